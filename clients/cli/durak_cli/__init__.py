@@ -1,0 +1,1 @@
+"""The `durak` command. Internal: its flags and output are the interface."""

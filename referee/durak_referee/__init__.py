@@ -1,0 +1,1 @@
+"""The referee: starts bots, keeps their clocks and plays one match. Internal."""
