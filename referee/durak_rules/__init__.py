@@ -1,0 +1,29 @@
+"""Throw-in Durak for 2 to 4 players: pure, and without dependencies.
+
+The names exported here are public; docs/writing-a-bot.md lists their public attributes.
+"""
+
+from durak_rules.cards import DECK, Card
+from durak_rules.errors import IllegalMoveError, NotationError
+from durak_rules.events import End, Event, EventKind, Outcome
+from durak_rules.moves import MOVES, PASS, TAKE, Move
+from durak_rules.position import Position
+from durak_rules.view import Phase, View
+
+__all__ = [
+    "DECK",
+    "MOVES",
+    "PASS",
+    "TAKE",
+    "Card",
+    "End",
+    "Event",
+    "EventKind",
+    "IllegalMoveError",
+    "Move",
+    "NotationError",
+    "Outcome",
+    "Phase",
+    "Position",
+    "View",
+]

@@ -1,0 +1,69 @@
+"""What happens in plain sight of every player, and how a game ends."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from durak_rules.cards import DECK, HAND_SIZE, Card
+from durak_rules.moves import MOVES, Move
+
+SEAT_COUNTS = (2, 3, 4)
+_SEATS = range(max(SEAT_COUNTS))
+
+
+class EventKind(StrEnum):
+    MOVED = "moved"
+    DISCARDED = "discarded"
+    PICKED_UP = "picked_up"
+    DREW = "drew"
+    WENT_OUT = "went_out"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Event:
+    """`seat` made `move`, discarded, picked up or drew `count` cards, or went out.
+
+    `card` is the face-up trump, in the draw that took it. Each event exists once, in the
+    tables below, so that playing a move allocates nothing.
+    """
+
+    kind: EventKind
+    seat: int
+    move: Move | None = None
+    count: int = 0
+    card: Card | None = None
+
+
+def _counted(kind: EventKind) -> list[list[Event]]:
+    return [[Event(kind, seat, count=n) for n in range(2 * HAND_SIZE + 1)] for seat in _SEATS]
+
+
+MOVED = [[Event(EventKind.MOVED, seat, move) for move in MOVES] for seat in _SEATS]
+DISCARDED = _counted(EventKind.DISCARDED)
+PICKED_UP = _counted(EventKind.PICKED_UP)
+DREW = _counted(EventKind.DREW)
+WENT_OUT = [Event(EventKind.WENT_OUT, seat) for seat in _SEATS]
+DREW_LAST = {
+    (seat, count, card): Event(EventKind.DREW, seat, count=count, card=card)
+    for seat in _SEATS
+    for count in range(1, HAND_SIZE + 1)
+    for card in DECK
+}
+
+
+class End(StrEnum):
+    FOOL = "fool"
+    DRAW = "draw"
+    STALLED = "stalled"
+    FORFEIT = "forfeit"
+
+
+class Outcome(NamedTuple):
+    """How a game ended, and the seats that share its one loss."""
+
+    end: End
+    losers: tuple[int, ...]
+
+    def score(self, seat: int) -> float:
+        """1 minus the seat's share of the loss."""
+        return 1 - 1 / len(self.losers) if seat in self.losers else 1.0

@@ -1,0 +1,96 @@
+"""The 137 moves of the game, and the lists of legal ones."""
+
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from itertools import combinations
+
+from durak_rules.cards import DECK, Card, cards_of, format_cards, mask_of, parse_cards
+from durak_rules.errors import NotationError
+
+
+class Move:
+    """Cards of one rank, `take` or `pass`. Each move exists once, so `is` compares them.
+
+    >>> Move.parse("7h 7♣")
+    7C 7H
+    >>> Move.parse("Take") is TAKE
+    True
+    """
+
+    __slots__ = ("_text", "cards", "index", "mask", "rank_mask")
+
+    def __init__(self, index: int, cards: tuple[Card, ...], text: str) -> None:
+        self.index = index
+        self.cards = cards
+        self.mask = mask_of(cards)
+        self.rank_mask = 0xF << 4 * cards[0].rank if cards else 0
+        self._text = text
+
+    @staticmethod
+    def parse(text: str) -> "Move":
+        return (
+            _BY_TEXT.get(text) or _BY_TEXT.get(text.strip().lower()) or Move.of(parse_cards(text))
+        )
+
+    @staticmethod
+    def of(cards: Iterable[Card]) -> "Move":
+        """The move that plays these cards, given in any order."""
+        cards = tuple(cards)
+        move = _BY_MASK.get(mask_of(cards))
+        if move is None or len(move.cards) != len(cards):
+            raise NotationError(
+                f"{format_cards(cards[:8])!r} is not a move: "
+                "a move is take, pass, or different cards of one rank"
+            )
+        return move
+
+    def __repr__(self) -> str:
+        return self._text
+
+    def __reduce__(self) -> tuple[object, tuple[str]]:
+        return Move.parse, (self._text,)
+
+
+_CARD_SETS = [
+    cards
+    for first in range(0, len(DECK), 4)
+    for count in range(1, 5)
+    for cards in combinations(DECK[first : first + 4], count)
+]
+TAKE = Move(len(_CARD_SETS), (), "take")
+PASS = Move(len(_CARD_SETS) + 1, (), "pass")
+MOVES = (*(Move(i, cards, format_cards(cards)) for i, cards in enumerate(_CARD_SETS)), TAKE, PASS)
+"""All moves, by rank, number of cards and suits: `MOVES[move.index] is move`."""
+
+_BY_TEXT = {str(move): move for move in MOVES}
+_BY_MASK = {move.mask: move for move in MOVES if move.cards}
+_SINGLE = {card: _BY_MASK[1 << card] for card in DECK}
+
+
+@cache
+def _leads_of_rank(held: int) -> tuple[Move, ...]:
+    return tuple(move for move in MOVES if move.cards and move.mask & held == move.mask)
+
+
+@cache
+def _leads_of_three_ranks(held: int) -> tuple[Move, ...]:
+    return sum((_leads_of_rank(held & 0xF << shift) for shift in range(24, 60, 4)), ())
+
+
+def leads(hand: int, limit: int) -> tuple[Move, ...]:
+    moves = (
+        _leads_of_three_ranks(hand & 0xFFF << 24)
+        + _leads_of_three_ranks(hand & 0xFFF << 36)
+        + _leads_of_three_ranks(hand & 0xFFF << 48)
+    )
+    return moves if limit >= 4 else tuple([move for move in moves if len(move.cards) <= limit])
+
+
+@lru_cache(maxsize=1 << 15)
+def defences(playable: int) -> tuple[Move, ...]:
+    return (*map(_SINGLE.__getitem__, cards_of(playable)), TAKE)
+
+
+@lru_cache(maxsize=1 << 15)
+def throw_ins(playable: int) -> tuple[Move, ...]:
+    return (*map(_SINGLE.__getitem__, cards_of(playable)), PASS)

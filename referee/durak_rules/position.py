@@ -1,0 +1,321 @@
+"""A game in progress: the one place where the rules move cards."""
+
+from collections.abc import Sequence
+from random import Random
+
+from durak_rules import events, moves
+from durak_rules.cards import (
+    ALL_CARDS,
+    BEATEN_BY,
+    DECK,
+    HAND_SIZE,
+    SUIT_MASKS,
+    Card,
+    cards_of,
+    mask_of,
+)
+from durak_rules.errors import IllegalMoveError, NotationError
+from durak_rules.events import MOVED, SEAT_COUNTS, End, Event, Outcome
+from durak_rules.illegal import broken_rule
+from durak_rules.moves import TAKE, Move
+from durak_rules.view import LowestTrump, View
+
+RULES = "podkidnoy"
+FIRST_BOUT_LIMIT = 5
+STALL_BOUTS = 60
+
+# _CLOCKWISE[seats][out_mask][seat]: the seats still in, from `seat` on.
+_CLOCKWISE = {
+    seats: [
+        [
+            tuple(s % seats for s in range(seat, seat + seats) if not out >> s % seats & 1)
+            for seat in range(seats)
+        ]
+        for out in range(1 << seats)
+    ]
+    for seats in SEAT_COUNTS
+}
+_new_tuple = tuple.__new__
+
+
+class Position:
+    """All cards of one game, hidden ones too. Read its attributes; change it only by `play`.
+
+    >>> position = Position(DECK, seats=2)
+    >>> position.to_move, position.hand(0), position.trump_card
+    (0, (6C, 6D, 6H, 6S, 7C, 7D), AS)
+    >>> position.play(Move.parse("7C"))
+    >>> position.legal_moves
+    (7S, 8C, 8S, take)
+    """
+
+    def __init__(self, deck: Sequence[Card], seats: int = 2) -> None:
+        if seats not in SEAT_COUNTS:
+            raise ValueError(f"Durak is for 2, 3 or 4 players, not {seats}")
+        if len(deck) != len(DECK) or mask_of(deck) != ALL_CARDS:
+            raise NotationError(f"a deck holds each of the 36 cards once: {_deck_fault(deck)}")
+        hands = [mask_of(deck[s * HAND_SIZE : (s + 1) * HAND_SIZE]) for s in range(seats)]
+        known, dealt = [0] * seats, [HAND_SIZE] * seats
+        trumps = cards_of(sum(hands) & SUIT_MASKS[deck[-1].suit])
+        lowest = None
+        if trumps:
+            holder = next(s for s in range(seats) if hands[s] >> trumps[0] & 1)
+            lowest = LowestTrump(holder, trumps[0])
+            known[holder] = 1 << lowest.card
+            dealt[holder] -= 1
+        self._set_cards(hands, known, dealt, tuple(deck[seats * HAND_SIZE :]), deck[-1], lowest)
+        self.bout = self.idle_bouts = self._discard = self._out = 0
+        self._begin_bout(lowest.seat if lowest else 0)
+
+    def _set_cards(
+        self,
+        hands: list[int],
+        known: list[int],
+        dealt: list[int],
+        stock: tuple[Card, ...],
+        trump_card: Card,
+        lowest_trump: LowestTrump | None,
+    ) -> None:
+        self.seats = len(hands)
+        self.stock = stock
+        self.trump_card = trump_card
+        self.lowest_trump = lowest_trump
+        self.history: list[Event] = []
+        self.outcome: Outcome | None = None
+        self._hands = hands
+        self._sizes = [hand.bit_count() for hand in hands]
+        self._known = known
+        self._dealt = dealt
+        self._undealt = _undealt_trumps(trump_card, lowest_trump)
+        self._beaten_by = BEATEN_BY[trump_card.suit]
+
+    @classmethod
+    def sample(cls, view: View, rng: Random) -> "Position":
+        """A full position that agrees with `view`, with the unseen cards dealt at random.
+
+        >>> view = Position(DECK).view(0)
+        >>> Position.sample(view, Random(1)).view(0) == view
+        True
+        """
+        unseen = list(view.unseen)
+        rng.shuffle(unseen)
+        hands = list(view.known_masks)
+        hands[view.seat] = view.hand_mask
+        others = [seat for seat in range(view.seats) if seat != view.seat]
+        if any(view.dealt_counts[seat] for seat in others):
+            # Showing the lowest trump told everybody that no lower one was dealt.
+            undealt = _undealt_trumps(view.trump_card, view.lowest_trump)
+            unseen.sort(key=lambda card: not undealt >> card & 1)
+            for seat in others:
+                hands[seat] |= mask_of(unseen.pop() for _ in range(view.dealt_counts[seat]))
+            rng.shuffle(unseen)
+        for seat in others:
+            missing = view.hand_sizes[seat] - hands[seat].bit_count()
+            hands[seat] |= mask_of(unseen.pop() for _ in range(missing))
+
+        self = cls.__new__(cls)
+        stock = (*unseen, view.trump_card) if view.stock_size else ()
+        known, dealt = list(view.known_masks), list(view.dealt_counts)
+        self._set_cards(hands, known, dealt, stock, view.trump_card, view.lowest_trump)
+        self._discard, self._out = view.discard_mask, view.out_mask
+        self.bout, self.idle_bouts = view.bout - 1, view.idle_bouts
+        if view.to_move < 0:
+            raise ValueError("the game is over: sample a view from before its end")
+        self._begin_bout(view.attacker)
+        self.limit, self.taken, self._passed = view.limit, view.taken, view.passed_mask
+        self.attacks, self.defences = view.attacks, view.defences
+        for card in view.attacks + view.defences:
+            self._table |= 1 << card
+            self._ranks |= 0xF << 4 * card.rank
+        if view.attacks:
+            self._ask_next()
+        return self
+
+    def copy(self) -> "Position":
+        other = Position.__new__(Position)
+        other.__dict__ = self.__dict__.copy()
+        other.history = self.history[:]
+        other._hands = self._hands[:]
+        other._sizes = self._sizes[:]
+        other._known = self._known[:]
+        other._dealt = self._dealt[:]
+        return other
+
+    __copy__ = copy
+
+    def hand(self, seat: int) -> tuple[Card, ...]:
+        return cards_of(self._hands[seat])
+
+    @property
+    def discard(self) -> tuple[Card, ...]:
+        return cards_of(self._discard)
+
+    def is_out(self, seat: int) -> bool:
+        return bool(self._out >> seat & 1)
+
+    def view(self, seat: int, since: int = 0) -> View:
+        """What `seat` may know, with the events from `history[since]` on.
+
+        This is the only door from a position to a bot.
+        """
+        return _new_tuple(  # skips the Python-level constructor, on the referee's hot path
+            View,
+            (
+                seat,
+                self.to_move,
+                self.legal_moves if seat == self.to_move else (),
+                self._hands[seat],
+                self.trump_card,
+                self.lowest_trump,
+                len(self.stock),
+                self._discard,
+                self.bout,
+                self.idle_bouts,
+                self.attacker,
+                self.defender,
+                self.limit,
+                self.attacks,
+                self.defences,
+                self.taken,
+                self._passed,
+                self._out,
+                tuple(self._sizes),
+                tuple(self._known),
+                tuple(self._dealt),
+                self.history[since:],
+            ),
+        )
+
+    def play(self, move: Move) -> None:
+        """Makes the move of the seat `to_move`, and all that follows up to the next question."""
+        seat = self.to_move
+        if move not in self.legal_moves:
+            raise IllegalMoveError(broken_rule(self.view(seat), move))
+        self.history.append(MOVED[seat][move.index])
+        mask = move.mask
+        if mask:
+            self._hands[seat] ^= mask
+            self._sizes[seat] -= len(move.cards)
+            self._table |= mask
+            self._ranks |= move.rank_mask
+            known = self._known[seat] & mask
+            if known:
+                self._known[seat] ^= known
+            if self._dealt[seat]:
+                revealed = ((mask ^ known) & ~self._undealt).bit_count()
+                self._dealt[seat] = max(0, self._dealt[seat] - revealed)
+            if seat == self.defender:
+                self.defences += move.cards
+                self._passed = 0
+            else:
+                self.attacks += move.cards
+        elif move is TAKE:
+            self.taken = True
+            self._passed = 0
+        else:
+            self._passed |= 1 << seat
+        self._ask_next()
+
+    def forfeit(self, seat: int) -> None:
+        """Ends the game with the loss of `seat`, which need not be the one to move."""
+        if self.outcome or seat not in range(self.seats) or self.is_out(seat):
+            raise IllegalMoveError(f"seat {seat} cannot forfeit: it is no longer in a game")
+        self._finish(End.FORFEIT, (seat,))
+
+    def _ask_next(self) -> None:
+        attacks = self.attacks
+        if not self.taken and len(self.defences) < len(attacks):
+            self.to_move = seat = self.defender
+            beating = self._beaten_by[attacks[len(self.defences)]]
+            self.legal_moves: tuple[Move, ...] = moves.defences(self._hands[seat] & beating)
+            return
+        if len(attacks) < self.limit:
+            for seat in self._throwers:
+                # Whether the seat holds a fitting card is hidden, so it must not matter here.
+                if self._sizes[seat] and not self._passed >> seat & 1:
+                    self.to_move = seat
+                    self.legal_moves = moves.throw_ins(self._hands[seat] & self._ranks)
+                    return
+        self._end_bout()
+
+    def _begin_bout(self, attacker: int) -> None:
+        order = _CLOCKWISE[self.seats][self._out][attacker]
+        self.bout += 1
+        self.to_move = self.attacker = attacker = order[0]
+        self.defender: int = order[1]
+        self._throwers: tuple[int, ...] = (attacker, *order[2:])
+        most = HAND_SIZE if self.bout > 1 else FIRST_BOUT_LIMIT
+        held = self._sizes[order[1]]
+        self.limit: int = held if held < most else most
+        self.attacks: tuple[Card, ...] = ()
+        self.defences: tuple[Card, ...] = ()
+        self.taken: bool = False
+        self._table: int = 0
+        self._ranks: int = 0
+        self._passed: int = 0
+        self.legal_moves = moves.leads(self._hands[attacker], self.limit)
+
+    def _end_bout(self) -> None:
+        defender, sizes = self.defender, self._sizes
+        count = len(self.attacks) + len(self.defences)
+        if self.taken:
+            self._hands[defender] |= self._table
+            self._known[defender] |= self._table
+            sizes[defender] += count
+            self.history.append(events.PICKED_UP[defender][count])
+            self.idle_bouts += 1
+        else:
+            self._discard |= self._table
+            self.history.append(events.DISCARDED[defender][count])
+            self.idle_bouts = 0
+
+        playing = (*self._throwers, defender)
+        if self.stock:
+            for seat in playing:
+                if sizes[seat] < HAND_SIZE and self.stock:
+                    self._draw(seat)
+        if 0 in sizes:
+            for seat in playing:
+                if not sizes[seat]:
+                    self._out |= 1 << seat
+                    self.history.append(events.WENT_OUT[seat])
+                    self.idle_bouts = 0
+            left = _CLOCKWISE[self.seats][self._out][0]
+            if len(left) < 2:
+                self.attacks = self.defences = ()
+                self._finish(End.FOOL if left else End.DRAW, left or playing)
+                return
+        if self.idle_bouts == STALL_BOUTS:
+            self.attacks = self.defences = ()
+            self._finish(End.STALLED, playing)
+        else:
+            self._begin_bout((defender + 1) % self.seats if self.taken else defender)
+
+    def _draw(self, seat: int) -> None:
+        drawn = self.stock[: HAND_SIZE - self._sizes[seat]]
+        self.stock = self.stock[len(drawn) :]
+        self._hands[seat] |= mask_of(drawn)
+        self._sizes[seat] += len(drawn)
+        self.idle_bouts = 0
+        if self.stock:
+            self.history.append(events.DREW[seat][len(drawn)])
+        else:
+            self._known[seat] |= 1 << self.trump_card
+            self.history.append(events.DREW_LAST[seat, len(drawn), self.trump_card])
+
+    def _finish(self, end: End, losers: tuple[int, ...]) -> None:
+        self.outcome = Outcome(end, tuple(sorted(losers)))
+        self.to_move = -1
+        self.legal_moves = ()
+
+
+def _undealt_trumps(trump_card: Card, lowest: LowestTrump | None) -> int:
+    """The mask of the trumps that everybody knows were not dealt to any hand."""
+    trumps = SUIT_MASKS[trump_card.suit]
+    return trumps & (1 << lowest.card) - 1 if lowest else trumps
+
+
+def _deck_fault(deck: Sequence[Card]) -> str:
+    missing = [card for card in DECK if card not in deck]
+    lacks = f" and lacks {' '.join(map(str, missing))}" if missing else ""
+    return f"this one has {len(deck)}{lacks}"

@@ -1,0 +1,167 @@
+"""One finished game as a line of JSON, and the check that it was played by the rules."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from durak_rules.cards import Card, format_cards, parse_cards
+from durak_rules.deals import deck_for, seed_hash
+from durak_rules.errors import IllegalMoveError, NotationError
+from durak_rules.events import SEAT_COUNTS, End, Outcome
+from durak_rules.moves import Move
+from durak_rules.position import RULES, Position
+
+FORMAT = 1
+
+
+class RecordError(ValueError):
+    """A record that is malformed, or that the rules contradict."""
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    players: tuple[str, ...]
+    deck: tuple[Card, ...]
+    moves: tuple[Move, ...]
+    outcome: Outcome
+    seed: str | None = None
+    deal: int | None = None
+    leg: int | None = None
+    cause: str | None = None
+    seed_hash: str | None = None
+    match: int | None = None
+
+    @staticmethod
+    def parse(line: str) -> "Record":
+        """Reads one line of a record file, and ignores keys that it does not know."""
+        fields = _fields(line)
+        players, losers = _players_and_losers(fields)
+        moves = []
+        for number, text in enumerate(_required(fields, "moves", list, "a list of moves"), 1):
+            if not isinstance(text, str):
+                raise RecordError(f'move {number} must be text, such as "7H" or "take"')
+            try:
+                moves.append(Move.parse(text))
+            except NotationError as error:
+                raise RecordError(f"move {number}: {error}") from None
+        end = _required(fields, "end", str, "text").strip().lower()
+        if end not in list(End):
+            raise RecordError(f'"end" is {end[:20]!r}, and must be one of {", ".join(End)}')
+        return Record(
+            players,
+            _deck(fields),
+            tuple(moves),
+            Outcome(End(end), losers),
+            **{key: fields[key] for key, kind in _EXTRAS.items() if type(fields.get(key)) is kind},
+        )
+
+    def to_json(self) -> str:
+        extras = {key: getattr(self, key) for key in _EXTRAS}
+        return json.dumps(
+            {
+                "format": FORMAT,
+                "rules": RULES,
+                "players": self.players,
+                "deck": format_cards(self.deck),
+                "moves": list(map(str, self.moves)),
+                "end": self.outcome.end,
+                "losers": self.outcome.losers,
+                **{key: value for key, value in extras.items() if value is not None},
+            }
+        )
+
+    def positions(self) -> Iterator[Position]:
+        """Yields one position, changed in place: as dealt, and then after each move."""
+        try:
+            position = Position(self.deck, len(self.players))
+        except NotationError as error:
+            raise RecordError(str(error)) from None
+        yield position
+        for number, move in enumerate(self.moves, 1):
+            try:
+                position.play(move)
+            except IllegalMoveError as error:
+                raise RecordError(f"move {number} ({move}) is illegal: {error}") from None
+            yield position
+
+    def verify(self) -> None:
+        """Replays the game, and raises `RecordError` at the first thing that is wrong."""
+        *_, position = self.positions()
+        end, losers = self.outcome
+        if position.outcome is None:
+            if end is not End.FORFEIT:
+                raise RecordError(
+                    f"the moves stop while seat {position.to_move} is still to move, "
+                    f'but "end" is {end}'
+                )
+            if len(losers) != 1 or position.is_out(losers[0]):
+                raise RecordError("a forfeit has one loser, who is still in the game")
+        elif position.outcome != self.outcome:
+            raise RecordError(
+                f"the moves end in {position.outcome.end} with losers "
+                f"{list(position.outcome.losers)}, but the record says {end} with {list(losers)}"
+            )
+        if self.seed is not None:
+            if self.seed_hash is not None and seed_hash(self.seed) != self.seed_hash.lower():
+                raise RecordError('"seed" is not the seed whose hash was published')
+            if self.deal is not None and deck_for(self.seed, self.deal) != self.deck:
+                raise RecordError(f"the deck is not deal {self.deal} of the record's seed")
+
+
+def parse_result(line: str) -> tuple[tuple[str, ...], tuple[int, ...], tuple[Card, ...] | None]:
+    """Only what ratings need of a line: players, losers, and the deck if there is one."""
+    fields = _fields(line)
+    return *_players_and_losers(fields), _deck(fields) if fields.get("deck") else None
+
+
+_EXTRAS = {"seed": str, "deal": int, "leg": int, "cause": str, "seed_hash": str, "match": int}
+
+
+def _fields(line: str) -> dict[str, Any]:
+    try:
+        fields = json.loads(line)
+    except json.JSONDecodeError as error:
+        raise RecordError(
+            f"not JSON ({error.msg} at column {error.colno}): "
+            "a record file holds one whole JSON object on each line"
+        ) from None
+    except (RecursionError, ValueError):
+        raise RecordError("not a record: its JSON is nested too deeply or too large") from None
+    if not isinstance(fields, dict):
+        raise RecordError("not a record: a record file holds one JSON object on each line")
+    fields = {key.strip().lower(): value for key, value in fields.items()}
+    if fields.get("format", FORMAT) != FORMAT:
+        raise RecordError(
+            f'"format" is {fields["format"]!r:.20}, and this version reads format {FORMAT}: '
+            "upgrade durak-arena"
+        )
+    if str(fields.get("rules", RULES)).strip().lower() != RULES:
+        raise RecordError(f'"rules" is {fields["rules"]!r:.40}, and only {RULES} is known')
+    return fields
+
+
+def _required(fields: dict[str, Any], key: str, kind: type, words: str) -> Any:
+    if not isinstance(fields.get(key), kind):
+        raise RecordError(f'"{key}" {"must be" if key in fields else "is missing: add"} {words}')
+    return fields[key]
+
+
+def _deck(fields: dict[str, Any]) -> tuple[Card, ...]:
+    try:
+        return parse_cards(_required(fields, "deck", str, "the 36 cards as text"))
+    except NotationError as error:
+        raise RecordError(f'"deck": {error}') from None
+
+
+def _players_and_losers(fields: dict[str, Any]) -> tuple[tuple[str, ...], tuple[int, ...]]:
+    players = _required(fields, "players", list, "a list of names")
+    if len(players) not in SEAT_COUNTS or not all(isinstance(p, str) and p for p in players):
+        raise RecordError('"players" must list 2, 3 or 4 names, in seat order')
+    losers = _required(fields, "losers", list, "a list of seats")
+    seats_exist = all(type(seat) is int and 0 <= seat < len(players) for seat in losers)
+    if not losers or not seats_exist or len(set(losers)) < len(losers):
+        raise RecordError(
+            f'"losers" must list one or more different seats, from 0 to {len(players) - 1}'
+        )
+    return tuple(players), tuple(sorted(losers))
