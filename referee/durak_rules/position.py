@@ -1,6 +1,7 @@
 """A game in progress: the one place where the rules move cards."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from random import Random
 
 from durak_rules import events, moves
@@ -38,6 +39,7 @@ _CLOCKWISE = {
 _new_tuple = tuple.__new__
 
 
+@dataclass(slots=True, init=False, repr=False, eq=False)
 class Position:
     """All cards of one game, hidden ones too. Read its attributes; change it only by `play`.
 
@@ -48,6 +50,35 @@ class Position:
     >>> position.legal_moves
     (7S, 8C, 8S, take)
     """
+
+    seats: int
+    stock: tuple[Card, ...]
+    trump_card: Card
+    lowest_trump: LowestTrump | None
+    history: list[Event]
+    outcome: Outcome | None
+    to_move: int  # -1 once the game is over
+    legal_moves: tuple[Move, ...]
+    bout: int
+    idle_bouts: int
+    attacker: int
+    defender: int
+    limit: int
+    attacks: tuple[Card, ...]
+    defences: tuple[Card, ...]
+    taken: bool
+    _hands: list[int]  # sets of cards and of seats are bit masks
+    _sizes: list[int]
+    _known: list[int]  # cards that all have seen go into each hand
+    _dealt: list[int]  # see View.dealt_counts
+    _undealt: int
+    _beaten_by: dict[Card, int]
+    _discard: int
+    _table: int
+    _ranks: int  # all cards of the ranks on the table
+    _passed: int
+    _out: int
+    _throwers: tuple[int, ...]  # who may throw in, in the order of asking
 
     def __init__(self, deck: Sequence[Card], seats: int = 2) -> None:
         if seats not in SEAT_COUNTS:
@@ -80,8 +111,8 @@ class Position:
         self.stock = stock
         self.trump_card = trump_card
         self.lowest_trump = lowest_trump
-        self.history: list[Event] = []
-        self.outcome: Outcome | None = None
+        self.history = []
+        self.outcome = None
         self._hands = hands
         self._sizes = [hand.bit_count() for hand in hands]
         self._known = known
@@ -97,6 +128,8 @@ class Position:
         >>> Position.sample(view, Random(1)).view(0) == view
         True
         """
+        if view.to_move < 0:
+            raise ValueError("the game is over: sample a view from before its end")
         unseen = list(view.unseen)
         rng.shuffle(unseen)
         hands = list(view.known_masks)
@@ -119,8 +152,6 @@ class Position:
         self._set_cards(hands, known, dealt, stock, view.trump_card, view.lowest_trump)
         self._discard, self._out = view.discard_mask, view.out_mask
         self.bout, self.idle_bouts = view.bout - 1, view.idle_bouts
-        if view.to_move < 0:
-            raise ValueError("the game is over: sample a view from before its end")
         self._begin_bout(view.attacker)
         self.limit, self.taken, self._passed = view.limit, view.taken, view.passed_mask
         self.attacks, self.defences = view.attacks, view.defences
@@ -133,12 +164,35 @@ class Position:
 
     def copy(self) -> "Position":
         other = Position.__new__(Position)
-        other.__dict__ = self.__dict__.copy()
+        # Spelled out, because a search copies often and a loop over the fields is far slower.
+        other.seats = self.seats
+        other.stock = self.stock
+        other.trump_card = self.trump_card
+        other.lowest_trump = self.lowest_trump
         other.history = self.history[:]
+        other.outcome = self.outcome
+        other.to_move = self.to_move
+        other.legal_moves = self.legal_moves
+        other.bout = self.bout
+        other.idle_bouts = self.idle_bouts
+        other.attacker = self.attacker
+        other.defender = self.defender
+        other.limit = self.limit
+        other.attacks = self.attacks
+        other.defences = self.defences
+        other.taken = self.taken
         other._hands = self._hands[:]
         other._sizes = self._sizes[:]
         other._known = self._known[:]
         other._dealt = self._dealt[:]
+        other._undealt = self._undealt
+        other._beaten_by = self._beaten_by
+        other._discard = self._discard
+        other._table = self._table
+        other._ranks = self._ranks
+        other._passed = self._passed
+        other._out = self._out
+        other._throwers = self._throwers
         return other
 
     __copy__ = copy
@@ -227,7 +281,7 @@ class Position:
         if not self.taken and len(self.defences) < len(attacks):
             self.to_move = seat = self.defender
             beating = self._beaten_by[attacks[len(self.defences)]]
-            self.legal_moves: tuple[Move, ...] = moves.defences(self._hands[seat] & beating)
+            self.legal_moves = moves.defences(self._hands[seat] & beating)
             return
         if len(attacks) < self.limit:
             for seat in self._throwers:
@@ -242,17 +296,17 @@ class Position:
         order = _CLOCKWISE[self.seats][self._out][attacker]
         self.bout += 1
         self.to_move = self.attacker = attacker = order[0]
-        self.defender: int = order[1]
-        self._throwers: tuple[int, ...] = (attacker, *order[2:])
+        self.defender = order[1]
+        self._throwers = (attacker, *order[2:])
         most = HAND_SIZE if self.bout > 1 else FIRST_BOUT_LIMIT
         held = self._sizes[order[1]]
-        self.limit: int = held if held < most else most
-        self.attacks: tuple[Card, ...] = ()
-        self.defences: tuple[Card, ...] = ()
-        self.taken: bool = False
-        self._table: int = 0
-        self._ranks: int = 0
-        self._passed: int = 0
+        self.limit = held if held < most else most
+        self.attacks = ()
+        self.defences = ()
+        self.taken = False
+        self._table = 0
+        self._ranks = 0
+        self._passed = 0
         self.legal_moves = moves.leads(self._hands[attacker], self.limit)
 
     def _end_bout(self) -> None:

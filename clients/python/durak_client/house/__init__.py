@@ -1,0 +1,1 @@
+"""The house bots: ordinary clients of the referee, each a `choose` function."""

@@ -1,0 +1,107 @@
+"""Hands turns to the author's function, and its moves to the referee."""
+
+import sys
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from time import monotonic
+
+from durak_client import decode
+from durak_client.stream import Stream
+from durak_client.turn import GameOver, Turn
+from durak_protocol.v1 import referee_pb2 as pb
+from durak_rules import Card, IllegalMoveError, Move
+from durak_rules.illegal import broken_rule
+
+TABLES = 256
+# Time is added only for answers that have arrived, so a slow batch is answered in parts.
+REPLY_EVERY = 0.02
+
+OnGameOver = Callable[[GameOver], object]
+
+
+def run(
+    choose: Callable[[Turn], Move], *, tables: int = TABLES, on_game_over: OnGameOver | None = None
+) -> None:
+    """Plays until the match is over, with one call of `choose` for each turn.
+
+    Turns of up to `tables` games come interleaved. An exception in `choose` resigns that game.
+    """
+    stream = Stream(tables)
+    for messages in _turns(stream, on_game_over):
+        request = pb.PlayRequest()
+        add, due = request.reply.answers.add, monotonic() + REPLY_EVERY
+        for message in messages:
+            turn = Turn(message)
+            try:
+                add(turn_id=message.id, move_index=_index(turn, choose(turn)))
+            except Exception as error:
+                add(turn_id=message.id, resign=_report(error))
+            if monotonic() > due:
+                stream.send(request)
+                request = pb.PlayRequest()
+                add, due = request.reply.answers.add, monotonic() + REPLY_EVERY
+        if request.HasField("reply"):
+            stream.send(request)
+
+
+def run_batch(
+    choose_all: Callable[[list[Turn]], Iterable[Move]],
+    *,
+    tables: int = TABLES,
+    on_game_over: OnGameOver | None = None,
+) -> None:
+    """Like `run`, but `choose_all` gets all waiting turns and returns a move for each.
+
+    If it raises, it is asked again turn by turn, and only the games that still fail are resigned.
+    """
+    stream = Stream(tables)
+
+    def answer(messages: Sequence[pb.Turn]) -> None:
+        turns = [Turn(message) for message in messages]
+        try:
+            moves = list(choose_all(list(turns)))
+            if len(moves) != len(turns):
+                raise ValueError(f"choose_all returned {len(moves)} moves for {len(turns)} turns")
+            answers = [
+                pb.Answer(turn_id=message.id, move_index=_index(turn, move))
+                for message, turn, move in zip(messages, turns, moves, strict=True)
+            ]
+        except Exception as error:
+            answers = [pb.Answer(turn_id=messages[0].id, resign=_report(error))]
+        if len(answers) == len(messages):
+            stream.send(pb.PlayRequest(reply=pb.Reply(answers=answers)))
+        else:
+            for message in messages:
+                answer([message])
+
+    for messages in _turns(stream, on_game_over):
+        answer(messages)
+
+
+def _turns(stream: Stream, on_game_over: OnGameOver | None) -> Iterator[Sequence[pb.Turn]]:
+    for batch in stream.batches():
+        if on_game_over:
+            for over in batch.games_over:
+                outcome, events = decode.outcome(over), decode.events(over.events)
+                try:
+                    on_game_over(GameOver(over.game_id, over.seat, outcome, events, over.cause))
+                except Exception as error:
+                    _report(error)
+        if batch.turns:
+            yield batch.turns
+
+
+def _index(turn: Turn, move: Move | Card | str) -> int:
+    if isinstance(move, Card | str):
+        move = Move.parse(str(move))
+    if move not in turn.legal_moves:
+        raise IllegalMoveError(f"illegal move {move}: {broken_rule(turn.view, move)}")
+    return turn.legal_moves.index(move)
+
+
+def _report(error: Exception) -> str:
+    """Prints the traceback, from the author's own code on, and returns its end."""
+    frames = error.__traceback__ and error.__traceback__.tb_next
+    text = "".join(traceback.format_exception(type(error), error, frames))
+    print(text, end="", file=sys.stderr, flush=True)
+    return text[-2000:].encode(errors="replace").decode()
