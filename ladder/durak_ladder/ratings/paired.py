@@ -1,0 +1,84 @@
+"""One match's scores and Elo difference, with 95% intervals clustered by deal.
+
+`counts` maps a bot's mean score over one deal's games, from 0 to 1, to how many deals had it.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+Z95 = 1.959963984540054
+ELO_PER_LOG = 400 / math.log(10)
+
+# Deals of even, independent games whose scatter is added to what was seen.
+_PADDING_DEALS = 3
+# The scatter of 100 coin flips. From there on, the plain normal interval holds.
+_AMPLE_SCATTER = 25.0
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def mean_score(counts: Mapping[float, int], games_per_deal: int, seats: int) -> Estimate:
+    """The bot's score. Raises ValueError if there are no deals.
+
+    >>> score = mean_score({1.0: 1}, games_per_deal=2, seats=2)
+    >>> score.value, round(score.low, 2), score.high
+    (1.0, 0.21, 1.0)
+    """
+    deals = sum(counts.values())
+    if deals < 1 or games_per_deal < 1 or seats < 2:
+        raise ValueError("a score needs at least one deal, one game a deal and two seats")
+    if not all(0 <= score <= 1 and count >= 0 for score, count in counts.items()):
+        raise ValueError("counts must map scores from 0 to 1 to numbers of deals")
+    mean = math.fsum(score * count for score, count in counts.items()) / deals
+    scatter = math.fsum((score - mean) ** 2 * count for score, count in counts.items())
+
+    # The normal interval collapses on few deals, a perfect score or identical bots. Wilson's does
+    # not. It needs the number of coin flips that the deals are worth: one each if a deal is won or
+    # lost whole, more as they prove steadier than that.
+    padding = _PADDING_DEALS * (seats - 1) / seats**2 / games_per_deal
+    flips = deals * (deals * mean * (1 - mean) + padding) / (scatter + padding)
+    low, high = _wilson(mean, flips)
+
+    trust = min(scatter / _AMPLE_SCATTER, 1.0)
+    margin = Z95 * math.sqrt(scatter) / deals
+    low += trust * (mean - margin - low)
+    high += trust * (mean + margin - high)
+    return Estimate(mean, max(low, 0.0), min(high, 1.0))
+
+
+def elo_difference(counts: Mapping[float, int], games_per_deal: int) -> Estimate:
+    """The Elo of the bot that `counts` describes, minus its one opponent's. Always finite.
+
+    >>> round(elo_difference({0.5: 50, 1.0: 50}, games_per_deal=2).value)
+    191
+    """
+    score = mean_score(counts, games_per_deal, seats=2)
+    # A clean sweep counts as if one more game had been drawn.
+    least = 0.5 / (sum(counts.values()) * games_per_deal + 1)
+    value = _elo({0.0: least, 1.0: 1 - least}.get(score.value, score.value))
+    # Nothing bounds a sweep on its far side, so that side mirrors the other.
+    low = _elo(score.low) if score.low > 0 else 2 * value - _elo(score.high)
+    high = _elo(score.high) if score.high < 1 else 2 * value - low
+    return Estimate(value, low, high)
+
+
+def _wilson(mean: float, flips: float) -> tuple[float, float]:
+    pull = Z95**2 / flips
+
+    def lower(share: float) -> float:
+        # This form of the root is exactly 0 for a share of 0.
+        return share**2 / (share + pull / 2 + math.sqrt(pull * share * (1 - share) + pull**2 / 4))
+
+    return lower(mean), 1 - lower(1 - mean)
+
+
+def _elo(score: float) -> float:
+    return ELO_PER_LOG * math.log(score / (1 - score))
