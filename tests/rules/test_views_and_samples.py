@@ -96,11 +96,13 @@ def test_samples_deal_every_unseen_card_but_the_trumps_ruled_out(mine, theirs, i
     assert {sample.stock[0] for sample in samples} == set(view.unseen)
 
 
-def test_a_seat_that_drew_one_card_may_hold_one_trump_below_the_lowest():
+@pytest.mark.parametrize(("then", "counts"), [("", {0, 1}), ("6D", {0, 1}), ("6S", {0})])
+def test_a_seat_that_drew_one_card_has_had_at_most_one_trump_below_the_lowest(then, counts):
     position = play(deal("6C 7C 8C 9C TC KS", "6D 7D 8D 9D TD JC"), "6C, JC, pass")
+    play(position, then)
     rng, low = Random(0), ruled_out(position)
     samples = [Position.sample(position.view(0), rng) for _ in range(200)]
-    assert {len(low & set(sample.hand(1))) for sample in samples} == {0, 1}
+    assert {len(low & set(sample.hand(1))) for sample in samples} == counts
 
 
 def test_a_finished_game_cannot_be_sampled():
