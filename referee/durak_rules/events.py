@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import chain
 from typing import NamedTuple
 
 from durak_rules.cards import DECK, HAND_SIZE, Card
@@ -49,6 +50,7 @@ DREW_LAST = {
     for count in range(1, HAND_SIZE + 1)
     for card in DECK
 }
+EVENTS = (*chain(*MOVED, *DISCARDED, *PICKED_UP, *DREW), *WENT_OUT, *DREW_LAST.values())
 
 
 class End(StrEnum):

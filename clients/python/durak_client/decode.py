@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from durak_protocol.v1 import referee_pb2 as pb
 from durak_rules import MOVES, PASS, TAKE, Card, End, Event, EventKind, Move, Outcome, View
 from durak_rules.cards import CARD_BY_NUMBER, mask_of
+from durak_rules.events import EVENTS
 from durak_rules.view import LowestTrump
 
 _PLAYS: dict[tuple[int, ...], Move] = {move.cards: move for move in MOVES if move.cards}
 _EVENT_KINDS = {pb.EventKind.Value(f"EVENT_KIND_{kind.name}"): kind for kind in EventKind}
+_EVENTS = {(e.kind, e.seat, e.move, e.count, e.card): e for e in EVENTS}
 _ENDS = {pb.End.Value(f"END_{end.name}"): end for end in End}
 
 
@@ -28,13 +30,13 @@ def moves(messages: Iterable[pb.Move]) -> tuple[Move, ...]:
 
 def events(messages: Iterable[pb.Event]) -> list[Event]:
     return [
-        Event(
+        _EVENTS[
             _EVENT_KINDS[event.kind],
             event.seat,
             move(event.move) if event.kind == pb.EVENT_KIND_MOVED else None,
             event.count,
             CARD_BY_NUMBER.get(event.card),
-        )
+        ]
         for event in messages
         if event.kind in _EVENT_KINDS
     ]

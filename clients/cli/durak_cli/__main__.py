@@ -1,0 +1,3 @@
+from durak_cli.main import main
+
+main()

@@ -1,0 +1,67 @@
+"""`durak referee`."""
+
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from durak_cli import options
+from durak_cli.terminal import note
+from durak_ladder.record_files import RecordWriter
+from durak_referee.bots import open_bots
+from durak_referee.spec import BotKind, BotSpec, MatchSpec
+from durak_referee.text import one_line
+from durak_rules.deals import new_seed
+
+
+def referee(
+    bots: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[BOT]...", help=f"{options.BOT_HELP} Unset, greedy."),
+    ] = None,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, metavar="N", help="Unset, 50051 or else any free port."),
+    ] = None,
+    seats: Annotated[
+        int | None,
+        typer.Option(min=2, max=4, metavar="N", help="Unset, one more than there are BOTs."),
+    ] = None,
+    deals: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=options.MAX_DEALS,
+            metavar="N",
+            help="Stop after N games. Unset, each start of your bot plays up to 10.",
+        ),
+    ] = None,
+    seed: options.Seed = None,
+    record: options.RecordTo = None,
+) -> None:
+    """Keep seats open for bots that you start by hand, with clocks off and every move shown."""
+    import asyncio
+
+    from durak_cli.open_table import host
+
+    names = bots or ["greedy"]
+    seats = seats or min(4, len(names) + 1)
+    if len(names) >= seats:
+        raise typer.BadParameter(
+            f"{len(names)} bots leave none of {seats} seats open: name fewer, or use durak match"
+        )
+    with open_bots(names) as seated, ExitStack() as stack:
+        writer = stack.enter_context(closing(RecordWriter(record))) if record else None
+        guest = BotSpec("open", BotKind.COMMAND, run=())
+        guests = [replace(guest, name=f"open-{n + 1}") for n in range(seats - len(seated))]
+        spec = MatchSpec(
+            (*guests, *seated),
+            seed or new_seed(),
+            range(deals or options.MAX_DEALS),
+            mirrored=False,  # one process would remember the cards
+            tables=1,
+            time_control=None,
+        )
+        note(f"Seed: {one_line(spec.seed)}")
+        asyncio.run(host(spec, port, writer, in_rounds=deals is None))

@@ -1,0 +1,48 @@
+"""Flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from durak_referee.spec import MAX_TABLES
+
+MAX_DEALS = 10**9
+MAX_MS = 10**9
+BOT_HELP = (
+    "A house bot's name, a file (executable, .py, .js, .jar), a folder or archive "
+    "with a bot.toml, or a quoted command line."
+)
+
+Seed = Annotated[
+    str | None,
+    typer.Option(metavar="TEXT", help="Fixes the deals. Unset, it is 256 random bits."),
+]
+Jobs = Annotated[
+    int | None,
+    typer.Option(min=1, max=1024, metavar="N", help="Referee processes. Unset, one for each core."),
+]
+Tables = Annotated[
+    int, typer.Option(min=1, max=MAX_TABLES, metavar="N", help="Games at once for each bot.")
+]
+MoveTime = Annotated[
+    int, typer.Option(min=0, max=MAX_MS, metavar="MS", help="Added to the clock for each move.")
+]
+Bank = Annotated[
+    int, typer.Option(min=1, max=MAX_MS, metavar="MS", help="The most that a clock holds.")
+]
+NoMirror = Annotated[
+    bool, typer.Option("--no-mirror", help="Play each deal once, instead of once from each seat.")
+]
+RecordTo = Annotated[
+    Path | None, typer.Option("--record", metavar="FILE", help="Write the games to this file.")
+]
+LogsTo = Annotated[
+    Path | None,
+    typer.Option("--logs", metavar="DIR", help="Write what each bot printed to this folder."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Seats = Annotated[int, typer.Option(min=2, max=4, metavar="N", help="Players at a table.")]
+RecordFile = Annotated[
+    Path, typer.Argument(metavar="FILE", help="A record file, or - for standard input.")
+]

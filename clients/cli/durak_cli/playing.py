@@ -1,0 +1,98 @@
+"""What `match` and `tournament` share: running the games, and reporting on trouble."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from time import monotonic
+
+from durak_cli import terminal
+from durak_cli.terminal import counted, indented, note
+from durak_ladder.executor import LocalExecutor
+from durak_ladder.parallel import Run
+from durak_ladder.record_files import RecordWriter
+from durak_ladder.tally import Tally
+from durak_referee.errors import ArenaError
+from durak_referee.result import Cause, Game
+from durak_referee.spec import MatchSpec
+from durak_referee.text import one_line
+
+
+class Playing:
+    def __init__(
+        self, matches: Sequence[MatchSpec], jobs: int | None, record: Path | None, logs: Path | None
+    ) -> None:
+        self.tally = Tally()
+        self.seconds = 0.0
+        self.progress = terminal.Progress(sum(len(m.deals) * len(m.legs) for m in matches), "games")
+        self._seed, self._record, self._logs = matches[0].seed, record, logs
+        self._executor = LocalExecutor(jobs)
+        self._run = Run(matches, self._executor, self.progress.advance)
+        self._writer: RecordWriter | None = None
+
+    @contextmanager
+    def deals(self) -> Iterator[Iterator[tuple[MatchSpec, list[Game]]]]:
+        """Each deal's games in order, counted and recorded. Leaving stops all bots."""
+        started = monotonic()
+        with ExitStack() as stack:
+            if self._record:
+                self._writer = stack.enter_context(closing(RecordWriter(self._record)))
+            self._save_logs()  # fails now rather than after the games
+            note(f"Seed: {one_line(self._seed)}")
+            stack.enter_context(closing(self._executor))
+            try:
+                with self.progress.shown():
+                    yield self._deals()
+            except (KeyboardInterrupt, SystemExit):
+                if self._writer:
+                    self._writer.write(game.record(match) for match, game in self._run.leftovers())
+                note(f"Stopped after {counted(self.progress.done, 'game')}, with no result.")
+                raise
+        self.seconds = monotonic() - started
+        self._save_logs()
+
+    def _deals(self) -> Iterator[tuple[MatchSpec, list[Game]]]:
+        for match, games in self._run:
+            self.tally.add_deal(match, games)
+            if self._writer:
+                self._writer.write(game.record(match) for game in games)
+            yield match, games
+
+    def summary(self) -> str:
+        tally = self.tally
+        return (
+            f"{counted(tally.games, 'game')} on {counted(tally.deals, 'deal')}, "
+            f"{counted(tally.decisions, 'decision')} in {self.seconds:.1f} s"
+        )
+
+    def report_trouble(self) -> None:
+        for name, bot in self.tally.bots.items():
+            report, shown = self._run.reports[name], one_line(name)
+            for cause, count in bot.forfeits.most_common():
+                number, fault = bot.first_forfeits[cause]
+                note(f"\n{shown} forfeited {counted(count, 'game')}: {fault}", style="yellow")
+                if cause is Cause.RESIGNED and "\n" in fault.detail.strip():
+                    note(indented(fault.detail.rstrip()))
+                note(f"The first is game {number}.")
+            if report.restarts:
+                note(f"{shown} needed {counted(report.restarts, 'restart')}.", style="yellow")
+            if report.restarts or bot.forfeits.keys() - {Cause.RESIGNED}:
+                if report.log.size:
+                    note(f"The end of its output:\n{indented(report.log.end())}")
+            elif report.log.size and not self._logs:
+                note(f"{shown} printed {counted(report.log.size, 'byte')}: --logs DIR keeps them.")
+
+    def _save_logs(self) -> None:
+        if not self._logs:
+            return
+        try:
+            self._logs.mkdir(parents=True, exist_ok=True)
+            used: set[str] = set()
+            for name, report in self._run.reports.items():
+                stem = re.sub(r"[^\w#-]", "_", name)[:60]
+                while stem.lower() in used:
+                    stem += "_"
+                used.add(stem.lower())
+                (self._logs / f"{stem}.log").write_text(report.log.text(), encoding="utf-8")
+        except OSError as error:
+            raise ArenaError(f"cannot write logs to {self._logs}: {error.strerror}") from None

@@ -1,0 +1,103 @@
+"""Terminal output. All text goes through here, so that names and logs stay text."""
+
+import json
+import sys
+import textwrap
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from durak_referee.text import one_line, printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+PLAIN_PROGRESS_EVERY = 10.0
+
+
+@cache
+def console(stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def say(text: str = "", style: str | None = None) -> None:
+    """A result, on standard output."""
+    console().print(printable(text), style=style)
+
+
+def note(text: str, style: str | None = None) -> None:
+    """Progress or a warning, on standard error."""
+    console(stderr=True).print(printable(text), style=style)
+
+
+def say_json(value: object) -> None:
+    print(json.dumps(value, allow_nan=False))
+
+
+def indented(text: str) -> str:
+    return textwrap.indent(text, "    ")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('ch') else 's'}"
+
+
+def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A header that starts with `>` aligns its column right. No cell is ever cut or wrapped."""
+    from rich.cells import cell_len
+
+    lines = [[h.lstrip(">") for h in headers], *([one_line(str(c)) for c in row] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = []
+        for header, cell, width in zip(headers, line, widths, strict=True):
+            padding = " " * (width - cell_len(cell))
+            cells.append(padding + cell if header.startswith(">") else cell + padding)
+        say("  ".join(cells).rstrip(), style="bold" if line is lines[0] else None)
+
+
+class Progress:
+    """Counts up to `total`: a bar on a terminal, and elsewhere a line now and then."""
+
+    def __init__(self, total: int, unit: str) -> None:
+        self.total, self.unit = total, unit
+        self.done = 0
+        self.status = ""
+        self._shown = monotonic()
+        self._redraw: Callable[[], None] = self._plain_line
+
+    def advance(self, count: int) -> None:
+        self.done += count
+        self._redraw()
+
+    def _words(self) -> str:
+        return f"{self.done:,} of {self.total:,} {self.unit}  {self.status}".rstrip()
+
+    def _plain_line(self) -> None:
+        if monotonic() - self._shown > PLAIN_PROGRESS_EVERY:
+            self._shown = monotonic()
+            note(self._words())
+
+    @contextmanager
+    def shown(self) -> Iterator["Progress"]:
+        if not sys.stderr.isatty():
+            yield self
+            return
+        from rich import progress
+
+        with progress.Progress(
+            progress.BarColumn(),
+            progress.TimeRemainingColumn(),
+            progress.TextColumn("{task.description}", markup=False),
+            console=console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+            refresh_per_second=5,
+        ) as bar:
+            task = bar.add_task(self._words(), total=self.total)
+            self._redraw = lambda: bar.update(task, completed=self.done, description=self._words())
+            yield self

@@ -1,0 +1,43 @@
+"""Where matches run. Tournaments and the ladder know only `Executor`."""
+
+import os
+from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Event
+from typing import Protocol
+
+from durak_referee.match import OnGames, play_match
+from durak_referee.result import MatchResult
+from durak_referee.spec import MatchSpec
+
+
+class Executor(Protocol):
+    @property
+    def slots(self) -> int:
+        """How many matches can run at once, just now."""
+
+    def submit(self, spec: MatchSpec, on_games: OnGames | None = None) -> Future[MatchResult]:
+        """Each game goes either to `on_games`, from any thread, or into the result."""
+
+    def close(self) -> None:
+        """Stops all matches, and waits until their bots are gone."""
+
+
+class LocalExecutor:
+    def __init__(self, jobs: int | None = None) -> None:
+        self.slots = jobs or cores()
+        self._stop = Event()
+        # The threads only wait: each match has a referee process.
+        self._threads = ThreadPoolExecutor(self.slots, "match")
+
+    def submit(self, spec: MatchSpec, on_games: OnGames | None = None) -> Future[MatchResult]:
+        return self._threads.submit(play_match, spec, on_games, self._stop)
+
+    def close(self) -> None:
+        self._stop.set()
+        self._threads.shutdown(cancel_futures=True)
+
+
+def cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

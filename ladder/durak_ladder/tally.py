@@ -1,0 +1,39 @@
+"""Adds up a run's games, in memory that does not grow with them."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from durak_referee.result import Cause, Fault, Game
+from durak_referee.spec import MatchSpec
+
+
+@dataclass
+class BotTally:
+    deal_scores: Counter[float] = field(default_factory=Counter)
+    """How many deals had each mean score."""
+    forfeits: Counter[Cause] = field(default_factory=Counter)
+    first_forfeits: dict[Cause, tuple[int, Fault]] = field(default_factory=dict)
+    """For each cause, the first game's number, from 1, and its fault."""
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.deals = self.games = self.decisions = 0
+        self.bots: defaultdict[str, BotTally] = defaultdict(BotTally)
+
+    def add_deal(self, match: MatchSpec, games: list[Game]) -> None:
+        self.deals += 1
+        # Twelfths are exact for a loss shared by two, three or four.
+        twelfths = [12 * len(games)] * len(match.bots)
+        for game in games:
+            self.games += 1
+            self.decisions += len(game.moves)
+            losers = game.outcome.losers
+            for seat in losers:
+                twelfths[game.seating[seat]] -= 12 // len(losers)
+            if game.fault:
+                loser = self.bots[match.bots[game.seating[losers[0]]].name]
+                loser.forfeits[game.fault.cause] += 1
+                loser.first_forfeits.setdefault(game.fault.cause, (self.games, game.fault))
+        for bot, score in zip(match.bots, twelfths, strict=True):
+            self.bots[bot.name].deal_scores[score / (12 * len(games))] += 1

@@ -1,0 +1,175 @@
+"""Unpacks a zip or tar.gz from a stranger, in bounded memory and space."""
+
+import gzip
+import re
+import shutil
+import stat
+import tarfile
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from io import BufferedIOBase
+from pathlib import Path
+from typing import IO, Any, NamedTuple, cast
+
+from durak_referee.errors import BotError, HostError
+
+MAX_PACKED = 200 * 10**6
+MAX_UNPACKED = 10**9
+MAX_FILES = 20_000
+MAX_DEPTH = 40
+ARCHIVE_SUFFIXES = (".zip", ".tar.gz", ".tgz", ".tar")
+TOO_LARGE = "the bot is over the limit of 1 GB unpacked: leave out what it does not need to run"
+TOO_MANY = "the bot is over the limit of 20,000 files: leave out what it does not need to run"
+TOO_LARGE_PACKED = "the bot is over the limit of 200 MB packed: leave out what it does not need"
+
+_DAMAGED = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError)
+_ZIP_INDEX_BYTES = 6 * 10**6
+_TAR_HEADER_BYTES = 64 * 1024
+
+
+def is_archive(name: str) -> bool:
+    return name.lower().endswith(ARCHIVE_SUFFIXES)
+
+
+def is_litter(name: str) -> bool:
+    """Files that systems and tools drop into people's folders."""
+    return name in ("__MACOSX", ".DS_Store", "Thumbs.db", "__pycache__", ".git") or name[:2] == "._"
+
+
+def unpack(archive: Path, into: Path) -> Path:
+    """Returns the bot's folder: `into`, or the one that the archive wraps everything in."""
+    if archive.stat().st_size > MAX_PACKED:
+        raise BotError(TOO_LARGE_PACKED)
+    with archive.open("rb") as file:
+        magic = file.read(2)
+        file.seek(0)
+        try:
+            if magic == b"PK":
+                _write_all(_zip_entries(file), into)
+            else:
+                packed = magic == b"\x1f\x8b"
+                _write_all(_tar_entries(gzip.GzipFile(fileobj=file) if packed else file), into)
+        except (*_DAMAGED, ValueError, NotImplementedError) as error:
+            raise BotError(f"not a whole zip or tar.gz ({error}): pack it again") from None
+    while len(inside := list(into.iterdir())) == 1 and inside[0].is_dir():
+        into = inside[0]
+    return into
+
+
+class _Entry(NamedTuple):
+    name: str
+    size: int
+    mode: int
+    data: IO[bytes] | None
+    """None for a folder."""
+
+
+class _Rationed:
+    """A file that refuses to give more than `ration`, as the libraries trust sizes in headers."""
+
+    def __init__(self, file: IO[bytes] | BufferedIOBase, ration: int, complaint: str) -> None:
+        self._file, self.ration, self._complaint = file, ration, complaint
+
+    def read(self, size: int = -1) -> bytes:
+        if size > self.ration:
+            raise BotError(self._complaint)
+        data = self._file.read(self.ration if size < 0 else size)
+        self.ration -= len(data)
+        return data
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        if whence == 0 and not 0 <= offset <= 2 * MAX_UNPACKED:
+            raise ValueError("an offset is out of range")
+        return self._file.seek(offset, whence)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
+
+
+def _zip_entries(file: IO[bytes]) -> Iterator[_Entry]:
+    rationed = _Rationed(file, _ZIP_INDEX_BYTES, TOO_MANY)
+    with zipfile.ZipFile(cast(IO[bytes], rationed)) as archive:
+        rationed.ration = 2 * MAX_UNPACKED
+        entries = archive.infolist()
+        if sum(not entry.is_dir() for entry in entries) > MAX_FILES:
+            raise BotError(TOO_MANY)
+        if sum(entry.file_size for entry in entries) > MAX_UNPACKED:
+            raise BotError(TOO_LARGE)
+        for entry in entries:
+            name, mode = entry.filename, entry.external_attr >> 16
+            if not entry.flag_bits & 0x800:  # macOS writes UTF-8 without saying so
+                with suppress(UnicodeError):
+                    name = name.encode("cp437").decode()
+            if stat.S_IFMT(mode) not in (0, stat.S_IFREG, stat.S_IFDIR):
+                raise _link_error(name)
+            if entry.flag_bits & 1:
+                raise BotError("the zip has a password: pack it again without one")
+            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise BotError("the zip uses an unusual compression: pack it again with deflate")
+            if name.endswith(("/", "\\")):
+                yield _Entry(name, 0, 0, None)
+            else:
+                with archive.open(entry) as data:
+                    yield _Entry(name, entry.file_size, mode, data)
+
+
+def _tar_entries(file: IO[bytes] | BufferedIOBase) -> Iterator[_Entry]:
+    rationed = _Rationed(file, _TAR_HEADER_BYTES, "the archive has an oversized header")
+    with tarfile.open(fileobj=cast(IO[bytes], rationed), mode="r:") as archive:
+        while entry := archive.next():
+            archive.members.clear()  # type: ignore[attr-defined]
+            archive.pax_headers = {}
+            if not (entry.isreg() or entry.isdir()) or entry.issparse():
+                raise _link_error(entry.name)
+            rationed.ration = MAX_UNPACKED
+            yield _Entry(entry.name, entry.size, entry.mode, archive.extractfile(entry))
+            rationed.ration = _TAR_HEADER_BYTES
+
+
+def _link_error(name: str) -> BotError:
+    return BotError(f"{name[:200]} is a link or a special file: pack the file itself instead")
+
+
+def _write_all(entries: Iterator[_Entry], into: Path) -> None:
+    size = files = 0
+    folders: set[tuple[str, ...]] = set()
+    for count, entry in enumerate(entries):
+        parts = _safe_parts(entry.name)
+        size += entry.size
+        files += entry.data is not None
+        folders.update(parts[:depth] for depth in range(1, len(parts)))
+        if size > MAX_UNPACKED or entry.size < 0:
+            raise BotError(TOO_LARGE)
+        if files > MAX_FILES or len(folders) > MAX_FILES or count > 2 * MAX_FILES:
+            raise BotError(TOO_MANY)
+        if entry.data is None or any(map(is_litter, parts)):
+            continue
+        path = into.joinpath(*parts)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("wb") as file:
+                shutil.copyfileobj(entry.data, file)
+            with path.open("rb") as file:
+                # Zips made on Windows lose the executable bit.
+                program = file.read(4).startswith((b"\x7fELF", b"#!", b"\xcf\xfa\xed\xfe"))
+            path.chmod(0o755 if program or entry.mode & 0o100 else 0o644)
+        except (FileExistsError, NotADirectoryError, IsADirectoryError):
+            raise BotError(f"{entry.name[:200]} is both a file and a folder") from None
+        except gzip.BadGzipFile:
+            raise
+        except OSError as error:
+            raise HostError(f"cannot unpack the bot: {error.strerror}") from None
+
+
+def _safe_parts(name: str) -> tuple[str, ...]:
+    path = unicodedata.normalize("NFC", name).replace("\\", "/")
+    parts = tuple(part for part in path.split("/") if part not in ("", "."))
+    if re.match(r"/|[A-Za-z]:/", path) or ".." in parts:
+        raise BotError(f"{name[:200]} points outside the bot's folder: pack it with relative paths")
+    sizes = [len(part.encode(errors="replace")) for part in parts]
+    if len(parts) > MAX_DEPTH or sum(sizes) > 1000 or max(sizes, default=0) > 255:
+        raise BotError(f"the path {name[:200]} is too long or too deep")
+    return parts

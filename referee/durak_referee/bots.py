@@ -1,0 +1,101 @@
+"""Understands a BOT argument: a house bot, a file, a folder, an archive or a command line."""
+
+import os
+import re
+import shlex
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from durak_referee.archives import is_archive, unpack
+from durak_referee.errors import BotError
+from durak_referee.manifest import MANIFEST, find_manifest, read_manifest
+from durak_referee.programs import RUNTIMES
+from durak_referee.spec import BotKind, BotSpec
+
+HOUSE_BOTS = ("random", "greedy", "heuristic")
+
+
+def house_bot(name: str) -> BotSpec:
+    return BotSpec(name, BotKind.HOUSE, ("python", "-P", "-m", "durak_client.house", name))
+
+
+@contextmanager
+def open_bots(arguments: Sequence[str]) -> Iterator[tuple[BotSpec, ...]]:
+    """The bots, each under a name of its own. Archives stay unpacked while this is open."""
+    with tempfile.TemporaryDirectory(prefix="durak-bots-") as scratch:
+        bots = [find_bot(text, Path(scratch, str(n))) for n, text in enumerate(arguments)]
+        yield _told_apart(bots)
+
+
+def find_bot(argument: str, scratch: Path) -> BotSpec:
+    if not argument.strip():
+        raise BotError("a BOT cannot be empty")
+    if argument.lower() in HOUSE_BOTS:
+        return house_bot(argument.lower())
+    path = Path(os.path.abspath(os.path.expanduser(argument)))
+    try:
+        if os.path.isdir(path):
+            return read_manifest(path, path.name)
+        if os.path.isfile(path):
+            if path.name.lower() == MANIFEST:
+                return read_manifest(path.parent, path.parent.name)
+            return unpacked_bot(path, path.name, scratch) if is_archive(path.name) else _file(path)
+    except OSError as error:
+        raise BotError(f"cannot read {argument}: {error.strerror}") from None
+    return _command_line(argument)
+
+
+def unpacked_bot(archive: Path, file_name: str, scratch: Path) -> BotSpec:
+    scratch.mkdir(parents=True, exist_ok=True)
+    folder = unpack(archive, scratch)
+    inside = list(folder.iterdir())
+    if len(inside) == 1 and not find_manifest(folder):
+        return _file(inside[0])
+    return read_manifest(folder, re.sub(r"(\.tar)?\.\w+$", "", file_name))
+
+
+def _file(path: Path) -> BotSpec:
+    pattern = re.sub(r"([*?[])", r"[\1]", path.name)
+    return BotSpec(path.stem, BotKind.FILES, (path.name,), str(path.parent), (pattern,))
+
+
+def _command_line(line: str) -> BotSpec:
+    try:
+        words = [os.path.expanduser(word) for word in shlex.split(line)]
+    except ValueError as error:
+        raise BotError(f"{line} is neither a file nor a command line ({error})") from None
+    if not os.path.isfile(words[0]) and not shutil.which(words[0]):
+        raise BotError(
+            f"cannot find {line}: there is no such file, folder or command. "
+            f"The house bots are {', '.join(HOUSE_BOTS)}."
+        )
+    scripts = [word for word in words if Path(word).suffix.lower() in (*RUNTIMES, ".sh")]
+    return BotSpec(Path((scripts or words)[0]).stem, BotKind.COMMAND, tuple(words), os.getcwd())
+
+
+def _told_apart(bots: list[BotSpec]) -> tuple[BotSpec, ...]:
+    """`old/bot` and `new/bot` where the folders differ, and otherwise `bot` and `bot#2`."""
+    names = []
+    for bot in bots:
+        folders = {Path(other.folder).name for other in bots if other.name == bot.name}
+        clash = len(folders) > 1 or bot.name in HOUSE_BOTS
+        prefix = clash and bot.kind is not BotKind.HOUSE and "durak-bots-" not in bot.folder
+        names.append(f"{Path(bot.folder).name}/{bot.name}" if prefix else bot.name)
+    taken = {bot.name for bot in bots if bot.kind is BotKind.HOUSE}
+    house_seen: Counter[str] = Counter()
+    named = []
+    for bot, name in zip(bots, names, strict=True):
+        house_seen[name] += bot.kind is BotKind.HOUSE
+        unique, number = name, 1
+        if not (bot.kind is BotKind.HOUSE and house_seen[name] == 1):
+            while unique in taken:
+                number += 1
+                unique = f"{name}#{number}"
+        taken.add(unique)
+        named.append(replace(bot, name=unique))
+    return tuple(named)

@@ -1,0 +1,52 @@
+"""A bot's clock."""
+
+from durak_referee.result import Cause, Fault
+from durak_referee.spec import TimeControl
+
+# A bot that only ever waits for a core must still run out of time in the end.
+MOST_REFUNDED = 0.9
+
+
+class Bank:
+    """Seconds in hand."""
+
+    def __init__(self, control: TimeControl, scale: int = 1) -> None:
+        self.size = self.left = control.bank_ms * scale / 1000
+        self.per_move = control.move_ms * scale / 1000
+
+    def add(self, seconds: float) -> None:
+        self.left = min(self.size, self.left + seconds)
+
+
+class Clock:
+    """Counts the time for which the bot owes an answer, less its waits for a free core."""
+
+    def __init__(self, control: TimeControl) -> None:
+        self._wall = Bank(control)
+        self._refundable = 0.0
+
+    @property
+    def left_ms(self) -> int:
+        return max(1, int(self._wall.left * 1000))
+
+    def run(self, seconds: float) -> None:
+        self._wall.left -= seconds
+        # The kernel reports a wait only when it is over, so a refund may come a little late.
+        self._refundable = min(1.0, self._refundable + seconds * MOST_REFUNDED)
+
+    def refund(self, queued: float) -> None:
+        seconds = min(queued, self._refundable)
+        self._refundable -= seconds
+        self._wall.add(seconds)
+
+    def answered(self, turns: int) -> None:
+        self._wall.add(turns * self._wall.per_move)
+
+    def fault(self) -> Fault | None:
+        if self._wall.left >= 0:
+            return None
+        return Fault(
+            Cause.TIMEOUT,
+            f"its clock ran out (a bank of {self._wall.size:g} s, "
+            f"plus {self._wall.per_move * 1000:g} ms a move)",
+        )

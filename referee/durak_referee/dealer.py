@@ -1,0 +1,174 @@
+"""Runs the games of one leg: deals, applies answers, keeps time and declares forfeits."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from time import monotonic
+
+from durak_protocol.v1 import referee_pb2 as pb
+from durak_referee.player import Player
+from durak_referee.result import Cause, Fault, Game
+from durak_referee.spec import MatchSpec
+from durak_referee.table import Seat, Table
+
+TICK = 0.05
+# The dealer wakes every tick, so a longer gap means that the referee itself was held up.
+LONGEST_CHARGE = 4 * TICK
+# Finding the game of a repeated answer is slow, so their number has a limit.
+MAX_REPEATED_ANSWERS = 2000
+MAX_REASON = 2000
+
+
+class Dealer:
+    def __init__(
+        self, spec: MatchSpec, leg: int, players: Sequence[Player], on_game: Callable[[Game], None]
+    ) -> None:
+        self.spec, self.players = spec, players
+        self.done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.watch: Callable[[Table], None] | None = None
+        """Called with each table that may have changed."""
+        self._leg, self._on_game = leg, on_game
+        self._tables: dict[int, Table] = {}
+        self._dealt = 0
+        self._idle_since = monotonic()
+
+    def batch_for(self, player: Player) -> bytes | None:
+        self._run_clocks()
+        batch = player.next_batch()
+        self._idle_since = monotonic()
+        return batch
+
+    def on_reply(self, player: Player, answers: Sequence[pb.Answer]) -> None:
+        self._run_clocks()
+        if player.clock and player.clock.fault():
+            self._check(player)
+        if player.ended.done():
+            return
+        owed = player.owed
+        before = len(owed)
+        for answer in answers:
+            seat = owed.pop(answer.turn_id, None)
+            if seat is None:
+                self._on_stray_answer(player, answer.turn_id)
+                if player.ended.done():
+                    break
+                continue
+            table, index = seat.table, answer.move_index
+            position = table.position
+            moves = position.legal_moves
+            if table.doomed:
+                self._forfeit(*table.doomed)
+            elif index < len(moves) and (index or answer.HasField("move_index")):
+                position.play(moves[index])
+                if position.outcome:
+                    self._finish(table, None)
+                else:
+                    seat = table.seats[position.to_move]
+                    seat.player.waiting.append(seat)
+            else:
+                self._forfeit(seat, _refusal(answer, len(moves)))
+        if player.clock:
+            player.clock.answered(before - len(owed))
+        self.carry_on()
+
+    def drop(self, player: Player, fault: Fault) -> None:
+        """The bot's process is gone: it forfeits the games in which it owed an answer."""
+        self._run_clocks()
+        owed, player.owed = player.owed, {}
+        for seat in owed.values():
+            self._forfeit(*(seat.table.doomed or (seat, fault)))
+        self.carry_on()
+
+    def carry_on(self) -> None:
+        """Fills the free tables, and wakes the streams that have something to send."""
+        players, deals = self.players, self.spec.deals
+        room = min(self.spec.tables, *[p.tables for p in players if not p.given_up], len(deals))
+        while True:
+            while len(self._tables) < room and self._dealt < len(deals):
+                self._deal()
+            absent = [p for p in players if p.given_up and p.waiting]
+            if not absent:
+                break
+            for player in absent:
+                assert player.given_up
+                while player.waiting:
+                    self._forfeit(player.waiting.pop(), player.given_up)
+        if self.watch:
+            for table in self._tables.values():
+                self.watch(table)
+        for player in players:
+            if player.waiting or player.games_over:
+                player.has_news.set()
+        if not self._tables and self._dealt == len(deals) and not self.done.done():
+            self.done.set_result(None)
+        self._idle_since = monotonic()
+
+    async def keep_time(self) -> None:
+        while True:
+            await asyncio.sleep(TICK)
+            self._run_clocks()
+            for player in self.players:
+                self._check(player)
+            self._idle_since = monotonic()
+
+    def _run_clocks(self) -> None:
+        """Charges only time in which the dealer was idle: its own work costs no bot anything."""
+        now = monotonic()
+        waited = min(now - self._idle_since, LONGEST_CHARGE)
+        self._idle_since = now
+        for player in self.players:
+            if player.owed and player.clock:
+                player.clock.run(waited)
+
+    def _check(self, player: Player) -> None:
+        if fault := player.read_meter() or (player.clock and player.clock.fault()):
+            player.end_stream(fault)
+
+    def _deal(self) -> None:
+        deal = self.spec.deals[self._dealt]
+        self._dealt += 1
+        table = Table(self.spec, deal, self._leg, self._dealt, self.players)
+        self._tables[table.game_id] = table
+        seat = table.seats[table.position.to_move]
+        seat.player.waiting.append(seat)
+
+    def _on_stray_answer(self, player: Player, turn_id: int) -> None:
+        if not 0 < turn_id <= player.last_turn_id:
+            player.end_stream(Fault(Cause.PROTOCOL, f"it answered an unknown turn, id {turn_id}"))
+            return
+        fault = Fault(Cause.PROTOCOL, f"it answered turn {turn_id} twice")
+        player.repeated_answers += 1
+        if player.repeated_answers > MAX_REPEATED_ANSWERS:
+            player.end_stream(fault)
+        for table in self._tables.values():
+            for seat in table.seats:
+                if seat.player is player and turn_id in seat.turn_ids:
+                    if not table.doomed and not table.position.is_out(seat.number):
+                        table.doomed = seat, fault
+                    return
+
+    def _forfeit(self, seat: Seat, fault: Fault) -> None:
+        seat.table.position.forfeit(seat.number)
+        self._finish(seat.table, fault)
+
+    def _finish(self, table: Table, fault: Fault | None) -> None:
+        del self._tables[table.game_id]
+        game = table.game(fault)
+        for seat in table.seats:
+            if not seat.player.given_up:
+                # A rival's reason could carry its name or its cards.
+                cause = str(fault) if fault and seat.number in game.outcome.losers else ""
+                seat.player.games_over.append(seat.game_over(cause))
+        if self.watch:
+            self.watch(table)
+        table.seats = []  # frees the game at once, without the cycle collector
+        table.doomed = None
+        self._on_game(game)
+
+
+def _refusal(answer: pb.Answer, legal_moves: int) -> Fault:
+    if answer.HasField("resign"):
+        return Fault(Cause.RESIGNED, answer.resign[:MAX_REASON])
+    if answer.HasField("move_index"):
+        detail = f"move_index {answer.move_index} is not among the {legal_moves} legal move(s)"
+        return Fault(Cause.ILLEGAL, detail)
+    return Fault(Cause.ILLEGAL, "the answer had neither move_index nor resign")

@@ -1,0 +1,65 @@
+"""One bot as the dealer sees it: what it is to be told, and what it owes."""
+
+import asyncio
+from collections.abc import Callable
+
+from durak_referee import wire
+from durak_referee.clock import Clock
+from durak_referee.result import BotReport, Fault
+from durak_referee.table import Seat
+
+
+class Player:
+    def __init__(self, report: BotReport) -> None:
+        self.report = report
+        self.tables = 0
+        """How many games it takes at once; 0 until its first hello."""
+        self.clock: Clock | None = None
+        self.read_meter: Callable[[], Fault | None] = lambda: None
+        """Brings the clock up to date with what the bot's processes have used."""
+        self.waiting: list[Seat] = []
+        self.owed: dict[int, Seat] = {}
+        self.games_over: list[bytes] = []
+        self.last_turn_id = 0
+        self.given_up: Fault | None = None
+        """Set once it has used up its restarts."""
+        self.expect_stream()
+
+    def expect_stream(self) -> None:
+        """Gets ready for the next of the bot's processes."""
+        loop = asyncio.get_running_loop()
+        self.connected: asyncio.Future[None] = loop.create_future()
+        self.ended: asyncio.Future[Fault | None] = loop.create_future()
+        self.has_news = asyncio.Event()
+        self.leaving = False
+        self.repeated_answers = 0
+
+    def end_stream(self, fault: Fault | None) -> None:
+        if not self.ended.done():
+            self.ended.set_result(fault)
+
+    def dismiss(self) -> None:
+        """Ends the stream in good order, once the bot has heard how its games ended."""
+        self.leaving = True
+        self.has_news.set()
+
+    def next_batch(self) -> bytes | None:
+        turns = []
+        if not self.leaving:
+            owed, turn_id = self.owed, self.last_turn_id
+            clock_ms = self.clock.left_ms if self.clock else 0
+            for seat in self.waiting:
+                turn_id += 1
+                owed[turn_id] = seat
+                turns.append(seat.turn(turn_id, clock_ms))
+            self.last_turn_id = turn_id
+            self.waiting.clear()
+        # A rival's forfeits can end thousands of games at a stroke.
+        games_over, self.games_over = self.games_over[:1024], self.games_over[1024:]
+        return wire.batch(turns, games_over) if turns or games_over else None
+
+    def take_back_turns(self) -> None:
+        for seat in self.owed.values():
+            seat.take_back_turn()
+            self.waiting.append(seat)
+        self.owed.clear()

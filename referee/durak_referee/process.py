@@ -1,0 +1,94 @@
+"""One run of a bot's program."""
+
+import asyncio
+import errno
+import os
+import signal
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import psutil
+
+from durak_referee.clock import Clock
+from durak_referee.errors import BotError, HostError
+from durak_referee.log import Log
+from durak_referee.programs import command_for
+from durak_referee.result import Cause, Fault
+from durak_referee.spec import BotSpec, TimeControl
+from durak_referee.usage import Family, QueueMeter
+
+_HOST_ERRORS = {errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.ENOSPC}
+
+
+class BotProcess:
+    def __init__(self, bot: BotSpec, log: Log) -> None:
+        self.bot = bot
+        self._log = log
+        self._queue = QueueMeter()
+
+    async def start(self, target: str, token: str) -> None:
+        variables = {"DURAK_REFEREE": target, "DURAK_SEAT_TOKEN": token, "PYTHONUNBUFFERED": "1"}
+        await self._spawn(command_for(self.bot), cwd=self.bot.folder, env=os.environ | variables)
+
+    async def _spawn(self, command: Sequence[str], **options: Any) -> None:
+        self._output, writer = os.pipe()
+        try:
+            self._process = await asyncio.create_subprocess_exec(
+                *command,
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=writer,
+                stderr=writer,
+                start_new_session=True,
+                **options,
+            )
+        except OSError as error:
+            os.close(self._output)
+            if error.errno in _HOST_ERRORS:
+                raise HostError(f"this machine cannot start a process: {error}") from None
+            raise BotError(f"cannot run {command[0]}: {error.strerror}") from None
+        finally:
+            os.close(writer)
+        os.set_blocking(self._output, False)
+        asyncio.get_running_loop().add_reader(self._output, self._read_output)
+        self._family = Family(self._process.pid)
+        self.exited = asyncio.ensure_future(self._process.wait())
+
+    def clock(self, control: TimeControl) -> Clock:
+        return Clock(control)
+
+    def read_meter(self, clock: Clock | None) -> Fault | None:
+        """Updates the clock, and returns a fault if the bot is past a limit."""
+        if clock:
+            clock.refund(self._queue.read([f"/proc/{p.pid}" for p in self._family.members()]))
+        return None
+
+    def exit_fault(self) -> Fault:
+        status = self.exited.result()
+        return Fault(Cause.CRASHED if status else Cause.CLOSED, describe_exit(status))
+
+    async def stop(self) -> None:
+        for member in self._family.members(max_age=2.0 if self.exited.done() else 0):
+            with suppress(psutil.Error):
+                member.kill()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        try:
+            await asyncio.shield(self.exited)
+        finally:
+            self._read_output()
+            asyncio.get_running_loop().remove_reader(self._output)
+            os.close(self._output)
+
+    def _read_output(self) -> None:
+        with suppress(BlockingIOError):
+            if data := os.read(self._output, 1 << 20):
+                self._log.write(data)
+            else:
+                asyncio.get_running_loop().remove_reader(self._output)
+
+
+def describe_exit(status: int) -> str:
+    if status >= 0:
+        return f"it exited with status {status}"
+    return f"it was killed by signal {-status} ({signal.strsignal(-status)})"

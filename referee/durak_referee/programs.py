@@ -1,0 +1,90 @@
+"""Turns a bot's `run` words into a command for this machine, or says why there is none."""
+
+import codecs
+import os
+import platform
+import shutil
+import sys
+from pathlib import Path
+
+from durak_referee.errors import BotError
+from durak_referee.spec import BotKind, BotSpec
+
+RUNTIMES = {
+    ".py": ("python",),
+    ".js": ("node",),
+    ".mjs": ("node",),
+    ".cjs": ("node",),
+    ".jar": ("java", "-jar"),
+}
+_INSTALL = {"node": "Node.js", "java": "a Java runtime"}
+_PROCESSORS = {0x03: "x86", 0x28: "arm", 0x3E: "x86_64", 0xB7: "aarch64", 0xF3: "riscv64"}
+_MACH_O = (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
+
+
+def command_for(bot: BotSpec) -> list[str]:
+    program, *arguments = bot.run
+    path = Path(bot.folder, program)
+    runtime = RUNTIMES.get(path.suffix.lower())
+    # In a command line, as in a shell, a bare word is looked up on the PATH first.
+    on_path = bot.kind is not BotKind.FILES and "/" not in program and shutil.which(program)
+    if on_path or not os.path.isfile(path):
+        if runtime or "/" in program:
+            raise BotError(f"there is no file {program} in {bot.folder}")
+        return [on_path if bot.kind is BotKind.COMMAND and on_path else _find(program), *arguments]
+    if runtime:
+        return [_find(runtime[0]), *runtime[1:], str(path), *arguments]
+    return [*_interpreter(path), str(path), *arguments]
+
+
+def _find(program: str) -> str:
+    if program in ("python", "python3"):
+        return sys.executable  # it has the SDK
+    if found := shutil.which(program):
+        return found
+    raise BotError(
+        f"it needs {program}, which is not installed here: "
+        f"install {_INSTALL.get(program, 'it')}, or correct the name"
+    )
+
+
+def _interpreter(path: Path) -> list[str]:
+    """What the `#!` line of a script names; nothing for a binary that can run here."""
+    try:
+        with path.open("rb") as file:
+            head = file.read(256).removeprefix(codecs.BOM_UTF8)
+    except OSError as error:
+        raise BotError(f"cannot read {path}: {error.strerror}") from None
+    if head.startswith(b"#!") and (words := os.fsdecode(head[2:].splitlines()[0]).split()):
+        if Path(words[0]).name == "env" and len(words) > 1:
+            words = [word for word in words[1:] if word != "-S"] or words
+        return [words[0] if os.path.isfile(words[0]) else _find(Path(words[0]).name), *words[1:]]
+    _check_binary(path.name, head)
+    if not os.access(path, os.X_OK):
+        raise BotError(f"{path.name} is not executable: run chmod +x on it")
+    return []
+
+
+def _check_binary(name: str, head: bytes) -> None:
+    here = platform.system().replace("Darwin", "macOS")
+    processor = platform.machine().replace("arm64", "aarch64")
+    if head.startswith(b"\x7fELF"):
+        machine = _PROCESSORS.get(int.from_bytes(head[18:20], "little"), "another processor")
+        if here == "Linux" and (machine == processor or processor not in _PROCESSORS.values()):
+            return
+        built_for = f"Linux on {machine}"
+    elif head.startswith(_MACH_O):
+        if here == "macOS":
+            return
+        built_for = "macOS"
+    elif head.startswith(b"MZ"):
+        built_for = "Windows"
+    else:
+        raise BotError(
+            f"{name} is not a program: a bot is a binary, a script with a #! line, "
+            "a .py, .js or .jar file, or a folder or archive with a bot.toml"
+        )
+    raise BotError(
+        f"{name} is built for {built_for}, but this machine is {here} on {processor}: "
+        f"build it for {here} on {processor}"
+    )

@@ -1,0 +1,80 @@
+"""The process in which matches are refereed, one at a time. `match.play_match` starts it.
+
+It reads specs from a socket and writes back lists of games, then a result or an error. When
+the socket closes, however its parent died, it ends its bots and exits.
+"""
+
+import asyncio
+import gc
+import signal
+import sys
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+from durak_referee.errors import ArenaError
+from durak_referee.leg import play_leg
+from durak_referee.orphans import owning_children
+from durak_referee.result import BotReport, Game, MatchResult
+from durak_referee.spec import MatchSpec
+
+REPORT_EVERY = 0.1
+
+
+async def _play(spec: MatchSpec, parent: Connection) -> MatchResult | ArenaError:
+    games: list[Game] = []
+    reports = [BotReport() for _ in spec.bots]
+
+    def hand_over() -> None:
+        if games:
+            with suppress(OSError):
+                parent.send(games)
+            games.clear()
+
+    async def keep_reporting() -> None:
+        while True:
+            await asyncio.sleep(REPORT_EVERY)
+            hand_over()
+
+    reporter = asyncio.create_task(keep_reporting())
+    try:
+        for leg in spec.legs:
+            with owning_children():
+                await play_leg(spec, leg, reports, games.append)
+    except ArenaError as error:
+        return error
+    finally:
+        reporter.cancel()
+    hand_over()
+    return MatchResult([], reports)
+
+
+async def _serve(parent: Connection) -> None:
+    loop, serving = asyncio.get_running_loop(), asyncio.current_task()
+    assert serving
+
+    def leave() -> None:
+        loop.remove_reader(parent.fileno())
+        if not serving.cancelling():
+            serving.cancel()
+
+    while True:
+        spec = parent.recv()
+        # The parent says nothing during a match, so a readable socket is a closed one.
+        loop.add_reader(parent.fileno(), leave)
+        loop.add_signal_handler(signal.SIGTERM, leave)
+        result = await _play(spec, parent)
+        loop.remove_signal_handler(signal.SIGTERM)
+        loop.remove_reader(parent.fileno())
+        parent.send(result)
+
+
+def main() -> None:
+    # Games make no cycles, and looking for them is a large part of a fast match's time.
+    gc.freeze()
+    gc.set_threshold(200_000)
+    with suppress(EOFError, ConnectionError, asyncio.CancelledError):
+        asyncio.run(_serve(Connection(int(sys.argv[1]))))
+
+
+if __name__ == "__main__":
+    main()
