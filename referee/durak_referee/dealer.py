@@ -45,7 +45,7 @@ class Dealer:
             return
         owed = player.owed
         before = len(owed)
-        for answer in answers:
+        for answer in answers[:]:  # protobuf copies a list much faster than it iterates
             seat = owed.pop(answer.turn_id, None)
             if seat is None:
                 self._on_stray_answer(player, answer.turn_id)

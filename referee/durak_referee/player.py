@@ -45,6 +45,9 @@ class Player:
 
     def next_batch(self) -> bytes | None:
         turns = []
+        # A message costs as much as dozens of turns, so a busy bot gets no small batches.
+        if self.owed and len(self.waiting) < len(self.owed) and not self.leaving:
+            return None
         if not self.leaving:
             owed, turn_id = self.owed, self.last_turn_id
             clock_ms = self.clock.left_ms if self.clock else 0

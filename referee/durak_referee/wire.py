@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from durak_protocol.v1 import referee_pb2 as pb
 from durak_rules import MOVES, PASS, TAKE, Event, Move, Outcome, View
-from durak_rules.cards import cards_of
+from durak_rules.cards import by_three_ranks, cards_of
 from durak_rules.view import LowestTrump
 
 
@@ -40,35 +40,38 @@ _event_bytes = _EventBytes().__getitem__
 _move_bytes = {m: pb.Turn(legal_moves=[_move(m)]).SerializeToString() for m in MOVES}.__getitem__
 
 
-@lru_cache(maxsize=1 << 13)
+# Every card's number fits one byte, so a packed list of cards is their bytes.
+_LOW, _MIDDLE, _HIGH = by_three_ranks(b"", lambda mask: bytes(cards_of(mask)))
+
+
 def _cards(mask: int) -> bytes:
-    """A packed list of cards with its length: every card's number fits one byte."""
-    return bytes((mask.bit_count(), *cards_of(mask)))
+    return _LOW[mask >> 24 & 0xFFF] + _MIDDLE[mask >> 36 & 0xFFF] + _HIGH[mask >> 48]
 
 
-@lru_cache(maxsize=1 << 13)
+@lru_cache(maxsize=1 << 10)
 def _player(size: int, known: int, dealt: int, passed: int, out: int) -> bytes:
-    body = b"\x08%c\x12%b\x18%c\x20%c\x28%c" % (size, _cards(known), dealt, passed, out)
-    return b"\x62%c%b" % (len(body), body)
+    cards = _cards(known)
+    count = len(cards)
+    return _PLAYER % (10 + count, size, dealt, passed, out, count, cards)
+
+
+@lru_cache(maxsize=1 << 10)
+def _discard(mask: int) -> bytes:
+    return b"\x5a%c%b" % (mask.bit_count(), _cards(mask))
 
 
 @lru_cache(maxsize=1 << 13)
-def _bout(attacker: int, defender: int, taken: bool, limit: int, bout: int, idle: int) -> bytes:
-    return pb.Turn(
-        attacker=attacker, defender=defender, taken=taken, limit=limit, bout=bout, idle_bouts=idle
-    ).SerializeToString()
+def _lowest_trump(lowest: LowestTrump | None, bout: int) -> bytes:
+    shown = lowest and pb.LowestTrump(seat=lowest.seat, card=pb.Card.ValueType(lowest.card))
+    return pb.Turn(lowest_trump=shown, bout=bout).SerializeToString()
 
 
-@lru_cache
-def _lowest_trump(lowest: LowestTrump | None) -> bytes:
-    if lowest is None:
-        return b""
-    shown = pb.LowestTrump(seat=lowest.seat, card=pb.Card.ValueType(lowest.card))
-    return pb.Turn(lowest_trump=shown).SerializeToString()
-
-
-# Fields 1 to 6, 9 and 10, each after its tag, and the tag of the hand.
-_scalars = struct.Struct("<BIBIBIBI9B").pack
+# Each value follows its field's tag, which is 8 × number + wire type.
+_PLAYER = b"\x62%c\x08%c\x18%c\x20%c\x28%c\x12%c%b"
+_SCALARS = b"\x28%c\x30%c\x48%c\x50%c\x80\x01%c\x88\x01%c\x90\x01%c\x98\x01%c\xa8\x01%c\x3a%c"
+_LEAD, _DEFEND, _THROW_IN = pb.PHASE_LEAD, pb.PHASE_DEFEND, pb.PHASE_THROW_IN
+_game_id = struct.Struct("<BI").pack
+_ids = struct.Struct("<BIBIBIBI").pack
 _SEAT_BITS = [tuple(mask >> seat & 1 for seat in range(4)) for mask in range(16)]
 
 
@@ -80,34 +83,38 @@ def turn(view: View, turn_id: int, game_id: int, random_seed: int, clock_ms: int
         attacker, defender, limit, attacks, defences, taken, passed, out, sizes, known, dealt,
         events,
     ) = view
-    phase = pb.PHASE_DEFEND if seat == defender else pb.PHASE_THROW_IN if attacks else pb.PHASE_LEAD
-    return b"".join((
-        _scalars(
-            0x0D, turn_id, 0x15, game_id, 0x1D, random_seed, 0x25, clock_ms,
-            0x28, seat, 0x30, phase, 0x48, trump_card, 0x50, stock_size, 0x3A,
+    phase = _DEFEND if seat == defender else _THROW_IN if attacks else _LEAD
+    return b"".join([
+        _ids(0x0D, turn_id, 0x15, game_id, 0x1D, random_seed, 0x25, clock_ms),
+        _SCALARS % (
+            seat, phase, trump_card, stock_size, attacker, defender, taken, limit, idle, sizes[seat]
         ),
-        _cards(hand),
-        bytes((0x6A, len(attacks), *attacks, 0x72, len(defences), *defences, 0x5A)),
-        _cards(discard),
-        _bout(attacker, defender, taken, limit, bout, idle),
-        _lowest_trump(lowest_trump),
+        _LOW[hand >> 24 & 0xFFF], _MIDDLE[hand >> 36 & 0xFFF], _HIGH[hand >> 48],
+        bytes((0x6A, len(attacks), *attacks, 0x72, len(defences), *defences)),
+        _discard(discard),
+        _lowest_trump(lowest_trump, bout),
         *map(_player, sizes, known, dealt, _SEAT_BITS[passed], _SEAT_BITS[out]),
         *map(_move_bytes, legal_moves),
         *map(_event_bytes, events),
-    ))
+    ])
     # fmt: on
 
 
 def game_over(view: View, game_id: int, outcome: Outcome, cause: str) -> bytes:
-    """A serialized `GameOver`."""
-    return pb.GameOver(
-        game_id=game_id,
-        seat=view.seat,
-        end=pb.End.Value(f"END_{outcome.end.name}"),
-        losers=outcome.losers,
-        events=map(_event, view.events),
-        cause=cause,
-    ).SerializeToString()
+    """A serialized `GameOver`, whose events have the same field number as those of a `Turn`."""
+    return b"".join(
+        [
+            _game_id(0x0D, game_id),
+            _ending(view.seat, outcome, cause),
+            *map(_event_bytes, view.events),
+        ]
+    )
+
+
+@lru_cache(maxsize=256)
+def _ending(seat: int, outcome: Outcome, cause: str) -> bytes:
+    end = pb.End.Value(f"END_{outcome.end.name}")
+    return pb.GameOver(seat=seat, end=end, losers=outcome.losers, cause=cause).SerializeToString()
 
 
 @lru_cache(maxsize=1 << 12)

@@ -1,13 +1,14 @@
 """Cards, and sets of cards as bit masks (bit `card` stands for that card)."""
 
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 from durak_rules.errors import NotationError
 
 RANKS = "6789TJQKA"
 SUITS = "CDHS"
 HAND_SIZE = 6
+Joinable = TypeVar("Joinable", bytes, tuple[Any, ...])
 
 # Emoji keyboards put a variation selector after a suit symbol.
 _SPELLINGS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")
@@ -72,18 +73,27 @@ def mask_of(cards: Iterable[int]) -> int:
     return mask
 
 
-@cache
-def _three_ranks(mask: int) -> tuple[Card, ...]:
-    return tuple(card for card in DECK if mask >> card & 1)
+def by_three_ranks(empty: Joinable, of_rank: Callable[[int], Joinable]) -> list[list[Joinable]]:
+    """Three tables that join `of_rank` over all subsets of ranks 6-8, 9-J and Q-A.
+
+    Index them with `mask >> 24 & 0xFFF`, `mask >> 36 & 0xFFF` and `mask >> 48`.
+    """
+    tables = []
+    for start in (24, 36, 48):
+        table = [empty]
+        for shift in range(start, start + 12, 4):
+            parts = [of_rank(suits << shift) for suits in range(16)]
+            table = [lower + part for part in parts for lower in table]
+        tables.append(table)
+    return tables
+
+
+_LOW, _MIDDLE, _HIGH = by_three_ranks((), lambda mask: tuple(c for c in DECK if mask >> c & 1))
 
 
 def cards_of(mask: int) -> tuple[Card, ...]:
     """The cards of a mask, by rank and then suit."""
-    return (
-        _three_ranks(mask & 0xFFF << 24)
-        + _three_ranks(mask & 0xFFF << 36)
-        + _three_ranks(mask & 0xFFF << 48)
-    )
+    return _LOW[mask >> 24 & 0xFFF] + _MIDDLE[mask >> 36 & 0xFFF] + _HIGH[mask >> 48]
 
 
 def format_cards(cards: Iterable[Card]) -> str:

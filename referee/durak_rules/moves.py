@@ -1,10 +1,9 @@
 """The 137 moves of the game, and the lists of legal ones."""
 
 from collections.abc import Iterable
-from functools import cache, lru_cache
 from itertools import combinations
 
-from durak_rules.cards import DECK, Card, cards_of, format_cards, mask_of, parse_cards
+from durak_rules.cards import DECK, Card, by_three_ranks, format_cards, mask_of, parse_cards
 from durak_rules.errors import NotationError
 
 
@@ -64,33 +63,27 @@ MOVES = (*(Move(i, cards, format_cards(cards)) for i, cards in enumerate(_CARD_S
 
 _BY_TEXT = {str(move): move for move in MOVES}
 _BY_MASK = {move.mask: move for move in MOVES if move.cards}
-_SINGLE = {card: _BY_MASK[1 << card] for card in DECK}
 
 
-@cache
-def _leads_of_rank(held: int) -> tuple[Move, ...]:
-    return tuple(move for move in MOVES if move.cards and move.mask & held == move.mask)
+def _of_rank(held: int, most: int) -> tuple[Move, ...]:
+    rank = max(0, held.bit_length() - 25) // 4
+    moves = MOVES[15 * rank : 15 * rank + 15]
+    return tuple([m for m in moves if m.mask & held == m.mask and len(m.cards) <= most])
 
 
-@cache
-def _leads_of_three_ranks(held: int) -> tuple[Move, ...]:
-    return sum((_leads_of_rank(held & 0xF << shift) for shift in range(24, 60, 4)), ())
+_LEADS_LOW, _LEADS_MIDDLE, _LEADS_HIGH = by_three_ranks((), lambda held: _of_rank(held, 4))
+_LOW, _MIDDLE, _HIGH = by_three_ranks((), lambda held: _of_rank(held, 1))
 
 
 def leads(hand: int, limit: int) -> tuple[Move, ...]:
     moves = (
-        _leads_of_three_ranks(hand & 0xFFF << 24)
-        + _leads_of_three_ranks(hand & 0xFFF << 36)
-        + _leads_of_three_ranks(hand & 0xFFF << 48)
+        _LEADS_LOW[hand >> 24 & 0xFFF] + _LEADS_MIDDLE[hand >> 36 & 0xFFF] + _LEADS_HIGH[hand >> 48]
     )
     return moves if limit >= 4 else tuple([move for move in moves if len(move.cards) <= limit])
 
 
-@lru_cache(maxsize=1 << 15)
-def defences(playable: int) -> tuple[Move, ...]:
-    return (*map(_SINGLE.__getitem__, cards_of(playable)), TAKE)
-
-
-@lru_cache(maxsize=1 << 15)
-def throw_ins(playable: int) -> tuple[Move, ...]:
-    return (*map(_SINGLE.__getitem__, cards_of(playable)), PASS)
+def singles(cards: int, otherwise: tuple[Move]) -> tuple[Move, ...]:
+    """Each of the cards alone, and then take or pass."""
+    if not cards:
+        return otherwise
+    return _LOW[cards >> 24 & 0xFFF] + _MIDDLE[cards >> 36 & 0xFFF] + _HIGH[cards >> 48] + otherwise

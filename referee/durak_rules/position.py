@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
-from durak_rules import events, moves
+from durak_rules import events
 from durak_rules.cards import (
     ALL_CARDS,
     BEATEN_BY,
@@ -18,7 +18,7 @@ from durak_rules.cards import (
 from durak_rules.errors import IllegalMoveError, NotationError
 from durak_rules.events import MOVED, SEAT_COUNTS, End, Event, Outcome
 from durak_rules.illegal import broken_rule
-from durak_rules.moves import TAKE, Move
+from durak_rules.moves import PASS, TAKE, Move, leads, singles
 from durak_rules.view import LowestTrump, View
 
 RULES = "podkidnoy"
@@ -36,6 +36,7 @@ _CLOCKWISE = {
     ]
     for seats in SEAT_COUNTS
 }
+_OR_TAKE, _OR_PASS = (TAKE,), (PASS,)
 _new_tuple = tuple.__new__
 
 
@@ -257,7 +258,8 @@ class Position:
                 self._known[seat] ^= known
             if self._dealt[seat]:
                 revealed = ((mask ^ known) & ~self._undealt).bit_count()
-                self._dealt[seat] = max(0, self._dealt[seat] - revealed)
+                dealt = self._dealt[seat] - revealed
+                self._dealt[seat] = dealt if dealt > 0 else 0
             if seat == self.defender:
                 self.defences += move.cards
                 self._passed = 0
@@ -281,14 +283,14 @@ class Position:
         if not self.taken and len(self.defences) < len(attacks):
             self.to_move = seat = self.defender
             beating = self._beaten_by[attacks[len(self.defences)]]
-            self.legal_moves = moves.defences(self._hands[seat] & beating)
+            self.legal_moves = singles(self._hands[seat] & beating, _OR_TAKE)
             return
         if len(attacks) < self.limit:
             for seat in self._throwers:
                 # Whether the seat holds a fitting card is hidden, so it must not matter here.
                 if self._sizes[seat] and not self._passed >> seat & 1:
                     self.to_move = seat
-                    self.legal_moves = moves.throw_ins(self._hands[seat] & self._ranks)
+                    self.legal_moves = singles(self._hands[seat] & self._ranks, _OR_PASS)
                     return
         self._end_bout()
 
@@ -307,7 +309,7 @@ class Position:
         self._table = 0
         self._ranks = 0
         self._passed = 0
-        self.legal_moves = moves.leads(self._hands[attacker], self.limit)
+        self.legal_moves = leads(self._hands[attacker], self.limit)
 
     def _end_bout(self) -> None:
         defender, sizes = self.defender, self._sizes

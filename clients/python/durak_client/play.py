@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from time import monotonic
 
-from durak_client import decode
+from durak_client import wire
 from durak_client.stream import Stream
 from durak_client.turn import GameOver, Turn
 from durak_protocol.v1 import referee_pb2 as pb
@@ -15,6 +15,7 @@ from durak_rules.illegal import broken_rule
 TABLES = 256
 # Time is added only for answers that have arrived, so a slow batch is answered in parts.
 REPLY_EVERY = 0.02
+MOST_REASON_BYTES = 1900
 
 OnGameOver = Callable[[GameOver], object]
 
@@ -28,20 +29,17 @@ def run(
     """
     stream = Stream(tables)
     for messages in _turns(stream, on_game_over):
-        request = pb.PlayRequest()
-        add, due = request.reply.answers.add, monotonic() + REPLY_EVERY
+        answers, due = [], monotonic() + REPLY_EVERY
         for message in messages:
             turn = Turn(message)
             try:
-                add(turn_id=message.id, move_index=_index(turn, choose(turn)))
+                answers.append(wire.move_answer(message.id, _index(turn, choose(turn))))
             except Exception as error:
-                add(turn_id=message.id, resign=_report(error))
+                answers.append(wire.resignation(message.id, _report(error)))
             if monotonic() > due:
-                stream.send(request)
-                request = pb.PlayRequest()
-                add, due = request.reply.answers.add, monotonic() + REPLY_EVERY
-        if request.HasField("reply"):
-            stream.send(request)
+                stream.send(answers)
+                answers, due = [], monotonic() + REPLY_EVERY
+        stream.send(answers)
 
 
 def run_batch(
@@ -63,13 +61,13 @@ def run_batch(
             if len(moves) != len(turns):
                 raise ValueError(f"choose_all returned {len(moves)} moves for {len(turns)} turns")
             answers = [
-                pb.Answer(turn_id=message.id, move_index=_index(turn, move))
+                wire.move_answer(message.id, _index(turn, move))
                 for message, turn, move in zip(messages, turns, moves, strict=True)
             ]
         except Exception as error:
-            answers = [pb.Answer(turn_id=messages[0].id, resign=_report(error))]
+            answers = [wire.resignation(messages[0].id, _report(error))]
         if len(answers) == len(messages):
-            stream.send(pb.PlayRequest(reply=pb.Reply(answers=answers)))
+            stream.send(answers)
         else:
             for message in messages:
                 answer([message])
@@ -82,16 +80,18 @@ def _turns(stream: Stream, on_game_over: OnGameOver | None) -> Iterator[Sequence
     for batch in stream.batches():
         if on_game_over:
             for over in batch.games_over:
-                outcome, events = decode.outcome(over), decode.events(over.events)
+                outcome, events = wire.outcome(over), wire.events(over)
                 try:
                     on_game_over(GameOver(over.game_id, over.seat, outcome, events, over.cause))
                 except Exception as error:
                     _report(error)
         if batch.turns:
-            yield batch.turns
+            yield batch.turns[:]
 
 
 def _index(turn: Turn, move: Move | Card | str) -> int:
+    if move in turn.legal_moves:
+        return turn.legal_moves.index(move)
     if isinstance(move, Card | str):
         move = Move.parse(str(move))
     if move not in turn.legal_moves:
@@ -104,4 +104,7 @@ def _report(error: Exception) -> str:
     frames = error.__traceback__ and error.__traceback__.tb_next
     text = "".join(traceback.format_exception(type(error), error, frames))
     print(text, end="", file=sys.stderr, flush=True)
-    return text[-2000:].encode(errors="replace").decode()
+    data = text.encode(errors="replace")
+    if len(data) > MOST_REASON_BYTES:
+        data = b"Traceback (its end):\n" + data[-MOST_REASON_BYTES:]
+    return data.decode(errors="ignore")

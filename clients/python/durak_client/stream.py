@@ -4,13 +4,16 @@ import os
 import sys
 from collections.abc import Iterator
 from queue import SimpleQueue
+from typing import Any
 
 import grpc
 
+from durak_client import wire
 from durak_protocol.v1 import referee_pb2 as pb
-from durak_protocol.v1.referee_pb2_grpc import RefereeServiceStub
 
 REVISION = 1
+PLAY = "/durak_protocol.v1.RefereeService/Play"
+MOST_ANSWERS = 400  # so many resignations, with their tracebacks, still fit one message
 
 
 class Stream:
@@ -25,20 +28,21 @@ class Stream:
             )
         if tables < 1:
             raise ValueError(f"tables must be at least 1, not {tables}")
-        self._outbox: SimpleQueue[pb.PlayRequest | None] = SimpleQueue()
-        self.send(
-            pb.PlayRequest(hello=pb.Hello(seat_token=token, revision=REVISION, tables=tables))
-        )
+        self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
+        hello = pb.Hello(seat_token=token, revision=REVISION, tables=tables)
+        self._outbox.put(pb.PlayRequest(hello=hello).SerializeToString())
 
-    def send(self, request: pb.PlayRequest) -> None:
-        self._outbox.put(request)
+    def send(self, answers: list[bytes]) -> None:
+        for first in range(0, len(answers), MOST_ANSWERS):
+            self._outbox.put(wire.request(answers[first : first + MOST_ANSWERS]))
 
     def batches(self) -> Iterator[pb.Batch]:
         """Yields until the match is over. A broken stream ends the program with its cause."""
         # The referee is on this machine, whatever proxy the environment names.
         with grpc.insecure_channel(self._target, [("grpc.enable_http_proxy", 0)]) as channel:
+            play: Any = channel.stream_stream(PLAY, response_deserializer=wire.parse_response)
             try:
-                for response in RefereeServiceStub(channel).Play(iter(self._outbox.get, None)):
+                for response in play(iter(self._outbox.get, None)):
                     if response.HasField("batch"):
                         yield response.batch
             except grpc.RpcError as error:

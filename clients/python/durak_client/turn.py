@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from durak_client import decode
+from durak_client import wire
 from durak_protocol.v1 import referee_pb2 as pb
 from durak_rules import Card, Event, Move, Outcome, Phase, Position, View
-from durak_rules.cards import CARD_BY_NUMBER, format_cards
+from durak_rules.cards import SUITS, format_cards
 from durak_rules.view import LowestTrump
 
 
@@ -38,23 +38,23 @@ class Turn:
     lowest_trump: LowestTrump | None
     events: list[Event]
 
-    def __init__(self, message: pb.Turn) -> None:
-        self._message = message
+    def __init__(self, message: wire.RawTurn) -> None:
+        self._message: pb.Turn = message
         self._view: View | None = None
         self._rng: Random | None = None
-        self.legal_moves: tuple[Move, ...] = decode.moves(message.legal_moves)
+        self.legal_moves: tuple[Move, ...] = tuple(map(wire.read_move, message.legal_moves[:]))
 
     @property
     def hand(self) -> tuple[Card, ...]:
-        return decode.cards(self._message.hand)
+        return tuple(map(wire.read_card, self._message.hand[:]))
 
     @property
     def trump_card(self) -> Card:
-        return CARD_BY_NUMBER[self._message.trump_card]
+        return wire.read_card(self._message.trump_card)
 
     @property
     def trump(self) -> str:
-        return self.trump_card.suit
+        return SUITS[self._message.trump_card & 3]
 
     @property
     def game_id(self) -> int:
@@ -80,7 +80,7 @@ class Turn:
     @property
     def view(self) -> View:
         if self._view is None:
-            self._view = decode.view(self._message, self.legal_moves)
+            self._view = wire.view(self._message, self.legal_moves)
         return self._view
 
     def sample(self) -> Position:

@@ -709,8 +709,8 @@ class GameOver(_message.Message):
     SEAT_FIELD_NUMBER: _builtins.int
     END_FIELD_NUMBER: _builtins.int
     LOSERS_FIELD_NUMBER: _builtins.int
-    EVENTS_FIELD_NUMBER: _builtins.int
     CAUSE_FIELD_NUMBER: _builtins.int
+    EVENTS_FIELD_NUMBER: _builtins.int
     game_id: _builtins.int
     seat: _builtins.int
     """Your seat."""
@@ -732,8 +732,8 @@ class GameOver(_message.Message):
         seat: _builtins.int = ...,
         end: Global___End.ValueType = ...,
         losers: _abc.Iterable[_builtins.int] | None = ...,
-        events: _abc.Iterable[Global___Event] | None = ...,
         cause: _builtins.str = ...,
+        events: _abc.Iterable[Global___Event] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...

@@ -1,0 +1,76 @@
+"""What the tests share: running the real command, and writing tiny real bots."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+TESTS = Path(__file__).parent
+EXAMPLES = TESTS / "examples"
+DURAK = [sys.executable, "-m", "durak_cli"]
+
+
+def durak(*arguments, status=0, **options):
+    """Runs the command, and checks its exit status and that it shows no traceback of ours."""
+    done = subprocess.run(
+        [*DURAK, *map(str, arguments)], capture_output=True, text=True, timeout=150, **options
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "durak_cli" not in done.stderr and "durak_referee" not in done.stderr, done.stderr
+    return done
+
+
+def durak_json(*arguments, **options):
+    return json.loads(durak(*arguments, "--json", **options).stdout)
+
+
+def records(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def write_bot(path, source):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(textwrap.dedent(source))
+    return path
+
+
+def sdk_bot(path, body="", before="", run="run(choose)"):
+    """A bot that runs `body` on each turn, and then plays its first legal move."""
+    return write_bot(
+        path,
+        "import os, sys, time, subprocess\nfrom durak_client import *\n"
+        f"{textwrap.dedent(before)}\n"
+        f"def choose(turn):\n{textwrap.indent(textwrap.dedent(body), '    ')}\n"
+        f"    return turn.legal_moves[0]\n{run}\n",
+    )
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.03)
+    return value
+
+
+def is_running(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def lacking(reason):
+    """Skips for a user, but CI must have everything."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def need_tool(name, install):
+    return shutil.which(name) or lacking(f"{name} is not installed: {install}")
