@@ -1,0 +1,73 @@
+"""Tools that the benchmarks share."""
+
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+DURAK = str(Path(sys.executable).with_name("durak"))
+misses = []
+
+
+def report(name, value, unit, at_least=None, at_most=None):
+    target = ""
+    if at_least is not None or at_most is not None:
+        met = value >= at_least if at_least is not None else value <= at_most
+        bound = f"at least {at_least}" if at_least is not None else f"at most {at_most}"
+        target = f"  (target {bound}: {'met' if met else 'MISSED'})"
+        if not met:
+            misses.append(name)
+    print(f"{name:<58} {value:>11,.{0 if value >= 1000 else 2}f} {unit}{target}", flush=True)
+
+
+def baseline():
+    """Round trips a second on a bare gRPC stream."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, Path(__file__).with_name("baseline.py"), f"unix://{folder}/s"]
+        return float(subprocess.check_output(command))
+
+
+def timed_match(*arguments):
+    """The match's JSON, and the seconds that the whole process took."""
+    started = time.perf_counter()
+    output = subprocess.check_output(
+        [DURAK, "match", *map(str, arguments), "--json"], stderr=subprocess.DEVNULL
+    )
+    seconds = time.perf_counter() - started
+    result = json.loads(output)
+    assert not any(bot["forfeits"] for bot in result["bots"])
+    return result, seconds
+
+
+def against_baseline(*arguments, runs=3):
+    """Medians of decisions a second, of the baseline, and of their ratio.
+
+    A shared machine's speed drifts, so each match is set against the baselines on either side.
+    """
+    baselines, rates = [baseline()], []
+    for _ in range(runs):
+        result, seconds = timed_match(*arguments)
+        rates.append(result["decisions"] / seconds)
+        baselines.append(baseline())
+    ratios = [rate / statistics.mean(baselines[n : n + 2]) for n, rate in enumerate(rates)]
+    return tuple(map(statistics.median, (rates, baselines, ratios)))
+
+
+def largest_process(*arguments):
+    """Seconds, and the most megabytes that any one process of the command held."""
+    peak, started = 0, time.perf_counter()
+    command = [DURAK, *map(str, arguments)]
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                for member in [process, *process.children(recursive=True)]:
+                    peak = max(peak, member.memory_info().rss)
+            time.sleep(0.2)
+    assert process.returncode == 0
+    return time.perf_counter() - started, peak / 1e6

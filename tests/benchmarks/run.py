@@ -1,0 +1,16 @@
+"""Runs the benchmarks named on the command line, or all. Exits with 1 if a target is missed."""
+
+import sys
+
+import measure
+
+import referee
+
+BENCHMARKS = {"speed": referee.speed, "memory": referee.memory}
+
+if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
+    sys.exit(f"No benchmark is named {unknown.pop()}. There are: {', '.join(BENCHMARKS)}")
+for name in sys.argv[1:] or BENCHMARKS:
+    print(f"\n{name}")
+    BENCHMARKS[name]()
+sys.exit(1 if measure.misses else 0)

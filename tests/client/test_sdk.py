@@ -1,0 +1,66 @@
+import os
+import subprocess
+import sys
+
+from durak_referee.bots import open_bots
+from durak_referee.match import play_match
+from durak_referee.spec import MatchSpec
+from support import sdk_bot
+
+
+def play(bot, deals):
+    with open_bots([str(bot), "greedy"]) as bots:
+        result = play_match(MatchSpec(bots, "sdk", range(deals), mirrored=False))
+    return result.games, result.bots[0].log.text()
+
+
+def test_the_batch_form_gets_many_turns_and_an_exception_resigns_one_game(tmp_path):
+    before = """
+    def choose_all(turns):
+        print("batch", len(turns))
+        return [choose(turn) for turn in turns]
+    """
+    bot = sdk_bot(tmp_path / "b.py", "assert turn.game_id != 7", before, "run_batch(choose_all)")
+    games, log = play(bot, 40)
+    assert [game.deal for game in games if game.fault] == [6]
+    assert max(int(line[6:]) for line in log.splitlines() if line.startswith("batch")) >= 10
+
+
+def test_a_wrong_return_value_resigns_with_the_reason(tmp_path):
+    body = """
+    if turn.game_id == 1: return None
+    if turn.game_id == 2: return "6C 7C"
+    if turn.game_id == 3: return TAKE if turn.phase is Phase.LEAD else PASS
+    return str(turn.legal_moves[0]).lower()
+    """
+    games, _ = play(sdk_bot(tmp_path / "bot.py", body), 4)
+    assert "None is not a Move" in str(games[0].fault)
+    assert "is not a move" in str(games[1].fault)
+    assert "illegal move" in str(games[2].fault)
+    assert games[3].fault is None
+
+
+def test_a_bot_hears_every_move_and_how_each_game_ended(tmp_path):
+    before = """
+    import collections
+    heard = collections.defaultdict(list)
+    def over(game):
+        moves = [e.move.index for e in heard[game.game_id] + game.events if e.move]
+        print(game.game_id, game.score, bytes(moves).hex())
+    """
+    body = "heard[turn.game_id] += turn.events; turn.sample().play(turn.legal_moves[0])"
+    games, log = play(sdk_bot(tmp_path / "b.py", body, before, "run(choose, on_game_over=over)"), 9)
+    assert sorted(log.splitlines()) == [
+        f"{game.deal + 1} {game.outcome.score(game.seating.index(0))} {game.moves.hex()}"
+        for game in games
+    ]
+
+
+def test_a_bot_started_without_a_referee_says_what_to_do(tmp_path):
+    env = {key: value for key, value in os.environ.items() if not key.startswith("DURAK")}
+    command = [sys.executable, sdk_bot(tmp_path / "bot.py")]
+    done = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert done.returncode == 1 and "durak match" in done.stderr
+    env |= {"DURAK_REFEREE": f"unix://{tmp_path}/gone", "DURAK_SEAT_TOKEN": "t"}
+    done = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert done.returncode == 1 and "No referee answers" in done.stderr

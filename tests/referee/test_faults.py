@@ -1,0 +1,130 @@
+import shlex
+import sys
+from dataclasses import replace
+
+import pytest
+
+from durak_referee.bots import open_bots
+from durak_referee.errors import BotError
+from durak_referee.match import play_match
+from durak_referee.result import Cause
+from durak_referee.spec import MatchSpec, TimeControl
+from support import TESTS, durak, durak_json, records, sdk_bot, write_bot
+
+
+def raw(fault, marker):
+    return shlex.join([sys.executable, str(TESTS / "bots/raw.py"), fault, str(marker)])
+
+
+def play(bot, deals=4, qualified=False, **settings):
+    with open_bots([str(bot), "greedy"]) as (first, second):
+        bots = (replace(first, qualified=qualified), second)
+        spec = MatchSpec(bots, "faults", range(deals), mirrored=False, **settings)
+        result = play_match(spec)
+    assert [game.deal for game in result.games] == list(range(deals))
+    for game in result.games:
+        game.record(spec).verify()
+        assert not game.fault or game.seating[game.outcome.losers[0]] == 0
+    return result, [game.fault for game in result.games if game.fault]
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause", "words", "restarts"),
+    [
+        ("hang", Cause.TIMEOUT, "clock ran out", 1),
+        ("crash", Cause.CRASHED, "status 3", 1),
+        ("illegal", Cause.ILLEGAL, "move_index 99", 0),
+        ("blank", Cause.ILLEGAL, "neither", 0),
+        ("twice", Cause.PROTOCOL, "twice", 0),
+        ("unknown", Cause.PROTOCOL, "unknown turn", 1),
+        ("huge", Cause.PROTOCOL, "too large", 1),
+        ("garbage", Cause.PROTOCOL, "not a PlayRequest", 1),
+        ("close", Cause.CLOSED, "ended early", 1),
+    ],
+)
+def test_a_fault_forfeits_one_game_and_the_others_go_on(tmp_path, fault, cause, words, restarts):
+    control = TimeControl(bank_ms=700 if fault == "hang" else 10_000)
+    result, faults = play(raw(fault, tmp_path / "done"), time_control=control)
+    assert [fault.cause for fault in faults] == [cause]
+    assert words in faults[0].detail
+    assert result.bots[0].restarts == restarts
+
+
+def test_after_three_restarts_a_bot_forfeits_the_rest_of_its_leg():
+    result, faults = play(raw("crash", "always"), deals=3000)
+    assert result.bots[0].restarts == 3
+    assert [fault.cause for fault in faults] == [Cause.CRASHED] * 3000
+    assert "given up" not in faults[3].detail and "given up" in faults[4].detail
+
+
+def test_the_report_names_the_cause_and_shows_the_last_output(tmp_path):
+    record = tmp_path / "games.jsonl"
+    bot = raw("crash", tmp_path / "done")
+    done = durak("match", bot, "greedy", "--deals", 3, "--no-mirror", "--record", record)
+    assert "raw forfeited 1 game: crashed: it exited with status 3" in done.stderr
+    assert "my last words" in done.stderr
+    assert records(record)[0]["cause"] == "crashed: it exited with status 3"
+
+
+def test_an_exception_resigns_one_game_and_its_traceback_reaches_the_author(tmp_path):
+    bot = sdk_bot(tmp_path / "bot.py", "print('x' * 999)\nif turn.game_id == 2: 1 / 0")
+    done = durak("match", bot, "greedy", "--deals", 5, "--no-mirror")
+    assert "bot forfeited 1 game: resigned: ZeroDivisionError: division by zero" in done.stderr
+    assert 'bot.py", line 6, in choose' in done.stderr
+
+
+def test_a_bot_that_floods_its_output_plays_normally_and_its_log_is_capped(tmp_path):
+    body = "print('o' * 100_000); print('e' * 100_000, file=sys.stderr)"
+    bot = sdk_bot(tmp_path / "loud.py", body, before="print('first words')")
+    result = durak_json("match", bot, "greedy", "--deals", 2, "--logs", tmp_path / "logs")
+    assert result["bots"][0]["forfeits"] == 0
+    log = (tmp_path / "logs/loud.log").read_text()
+    assert log.startswith("first words") and "bytes cut" in log and len(log) < 66_000
+
+
+def test_a_slow_start_is_not_on_the_clock(tmp_path):
+    bot = sdk_bot(tmp_path / "bot.py", before="time.sleep(1.5)")
+    assert play(bot, time_control=TimeControl(bank_ms=1000))[1] == []
+
+
+def test_partial_replies_keep_a_slow_batch_within_the_clock(tmp_path):
+    # Each batch of 60 takes longer than the whole bank.
+    bot = sdk_bot(tmp_path / "bot.py", "time.sleep(0.03 if turn.bout == 1 else 0)")
+    assert play(bot, deals=60, time_control=TimeControl(bank_ms=700))[1] == []
+
+
+def test_a_bot_that_takes_more_than_its_time_for_each_move_runs_out(tmp_path):
+    bot = sdk_bot(tmp_path / "bot.py", "time.sleep(0.1)")
+    _, faults = play(bot, deals=1, time_control=TimeControl(bank_ms=400, move_ms=10))
+    assert [fault.cause for fault in faults] == [Cause.TIMEOUT]
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "words"),
+    [
+        ("absent.py", None, "no such file"),
+        ("typo.py", "def choose(:", "SyntaxError"),
+        ("script", "#!/usr/bin/env no-such-interpreter\n", "needs no-such-interpreter"),
+        ("notes.txt", "hello", "is not a program"),
+        ("bot.exe", "MZ", "built for Windows"),
+    ],
+)
+def test_a_bot_that_never_starts_gives_no_result(tmp_path, name, source, words):
+    if source:
+        write_bot(tmp_path / name, source)
+    record = write_bot(tmp_path / "old.jsonl", "earlier games")
+    done = durak("match", tmp_path / name, "greedy", "--record", record, "--json", status=1)
+    assert words in done.stderr
+    assert done.stdout == ""
+    assert record.read_text() == "earlier games"
+
+
+def test_a_qualified_bot_cannot_escape_by_not_starting(tmp_path):
+    _, faults = play(write_bot(tmp_path / "bot.py", "raise SystemExit(1)"), qualified=True)
+    assert [fault.cause for fault in faults] == [Cause.NO_START] * 4
+
+
+def test_start_up_has_a_limit(tmp_path):
+    bot = str(write_bot(tmp_path / "bot.py", "import time; time.sleep(60)"))
+    with open_bots([bot, bot]) as bots, pytest.raises(BotError, match=r"no Hello within 0\.3 s"):
+        play_match(MatchSpec(bots, "late", range(1), start_seconds=0.3))
