@@ -1,6 +1,7 @@
 """One finished game as a line of JSON, and the check that it was played by the rules."""
 
 import json
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -115,6 +116,11 @@ def parse_result(line: str) -> tuple[tuple[str, ...], tuple[int, ...], tuple[Car
     return *_players_and_losers(fields), _deck(fields) if fields.get("deck") else None
 
 
+def player_name(text: str) -> str:
+    """One spelling for names that look the same: macOS splits accents off their letters."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
 _EXTRAS = {"seed": str, "deal": int, "leg": int, "cause": str, "seed_hash": str, "match": int}
 
 
@@ -131,10 +137,12 @@ def _fields(line: str) -> dict[str, Any]:
     if not isinstance(fields, dict):
         raise RecordError("not a record: a record file holds one JSON object on each line")
     fields = {key.strip().lower(): value for key, value in fields.items()}
-    if fields.get("format", FORMAT) != FORMAT:
+    version = fields.get("format", FORMAT)
+    if version not in (FORMAT, str(FORMAT)):
+        newer = type(version) is int and version > FORMAT
         raise RecordError(
-            f'"format" is {fields["format"]!r:.20}, and this version reads format {FORMAT}: '
-            "upgrade durak-arena"
+            f'"format" is {version!r:.20}, and this version reads format {FORMAT}: '
+            + ("upgrade durak-arena" if newer else "correct it")
         )
     if str(fields.get("rules", RULES)).strip().lower() != RULES:
         raise RecordError(f'"rules" is {fields["rules"]!r:.40}, and only {RULES} is known')
@@ -156,12 +164,16 @@ def _deck(fields: dict[str, Any]) -> tuple[Card, ...]:
 
 def _players_and_losers(fields: dict[str, Any]) -> tuple[tuple[str, ...], tuple[int, ...]]:
     players = _required(fields, "players", list, "a list of names")
-    if len(players) not in SEAT_COUNTS or not all(isinstance(p, str) and p for p in players):
+    players = [player_name(name) if isinstance(name, str) else "" for name in players]
+    if len(players) not in SEAT_COUNTS or not all(players):
         raise RecordError('"players" must list 2, 3 or 4 names, in seat order')
     losers = _required(fields, "losers", list, "a list of seats")
+    # Data frames write whole numbers as 1.0.
+    losers = [int(s) if isinstance(s, float) and s.is_integer() else s for s in losers]
     seats_exist = all(type(seat) is int and 0 <= seat < len(players) for seat in losers)
     if not losers or not seats_exist or len(set(losers)) < len(losers):
         raise RecordError(
-            f'"losers" must list one or more different seats, from 0 to {len(players) - 1}'
+            f'"losers" must list one or more different seats, from 0 to {len(players) - 1}, '
+            f"as numbers: it is {losers!r:.40}"
         )
     return tuple(players), tuple(sorted(losers))

@@ -13,9 +13,14 @@ from durak_cli.terminal import note, say_json
 from durak_ladder.ratings.results import Results
 from durak_ladder.record_files import read_lines
 from durak_referee.errors import ArenaError
-from durak_rules.records import parse_result
+from durak_rules import Card
+from durak_rules.records import RecordError, parse_result, player_name
 
 Result = tuple[tuple[str, ...], tuple[int, ...]]
+
+# A fit needs memory for every pair of names, and so does each kind of deal.
+MAX_NAMES = 1000
+MAX_NAMES_IN_DEAL = 100
 
 
 def rate(
@@ -61,7 +66,7 @@ def _parse_anchor(text: str) -> tuple[str, float]:
     name, _, number = text.rpartition("=")
     try:
         if name.strip() and math.isfinite(elo := float(number)):
-            return name.strip(), elo
+            return player_name(name), elo
     except ValueError:
         pass
     raise typer.BadParameter("write it as NAME=ELO, such as greedy=1500", param_hint="--anchor")
@@ -71,7 +76,19 @@ def _read_boards(file: Path) -> dict[int, Results]:
     results: dict[Result, Result] = {}  # one copy of each, as a large file repeats a few
     by_deck: defaultdict[tuple[int, bytes], list[Result]] = defaultdict(list)
     deals: Counter[tuple[Result, ...]] = Counter()
-    for players, losers, deck in read_lines(file, parse_result):
+    names: set[str] = set()
+
+    def parse(line: str) -> tuple[tuple[str, ...], tuple[int, ...], tuple[Card, ...] | None]:
+        game = parse_result(line)
+        names.update(game[0])
+        if len(names) > MAX_NAMES:
+            raise RecordError(
+                f"over the limit of {MAX_NAMES:,} different names: "
+                "give each bot the same name in all its games"
+            )
+        return game
+
+    for players, losers, deck in read_lines(file, parse):
         result = results.setdefault((players, losers), (players, losers))
         if deck:
             by_deck[len(players), bytes(deck)].append(result)
@@ -80,5 +97,10 @@ def _read_boards(file: Path) -> dict[int, Results]:
     deals.update(map(tuple, by_deck.values()))
     boards: defaultdict[int, Results] = defaultdict(Results)
     for games, count in deals.items():
+        if len({name for players, _ in games for name in players}) > MAX_NAMES_IN_DEAL:
+            raise ArenaError(
+                f"{file}: one deck is over the limit of {MAX_NAMES_IN_DEAL} different names: "
+                'leave out "deck" to rate each game as a deal of its own'
+            )
         boards[len(games[0][0])].add_deal(games, count)
     return boards

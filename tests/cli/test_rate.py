@@ -1,0 +1,75 @@
+import gzip
+import json
+import math
+
+import pytest
+
+from support import EXAMPLES, durak, durak_json, records
+
+DECK = records(EXAMPLES / "games.jsonl")[0]["deck"]
+
+
+def win(winner, loser, **fields):
+    return json.dumps({"players": [winner, loser], "losers": [1], **fields}) + "\n"
+
+
+def test_the_baseball_season_gets_its_published_ratings():
+    season = json.loads((EXAMPLES / "ratings.json").read_text())["baseball"]
+    teams = season["teams"]
+    games = "".join(
+        win(winner, loser) * count
+        for winner, row in zip(teams, season["wins"], strict=True)
+        for loser, count in zip(teams, row, strict=True)
+    )
+    board = durak_json("rate", "-", "--anchor", "Baltimore=0", "--no-prior", input=games)
+    assert [row["name"] for row in board["standings"]] == teams
+    assert [row["elo"] for row in board["standings"]] == pytest.approx(
+        [estimate * 400 / math.log(10) for estimate in season["estimates"]], abs=0.02
+    )
+
+
+def test_games_are_rated_however_they_were_saved(tmp_path):
+    text = win("Zoë", "greedy") * 2 + "\n" + win(" Zoe\u0308 ", "greedy ")
+    text += win("greedy", "Zoë", losers=[1.0], format="1")
+    text = text.replace("players", "Players").replace("\n", "\r\n")
+    file = tmp_path / "my old games.gz"
+    file.write_bytes(gzip.compress(text.encode("utf-16")))
+    rows = durak_json("rate", file, "--no-prior")["standings"]
+    assert [(row["name"], row["games"], round(row["elo"])) for row in rows] == [
+        ("Zoë", 4, round(1500 + 400 * math.log10(3))),
+        ("greedy", 4, 1500),
+    ]
+
+
+def test_escapes_in_names_stay_text_in_the_board_and_in_warnings():
+    done = durak("rate", "-", input=win("\x1b[2Ja", "[red]b") + win("c\nd", "e"))
+    assert "never met" in done.stderr
+    for output in (done.stdout, done.stderr):
+        assert "\x1b" not in output
+        assert all(name in output for name in ("\\x1b[2Ja", "[red]b", "c\\nd"))
+
+
+@pytest.mark.parametrize(
+    ("games", "cause"),
+    [
+        (win("a", "b") + "\n" + win("a", "b", losers=[2]), 'line 3: "losers" must list'),
+        (
+            "".join(win(f"a{n}", f"b{n}") for n in range(20_000)),
+            "line 501: over the limit of 1,000 different names",
+        ),
+        (
+            "".join(win(f"a{n}", "b", deck=DECK) for n in range(100)),
+            "one deck is over the limit of 100 different names",
+        ),
+    ],
+    ids=["wrong line", "too many names", "too many names in a deal"],
+)
+def test_games_that_cannot_be_rated_are_refused_with_the_cause(games, cause):
+    done = durak("rate", "-", input=games, status=1)
+    assert cause in done.stderr
+    assert not done.stdout
+
+
+def test_a_missing_file_is_named(tmp_path):
+    file = tmp_path / "nowhere.jsonl"
+    assert f"cannot read {file}: No such file" in durak("rate", file, status=1).stderr

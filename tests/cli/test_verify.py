@@ -1,0 +1,71 @@
+import gzip
+import json
+
+import pytest
+
+from support import EXAMPLES, durak, records
+
+GAMES = records(EXAMPLES / "games.jsonl")
+TEXT = (EXAMPLES / "games.jsonl").read_text()
+
+
+def changed(**fields):
+    return json.dumps(GAMES[0] | fields)
+
+
+def test_every_wrong_line_is_named_with_its_cause(tmp_path):
+    wrong = {
+        changed(moves=["7C", "6D"]): "move 2 (6D) is illegal: 6D does not beat 7C",
+        changed(moves=["AS"]): "move 1 (AS) is illegal: seat 0 does not hold AS",
+        changed(moves=["7C", "1X"]): "move 2: '1X' is not a card",
+        changed(moves=["7C"]): "the moves stop while seat 1 is still to move",
+        changed(losers=[1]): "the moves end in fool with losers [0]",
+        changed(deck=GAMES[0]["deck"][3:]): "a deck holds each of the 36 cards once",
+        changed(seed="another", deal=0): "the deck is not deal 0",
+        changed(seed="\ud800", deal=0): "the deck is not deal 0",
+        changed(format=2): '"format" is 2',
+        changed(end="\x1b[2J"): "\"end\" is '\\x1b[2j'",
+        changed()[:50]: "not JSON",
+        "[" * 100_000: "not a record",
+    }
+    file = tmp_path / "games.jsonl"
+    file.write_text("\n".join([changed(), "", *wrong]))
+    done = durak("verify", file, status=1)
+    for number, cause in enumerate(wrong.values(), 3):
+        assert f"{file}, line {number}: {cause}" in done.stderr
+    assert f"{len(wrong)} of {len(wrong) + 1} games failed" in done.stderr
+    assert not done.stdout
+
+
+def test_it_gives_up_after_twenty_wrong_lines():
+    assert "stopped at line 20" in durak("verify", "-", input="x\n" * 50, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        (TEXT.upper() + "\n \n\ufeff" + TEXT.lower()).replace("\n", "\r\n").encode("utf-8-sig"),
+        gzip.compress((TEXT * 2).encode("utf-16")),
+    ],
+    ids=["BOMs, CRLF, blank lines and other case", "gzip and UTF-16"],
+)
+def test_games_verify_however_they_were_saved(data, tmp_path):
+    file = tmp_path / "my old games.txt"
+    file.write_bytes(data)
+    assert durak("verify", file).stdout == f"{2 * len(GAMES)} games verified.\n"
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"\n", "holds no games"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "line 1: not UTF-8"),
+        (gzip.compress(TEXT.encode())[:-20], "cannot read"),
+        (b"\n" + b"x" * (2 << 20), "line 2: over the limit of 1 MiB"),
+    ],
+    ids=["empty", "binary", "cut-off gzip", "over-long"],
+)
+def test_a_file_that_is_no_record_file_gets_a_clear_error(data, cause, tmp_path):
+    file = tmp_path / "games.jsonl"
+    file.write_bytes(data)
+    assert cause in durak("verify", file, status=1).stderr
