@@ -81,7 +81,7 @@ class Dealer:
     def carry_on(self) -> None:
         """Fills the free tables, and wakes the streams that have something to send."""
         players, deals = self.players, self.spec.deals
-        room = min(self.spec.tables, *[p.tables for p in players if not p.given_up], len(deals))
+        room = min([self.spec.tables, *(p.tables for p in players if not p.given_up)])
         while True:
             while len(self._tables) < room and self._dealt < len(deals):
                 self._deal()

@@ -13,6 +13,8 @@ from durak_referee.errors import HostError, StoppedError
 from durak_referee.result import Game, MatchResult
 from durak_referee.spec import MatchSpec
 
+_WORKER = "import gc; gc.disable(); import durak_referee.worker as w; w.main()"
+
 OnGames = Callable[[list[Game]], None]
 
 
@@ -46,7 +48,7 @@ class _Worker:
             self._pipe, far_end = Pipe()
             with far_end:
                 self.process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "durak_referee.worker", str(far_end.fileno())],
+                    [sys.executable, "-P", "-c", _WORKER, str(far_end.fileno())],
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     pass_fds=[far_end.fileno()],

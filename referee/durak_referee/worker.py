@@ -6,6 +6,7 @@ the socket closes, however its parent died, it ends its bots and exits.
 
 import asyncio
 import gc
+import os
 import signal
 import sys
 from contextlib import suppress
@@ -72,9 +73,7 @@ def main() -> None:
     # Games make no cycles, and looking for them is a large part of a fast match's time.
     gc.freeze()
     gc.set_threshold(200_000)
+    gc.enable()
     with suppress(EOFError, ConnectionError, asyncio.CancelledError):
         asyncio.run(_serve(Connection(int(sys.argv[1]))))
-
-
-if __name__ == "__main__":
-    main()
+    os._exit(0)  # the parent is waiting, and all is cleaned up

@@ -1,6 +1,7 @@
 """Tools that the benchmarks share."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 import psutil
 
 DURAK = str(Path(sys.executable).with_name("durak"))
+os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 misses = []
 
 

@@ -1,5 +1,6 @@
 """The `durak` command: its list of commands, and how it ends."""
 
+import gc
 import io
 import os
 import signal
@@ -48,6 +49,7 @@ def _on_signal(number: int, _: FrameType | None) -> None:
 
 
 def main() -> None:
+    gc.freeze()  # spares later collections, and the exit, a walk through all that was imported
     signal.signal(signal.SIGTERM, _on_signal)
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as it is under nohup
         signal.signal(signal.SIGHUP, _on_signal)

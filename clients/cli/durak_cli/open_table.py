@@ -10,7 +10,7 @@ from durak_referee.leg import run_dealer
 from durak_referee.local import OpenSeats
 from durak_referee.orphans import owning_children
 from durak_referee.player import Player
-from durak_referee.result import BotReport, Fault, Game
+from durak_referee.result import BotReport, Cause, Fault, Game
 from durak_referee.spec import MatchSpec
 from durak_referee.supervisor import supervise
 
@@ -58,5 +58,7 @@ async def host(
 
 
 def _left(name: str, fault: Fault | None) -> None:
-    why = f"has left ({fault})" if fault else "has finished this round"
+    why = "has left" if fault else "has finished this round"
+    if fault and fault.cause is not Cause.CLOSED:
+        why = f"was cut off ({fault})"
     note(f"\n{name} {why}. Start it again to play on.")

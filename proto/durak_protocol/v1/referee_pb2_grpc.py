@@ -57,8 +57,8 @@ class RefereeServiceServicer:
 
         A bot that exits, closes its stream, runs out of time, answers a turn that it was never
         sent, or sends a message that is malformed or over 1 MiB forfeits every game in which it
-        owes an answer. It is started again with a new token; after three restarts it forfeits
-        the rest of its games. Nobody ever moves for a bot.
+        owes an answer, and its stream ends with ABORTED. It is started again with a new token;
+        after three restarts it forfeits the games that are left for it. Nobody moves for a bot.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -54,8 +54,8 @@ class RefereeServiceStub:
 
     A bot that exits, closes its stream, runs out of time, answers a turn that it was never
     sent, or sends a message that is malformed or over 1 MiB forfeits every game in which it
-    owes an answer. It is started again with a new token; after three restarts it forfeits
-    the rest of its games. Nobody ever moves for a bot.
+    owes an answer, and its stream ends with ABORTED. It is started again with a new token;
+    after three restarts it forfeits the games that are left for it. Nobody moves for a bot.
     """
 
 @_typing.type_check_only
@@ -74,8 +74,8 @@ class RefereeServiceAsyncStub(RefereeServiceStub):
 
     A bot that exits, closes its stream, runs out of time, answers a turn that it was never
     sent, or sends a message that is malformed or over 1 MiB forfeits every game in which it
-    owes an answer. It is started again with a new token; after three restarts it forfeits
-    the rest of its games. Nobody ever moves for a bot.
+    owes an answer, and its stream ends with ABORTED. It is started again with a new token;
+    after three restarts it forfeits the games that are left for it. Nobody moves for a bot.
     """
 
 class RefereeServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -97,8 +97,8 @@ class RefereeServiceServicer(metaclass=_abc_1.ABCMeta):
 
         A bot that exits, closes its stream, runs out of time, answers a turn that it was never
         sent, or sends a message that is malformed or over 1 MiB forfeits every game in which it
-        owes an answer. It is started again with a new token; after three restarts it forfeits
-        the rest of its games. Nobody ever moves for a bot.
+        owes an answer, and its stream ends with ABORTED. It is started again with a new token;
+        after three restarts it forfeits the games that are left for it. Nobody moves for a bot.
         """
 
 def add_RefereeServiceServicer_to_server(servicer: RefereeServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
