@@ -1,7 +1,6 @@
 """Understands a BOT argument: a house bot, a file, a folder, an archive or a command line."""
 
 import os
-import re
 import shlex
 import shutil
 import tempfile
@@ -11,9 +10,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from durak_referee.archives import is_archive, unpack
+from durak_referee.archives import is_archive
 from durak_referee.errors import BotError
-from durak_referee.manifest import MANIFEST, find_manifest, read_manifest
+from durak_referee.manifest import MANIFEST, read_manifest
+from durak_referee.packing import file_bot, pack, stage, unpacked_bot
 from durak_referee.programs import RUNTIMES
 from durak_referee.spec import BotKind, BotSpec
 
@@ -25,11 +25,23 @@ def house_bot(name: str) -> BotSpec:
 
 
 @contextmanager
-def open_bots(arguments: Sequence[str]) -> Iterator[tuple[BotSpec, ...]]:
-    """The bots, each under a name of its own. Archives stay unpacked while this is open."""
+def open_bots(arguments: Sequence[str], staged: bool = False) -> Iterator[tuple[BotSpec, ...]]:
+    """The bots, each under a name of its own. Archives stay unpacked while this is open.
+
+    `staged` bots are copies that went through the same steps as an upload to a ladder.
+    """
     with tempfile.TemporaryDirectory(prefix="durak-bots-") as scratch:
         bots = [find_bot(text, Path(scratch, str(n))) for n, text in enumerate(arguments)]
-        yield _told_apart(bots)
+        named = _told_apart(bots)
+        yield tuple(_staged(bot, scratch) for bot in named) if staged else named
+
+
+def _staged(bot: BotSpec, scratch: str) -> BotSpec:
+    if bot.kind is BotKind.HOUSE:
+        return bot
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    upload = pack(bot, folder)
+    return replace(stage(upload, upload.name, folder / "files"), name=bot.name)
 
 
 def find_bot(argument: str, scratch: Path) -> BotSpec:
@@ -44,24 +56,12 @@ def find_bot(argument: str, scratch: Path) -> BotSpec:
         if os.path.isfile(path):
             if path.name.lower() == MANIFEST:
                 return read_manifest(path.parent, path.parent.name)
-            return unpacked_bot(path, path.name, scratch) if is_archive(path.name) else _file(path)
+            return (
+                unpacked_bot(path, path.name, scratch) if is_archive(path.name) else file_bot(path)
+            )
     except OSError as error:
         raise BotError(f"cannot read {argument}: {error.strerror}") from None
     return _command_line(argument)
-
-
-def unpacked_bot(archive: Path, file_name: str, scratch: Path) -> BotSpec:
-    scratch.mkdir(parents=True, exist_ok=True)
-    folder = unpack(archive, scratch)
-    inside = list(folder.iterdir())
-    if len(inside) == 1 and not find_manifest(folder):
-        return _file(inside[0])
-    return read_manifest(folder, re.sub(r"(\.tar)?\.\w+$", "", file_name))
-
-
-def _file(path: Path) -> BotSpec:
-    pattern = re.sub(r"([*?[])", r"[\1]", path.name)
-    return BotSpec(path.stem, BotKind.FILES, (path.name,), str(path.parent), (pattern,))
 
 
 def _command_line(line: str) -> BotSpec:

@@ -5,6 +5,7 @@ from durak_referee.spec import TimeControl
 
 # A bot that only ever waits for a core must still run out of time in the end.
 MOST_REFUNDED = 0.9
+WALL_GENEROSITY = 3
 
 
 class Bank:
@@ -16,6 +17,12 @@ class Bank:
 
     def add(self, seconds: float) -> None:
         self.left = min(self.size, self.left + seconds)
+
+    def fault(self, name: str) -> Fault | None:
+        if self.left >= 0:
+            return None
+        amounts = f"a bank of {self.size:g} s, plus {self.per_move * 1000:g} ms a move"
+        return Fault(Cause.TIMEOUT, f"its {name} ran out ({amounts})")
 
 
 class Clock:
@@ -39,14 +46,33 @@ class Clock:
         self._refundable -= seconds
         self._wall.add(seconds)
 
+    def spend_cpu(self, seconds: float) -> None:
+        """Only a `CpuClock` counts this."""
+
     def answered(self, turns: int) -> None:
         self._wall.add(turns * self._wall.per_move)
 
     def fault(self) -> Fault | None:
-        if self._wall.left >= 0:
-            return None
-        return Fault(
-            Cause.TIMEOUT,
-            f"its clock ran out (a bank of {self._wall.size:g} s, "
-            f"plus {self._wall.per_move * 1000:g} ms a move)",
-        )
+        return self._wall.fault("clock")
+
+
+class CpuClock(Clock):
+    """Counts CPU time, on and off the bot's turn. A generous wall clock catches sleepers."""
+
+    def __init__(self, control: TimeControl) -> None:
+        super().__init__(control)
+        self._cpu, self._wall = Bank(control), Bank(control, WALL_GENEROSITY)
+
+    @property
+    def left_ms(self) -> int:
+        return min(super().left_ms, max(1, int(self._cpu.left * 1000)))
+
+    def spend_cpu(self, seconds: float) -> None:
+        self._cpu.left -= seconds
+
+    def answered(self, turns: int) -> None:
+        super().answered(turns)
+        self._cpu.add(turns * self._cpu.per_move)
+
+    def fault(self) -> Fault | None:
+        return self._cpu.fault("CPU time") or self._wall.fault("wall clock")

@@ -40,7 +40,7 @@ class Dealer:
     def on_reply(self, player: Player, answers: Sequence[pb.Answer]) -> None:
         self._run_clocks()
         if player.clock and player.clock.fault():
-            self._check(player)
+            player.check()
         if player.ended.done():
             return
         owed = player.owed
@@ -65,9 +65,9 @@ class Dealer:
                     seat = table.seats[position.to_move]
                     seat.player.waiting.append(seat)
             else:
-                self._forfeit(seat, _refusal(answer, len(moves)))
-        if player.clock:
-            player.clock.answered(before - len(owed))
+                fault = _refusal(answer, len(moves))
+                self._forfeit(seat, player.process.explain(fault) if player.process else fault)
+        player.answered(before - len(owed))
         self.carry_on()
 
     def drop(self, player: Player, fault: Fault) -> None:
@@ -107,7 +107,7 @@ class Dealer:
             await asyncio.sleep(TICK)
             self._run_clocks()
             for player in self.players:
-                self._check(player)
+                player.check()
             self._idle_since = monotonic()
 
     def _run_clocks(self) -> None:
@@ -116,12 +116,10 @@ class Dealer:
         waited = min(now - self._idle_since, LONGEST_CHARGE)
         self._idle_since = now
         for player in self.players:
-            if player.owed and player.clock:
-                player.clock.run(waited)
-
-    def _check(self, player: Player) -> None:
-        if fault := player.read_meter() or (player.clock and player.clock.fault()):
-            player.end_stream(fault)
+            if player.owed:
+                player.thinking += waited
+                if player.clock:
+                    player.clock.run(waited)
 
     def _deal(self) -> None:
         deal = self.spec.deals[self._dealt]

@@ -1,4 +1,4 @@
-"""Why a match has no result."""
+"""The failures that users are told of."""
 
 
 class ArenaError(Exception):
@@ -19,3 +19,19 @@ class HostError(ArenaError):
 
 class StoppedError(Exception):
     """The caller asked for the match to end early."""
+
+
+class NotFoundError(ArenaError):
+    """A request names something that is not there."""
+
+
+class DeniedError(ArenaError):
+    """The user may not do or see this."""
+
+
+class TokenError(DeniedError):
+    """A token is missing or wrong."""
+
+
+class LimitError(ArenaError):
+    """A request is past one of the ladder's limits."""

@@ -1,10 +1,10 @@
 """One bot as the dealer sees it: what it is to be told, and what it owes."""
 
 import asyncio
-from collections.abc import Callable
 
 from durak_referee import wire
 from durak_referee.clock import Clock
+from durak_referee.process import BotProcess
 from durak_referee.result import BotReport, Fault
 from durak_referee.table import Seat
 
@@ -15,8 +15,7 @@ class Player:
         self.tables = 0
         """How many games it takes at once; 0 until its first hello."""
         self.clock: Clock | None = None
-        self.read_meter: Callable[[], Fault | None] = lambda: None
-        """Brings the clock up to date with what the bot's processes have used."""
+        self.process: BotProcess | None = None
         self.waiting: list[Seat] = []
         self.owed: dict[int, Seat] = {}
         self.games_over: list[bytes] = []
@@ -32,11 +31,26 @@ class Player:
         self.ended: asyncio.Future[Fault | None] = loop.create_future()
         self.has_news = asyncio.Event()
         self.leaving = False
+        self.thinking = 0.0
+        """For how long it has owed answers since its last reply."""
         self.repeated_answers = 0
 
     def end_stream(self, fault: Fault | None) -> None:
         if not self.ended.done():
             self.ended.set_result(fault)
+
+    def check(self) -> None:
+        """Ends the stream if the bot is out of time or past a limit."""
+        fault = self.process.read_meter(self.clock) if self.process else None
+        if fault := fault or (self.clock.fault() if self.clock else None):
+            self.end_stream(fault)
+
+    def answered(self, turns: int) -> None:
+        if turns:
+            self.report.think_time.record(self.thinking, turns)
+            self.thinking = 0.0
+            if self.clock:
+                self.clock.answered(turns)
 
     def dismiss(self) -> None:
         """Ends the stream in good order, once the bot has heard how its games ended."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import math
 import os
 import signal
 from collections.abc import Sequence
@@ -12,9 +13,8 @@ import psutil
 
 from durak_referee.clock import Clock
 from durak_referee.errors import BotError, HostError
-from durak_referee.log import Log
 from durak_referee.programs import command_for
-from durak_referee.result import Cause, Fault
+from durak_referee.result import BotReport, Cause, Fault
 from durak_referee.spec import BotSpec, TimeControl
 from durak_referee.usage import Family, QueueMeter
 
@@ -22,21 +22,25 @@ _HOST_ERRORS = {errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.EN
 
 
 class BotProcess:
-    def __init__(self, bot: BotSpec, log: Log) -> None:
+    def __init__(self, bot: BotSpec, report: BotReport) -> None:
         self.bot = bot
-        self._log = log
+        self._report = report
         self._queue = QueueMeter()
 
     async def start(self, target: str, token: str) -> None:
         variables = {"DURAK_REFEREE": target, "DURAK_SEAT_TOKEN": token, "PYTHONUNBUFFERED": "1"}
-        await self._spawn(command_for(self.bot), cwd=self.bot.folder, env=os.environ | variables)
+        await self._spawn(
+            command_for(self.bot),
+            stdin=asyncio.subprocess.DEVNULL,
+            cwd=self.bot.folder,
+            env=os.environ | variables,
+        )
 
     async def _spawn(self, command: Sequence[str], **options: Any) -> None:
         self._output, writer = os.pipe()
         try:
             self._process = await asyncio.create_subprocess_exec(
                 *command,
-                stdin=asyncio.subprocess.DEVNULL,
                 stdout=writer,
                 stderr=writer,
                 start_new_session=True,
@@ -47,6 +51,9 @@ class BotProcess:
             if error.errno in _HOST_ERRORS:
                 raise HostError(f"this machine cannot start a process: {error}") from None
             raise BotError(f"cannot run {command[0]}: {error.strerror}") from None
+        except ValueError as error:
+            os.close(self._output)
+            raise BotError(f"its command cannot be run: {error}") from None
         finally:
             os.close(writer)
         os.set_blocking(self._output, False)
@@ -59,16 +66,21 @@ class BotProcess:
 
     def read_meter(self, clock: Clock | None) -> Fault | None:
         """Updates the clock, and returns a fault if the bot is past a limit."""
+        queued = self._queue.read([f"/proc/{member.pid}" for member in self._family.members()])
         if clock:
-            clock.refund(self._queue.read([f"/proc/{p.pid}" for p in self._family.members()]))
+            clock.refund(queued)
         return None
+
+    def explain(self, fault: Fault) -> Fault:
+        """The fault under its deeper cause, if one is known."""
+        return fault
 
     def exit_fault(self) -> Fault:
         status = self.exited.result()
         return Fault(Cause.CRASHED if status else Cause.CLOSED, describe_exit(status))
 
     async def stop(self) -> None:
-        for member in self._family.members(max_age=2.0 if self.exited.done() else 0):
+        for member in self._family.members(max_age=math.inf if self.exited.done() else 0):
             with suppress(psutil.Error):
                 member.kill()
         with suppress(ProcessLookupError, PermissionError):
@@ -83,7 +95,7 @@ class BotProcess:
     def _read_output(self) -> None:
         with suppress(BlockingIOError):
             if data := os.read(self._output, 1 << 20):
-                self._log.write(data)
+                self._report.log.write(data)
             else:
                 asyncio.get_running_loop().remove_reader(self._output)
 

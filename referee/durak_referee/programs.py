@@ -22,19 +22,25 @@ _PROCESSORS = {0x03: "x86", 0x28: "arm", 0x3E: "x86_64", 0xB7: "aarch64", 0xF3: 
 _MACH_O = (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 
 
-def command_for(bot: BotSpec) -> list[str]:
+def command_for(bot: BotSpec, seen_at: str | None = None) -> list[str]:
+    """`seen_at` is where the bot finds its folder, if that is another place than for us."""
     program, *arguments = bot.run
     path = Path(bot.folder, program)
+    if seen_at and not path.resolve().is_relative_to(Path(bot.folder).resolve()):
+        return list(bot.run)  # the sandbox finds it or not, and tells nothing of the host's files
+    named = os.path.normpath(Path(seen_at or bot.folder, program))
     runtime = RUNTIMES.get(path.suffix.lower())
     # In a command line, as in a shell, a bare word is looked up on the PATH first.
     on_path = bot.kind is not BotKind.FILES and "/" not in program and shutil.which(program)
     if on_path or not os.path.isfile(path):
         if runtime or "/" in program:
-            raise BotError(f"there is no file {program} in {bot.folder}")
+            raise BotError(
+                f"there is no file {program} in {'its folder' if seen_at else bot.folder}"
+            )
         return [on_path if bot.kind is BotKind.COMMAND and on_path else _find(program), *arguments]
     if runtime:
-        return [_find(runtime[0]), *runtime[1:], str(path), *arguments]
-    return [*_interpreter(path), str(path), *arguments]
+        return [_find(runtime[0]), *runtime[1:], named, *arguments]
+    return [*_interpreter(path), named, *arguments]
 
 
 def _find(program: str) -> str:

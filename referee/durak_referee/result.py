@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from durak_referee.log import Log
 from durak_referee.spec import MatchSpec
+from durak_referee.think_time import ThinkTime
 from durak_rules import MOVES, Outcome
 from durak_rules.deals import deck_for
 from durak_rules.records import Record
@@ -21,6 +22,9 @@ class Cause(StrEnum):
     PROTOCOL = "protocol error"
     CLOSED = "closed its stream"
     NO_START = "did not start"
+    MEMORY = "memory limit"
+    PROCESSES = "process limit"
+    DISK = "disk limit"
 
 
 class Fault(NamedTuple):
@@ -30,7 +34,7 @@ class Fault(NamedTuple):
     def __str__(self) -> str:
         """One line. Of a stack trace that is the last, which names the exception."""
         lines = [line for line in self.detail.splitlines() if line.strip()] or ["no reason given"]
-        return f"{self.cause}: {lines[-1 if lines[0].startswith('Traceback') else 0][:200]}"
+        return f"{self.cause}: {lines[-1 if lines[0].startswith('Traceback') else 0][:400]}"
 
 
 class Game(NamedTuple):
@@ -63,10 +67,15 @@ class Game(NamedTuple):
 class BotReport:
     log: Log = field(default_factory=Log)
     restarts: int = 0
+    think_time: ThinkTime = field(default_factory=ThinkTime)
+    peak_memory: int = 0
+    """In bytes, over all its processes."""
 
     def add(self, other: "BotReport") -> None:
         self.log.extend(other.log)
         self.restarts += other.restarts
+        self.think_time.add(other.think_time)
+        self.peak_memory = max(self.peak_memory, other.peak_memory)
 
 
 @dataclass

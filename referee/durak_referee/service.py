@@ -25,8 +25,6 @@ SERVICE = pb.DESCRIPTOR.services_by_name["RefereeService"].full_name
 
 _OPTIONS = [
     ("grpc.so_reuseport", 0),
-    # gRPC drops a message over its own limit without telling us why, so ours is the lower one.
-    ("grpc.max_receive_message_length", 64 * MAX_MESSAGE),
     # One bot must not be able to use up the referee's memory or file descriptors.
     ("grpc.max_concurrent_streams", 2),
     ("grpc.max_allowed_incoming_connections", 8),
@@ -46,7 +44,13 @@ class Service:
         # Messages stay bytes: `wire` writes them, and a bad one must be told from a closed stream.
         play: Any = grpc.stream_stream_rpc_method_handler(self._play)
         handler = grpc.method_handlers_generic_handler(SERVICE, {"Play": play})
-        self._server = grpc.aio.server(handlers=[handler], options=_OPTIONS)
+        # gRPC drops a message over its own limit without telling us why, so ours is the lower
+        # one. A stranger's bot gets less room to fill.
+        room = (
+            "grpc.max_receive_message_length",
+            (16 if dealer.spec.sandbox else 64) * MAX_MESSAGE,
+        )
+        self._server = grpc.aio.server(handlers=[handler], options=[*_OPTIONS, room])
 
     async def listen(self, address: str) -> str:
         """Serves at `unix://PATH` or `HOST:PORT`, and returns the target for bots."""

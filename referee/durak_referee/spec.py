@@ -22,6 +22,7 @@ class BotSpec:
     """Where it runs."""
     files: tuple[str, ...] = ()
     """Which files of the folder are the bot; empty means all."""
+    is_one_file: bool = False
     qualified: bool = False
     """It has started before, so a failure to start forfeits instead of calling the match off."""
 
@@ -30,6 +31,16 @@ class BotSpec:
 class TimeControl:
     bank_ms: int = 10_000
     move_ms: int = 100
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    memory_mb: int = 1024
+    processes: int = 128
+    """Threads count too."""
+    scratch_mb: int = 64
+    hidden: tuple[str, ...] = ()
+    """Folders that stay out of sight even if they lie inside a language runtime."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +54,8 @@ class MatchSpec:
     tables: int = DEFAULT_TABLES
     time_control: TimeControl | None = TimeControl()
     start_seconds: float = 30.0
+    restarts: int = 3
+    sandbox: Sandbox | None = None
     tcp: bool = False
     """Use loopback TCP even where there are Unix sockets."""
 

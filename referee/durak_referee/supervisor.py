@@ -1,45 +1,53 @@
 """Keeps one bot running through a leg: starts it, restarts it after a fault, and ends it."""
 
-import asyncio
 import re
 import socket
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
 
-from durak_referee.dealer import Dealer
+from durak_referee.clock import Clock
+from durak_referee.dealer import TICK, Dealer
 from durak_referee.errors import BotError, HostError
 from durak_referee.player import Player
 from durak_referee.process import BotProcess
-from durak_referee.result import Cause, Fault
+from durak_referee.result import BotReport, Cause, Fault
 from durak_referee.service import DYING_SECONDS, Service
-from durak_referee.spec import BotSpec
+from durak_referee.spec import BotSpec, MatchSpec, TimeControl
 from durak_referee.waiting import first_of
 
-MAX_RESTARTS = 3
 LEAVE_SECONDS = 1.0
 
 
 async def supervise(bot: BotSpec, player: Player, dealer: Dealer) -> None:
+    spec, report = dealer.spec, player.report
     async with _own_service(dealer) as (service, target):
-        for restarts in range(MAX_RESTARTS + 1):
+        for restarts in range(spec.restarts + 1):
             if restarts:
-                player.report.restarts += 1
+                report.restarts += 1
                 player.expect_stream()
-            process = BotProcess(bot, player.report.log)
+            process = _process(bot, report, spec)
             fault = await _run(process, player, dealer, target, service.issue_token(player))
             if fault is None:
                 return
-            if fault.cause is Cause.NO_START and not restarts and not bot.qualified:
-                raise BotError(f"{bot.name} did not start: {fault.detail}", player.report.log.end())
-            player.report.log.write(f"[referee] {fault}\n".encode())
+            fault = process.explain(fault)
+            if not player.connected.done() and not restarts and not bot.qualified:
+                raise BotError(f"{bot.name} did not start: {fault.detail}", report.log.end())
+            report.log.write(f"[referee] {fault}\n".encode())
             dealer.drop(player, fault)
             if dealer.done.done():
                 return
         assert fault
-        player.given_up = Fault(fault.cause, f"{fault.detail}; given up after three restarts")
+        player.given_up = fault._replace(detail=f"{fault.detail}; given up, with no restart left")
         dealer.carry_on()
+
+
+def _process(bot: BotSpec, report: BotReport, spec: MatchSpec) -> BotProcess:
+    if spec.sandbox is None:
+        return BotProcess(bot, report)
+    from durak_referee.sandbox.process import SandboxedProcess
+
+    return SandboxedProcess(bot, report, spec.sandbox)
 
 
 async def _run(
@@ -49,28 +57,20 @@ async def _run(
     try:
         await process.start(target, token)
     except BotError as error:
+        if process.bot.qualified:  # its files have not changed since they ran, so the host has
+            raise HostError(f"{process.bot.name} cannot run here any more: {error}") from None
         return Fault(Cause.NO_START, str(error))
     try:
-        spec = dealer.spec
-        player.read_meter = lambda: process.read_meter(player.clock)
-        ends: list[asyncio.Future[Any]] = [player.ended, process.exited, dealer.done]
-        await first_of([player.connected, *ends], spec.start_seconds)
-        if not player.connected.done():
-            if dealer.done.done():
-                return None
-            if player.ended.done() or process.exited.done():
-                early = player.ended.result() if player.ended.done() else process.exit_fault()
-                assert early
-                return Fault(Cause.NO_START, f"{early.detail} before it connected")
-            return Fault(Cause.NO_START, f"it sent no Hello within {spec.start_seconds:g} s")
-        if spec.time_control:
-            process.read_meter(None)
-            player.clock = process.clock(spec.time_control)
-        await first_of(ends)
+        if fault := await _wait_for_hello(process, player, dealer):
+            return fault
+        process.read_meter(None)  # start-up is free
+        control = dealer.spec.time_control
+        player.process, player.clock = process, process.clock(control) if control else None
+        await first_of([player.ended, process.exited, dealer.done])
         player.clock = None
         if dealer.done.done():
             player.dismiss()
-            await first_of([process.exited], LEAVE_SECONDS)
+            await first_of([process.exited], LEAVE_SECONDS if player.connected.done() else 0)
             return None
         fault = player.ended.result() if player.ended.done() else None
         if fault and fault.cause is Cause.CLOSED:
@@ -78,9 +78,25 @@ async def _run(
             return process.exit_fault() if process.exited.done() else fault
         return fault or process.exit_fault()
     finally:
-        player.clock, player.read_meter = None, lambda: None
+        player.process = player.clock = None
         player.end_stream(Fault(Cause.CLOSED, "the referee stopped this bot"))
         await process.stop()
+
+
+async def _wait_for_hello(process: BotProcess, player: Player, dealer: Dealer) -> Fault | None:
+    seconds = dealer.spec.start_seconds
+    clock = Clock(TimeControl(bank_ms=round(seconds * 1000)))  # forgives a busy host
+    while True:
+        await first_of([player.connected, process.exited, dealer.done], TICK)
+        if player.connected.done() or dealer.done.done():
+            return None
+        if process.exited.done():
+            return Fault(Cause.NO_START, f"{process.exit_fault().detail} before it connected")
+        clock.run(TICK)
+        if fault := process.read_meter(clock):
+            return fault
+        if clock.fault():
+            return Fault(Cause.NO_START, f"it sent no Hello within {seconds:g} s")
 
 
 @asynccontextmanager

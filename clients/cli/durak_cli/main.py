@@ -12,7 +12,7 @@ import typer
 
 from durak_cli import terminal
 from durak_cli.commands import match, rate, referee, tournament, verify
-from durak_referee.errors import ArenaError, BotError
+from durak_referee.errors import ArenaError, BotError, HostError
 
 app = typer.Typer(
     help="Programs play throw-in Durak against each other, for Elo.",
@@ -60,6 +60,8 @@ def main() -> None:
         app(prog_name="durak")
     except ArenaError as error:
         terminal.note(f"Error: {error}", style="red")
+        if isinstance(error, HostError) and "sandbox" in str(error):
+            terminal.note("`durak doctor` says how to mend the sandbox.")
         if isinstance(error, BotError) and error.log:
             terminal.note(f"The end of its output:\n{terminal.indented(error.log)}")
         sys.exit(1)

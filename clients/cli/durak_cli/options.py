@@ -34,6 +34,9 @@ Bank = Annotated[
 NoMirror = Annotated[
     bool, typer.Option("--no-mirror", help="Play each deal once, instead of once from each seat.")
 ]
+InSandbox = Annotated[
+    bool, typer.Option("--sandbox", help="Run the bots as a ladder does, under its default limits.")
+]
 RecordTo = Annotated[
     Path | None, typer.Option("--record", metavar="FILE", help="Write the games to this file.")
 ]

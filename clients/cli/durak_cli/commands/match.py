@@ -9,7 +9,7 @@ from durak_cli.playing import Playing
 from durak_cli.terminal import say, say_json, say_table
 from durak_ladder.ratings.paired import Estimate, elo_difference, mean_score
 from durak_referee.bots import open_bots
-from durak_referee.spec import DEFAULT_TABLES, MatchSpec, TimeControl
+from durak_referee.spec import DEFAULT_TABLES, MatchSpec, Sandbox, TimeControl
 from durak_referee.text import one_line
 from durak_rules.deals import new_seed
 
@@ -28,6 +28,7 @@ def match(
     bank: options.Bank = TimeControl.bank_ms,
     record: options.RecordTo = None,
     logs: options.LogsTo = None,
+    sandbox: options.InSandbox = False,
     no_mirror: options.NoMirror = False,
     tcp: Annotated[
         bool, typer.Option("--tcp", help="Have bots connect over loopback TCP, not a Unix socket.")
@@ -39,13 +40,16 @@ def match(
         raise typer.BadParameter(
             f"a match is for 2, 3 or 4 bots, not {len(bots)}. Try: durak match heuristic greedy"
         )
-    with open_bots(bots) as found:
+    if tcp and sandbox:
+        raise typer.BadParameter("the sandbox has no network: leave out --tcp or --sandbox")
+    with open_bots(bots, staged=sandbox) as found:
         spec = MatchSpec(
             found,
             seed or new_seed(),
             range(deals),
             mirrored=not no_mirror,
             tables=tables,
+            sandbox=Sandbox() if sandbox else None,
             time_control=TimeControl(bank, move_time),
             tcp=tcp,
         )

@@ -11,7 +11,7 @@ from durak_cli.terminal import say, say_json
 from durak_ladder.ratings.results import Results
 from durak_ladder.tournament import round_robin
 from durak_referee.bots import HOUSE_BOTS, open_bots
-from durak_referee.spec import DEFAULT_TABLES, MatchSpec, TimeControl
+from durak_referee.spec import DEFAULT_TABLES, MatchSpec, Sandbox, TimeControl
 from durak_rules.deals import new_seed
 
 
@@ -31,6 +31,7 @@ def tournament(
     bank: options.Bank = TimeControl.bank_ms,
     record: options.RecordTo = None,
     logs: options.LogsTo = None,
+    sandbox: options.InSandbox = False,
     no_mirror: options.NoMirror = False,
     json: options.Json = False,
 ) -> None:
@@ -41,13 +42,14 @@ def tournament(
     if len(names) < seats:
         raise typer.BadParameter(f"name at least {seats} bots to fill a table, not {len(names)}")
     results = Results()
-    with open_bots(names) as found:
+    with open_bots(names, staged=sandbox) as found:
         field = MatchSpec(
             found,
             seed or new_seed(),
             range(deals),
             mirrored=not no_mirror,
             tables=tables,
+            sandbox=Sandbox() if sandbox else None,
             time_control=TimeControl(bank, move_time),
         )
         playing = Playing(round_robin(field, seats), jobs, record, logs)

@@ -1,0 +1,150 @@
+"""A bot's files as a ladder keeps them: packed by the author, then unpacked and tidied."""
+
+import codecs
+import hashlib
+import json
+import os
+import shutil
+import zipfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from durak_referee import archives
+from durak_referee.errors import BotError
+from durak_referee.manifest import find_manifest, read_manifest
+from durak_referee.programs import RUNTIMES
+from durak_referee.spec import BotKind, BotSpec
+
+_LARGEST_SCRIPT = 10**7
+
+
+def pack(bot: BotSpec, scratch: Path) -> Path:
+    """The one file to upload: a zip made in `scratch`, or the bot itself if it is one file."""
+    if bot.kind is not BotKind.FILES:
+        kind = "a house bot" if bot.kind is BotKind.HOUSE else "a command line"
+        raise BotError(
+            f"{bot.name} is {kind}, which has no files to send to a sandbox or another machine: "
+            "name the bot's file, or a folder with a bot.toml whose `run` is the command"
+        )
+    upload = Path(bot.folder, bot.run[0]) if bot.is_one_file else _zip(bot, scratch / "bot.zip")
+    if upload.stat().st_size > archives.MAX_PACKED:
+        raise BotError(archives.TOO_LARGE_PACKED)
+    return upload
+
+
+def stage(upload: Path, file_name: str, scratch: Path) -> BotSpec:
+    """Lays an upload out in the new folder `scratch`, ready for the sandbox."""
+    scratch.mkdir(parents=True)
+    name = Path(file_name.replace("\\", "/")).name
+    if archives.is_archive(name):
+        bot = unpacked_bot(upload, name, scratch)
+        if not bot.is_one_file:
+            wanted = set(files_of(bot))
+            for path in set(_walk(Path(bot.folder))) - wanted:
+                path.unlink()
+            return _tidied(bot)
+        name = bot.run[0]
+        upload = Path(bot.folder, name)
+    # Under one name, a renamed copy is the same version, and `random.py` shadows no module.
+    suffix = Path(name).suffix.lower()
+    program = scratch / "one file" / f"bot{suffix if suffix in RUNTIMES else ''}"
+    program.parent.mkdir(exist_ok=True)
+    if upload != program:
+        shutil.copyfile(upload, program)
+    return _tidied(replace(file_bot(program), name=Path(name).stem))
+
+
+def digest_of(bot: BotSpec) -> str:
+    """Depends on the command and the files' names and contents, but not on how they were packed."""
+    listing = {}
+    for path in files_of(bot):
+        with path.open("rb") as file:
+            name = path.relative_to(bot.folder).as_posix()
+            listing[name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return hashlib.sha256(json.dumps([bot.run, listing], sort_keys=True).encode()).hexdigest()
+
+
+def file_bot(path: Path) -> BotSpec:
+    return BotSpec(path.stem, BotKind.FILES, (path.name,), str(path.parent), is_one_file=True)
+
+
+def unpacked_bot(archive: Path, file_name: str, scratch: Path) -> BotSpec:
+    scratch.mkdir(parents=True, exist_ok=True)
+    folder = archives.unpack(archive, scratch)
+    inside = list(folder.iterdir())
+    if not find_manifest(folder):
+        if len(inside) == 1:
+            return file_bot(inside[0])
+        # The bot's folder was zipped together with something else, such as a README.
+        holders = [path for path in inside if path.is_dir() and find_manifest(path)]
+        folder = holders[0] if len(holders) == 1 else folder
+    return read_manifest(folder, Path(file_name).stem.removesuffix(".tar"))
+
+
+def files_of(bot: BotSpec) -> list[Path]:
+    folder = Path(bot.folder)
+    if bot.is_one_file:
+        return [folder / bot.run[0]]
+    chosen = {manifest} if (manifest := find_manifest(folder)) else set()
+    for pattern in bot.files or ["."]:
+        literal = folder / pattern
+        try:
+            matches = [literal] if os.path.exists(literal) else list(folder.glob(pattern))
+        except ValueError as error:
+            raise BotError(f"bot.toml: files has a wrong pattern, {pattern}: {error}") from None
+        if not matches:
+            raise BotError(f"bot.toml lists {pattern} in files, but there is none: build it first")
+        for match in matches:
+            for path in _walk(match) if match.is_dir() else [match]:
+                chosen.add(path)
+                if len(chosen) > archives.MAX_FILES:
+                    raise BotError(f"{archives.TOO_MANY}, with `files` in bot.toml")
+    return sorted(chosen)
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for path in folder.iterdir():
+        if archives.is_litter(path.name):
+            continue
+        if path.is_file():
+            yield path
+        elif path.is_symlink() or not path.is_dir():
+            raise BotError(
+                f"{path} is a link to a folder, or a special file: "
+                "copy what it stands for, or leave it out with `files` in bot.toml"
+            )
+        elif not (path / "pyvenv.cfg").exists():  # a virtual environment works only where it is
+            yield from _walk(path)
+
+
+def _zip(bot: BotSpec, target: Path) -> Path:
+    files = files_of(bot)
+    if sum(path.stat().st_size for path in files) > archives.MAX_UNPACKED:
+        raise BotError(f"{archives.TOO_LARGE}, with `files` in bot.toml")
+    with zipfile.ZipFile(
+        target, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
+    ) as archive:
+        for path in files:
+            archive.write(path, path.relative_to(bot.folder))
+            if target.stat().st_size > archives.MAX_PACKED:
+                raise BotError(archives.TOO_LARGE_PACKED)
+    return target
+
+
+def _tidied(bot: BotSpec) -> BotSpec:
+    """Mends scripts that were saved on Windows, and lets the sandbox's user read everything."""
+    folder = Path(bot.folder)
+    for path in [folder, *folder.rglob("*")]:
+        runs = path.is_dir() or path == folder / bot.run[0] or os.access(path, os.X_OK)
+        if path.is_file() and path.stat().st_size < _LARGEST_SCRIPT:
+            with path.open("rb") as file:
+                start = file.readline(300)
+            line = start.removeprefix(codecs.BOM_UTF8)
+            if line.startswith(b"#!") or path.suffix == ".sh":
+                runs = True
+                if line != start or line.endswith(b"\r\n"):
+                    text = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+                    path.write_bytes(text.replace(b"\r\n", b"\n"))
+        path.chmod(0o755 if runs else 0o644)
+    return bot

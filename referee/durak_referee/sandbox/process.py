@@ -1,0 +1,161 @@
+"""One run of a bot's program inside the sandbox."""
+
+import asyncio
+import os
+import re
+import signal
+import socket
+import struct
+import sys
+from contextlib import suppress
+
+import psutil
+
+from durak_referee.clock import Clock, CpuClock
+from durak_referee.errors import HostError
+from durak_referee.process import BotProcess, describe_exit
+from durak_referee.programs import command_for
+from durak_referee.result import BotReport, Cause, Fault
+from durak_referee.sandbox import seccomp
+from durak_referee.sandbox.command import BOT_FOLDER, SOCKET, environment, sandboxed
+from durak_referee.sandbox.meter import Meter
+from durak_referee.spec import BotKind, BotSpec, Sandbox, TimeControl
+
+SCRATCH_FILES = 10_000
+SET_UP_SECONDS = 60
+
+# How runtimes say that they were denied something. It only ever renames a forfeit.
+_DENIALS = {
+    Cause.MEMORY: r"MemoryError|out of memory|bad_alloc|memory allocation of|allocate memory",
+    Cause.PROCESSES: r"Resource temporarily unavailable|can't start new thread|[Cc]annot fork",
+    Cause.DISK: r"(?i)no space left on device",
+}
+_MISSING = re.compile(
+    r"error while loading shared libraries.*|version .GLIBC.* not found|No module named .*"
+    r"|Cannot find module .*|UnsupportedClassVersionError|^sandbox: .*not found",
+    re.MULTILINE,
+)
+
+
+class SandboxedProcess(BotProcess):
+    def __init__(self, bot: BotSpec, report: BotReport, limits: Sandbox) -> None:
+        super().__init__(bot, report)
+        self._limits = limits
+        self._meter: Meter | None = None
+        self._first: psutil.Process | None = None
+        self._was_over_memory = False
+        self._reached: Cause | None = None
+
+    async def start(self, target: str, token: str) -> None:
+        if sys.platform != "linux" or not target.startswith("unix://"):
+            raise HostError("the sandbox needs Linux, and a Unix socket rather than TCP")
+        address = target.removeprefix("unix://")
+        os.chmod(address, 0o666)  # its folder is private
+        folder = None if self.bot.kind is BotKind.HOUSE else self.bot.folder
+        if folder and not os.path.isdir(folder):
+            raise HostError(f"the files of {self.bot.name} are missing from {folder}")
+        command = command_for(self.bot, seen_at=BOT_FOLDER)
+        variables = {"DURAK_REFEREE": f"unix://{SOCKET}", "DURAK_SEAT_TOKEN": token}
+        ours, theirs = socket.socketpair()
+        with ours, open(os.memfd_create("seccomp"), "w+b") as rules:
+            ours.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
+            rules.write(seccomp.program())
+            rules.seek(0)
+            with theirs:
+                await self._spawn(
+                    sandboxed(command, folder, address, self._limits, rules.fileno()),
+                    stdin=theirs,
+                    pass_fds=[rules.fileno()],
+                    cwd="/",
+                    env=environment(self._limits) | variables,
+                )
+            try:
+                await self._release(ours)
+            except BaseException as error:
+                await self.stop()
+                if not isinstance(error, OSError | psutil.Error):
+                    raise
+                cause = self._report.log.end() or error
+                raise HostError(f"the sandbox does not work: {cause}") from None
+
+    async def _release(self, launcher: socket.socket) -> None:
+        """Waits for the sandbox to stand, sets up the meter, and lets the bot start."""
+        loop, ready = asyncio.get_running_loop(), asyncio.Event()
+        loop.add_reader(launcher, ready.set)
+        try:
+            await asyncio.wait_for(ready.wait(), SET_UP_SECONDS)
+        finally:
+            loop.remove_reader(launcher)
+        word, sender, *_ = launcher.recvmsg(1, socket.CMSG_SPACE(12))
+        if not word:
+            raise OSError("bubblewrap exited")
+        pid = struct.unpack("iII", sender[0][2])[0]
+        self._first = psutil.Process(pid).parent()
+        self._meter = Meter(pid)
+        with suppress(OSError), open(f"/proc/{pid}/oom_score_adj", "w") as score:
+            score.write("1000")  # if memory runs out all the same, bots go first
+        os.fchmod(self._output, 0o666)  # so that the bot can open /dev/stderr
+        launcher.send(b"\n")
+
+    def clock(self, control: TimeControl) -> Clock:
+        return CpuClock(control)
+
+    def read_meter(self, clock: Clock | None) -> Fault | None:
+        if self._meter is None:
+            return None
+        usage = self._meter.read()
+        self._report.peak_memory = max(self._report.peak_memory, usage.memory)
+        if clock:
+            clock.refund(usage.queued)
+            clock.spend_cpu(usage.cpu)
+        # While a program starts a child, both show the same memory for a moment.
+        over = usage.memory > self._limits.memory_mb * 10**6
+        if over and self._was_over_memory:
+            return self._past(Cause.MEMORY)
+        self._was_over_memory = over
+        if usage.scratch_files > SCRATCH_FILES:
+            return self._past(Cause.DISK)
+        if not self.exited.done():
+            full = usage.threads >= self._limits.processes - 2
+            self._reached = Cause.PROCESSES if full else None if usage.scratch_free else Cause.DISK
+        return None
+
+    def exit_fault(self) -> Fault:
+        status = self.exited.result()
+        if 128 < status < 128 + signal.SIGRTMIN:  # as bubblewrap passes on a signal
+            return Fault(Cause.CRASHED, describe_exit(128 - status))
+        return super().exit_fault()
+
+    def explain(self, fault: Fault) -> Fault:
+        if fault.cause in (Cause.ILLEGAL, Cause.PROTOCOL, *_DENIALS):
+            return fault
+        words = fault.detail if fault.cause is Cause.RESIGNED else self._report.log.end()
+        denied = next((cause for cause, sign in _DENIALS.items() if re.search(sign, words)), None)
+        if cause := denied or self._reached:
+            return Fault(cause, f"{self._past(cause).detail} ({fault})")
+        if fault.cause is Cause.NO_START and (missing := _MISSING.search(words)):
+            return fault._replace(
+                detail=f"it needs a library or runtime that the sandbox lacks ({missing[0][:150]})"
+                ": link statically, or bring it in the bot's folder"
+            )
+        return fault
+
+    async def stop(self) -> None:
+        if self._first:
+            # Its death ends the whole namespace, and then bubblewrap itself.
+            with suppress(psutil.Error):
+                self._first.kill()
+            await asyncio.wait([self.exited], timeout=10)
+        if self._meter:
+            self._meter.close()
+            self._meter = None
+        await super().stop()
+
+    def _past(self, cause: Cause) -> Fault:
+        limits = self._limits
+        limit = {
+            Cause.MEMORY: f"{limits.memory_mb} MB of memory",
+            Cause.PROCESSES: f"{limits.processes} processes and threads",
+            Cause.DISK: f"{limits.scratch_mb} MB and {SCRATCH_FILES:,} files of scratch space",
+        }[cause]
+        return Fault(cause, f"it went past the limit of {limit}")
