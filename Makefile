@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 PACKAGES := proto referee clients/python clients/cli ladder
 
-.PHONY: demo setup test lint format stubs bench
+.PHONY: demo setup test test-slow lint format stubs bench
 
 demo: setup
 	$(BIN)/durak tournament
@@ -12,7 +12,10 @@ setup: .venv/installed
 	@$(BIN)/python -m compileall -q $(PACKAGES)
 
 test: setup .venv/installed-dev
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 -m "not slow"
+
+test-slow: setup .venv/installed-dev
+	$(BIN)/pytest -n 2 -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from durak_referee.match import OnGames, play_match
 from durak_referee.result import MatchResult
-from durak_referee.spec import MatchSpec
+from durak_referee.spec import MatchSpec, Sandbox
 
 
 class Executor(Protocol):
@@ -17,6 +17,9 @@ class Executor(Protocol):
 
     def submit(self, spec: MatchSpec, on_games: OnGames | None = None) -> Future[MatchResult]:
         """Each game goes either to `on_games`, from any thread, or into the result."""
+
+    def sandbox_problem(self, limits: Sandbox) -> str | None:
+        """Why no match can be played in a sandbox, if that is so."""
 
     def close(self) -> None:
         """Stops all matches, and waits until their bots are gone."""
@@ -31,6 +34,12 @@ class LocalExecutor:
 
     def submit(self, spec: MatchSpec, on_games: OnGames | None = None) -> Future[MatchResult]:
         return self._threads.submit(play_match, spec, on_games, self._stop)
+
+    def sandbox_problem(self, limits: Sandbox) -> str | None:
+        from durak_referee.sandbox.doctor import diagnose
+
+        problem = diagnose(limits)
+        return problem and f"{problem.cause}. {problem.fix}"
 
     def close(self) -> None:
         self._stop.set()

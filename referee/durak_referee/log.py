@@ -29,4 +29,8 @@ class Log:
         return (self._head + gap + self._tail).decode(errors="replace")
 
     def end(self) -> str:
-        return "\n".join(self.text()[-3000:].strip("\n").splitlines()[-20:])
+        return last_lines(self.text())
+
+
+def last_lines(text: str) -> str:
+    return "\n".join(text[-3000:].strip("\n").splitlines()[-20:])

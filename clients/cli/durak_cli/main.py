@@ -5,25 +5,49 @@ import io
 import os
 import signal
 import sys
+from importlib import import_module
 from types import FrameType
 from typing import Annotated
 
 import typer
 
 from durak_cli import terminal
-from durak_cli.commands import match, rate, referee, tournament, verify
-from durak_referee.errors import ArenaError, BotError, HostError
+from durak_referee.errors import ArenaError, BotError
 
-app = typer.Typer(
-    help="Programs play throw-in Durak against each other, for Elo.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (match.match, tournament.tournament, referee.referee, verify.verify, rate.rate):
-    app.command()(command)
+# Each command is the function of that name in a module of `commands`.
+COMMANDS = {
+    "Play on this machine": {"match": "match", "tournament": "tournament", "referee": "referee"},
+    "Study records": {"verify": "verify", "rate": "rate"},
+    "Enter a ladder": dict.fromkeys(["login", "submit", "log", "activate", "retire"], "submit"),
+    "Read a ladder": dict.fromkeys(
+        ["standings", "versions", "matches", "head-to-head", "records"], "results"
+    ),
+    "Host a ladder": {"serve": "serve", "doctor": "serve"}
+    | dict.fromkeys(["user", "void", "remove", "export", "backup"], "organise"),
+}
+
+
+def _app(first_word: str) -> typer.Typer:
+    """Loads only the command that is asked for, if one is, to start sooner."""
+    app = typer.Typer(
+        help="Programs play throw-in Durak against each other, for Elo.",
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    listed = [
+        (name, module, panel) for panel, of in COMMANDS.items() for name, module in of.items()
+    ]
+    for name, module, panel in [row for row in listed if row[0] == first_word] or listed:
+        command = getattr(import_module(f"durak_cli.commands.{module}"), name.replace("-", "_"))
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=panel)
+        else:
+            app.command(name, rich_help_panel=panel)(command)
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -34,7 +58,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", help="Show the version.", callback=_show_version)
@@ -49,6 +72,7 @@ def _on_signal(number: int, _: FrameType | None) -> None:
 
 
 def main() -> None:
+    app = _app("".join(sys.argv[1:2]))
     gc.freeze()  # spares later collections, and the exit, a walk through all that was imported
     signal.signal(signal.SIGTERM, _on_signal)
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as it is under nohup
@@ -60,8 +84,6 @@ def main() -> None:
         app(prog_name="durak")
     except ArenaError as error:
         terminal.note(f"Error: {error}", style="red")
-        if isinstance(error, HostError) and "sandbox" in str(error):
-            terminal.note("`durak doctor` says how to mend the sandbox.")
         if isinstance(error, BotError) and error.log:
             terminal.note(f"The end of its output:\n{terminal.indented(error.log)}")
         sys.exit(1)

@@ -9,6 +9,8 @@ from durak_referee.spec import MAX_TABLES
 
 MAX_DEALS = 10**9
 MAX_MS = 10**9
+MAX_ID = 2**31 - 1
+DEFAULT_DATA = Path("durak-data")
 BOT_HELP = (
     "A house bot's name, a file (executable, .py, .js, .jar), a folder or archive "
     "with a bot.toml, or a quoted command line."
@@ -49,3 +51,6 @@ Seats = Annotated[int, typer.Option(min=2, max=4, metavar="N", help="Players at 
 RecordFile = Annotated[
     Path, typer.Argument(metavar="FILE", help="A record file, or - for standard input.")
 ]
+Data = Annotated[Path, typer.Option(metavar="DIR", help="The ladder's data folder.")]
+BotName = Annotated[str, typer.Argument(metavar="NAME[@N]", help="A bot, or one of its versions.")]
+MatchId = Annotated[int, typer.Argument(min=1, max=MAX_ID, metavar="MATCH", help="A match's id.")]

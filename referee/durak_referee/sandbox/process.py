@@ -76,7 +76,9 @@ class SandboxedProcess(BotProcess):
                 if not isinstance(error, OSError | psutil.Error):
                     raise
                 cause = self._report.log.end() or error
-                raise HostError(f"the sandbox does not work: {cause}") from None
+                raise HostError(
+                    f"the sandbox does not work (see `durak doctor`): {cause}"
+                ) from None
 
     async def _release(self, launcher: socket.socket) -> None:
         """Waits for the sandbox to stand, sets up the meter, and lets the bot start."""

@@ -1,0 +1,164 @@
+"""What an author does to their own bots on a ladder."""
+
+import shlex
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from durak_cli import options, remote
+from durak_cli.remote import CALL_SECONDS, Connection, Login
+from durak_cli.terminal import Progress, note, say
+from durak_referee.bots import find_bot
+from durak_referee.errors import BotError
+from durak_referee.log import last_lines
+
+if TYPE_CHECKING:
+    from durak_protocol.v1 import ladder_pb2 as pb
+
+CHUNK = 256 * 1024
+POLL_SECONDS = 0.3
+
+
+def login(
+    server: remote.Server = None,
+    token: remote.Token = None,
+    tls_ca: remote.Authority = None,
+    insecure: remote.Insecure = False,
+) -> None:
+    """Check a ladder's address and your token, and remember them."""
+    from durak_protocol.v1 import ladder_pb2 as pb
+
+    token = token or (
+        typer.prompt("Token", hide_input=True, err=True)
+        if sys.stdin.isatty()
+        else sys.stdin.readline()
+    )
+    chosen = Login.of(server, token, tls_ca, insecure)
+    with chosen.connected() as (ladder, metadata):
+        user = ladder.WhoAmI(pb.WhoAmIRequest(), CALL_SECONDS, metadata).user
+    say(f"You are {user} on {chosen.server}. The login is saved in {chosen.save()}.")
+
+
+def submit(
+    bot: Annotated[str, typer.Argument(metavar="BOT", help="A program, a folder or an archive.")],
+    name: Annotated[
+        str, typer.Option(metavar="TEXT", help="Unset, the name in bot.toml, or the file's.")
+    ] = "",
+    wait: Annotated[bool, typer.Option("--wait", help="Wait to see whether it qualifies.")] = False,
+    server: remote.Server = None,
+    token: remote.Token = None,
+    tls_ca: remote.Authority = None,
+    insecure: remote.Insecure = False,
+) -> None:
+    """Upload a bot to a ladder, as a new version."""
+    from durak_protocol.v1 import ladder_pb2 as pb
+    from durak_referee.packing import pack
+
+    with (
+        tempfile.TemporaryDirectory(prefix="durak-bots-") as scratch,
+        Login.of(server, token, tls_ca, insecure).connected() as connection,
+    ):
+        ladder, metadata = connection
+        found = find_bot(bot, Path(scratch, "unpacked"))
+        ladder.WhoAmI(pb.WhoAmIRequest(), CALL_SECONDS, metadata)  # before a long upload
+        file = pack(found, Path(scratch))
+        header = pb.Upload(file_name=file.name, size=file.stat().st_size, name=name or found.name)
+        with Progress(header.size, "bytes").shown() as progress:
+            response = ladder.Submit(_requests(header, file, progress), metadata=metadata)
+        version = response.version
+        label = f"{version.name}@{version.number}"
+        say(f"These files are {label} already." if response.known else f"Submitted {label}.")
+        if wait:
+            _wait_for(connection, label)
+        elif version.state == "qualifying":
+            note(
+                f"It is qualifying: `durak versions {shlex.quote(version.name)}` shows how it does."
+            )
+
+
+def _requests(header: "pb.Upload", file: Path, progress: Progress) -> Iterator["pb.SubmitRequest"]:
+    from durak_protocol.v1 import ladder_pb2 as pb
+
+    yield pb.SubmitRequest(header=header)
+    with file.open("rb") as data:
+        while chunk := data.read(CHUNK):
+            yield pb.SubmitRequest(chunk=chunk)
+            progress.advance(len(chunk))
+
+
+def _wait_for(connection: Connection, label: str) -> None:
+    from durak_protocol.v1 import ladder_pb2 as pb
+
+    ladder, metadata = connection
+    note("Waiting for its qualifying games...")
+    asked = pb.GetVersionRequest(bot=label)
+    while True:
+        # Waits out a restart of the server too.
+        version = ladder.GetVersion(asked, CALL_SECONDS, metadata, wait_for_ready=True).version
+        if version.state != "qualifying":
+            break
+        time.sleep(POLL_SECONDS)
+    if version.state == "failed":
+        log = ladder.GetLog(pb.GetLogRequest(bot=label, qualifying=True), CALL_SECONDS, metadata)
+        raise BotError(f"{label} did not qualify: {version.reason}", last_lines(log.text))
+    say(f"{label} has qualified, and is {version.state}. See `durak standings`.")
+
+
+def retire(
+    bot: options.BotName,
+    server: remote.Server = None,
+    token: remote.Token = None,
+    tls_ca: remote.Authority = None,
+    insecure: remote.Insecure = False,
+) -> None:
+    """Take your bot off the boards. `durak activate` brings it back."""
+    from durak_protocol.v1 import ladder_pb2 as pb
+
+    with Login.of(server, token, tls_ca, insecure).connected() as (ladder, metadata):
+        ladder.Retire(pb.RetireRequest(bot=bot), CALL_SECONDS, metadata)
+    say(f"{bot} is retired.")
+
+
+def activate(
+    bot: options.BotName,
+    server: remote.Server = None,
+    token: remote.Token = None,
+    tls_ca: remote.Authority = None,
+    insecure: remote.Insecure = False,
+) -> None:
+    """Go back to an earlier version of your bot, or bring it back from the bench or retirement."""
+    from durak_protocol.v1 import ladder_pb2 as pb
+
+    with Login.of(server, token, tls_ca, insecure).connected() as (ladder, metadata):
+        version = ladder.Activate(pb.ActivateRequest(bot=bot), CALL_SECONDS, metadata).version
+    say(f"{version.name}@{version.number} is playing.")
+
+
+def log(
+    bot: options.BotName,
+    match: Annotated[
+        int, typer.Option(min=0, max=options.MAX_ID, metavar="ID", help="Unset, its latest match.")
+    ] = 0,
+    qualifying: Annotated[
+        bool, typer.Option("--qualifying", help="The log of its qualifying games.")
+    ] = False,
+    server: remote.Server = None,
+    token: remote.Token = None,
+    tls_ca: remote.Authority = None,
+    insecure: remote.Insecure = False,
+) -> None:
+    """Show what your bot printed on the ladder."""
+    from durak_protocol.v1 import ladder_pb2 as pb
+
+    with Login.of(server, token, tls_ca, insecure).connected() as (ladder, metadata):
+        request = pb.GetLogRequest(bot=bot, match=match, qualifying=qualifying)
+        text = ladder.GetLog(request, CALL_SECONDS, metadata).text
+    if text:
+        say(text.rstrip("\n"))
+    else:
+        note("It printed nothing.")

@@ -1,0 +1,145 @@
+"""The connection to a ladder, and the login that is remembered for it."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NamedTuple
+
+import typer
+
+from durak_ladder.addresses import is_loopback, join_address
+from durak_ladder.arena.settings import DEFAULT_PORT
+from durak_referee.errors import ArenaError
+
+if TYPE_CHECKING:
+    import grpc
+
+    from durak_protocol.v1.ladder_pb2_grpc import LadderServiceStub
+
+CALL_SECONDS = 60
+
+Server = Annotated[
+    str | None,
+    typer.Option(envvar="DURAK_SERVER", metavar="HOST:PORT", help="Unset, your login's ladder."),
+]
+Token = Annotated[
+    str | None, typer.Option(envvar="DURAK_TOKEN", metavar="TEXT", help="Unset, your login's.")
+]
+Authority = Annotated[
+    Path | None,
+    typer.Option("--tls-ca", metavar="FILE", help="Use TLS, and trust this certificate."),
+]
+Insecure = Annotated[
+    bool, typer.Option("--insecure", help="Use no TLS, though the ladder is on another machine.")
+]
+
+
+class Connection(NamedTuple):
+    ladder: "LadderServiceStub"
+    metadata: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Login:
+    server: str = f"127.0.0.1:{DEFAULT_PORT}"
+    token: str = ""
+    tls_ca: str = ""
+    insecure: bool = False
+
+    @staticmethod
+    def of(server: str | None, token: str | None, tls_ca: Path | None, insecure: bool) -> "Login":
+        """The flags, filled in from the saved login if that is for the same server."""
+        saved = _saved()
+        address = _address(server) if server else saved.server
+        if address != saved.server:
+            saved = Login(address)
+        token = (token or saved.token).strip()
+        if not (token.isascii() and token.isprintable()):
+            raise ArenaError("that is not a token: copy it again, as the organiser gave it")
+        authority = str(tls_ca.absolute()) if tls_ca else saved.tls_ca
+        return Login(address, token, authority, insecure or saved.insecure)
+
+    def save(self) -> Path:
+        path = _login_file()
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft = path.with_suffix(".new")
+            draft.unlink(missing_ok=True)
+            draft.touch(0o600)
+            draft.write_text(json.dumps(asdict(self), indent=2))
+            return draft.replace(path)
+        except OSError as error:
+            raise ArenaError(f"cannot write {path}: {error.strerror}") from None
+
+    @contextmanager
+    def connected(self) -> Iterator[Connection]:
+        import grpc
+
+        from durak_protocol.v1.ladder_pb2_grpc import LadderServiceStub
+
+        metadata = (("authorization", f"Bearer {self.token}"),) if self.token else ()
+        try:
+            with self._channel() as channel:
+                yield Connection(LadderServiceStub(channel), metadata)
+        except grpc.RpcError as error:
+            raise ArenaError(self._complaint(error)) from None
+
+    def _is_local(self) -> bool:
+        return is_loopback(self.server.rpartition(":")[0])
+
+    def _uses_tls(self) -> bool:
+        return bool(self.tls_ca) or not (self.insecure or self._is_local())
+
+    def _channel(self) -> "grpc.Channel":
+        import grpc
+
+        options = [("grpc.enable_http_proxy", 0)] if self._is_local() else []
+        if not self._uses_tls():
+            return grpc.insecure_channel(self.server, options)
+        try:
+            trusted = Path(self.tls_ca).read_bytes() if self.tls_ca else None
+        except OSError as error:
+            raise ArenaError(f"cannot read {self.tls_ca}: {error.strerror}") from None
+        return grpc.secure_channel(self.server, grpc.ssl_channel_credentials(trusted), options)
+
+    def _complaint(self, error: "grpc.RpcError") -> str:
+        details, code = error.details() or "", error.code().name
+        if code == "UNIMPLEMENTED":
+            return f"what answers at {self.server} is not a ladder, or is an older one"
+        # The ladder's own words for trouble on its machine all speak of it.
+        if code == "DEADLINE_EXCEEDED" or (code == "UNAVAILABLE" and "ladder" not in details):
+            hint = (
+                "For a private certificate give --tls-ca, and for a ladder without TLS --insecure"
+                if self._uses_tls()
+                else "If it uses TLS, give --tls-ca"
+            )
+            return (
+                f"no ladder answers at {self.server}. Check --server, and that `durak serve` "
+                f"runs there. {hint}. ({details[-150:]})"
+            )
+        return details
+
+
+def _address(text: str) -> str:
+    written = re.fullmatch(r"(?:\w+://)?(\[[\w:.]+\]|[\w.-]+)(?::([0-9]{1,5}))?/?", text.strip())
+    if not written:
+        raise typer.BadParameter(f"write it as HOST:PORT, not {text!r}", param_hint="--server")
+    return join_address(written[1].lower(), int(written[2] or DEFAULT_PORT))
+
+
+def _login_file() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "durak", "login.json")
+
+
+def _saved() -> Login:
+    try:
+        saved = json.loads(_login_file().read_bytes())
+        return Login(**{key: type(old)(saved.get(key, old)) for key, old in vars(Login()).items()})
+    except FileNotFoundError:
+        return Login()
+    except (OSError, ValueError, AttributeError) as error:
+        raise ArenaError(f"cannot read {_login_file()} ({error}): delete it, and log in") from None

@@ -1,0 +1,1 @@
+"""The hosted ladder: takes uploads, schedules matches and keeps the boards."""

@@ -1,0 +1,77 @@
+"""The two kinds of work that a ladder hands to its executor."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from durak_ladder.arena.settings import Settings
+from durak_ladder.store.files import BotFiles
+from durak_ladder.store.matches import Fixture, forfeited_by, log_text
+from durak_ladder.store.versions import Row, label_of
+from durak_referee.bots import house_bot
+from durak_referee.result import MatchResult
+from durak_referee.spec import BotKind, BotSpec, MatchSpec, Sandbox, TimeControl
+from durak_rules.deals import new_seed
+
+QUALIFYING_GAMES = {2: 6, 3: 3, 4: 4}
+
+
+class Specs:
+    def __init__(self, settings: Settings, files: BotFiles) -> None:
+        self._files, self._seats = files, settings.seats
+        hidden = (str(files.root.parent),)
+        self.sandbox = Sandbox(settings.memory_mb, settings.processes, settings.scratch_mb, hidden)
+        self._common = MatchSpec(
+            bots=(),
+            seed="",
+            deals=range(0),
+            mirrored=False,
+            time_control=TimeControl(settings.bank_ms, settings.move_ms),
+            sandbox=self.sandbox if settings.sandbox else None,
+        )
+
+    def match(self, fixture: Fixture, sandbox_works: bool = True) -> MatchSpec:
+        bots = tuple(replace(self._bot(version), qualified=True) for version in fixture.versions)
+        spec = replace(self._common, bots=bots, seed=fixture.seed, deals=range(fixture.games))
+        return spec if sandbox_works or not is_house_only(fixture) else replace(spec, sandbox=None)
+
+    def qualifiers(self, version: Row) -> list[MatchSpec]:
+        """A few games at each table size. Any forfeit fails, so there are no restarts."""
+        rival = replace(house_bot("greedy"), qualified=True)
+        return [
+            replace(
+                self._common,
+                bots=(self._bot(version), *[rival] * (seats - 1)),
+                seed=new_seed(),
+                deals=range(QUALIFYING_GAMES[seats]),
+                restarts=0,
+            )
+            for seats in self._seats
+        ]
+
+    def _bot(self, version: Row) -> BotSpec:
+        if version.is_house:
+            return house_bot(version.name)
+        folder = str(self._files.folder(version.digest))
+        return BotSpec(label_of(version), BotKind.FILES, tuple(version.run), folder)
+
+
+def is_house_only(fixture: Fixture) -> bool:
+    return all(version.is_house for version in fixture.versions)
+
+
+class Qualifier(NamedTuple):
+    version: Row
+    specs: Sequence[MatchSpec]
+    """Those still to play."""
+    log: str = ""
+
+    def judged(self, result: MatchResult) -> tuple[str | None, "Qualifier"]:
+        """From the result of the first spec: why the version fails, if it does, and the rest."""
+        forfeited = forfeited_by(0, result.games)
+        log = self.log + log_text(result.bots[0], forfeited)
+        rest = Qualifier(self.version, self.specs[1:], log)
+        if not forfeited:
+            return None, rest
+        games = f"{len(forfeited)} of {len(result.games)} games at a table of {len(result.bots)}"
+        return f"it forfeited {games}: {forfeited[0].fault}", rest

@@ -1,0 +1,180 @@
+"""The ladder's gRPC service."""
+
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from threading import Timer
+from typing import Any, TypeVar, cast
+
+import grpc
+
+from durak_ladder.arena.intake import Intake
+from durak_ladder.arena.ladder import Ladder
+from durak_ladder.arena.settings import Settings
+from durak_ladder.store import read_bots, read_matches, users, versions
+from durak_ladder.store.names import split_version
+from durak_ladder.store.users import User
+from durak_ladder.store.versions import Row
+from durak_protocol.v1 import ladder_pb2 as pb
+from durak_protocol.v1.ladder_pb2_grpc import LadderServiceServicer
+from durak_referee import errors
+
+HEADER_SECONDS = 10
+UPLOAD_SECONDS = 30 * 60
+DEFAULT_PAGE = 20
+
+Context = grpc.ServicerContext
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+_CODES = (
+    (errors.TokenError, grpc.StatusCode.UNAUTHENTICATED),
+    (errors.DeniedError, grpc.StatusCode.PERMISSION_DENIED),
+    (errors.NotFoundError, grpc.StatusCode.NOT_FOUND),
+    (errors.LimitError, grpc.StatusCode.RESOURCE_EXHAUSTED),
+    (errors.HostError, grpc.StatusCode.UNAVAILABLE),
+    (errors.ArenaError, grpc.StatusCode.INVALID_ARGUMENT),
+)
+
+
+def _with_status(method: Method) -> Method:
+    """Turns our errors into gRPC's status codes."""
+
+    @functools.wraps(method)
+    def call(self: object, request: object, context: Context) -> Any:
+        try:
+            return method(self, request, context)
+        except errors.ArenaError as error:
+            code = next(code for kind, code in _CODES if isinstance(error, kind))
+            context.abort(code, str(error)[:600].encode(errors="replace").decode())
+
+    return cast(Method, call)
+
+
+class LadderService(LadderServiceServicer):
+    def __init__(self, ladder: Ladder, settings: Settings, intake: Intake) -> None:
+        self._ladder, self._settings, self._intake = ladder, settings, intake
+        self._read = ladder.store.read
+
+    @_with_status
+    def WhoAmI(self, request: pb.WhoAmIRequest, context: Context) -> pb.WhoAmIResponse:
+        return pb.WhoAmIResponse(user=self._user(context).name)
+
+    @_with_status
+    def Submit(
+        self, request_iterator: Iterator[pb.SubmitRequest], context: Context
+    ) -> pb.SubmitResponse:
+        user = self._user(context)
+        with _deadline(context, HEADER_SECONDS):
+            header = next(request_iterator, pb.SubmitRequest()).header
+        if not header.file_name:
+            raise errors.ArenaError("send a header with the file's name first")
+        with self._intake.admitting(user, header.size), _deadline(context, UPLOAD_SECONDS):
+            chunks = _exactly(header.size, request_iterator)
+            version, known = self._intake.accept(user, header.file_name, header.name, chunks)
+        return pb.SubmitResponse(version=self._version(version, user), known=known)
+
+    @_with_status
+    def Retire(self, request: pb.RetireRequest, context: Context) -> pb.RetireResponse:
+        self._ladder.retire(self._user(context), request.bot)
+        return pb.RetireResponse()
+
+    @_with_status
+    def Activate(self, request: pb.ActivateRequest, context: Context) -> pb.ActivateResponse:
+        user = self._user(context)
+        version = self._ladder.activate(user, request.bot, self._settings.bots_per_owner)
+        return pb.ActivateResponse(version=self._version(version, user))
+
+    @_with_status
+    def GetLog(self, request: pb.GetLogRequest, context: Context) -> pb.GetLogResponse:
+        user = self._user(context)
+        with self._read() as db:
+            text = read_bots.log_of(db, user, request.bot, request.match, request.qualifying)
+        return pb.GetLogResponse(text=text)
+
+    @_with_status
+    def GetStandings(
+        self, request: pb.GetStandingsRequest, context: Context
+    ) -> pb.GetStandingsResponse:
+        with self._read() as db:
+            return pb.GetStandingsResponse(**asdict(read_bots.standings(db, request.seats)))
+
+    @_with_status
+    def GetVersion(self, request: pb.GetVersionRequest, context: Context) -> pb.GetVersionResponse:
+        with self._read() as db:
+            version = versions.find_version(db, request.bot)
+        return pb.GetVersionResponse(version=self._version(version, self._viewer(context)))
+
+    @_with_status
+    def ListVersions(
+        self, request: pb.ListVersionsRequest, context: Context
+    ) -> pb.ListVersionsResponse:
+        viewer = self._viewer(context)
+        with self._read() as db:
+            found = versions.versions_of(db, split_version(request.bot)[0])
+            described = read_bots.describe(db, found, viewer)
+        return pb.ListVersionsResponse(versions=[pb.Version(**asdict(v)) for v in described])
+
+    @_with_status
+    def ListMatches(
+        self, request: pb.ListMatchesRequest, context: Context
+    ) -> pb.ListMatchesResponse:
+        with self._read() as db:
+            limit = request.limit or DEFAULT_PAGE
+            found = read_matches.list_matches(db, request.bot, request.before, limit)
+        return pb.ListMatchesResponse(matches=[pb.Match(**asdict(match)) for match in found])
+
+    @_with_status
+    def GetHeadToHead(
+        self, request: pb.GetHeadToHeadRequest, context: Context
+    ) -> pb.GetHeadToHeadResponse:
+        with self._read() as db:
+            version = versions.find_version(db, request.bot)
+            met = read_bots.head_to_head(db, version.id, read_bots.board_seats(db, request.seats))
+        return pb.GetHeadToHeadResponse(opponents=[pb.Opponent(**asdict(row)) for row in met])
+
+    @_with_status
+    def GetRecords(
+        self, request: pb.GetRecordsRequest, context: Context
+    ) -> Iterator[pb.GetRecordsResponse]:
+        with self._read() as db:
+            records = read_matches.records_of(db, request.match)
+        return (pb.GetRecordsResponse(record=record.to_json()) for record in records)
+
+    def _user(self, context: Context) -> User:
+        with self._read() as db:
+            return users.authenticate(db, _token(context))
+
+    def _viewer(self, context: Context) -> User | None:
+        return self._user(context) if _token(context) else None
+
+    def _version(self, version: Row, viewer: User | None) -> pb.Version:
+        with self._read() as db:
+            return pb.Version(**asdict(read_bots.describe(db, [version], viewer)[0]))
+
+
+def _token(context: Context) -> str:
+    sent = {key: value for key, value in context.invocation_metadata()}  # noqa: C416
+    return str(sent.get("authorization", "")).removeprefix("Bearer ")
+
+
+def _exactly(size: int, requests: Iterator[pb.SubmitRequest]) -> Iterator[bytes]:
+    """A client that is cut off must not leave half a file behind as a version."""
+    for request in requests:
+        size -= len(request.chunk)
+        if size < 0:
+            break
+        yield request.chunk
+    if size:
+        raise errors.ArenaError("the upload is not as long as its header says: submit it again")
+
+
+@contextmanager
+def _deadline(context: Context, seconds: float) -> Iterator[None]:
+    timer = Timer(seconds, context.cancel)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()

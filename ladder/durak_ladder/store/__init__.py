@@ -1,0 +1,1 @@
+"""What a hosted ladder keeps: its database and its bots' files."""

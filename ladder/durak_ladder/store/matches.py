@@ -1,0 +1,115 @@
+"""Writes matches: scheduled, finished or void."""
+
+import zlib
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from durak_ladder.store import sums
+from durak_ladder.store.packed_games import pack_games
+from durak_ladder.store.schema import MatchState, entries, logs, match_games, matches, now, versions
+from durak_ladder.store.versions import DESCRIBED, Row
+from durak_referee.result import BotReport, Game, MatchResult
+from durak_rules.deals import new_seed
+
+LOGS_KEPT = 20
+"""For each version. Logs would otherwise take far more room than the games."""
+
+
+class Fixture(NamedTuple):
+    """A scheduled match."""
+
+    id: int
+    seed: str
+    games: int
+    versions: Sequence[Row]
+
+
+def schedule(db: sa.Connection, lineup: Sequence[Row], games: int) -> Fixture:
+    seed, lineup = new_seed(), sorted(lineup, key=lambda version: version.id)
+    added = matches.insert().values(
+        state=MatchState.SCHEDULED, seats=len(lineup), games=games, seed=seed
+    )
+    match_id = db.execute(added.returning(matches.c.id)).scalar_one()
+    db.execute(
+        entries.insert(),
+        [{"match_id": match_id, "place": n, "version_id": v.id} for n, v in enumerate(lineup)],
+    )
+    return Fixture(match_id, seed, games, lineup)
+
+
+def unfinished(db: sa.Connection, but: Collection[int] = ()) -> list[Fixture]:
+    waiting = sa.select(matches).where(
+        matches.c.state == MatchState.SCHEDULED, matches.c.id.not_in(but)
+    )
+    found = db.execute(waiting.order_by(matches.c.id)).all()
+    return [Fixture(row.id, row.seed, row.games, lineup_of(db, row.id)) for row in found]
+
+
+def lineup_of(db: sa.Connection, match_id: int) -> Sequence[Row]:
+    seated = DESCRIBED.join(entries, entries.c.version_id == versions.c.id)
+    return db.execute(seated.where(entries.c.match_id == match_id).order_by(entries.c.place)).all()
+
+
+def finish(db: sa.Connection, fixture: Fixture, result: MatchResult) -> bytes | None:
+    """Returns the match's sums, or None if it has been finished or voided already."""
+    ids, games = [version.id for version in fixture.versions], result.games
+    assert [game.deal for game in games] == list(range(fixture.games))
+    summed = sums.sum_games(ids, games)
+    still_open = matches.update().filter_by(id=fixture.id, state=MatchState.SCHEDULED)
+    done = still_open.values(state=MatchState.FINISHED, finished=now(), sums=summed)
+    if not db.execute(done).rowcount:
+        return None
+    db.execute(match_games.insert().values(match_id=fixture.id, packed=pack_games(games)))
+    losses = sums.split(sums.rows_of([summed], len(ids)), len(ids)).losses[0]
+    for place, report in enumerate(result.bots):
+        forfeited = forfeited_by(place, games)
+        causes = Counter(str(game.fault.cause) for game in forfeited if game.fault)
+        db.execute(
+            entries.update()
+            .filter_by(match_id=fixture.id, place=place)
+            .values(
+                loss_twelfths=int(losses[place]),
+                forfeits=len(forfeited),
+                causes=dict(causes) or None,
+                think_median_ms=report.think_time.median * 1000,
+                think_worst_ms=report.think_time.worst * 1000,
+            )
+        )
+        if text := log_text(report, forfeited):
+            _keep_log(db, ids[place], fixture.id, text)
+    return summed
+
+
+def forfeited_by(place: int, games: Sequence[Game]) -> list[Game]:
+    return [game for game in games if game.fault and game.seating[game.outcome.losers[0]] == place]
+
+
+def log_text(report: BotReport, forfeited: Sequence[Game]) -> str:
+    """What the bot printed, and then why it forfeited its first few games."""
+    notes = [f"[referee] game {game.deal + 1}: {game.fault}\n" for game in forfeited[:5]]
+    return report.log.text() + "".join(notes)
+
+
+def void(db: sa.Connection, match_id: int, note: str) -> int:
+    return _void(db, matches.c.id == match_id, note)
+
+
+def void_all_of(db: sa.Connection, bot_id: int, note: str) -> int:
+    its = sa.select(entries.c.match_id).join(versions).where(versions.c.bot_id == bot_id)
+    return _void(db, matches.c.id.in_(its), note)
+
+
+def _void(db: sa.Connection, which: sa.ColumnElement[bool], note: str) -> int:
+    counted = matches.update().where(which, matches.c.state != MatchState.VOID)
+    return db.execute(counted.values(state=MatchState.VOID, note=note)).rowcount
+
+
+def _keep_log(db: sa.Connection, version_id: int, match_id: int, text: str) -> None:
+    packed = zlib.compress(text.encode(errors="replace"))
+    db.execute(logs.insert().values(version_id=version_id, match_id=match_id, packed=packed))
+    its = logs.c.version_id == version_id
+    kept = sa.select(logs.c.match_id).where(its).order_by(logs.c.match_id.desc()).limit(LOGS_KEPT)
+    db.execute(logs.delete().where(its, logs.c.match_id.not_in(kept)))

@@ -1,0 +1,35 @@
+"""Names of users and bots."""
+
+import re
+import unicodedata
+
+from durak_referee.errors import ArenaError
+
+MAX_NAME = 40
+
+
+def checked_name(text: str) -> str:
+    name = " ".join(filter(None, unicodedata.normalize("NFC", text).strip().split(" ")))
+    allowed = all(unicodedata.category(c)[0] in "LMN" or c in " _-.+'()" for c in name)
+    if not (allowed and name[:1].isalnum() and len(name) <= MAX_NAME):
+        raise ArenaError(
+            f"{text[:60]!r} cannot be a name: start with a letter or digit, and use at most "
+            f"{MAX_NAME} letters, digits, spaces and _ - . + ' ( )"
+        )
+    return name
+
+
+def name_key(name: str) -> str:
+    """Names with one key are one name."""
+    folded = unicodedata.normalize("NFKC", name[:200]).casefold()
+    return " ".join("".join(c for c in folded if c.isprintable()).split())
+
+
+def split_version(text: str) -> tuple[str, int | None]:
+    match = re.fullmatch(r"(.*)@([0-9]{1,9})", text.strip())
+    return (match[1], int(match[2])) if match else (text, None)
+
+
+def label(name: str, number: int, is_house: bool = False) -> str:
+    """A version's name in records. `greedy` stays bare, so that it anchors `durak rate` too."""
+    return name if is_house and number == 1 else f"{name}@{number}"

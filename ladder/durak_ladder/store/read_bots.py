@@ -1,0 +1,150 @@
+"""Reads standings, versions and what a version has done."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from durak_ladder.store import views
+from durak_ladder.store.matches import LOGS_KEPT
+from durak_ladder.store.names import split_version
+from durak_ladder.store.schema import (
+    MAX_ID,
+    MatchState,
+    Status,
+    bots,
+    entries,
+    ladder,
+    logs,
+    matches,
+    ratings,
+    versions,
+)
+from durak_ladder.store.users import User
+from durak_ladder.store.versions import DESCRIBED, ON_THE_BOARDS, Row, own_version
+from durak_referee.errors import ArenaError, DeniedError, NotFoundError
+from durak_rules.events import SEAT_COUNTS
+
+_BOARD = (
+    DESCRIBED.add_columns(*(c for c in ratings.c if c.name != "version_id"))
+    .join(ratings, ratings.c.version_id == versions.c.id)
+    .where(ratings.c.seats == sa.bindparam("seats"), ON_THE_BOARDS)
+    .order_by(ratings.c.rank.is_(None), ratings.c.rank, ratings.c.elo.desc(), bots.c.key)
+)
+
+
+def table_sizes(db: sa.Connection) -> list[int]:
+    return list(db.execute(sa.select(ladder.c.seats)).scalar_one())
+
+
+def board_seats(db: sa.Connection, seats: int | None) -> int:
+    if seats and seats not in SEAT_COUNTS:
+        raise ArenaError(f"a table has 2, 3 or 4 seats, not {seats}")
+    return seats or table_sizes(db)[0]
+
+
+def side_of(version: Row) -> int:
+    """Versions of one side never meet. Each house bot is a side of its own."""
+    return int(-version.id if version.is_house else version.owner_id)
+
+
+def standings(db: sa.Connection, seats: int | None) -> views.Standings:
+    seats = board_seats(db, seats)
+    rows = db.execute(_BOARD, {"seats": seats}).all()
+    sides = {side_of(row) for row in rows if row.status == Status.QUALIFIED}
+    provisional_games = db.execute(sa.select(ladder.c.provisional_games)).scalar_one()
+    return views.Standings(seats, list(map(_standing, rows)), provisional_games, len(sides) < seats)
+
+
+def _standing(row: Row) -> views.Standing:
+    unranked = "benched" if row.status == Status.BENCHED else "provisional"
+    return views.Standing(
+        *(row.rank, row.best_rank, row.worst_rank, row.name, row.number, row.owner),
+        *_interval(row),
+        games=row.games,
+        forfeit_rate=row.forfeits / max(1, row.games),
+        status="ranked" if row.rank else unranked,
+    )
+
+
+def _interval(row: Row) -> tuple[float, float, float]:
+    return round(row.elo, 2), round(row.elo - row.margin, 2), round(row.elo + row.margin, 2)
+
+
+def describe(db: sa.Connection, found: Sequence[Row], viewer: User | None) -> list[views.Version]:
+    rated = defaultdict(list)
+    theirs = sa.select(ratings).where(ratings.c.version_id.in_([row.id for row in found]))
+    for row in db.execute(theirs.where(ratings.c.games > 0).order_by(ratings.c.seats)):
+        rating = views.Rating(row.seats, *_interval(row), row.games, row.forfeits)
+        rated[row.version_id].append(rating)
+    return [
+        views.Version(
+            *(row.name, row.number, row.owner, row.digest),
+            state={Status.QUALIFIED: "playing" if row.current else "retired"}.get(
+                row.status, row.status
+            ),
+            reason=row.reason if viewer and viewer.id == row.owner_id else "",
+            submitted=row.submitted,
+            ratings=rated[row.id],
+        )
+        for row in found
+    ]
+
+
+def head_to_head(db: sa.Connection, version_id: int, seats: int) -> list[views.Opponent]:
+    mine, theirs = entries.alias(), entries.alias()
+    met = (
+        sa.select(
+            bots.c.name,
+            versions.c.number,
+            sa.func.sum(matches.c.games),
+            sa.func.sum(mine.c.loss_twelfths),
+            sa.func.sum(theirs.c.loss_twelfths),
+        )
+        .select_from(mine)
+        .join(matches, matches.c.id == mine.c.match_id)
+        .join(theirs, (theirs.c.match_id == mine.c.match_id) & (theirs.c.place != mine.c.place))
+        .join(versions, versions.c.id == theirs.c.version_id)
+        .join(bots)
+        .where(mine.c.version_id == version_id, rated_at(seats))
+        .group_by(bots.c.name, versions.c.number)
+    )
+    opponents = [
+        views.Opponent(name, number, games, pair_score(lost, won))
+        for name, number, games, lost, won in db.execute(met)
+    ]
+    return sorted(opponents, key=lambda row: (row.score, row.name, row.version))
+
+
+def pair_score(my_losses: int, their_losses: int) -> float:
+    return their_losses / (my_losses + their_losses) if my_losses or their_losses else 0.5
+
+
+def rated_at(seats: int) -> sa.ColumnElement[bool]:
+    # Hides the index, or SQLite would walk all of a board's matches to find one version's.
+    return sa.and_(matches.c.state.concat("") == MatchState.FINISHED, matches.c.seats + 0 == seats)
+
+
+def log_of(db: sa.Connection, user: User, bot: str, match_id: int, qualifying: bool) -> str:
+    version, match_id = own_version(db, user, bot), min(match_id, MAX_ID)
+    played = sa.select(entries.c.match_id, entries.c.version_id, entries.c.loss_twelfths)
+    if match_id:
+        of_bot = played.join(versions).where(versions.c.bot_id == version.bot_id)
+        entry = db.execute(of_bot.where(entries.c.match_id == match_id)).first()
+        if entry is None or (split_version(bot)[1] and entry.version_id != version.id):
+            raise NotFoundError(f"{bot} is not in match {match_id}")
+        if entry.loss_twelfths is None:
+            raise DeniedError(f"match {match_id} is not over, so its logs are not released")
+    else:
+        over = played.where(entries.c.version_id == version.id, entries.c.loss_twelfths >= 0)
+        entry = db.execute(over.order_by(entries.c.match_id.desc()).limit(1)).first()
+    if qualifying or entry is None:
+        packed = db.scalar(sa.select(versions.c.log).where(versions.c.id == version.id))
+    else:
+        its = sa.select(logs).filter_by(version_id=entry.version_id).order_by(logs.c.match_id)
+        packed = db.scalar(its.with_only_columns(logs.c.packed).filter_by(match_id=entry.match_id))
+        kept = db.scalars(its.with_only_columns(logs.c.match_id)).all()
+        if len(kept) == LOGS_KEPT and entry.match_id < kept[0]:
+            raise NotFoundError(f"only the last {LOGS_KEPT} logs of a version are kept")
+    return zlib.decompress(packed).decode() if packed else ""

@@ -1,0 +1,115 @@
+"""Reads matches and their games. Nothing here tells the seed of a match that is not over."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import sqlalchemy as sa
+
+from durak_ladder.store import views
+from durak_ladder.store.database import Store
+from durak_ladder.store.matches import lineup_of
+from durak_ladder.store.names import split_version
+from durak_ladder.store.packed_games import unpack_games
+from durak_ladder.store.schema import (
+    MAX_ID,
+    MatchState,
+    bots,
+    entries,
+    match_games,
+    matches,
+    versions,
+)
+from durak_ladder.store.versions import Row, find_version, label_of
+from durak_referee.errors import DeniedError, NotFoundError
+from durak_rules import MOVES
+from durak_rules.deals import deck_for, seed_hash
+from durak_rules.records import Record
+
+MAX_PAGE = 200
+
+
+def list_matches(db: sa.Connection, bot: str, before: int, limit: int) -> list[views.Match]:
+    newest = sa.select(matches.c.id.label("id"))
+    if bot:
+        version = find_version(db, bot)
+        one = split_version(bot)[1] is not None
+        its = versions.c.id == version.id if one else versions.c.bot_id == version.bot_id
+        newest = sa.select(entries.c.match_id.label("id")).join(versions).where(its)
+    match_id = newest.selected_columns.id
+    newest = newest.where(match_id < min(before or MAX_ID, MAX_ID)).order_by(match_id.desc())
+    ids = db.scalars(newest.limit(min(limit, MAX_PAGE))).all()
+    found = sa.select(matches).where(matches.c.id.in_(ids)).order_by(matches.c.id.desc())
+    return _described(db, db.execute(found).all())
+
+
+def find_match(db: sa.Connection, match_id: int) -> views.Match:
+    return _described(db, [_row(db, match_id)])[0]
+
+
+def records_of(db: sa.Connection, match_id: int) -> list[Record]:
+    match = _row(db, match_id)
+    if match.finished is None:
+        raise DeniedError(f"match {match_id} has not been played out, so it has no records")
+    names = [label_of(version) for version in lineup_of(db, match_id)]
+    packed = db.execute(sa.select(match_games.c.packed).filter_by(match_id=match_id)).scalar_one()
+    return [
+        Record(
+            players=tuple(names[place] for place in game.seating),
+            deck=deck_for(match.seed, game.deal),
+            moves=tuple(map(MOVES.__getitem__, game.moves)),
+            outcome=game.outcome,
+            seed=match.seed,
+            deal=game.deal,
+            leg=game.leg,
+            cause=game.fault and str(game.fault.cause),
+            seed_hash=seed_hash(match.seed),
+            match=match_id,
+        )
+        for game in unpack_games(packed, match.seed, match.seats)
+    ]
+
+
+def rated_records(store: Store) -> Iterator[Record]:
+    """In short reads, so that a slow consumer holds nothing up."""
+    with store.read() as db:
+        rated = sa.select(matches.c.id).where(matches.c.state == MatchState.FINISHED)
+        ids = db.scalars(rated.order_by(matches.c.id)).all()
+    for match_id in ids:
+        with store.read() as db:
+            records = records_of(db, match_id)
+        yield from records
+
+
+def _row(db: sa.Connection, match_id: int) -> Row:
+    named = sa.select(matches).where(matches.c.id == min(match_id, MAX_ID))
+    if match := db.execute(named).first():
+        return match
+    raise NotFoundError(f"there is no match {match_id}")
+
+
+def _described(db: sa.Connection, found: Sequence[Row]) -> list[views.Match]:
+    games = {match.id: match.games for match in found}
+    seated = (
+        sa.select(entries, bots.c.name, bots.c.removed, versions.c.number)
+        .select_from(entries.join(versions).join(bots))
+        .where(entries.c.match_id.in_(games))
+        .order_by(entries.c.match_id, entries.c.place)
+    )
+    lineups = defaultdict(list)
+    for row in db.execute(seated):
+        lost = row.loss_twelfths
+        score = None if lost is None else 1 - lost / 12 / games[row.match_id]
+        name = "(removed)" if row.removed else row.name
+        lineups[row.match_id].append(views.Entry(name, row.number, score, row.forfeits))
+    return [
+        views.Match(
+            *(match.id, match.state, match.games),
+            seed_hash=seed_hash(match.seed),
+            seed=match.seed if match.finished else "",
+            scheduled=match.scheduled,
+            finished=match.finished,
+            entries=lineups[match.id],
+            note=match.note,
+        )
+        for match in found
+    ]

@@ -1,0 +1,21 @@
+import os
+
+import pytest
+
+from durak_referee.sandbox.doctor import diagnose
+from durak_referee.spec import Sandbox
+from support import lacking
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_personal_settings(tmp_path_factory):
+    os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("config"))
+    for name in ("DURAK_SERVER", "DURAK_TOKEN", "DURAK_DB"):
+        os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    """Ask for this in any test that needs a working sandbox."""
+    if problem := diagnose(Sandbox()):
+        lacking(f"the sandbox does not work here: {problem.cause}. {problem.fix}")

@@ -1,0 +1,102 @@
+"""A real `durak serve` for tests."""
+
+import json
+import os
+import re
+import subprocess
+import time
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+
+import grpc
+
+from durak_ladder.store import read_bots, users
+from durak_ladder.store.database import Store
+from durak_protocol.v1 import ladder_pb2 as pb
+from durak_protocol.v1.ladder_pb2_grpc import LadderServiceStub
+from support import DURAK, durak, wait_for
+
+# Each version plays one short match of two seats, and then the ladder rests.
+QUICK = {"seats": [2], "match_games": 12, "provisional_games": 12, "rest_games": 0, "jobs": 1}
+
+
+class Arena:
+    def __init__(self, folder, *flags, env=None, **settings):
+        self.data, self.output = folder / "arena data", folder / "serve.log"
+        self.flags, self.env = flags, env
+        self.data.mkdir(exist_ok=True, parents=True)
+        lines = [f"{key} = {json.dumps(value)}\n" for key, value in (QUICK | settings).items()]
+        (self.data / "arena.toml").write_text("".join(lines))
+
+    def launch(self):
+        command = [*DURAK, "serve", "--data", self.data, "--port", 0, *self.flags]
+        with self.output.open("w") as file:
+            self.process = subprocess.Popen(
+                list(map(str, command)), stdout=file, stderr=file, env=self.env
+            )
+
+    def start(self):
+        self.launch()
+        wait_for(lambda: "durak standings" in self.log or self.process.poll() is not None)
+        assert self.process.poll() is None, self.log
+        self.server = re.search(r"open at (\S+)\.", self.log)[1]
+        self.stub = LadderServiceStub(grpc.insecure_channel(self.server))
+        return self
+
+    __enter__ = start
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        self.process.wait()
+        assert "Traceback" not in self.log, self.log
+
+    @property
+    def log(self):
+        return self.output.read_text()
+
+    def store(self):
+        return closing(Store(self.data, create=True))
+
+    @contextmanager
+    def db(self):
+        with self.store() as store, store.read() as db:
+            yield db
+
+    def add_user(self, name):
+        with self.store() as store, store.write() as db:
+            return users.add_user(db, name)
+
+    def durak(self, *arguments, token="", **options):
+        env = os.environ | {"DURAK_SERVER": self.server, "DURAK_TOKEN": token}
+        return durak(*arguments, env=env, **options)
+
+    def upload(self, token, path, name=""):
+        """Over gRPC, which is quicker than the command."""
+        data = path.read_bytes()
+        header = pb.Upload(file_name=path.name, size=len(data), name=name)
+        chunks = [pb.SubmitRequest(chunk=data[n : n + 2**20]) for n in range(0, len(data), 2**20)]
+        requests = iter([pb.SubmitRequest(header=header), *chunks])
+        return self.stub.Submit(requests, metadata=bearer(token), timeout=60).version
+
+    def version(self, bot, token=""):
+        return self.stub.GetVersion(pb.GetVersionRequest(bot=bot), metadata=bearer(token)).version
+
+    def qualify(self, token, path, name=""):
+        """Uploads, and returns the version once it has qualified or failed."""
+        version = self.upload(token, path, name)
+        while version.state == "qualifying":
+            assert self.process.poll() is None, self.log
+            time.sleep(0.05)
+            version = self.version(f"{version.name}@{version.number}", token)
+        return version
+
+    def board(self, seats=2):
+        with self.db() as db:
+            return {row.name: asdict(row) for row in read_bots.standings(db, seats).standings}
+
+    def matches(self, bot=""):
+        return self.stub.ListMatches(pb.ListMatchesRequest(bot=bot, limit=200)).matches
+
+
+def bearer(token):
+    return [("authorization", f"Bearer {token}")] if token else []
