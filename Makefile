@@ -32,8 +32,8 @@ stubs: .venv/installed-dev
 		--python_out=proto --grpc_python_out=proto \
 		--mypy_out=quiet:proto --mypy_grpc_out=quiet:proto proto/durak_protocol/v1/*.proto
 
-bench: setup
-	$(BIN)/python tests/benchmarks/run.py $(ONLY)
+bench: setup .venv/installed-dev
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/run.py $(ONLY)
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Durak Arena needs Python 3.11 or later: run make PYTHON=python3.11")'

@@ -9,12 +9,12 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict
 
 import grpc
+from support import DURAK, durak, wait_for
 
 from durak_ladder.store import read_bots, users
 from durak_ladder.store.database import Store
 from durak_protocol.v1 import ladder_pb2 as pb
 from durak_protocol.v1.ladder_pb2_grpc import LadderServiceStub
-from support import DURAK, durak, wait_for
 
 # Each version plays one short match of two seats, and then the ladder rests.
 QUICK = {"seats": [2], "match_games": 12, "provisional_games": 12, "rest_games": 0, "jobs": 1}

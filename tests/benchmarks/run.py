@@ -3,10 +3,10 @@
 import sys
 
 import measure
-
 import referee
+import scale
 
-BENCHMARKS = {"speed": referee.speed, "memory": referee.memory}
+BENCHMARKS = {"speed": referee.speed, "memory": referee.memory, "scale": scale.scale}
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"No benchmark is named {unknown.pop()}. There are: {', '.join(BENCHMARKS)}")

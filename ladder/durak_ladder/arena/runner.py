@@ -87,7 +87,8 @@ class Runner:
             elif isinstance(job, Qualifier) and not error:
                 self._judge(job, future.result())
             elif isinstance(job, Qualifier) and isinstance(error, BotError):
-                self._ladder.record_qualifier(job.version, str(error), error.log)
+                why = str(error).replace(label_of(job.version), "it", 1)
+                self._ladder.record_qualifier(job.version, why, error.log)
             else:
                 self._on_host_fault(job, error)
             del self._running[future]

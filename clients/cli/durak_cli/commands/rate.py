@@ -47,7 +47,7 @@ def rate(
     if seats is None:
         seats = min(boards)
         if len(boards) > 1:
-            sizes = " and ".join(map(str, sorted(boards)))
+            sizes = ", ".join(map(str, sorted(boards)))
             note(f"The games have {sizes} seats. This is the board for {seats}: see --seats.")
     if seats not in boards:
         raise ArenaError(f"{file} has no games with {seats} seats: try --seats {min(boards)}")

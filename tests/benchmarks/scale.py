@@ -1,0 +1,60 @@
+"""A ladder of 200 bots and a million games."""
+
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import big_ladder
+from hosting import Arena
+from measure import report
+
+from durak_ladder.arena.scheduler import Scheduler
+from durak_ladder.arena.settings import Settings
+from durak_ladder.store import versions
+from durak_ladder.store.read_bots import side_of
+from durak_protocol.v1 import ladder_pb2 as pb
+
+
+def median_ms(action, runs=21):
+    times = []
+    for _ in range(runs):
+        started = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - started)
+    return 1000 * statistics.median(times)
+
+
+def scale():
+    """All the games are at one table size at a time, which is the hardest case."""
+    for seats in (2, 3, 4):
+        with tempfile.TemporaryDirectory() as folder:
+            _one_size(Arena(Path(folder), "--no-sandbox", seats=[seats]), seats)
+
+
+def _one_size(arena, seats):
+    ladder = big_ladder.build(arena.data, [seats])
+    scheduler = Scheduler(Settings(seats=(seats,), rest_margin=0, rest_games=10**9))
+
+    def refit_and_choose():
+        with ladder.changing(republish=[seats]):
+            pass
+        with ladder.store.read() as db:
+            sides = {version.id: side_of(version) for version in versions.playing(db)}
+        assert scheduler.choose(ladder.boards, sides, [])
+
+    report(
+        f"{seats} seats: refit, store it, and choose",
+        median_ms(refit_and_choose),
+        "ms",
+        at_most=200,
+    )
+    ladder.store.close()
+    size = sum(file.stat().st_size for file in arena.data.glob("ladder.db*"))
+    games = big_ladder.MATCHES * big_ladder.GAMES
+    report(f"{seats} seats: the whole database, for each game", size / games, "bytes", at_most=200)
+    with arena:
+        request = pb.GetStandingsRequest(seats=seats)
+        assert len(arena.stub.GetStandings(request).standings) == big_ladder.BOTS
+        answer = median_ms(lambda: arena.stub.GetStandings(request))
+        report(f"{seats} seats: standings over gRPC", answer, "ms", at_most=100)

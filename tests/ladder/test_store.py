@@ -1,0 +1,228 @@
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from ladders import add_bot, play, result_of, schedule
+
+from durak_ladder.arena.ladder import Ladder
+from durak_ladder.ratings.fit import fit
+from durak_ladder.ratings.results import Results
+from durak_ladder.store import matches, read_bots, read_matches, schema, users, versions
+from durak_ladder.store.names import checked_name
+from durak_ladder.store.packed_games import unpack_games
+from durak_referee.errors import ArenaError, DeniedError, LimitError, NotFoundError, TokenError
+from durak_rules.deals import seed_hash
+
+
+def board(ladder, seats=2):
+    with ladder.store.read() as db:
+        return {row.name: row for row in read_bots.standings(db, seats).standings}
+
+
+def states(ladder, name, viewer=None):
+    with ladder.store.read() as db:
+        return read_bots.describe(db, versions.versions_of(db, name), viewer)
+
+
+def assert_ratings_follow_the_export(ladder, seats):
+    results = Results()
+    for record in read_matches.rated_records(ladder.store):
+        record.verify()
+        if len(record.players) == seats:
+            results.add_deal([(record.players, record.outcome.losers)])
+    shown = {name: row for name, row in board(ladder, seats).items() if row.games}
+    expected = {row.name.split("@")[0]: row for row in fit(results).standings}
+    assert shown.keys() == expected.keys()
+    for name, row in shown.items():
+        wanted = expected[name]
+        assert (row.elo, row.low, row.games) == pytest.approx(
+            (wanted.elo, wanted.low, wanted.games), abs=0.01
+        )
+
+
+def test_the_migrations_build_exactly_the_schema(ladder):
+    with ladder.store.read() as db:
+        context = MigrationContext.configure(db)
+        assert context.get_current_revision() == schema.REVISION
+        assert compare_metadata(context, schema.metadata) == []
+
+
+@pytest.mark.parametrize("seats", [2, 3, 4])
+def test_ratings_follow_results_voids_and_removals(ladder, seats):
+    add_bot(ladder, "ann", "a")
+    add_bot(ladder, "bob", "b")
+    others = ["random", "heuristic"][: seats - 2]
+    first = play(ladder, "a", "greedy", *others)
+    for pair in [("a", "greedy"), ("a", "b"), ("b", "greedy"), ("b", "greedy")]:
+        play(ladder, *pair, *others)
+    assert_ratings_follow_the_export(ladder, seats)
+
+    organiser = Ladder(ladder.store)  # as in another process
+    assert organiser.void(first.id, "why") and not organiser.void(first.id, "why")
+    play(ladder, "a", "b", *others)
+    assert board(ladder, seats)["a"].games == 36
+    assert_ratings_follow_the_export(ladder, seats)
+
+    under_way = schedule(ladder, ["b", "greedy", *others])
+    assert organiser.remove("B") == 5
+    ladder.finish([(under_way, result_of(under_way))])
+    assert "b" not in board(ladder, seats) and board(ladder, seats)["a"].games == 12
+    assert_ratings_follow_the_export(ladder, seats)
+
+
+def test_a_match_counts_once(ladder):
+    fixture = play(ladder, "random", "greedy")
+    ladder.finish([(fixture, result_of(fixture))])
+    assert board(ladder)["greedy"].games == 12
+
+
+def test_a_failed_write_leaves_no_trace_in_the_ratings(ladder, monkeypatch):
+    fixture = schedule(ladder, ["random", "greedy"])
+    with monkeypatch.context() as patch, pytest.raises(ArenaError, match="No space"):
+        patch.setattr("durak_ladder.arena.ladder._note_ratings", lambda *_: _raise_full())
+        ladder.finish([(fixture, result_of(fixture))])
+    assert board(ladder)["greedy"].games == 0
+    ladder.finish([(fixture, result_of(fixture))])
+    assert board(ladder)["greedy"].games == 12
+
+
+def _raise_full():
+    raise OSError(28, "No space left on device")
+
+
+def test_a_version_has_no_rank_until_it_has_played_enough_and_keeps_its_games(ladder):
+    ann = add_bot(ladder, "ann", "a", "one")
+    play(ladder, "a", "greedy")
+    assert (board(ladder)["a"].rank, board(ladder)["a"].status) == (None, "provisional")
+    play(ladder, "a", "greedy")
+    ranked = board(ladder)["a"]
+    assert ranked.rank in (1, 2)
+
+    add_bot(ladder, "ann", "a", "two")
+    assert (board(ladder)["a"].version, board(ladder)["a"].games) == (2, 0)
+    add_bot(ladder, "ann", "a", "broken", failure="it crashed")
+    assert [v.state for v in states(ladder, "a")] == ["failed", "playing", "retired"]
+    assert [states(ladder, "a", viewer)[0].reason for viewer in (None, ann)] == ["", "it crashed"]
+    add_bot(ladder, "ann", "a", "one")
+    assert board(ladder)["a"] == ranked and len(states(ladder, "a")) == 3
+
+    ladder.retire(ann, "a")
+    assert "a" not in board(ladder)
+    assert ladder.activate(ann, "a", 3).number == 2
+    with pytest.raises(ArenaError, match="has not qualified"):
+        ladder.activate(ann, "a@3", 3)
+
+
+def test_bots_belong_to_their_owners_and_are_capped(ladder):
+    ann, bob = add_bot(ladder, "ann", "a", most=1), add_bot(ladder, "bob", "b")
+    for name in ("A", "Greedy"):
+        with pytest.raises(DeniedError, match="is taken"):
+            add_bot(ladder, "bob", name)
+    with pytest.raises(DeniedError):
+        ladder.retire(bob, "a")
+    with pytest.raises(LimitError, match="1 active bots"):
+        add_bot(ladder, "ann", "second", most=1)
+    ladder.retire(ann, "a")
+    add_bot(ladder, "ann", "second", most=1)
+    with pytest.raises(LimitError):
+        ladder.activate(ann, "a", 1)
+
+
+def test_a_bot_that_keeps_resigning_is_benched_and_only_its_owner_sees_why(ladder):
+    ann = add_bot(ladder, "ann", "a")
+    for expected in ("playing", "playing", "benched"):
+        last = play(ladder, "a", "greedy", resigner="a")
+        assert states(ladder, "a")[0].state == expected
+    assert (board(ladder)["a"].rank, board(ladder)["a"].forfeit_rate) == (None, 1)
+    assert "a private reason" in states(ladder, "a", ann)[0].reason
+    with ladder.store.read() as db:
+        assert "a" not in [version.name for version in versions.playing(db)]
+        assert {record.cause for record in read_matches.records_of(db, last.id)} == {"resigned"}
+    ladder.activate(ann, "a", 3)
+    play(ladder, "a", "greedy", resigner="a")
+    assert states(ladder, "a")[0].state == "playing"
+
+
+def test_seed_records_and_logs_are_released_only_when_the_match_is_over(ladder):
+    ann, bob = add_bot(ladder, "ann", "a"), add_bot(ladder, "bob", "b")
+    fixture = schedule(ladder, ["a", "b"])
+    with ladder.store.read() as db:
+        [before] = read_matches.list_matches(db, "a", 0, 10)
+        assert fixture.seed not in repr(before) and before.seed_hash == seed_hash(fixture.seed)
+        with pytest.raises(DeniedError):
+            read_matches.records_of(db, fixture.id)
+        with pytest.raises(DeniedError):
+            read_bots.log_of(db, ann, "a", fixture.id, False)
+    ladder.finish([(fixture, result_of(fixture))])
+    with ladder.store.read() as db:
+        assert read_matches.find_match(db, fixture.id).seed == fixture.seed
+        assert read_bots.log_of(db, ann, "a", 0, False) == f"a in match {fixture.id}\n"
+        assert read_bots.log_of(db, ann, "a", 0, True) == "qualifying log"
+        with pytest.raises(DeniedError):
+            read_bots.log_of(db, bob, "a", fixture.id, False)
+
+
+def test_old_logs_make_way(ladder, monkeypatch):
+    for module in (matches, read_bots):
+        monkeypatch.setattr(module, "LOGS_KEPT", 2)
+    ann = add_bot(ladder, "ann", "a")
+    oldest, kept, _ = [play(ladder, "a", "greedy") for _ in range(3)]
+    with ladder.store.read() as db:
+        assert read_bots.log_of(db, ann, "a", kept.id, False)
+        with pytest.raises(NotFoundError, match="last 2 logs"):
+            read_bots.log_of(db, ann, "a", oldest.id, False)
+
+
+def test_head_to_head_agrees_with_the_match(ladder):
+    fixture = play(ladder, "random", "greedy", games=24)
+    with ladder.store.read() as db:
+        [met] = read_bots.head_to_head(db, fixture.versions[0].id, 2)
+        entry = read_matches.find_match(db, fixture.id).entries[0]
+    assert (met.name, met.games, met.score) == ("greedy", 24, pytest.approx(entry.score))
+
+
+def test_a_board_waits_for_enough_owners(ladder):
+    def waiting():
+        with ladder.store.read() as db:
+            return [read_bots.standings(db, seats).waiting for seats in (2, 3, 4)]
+
+    for name in set(board(ladder)) - {"greedy", "random"}:
+        ladder.remove(name)
+    add_bot(ladder, "ann", "a")
+    add_bot(ladder, "ann", "a2")
+    assert waiting() == [False, False, True]
+    add_bot(ladder, "bob", "b")
+    assert waiting() == [False, False, False]
+    ladder.set_disabled("bob", True)
+    assert waiting() == [False, False, True]
+
+
+def test_tokens_are_stored_as_hashes_and_can_be_replaced_or_disabled(ladder):
+    with ladder.store.write() as db:
+        old = users.add_user(db, "Zoë")
+        assert old[6:] not in repr(db.execute(sa.select(schema.users)).all())
+        new = users.replace_token(db, "ZOË")
+        user = users.authenticate(db, new)
+        users.count_upload(db, user, per_hour=1)
+        with pytest.raises(LimitError, match="try again in 60 min"):
+            users.count_upload(db, user, per_hour=1)
+        users.set_disabled(db, "zoë", True)
+        for token, words in ((old, "wrong"), (new, "disabled"), ("", "needs your token")):
+            with pytest.raises(TokenError, match=words):
+                users.authenticate(db, token)
+        with pytest.raises(NotFoundError):
+            users.replace_token(db, "house")
+
+
+@pytest.mark.parametrize("name", ["", "a@1", "a/b", "\x1b[2J", "a\nb", "<b>", "a\u202eb", "x" * 41])
+def test_a_name_that_could_do_harm_is_refused(name):
+    with pytest.raises(ArenaError, match="cannot be a name") as refusal:
+        checked_name(name)
+    assert str(refusal.value).isprintable()
+
+
+def test_games_stored_in_the_first_layout_still_open():
+    [game] = unpack_games(
+        bytes.fromhex("01789c636662676228c9cc4dcd2f2d616807001353039d"), "seed", 2
+    )
+    assert (game.moves, game.outcome, game.fault.cause) == (b"\0\x87", ("forfeit", (1,)), "timeout")
