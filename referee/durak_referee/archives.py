@@ -28,6 +28,7 @@ TOO_LARGE_PACKED = "the bot is over the limit of 200 MB packed: leave out what i
 _DAMAGED = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError)
 _ZIP_INDEX_BYTES = 6 * 10**6
 _TAR_HEADER_BYTES = 64 * 1024
+_TAR_PADDING_BYTES = 2**20
 
 
 def is_archive(name: str) -> bool:
@@ -72,13 +73,14 @@ class _Rationed:
 
     def __init__(self, file: IO[bytes] | BufferedIOBase, ration: int, complaint: str) -> None:
         self._file, self.ration, self._complaint = file, ration, complaint
+        self.last = b""
 
     def read(self, size: int = -1) -> bytes:
         if size > self.ration:
             raise BotError(self._complaint)
-        data = self._file.read(self.ration if size < 0 else size)
-        self.ration -= len(data)
-        return data
+        self.last = self._file.read(self.ration if size < 0 else size)
+        self.ration -= len(self.last)
+        return self.last
 
     def seek(self, offset: int, whence: int = 0) -> int:
         if whence == 0 and not 0 <= offset <= 2 * MAX_UNPACKED:
@@ -94,7 +96,7 @@ def _zip_entries(file: IO[bytes]) -> Iterator[_Entry]:
     with zipfile.ZipFile(cast(IO[bytes], rationed)) as archive:
         rationed.ration = 2 * MAX_UNPACKED
         entries = archive.infolist()
-        if sum(not entry.is_dir() for entry in entries) > MAX_FILES:
+        if sum(not entry.filename.endswith(("/", "\\")) for entry in entries) > MAX_FILES:
             raise BotError(TOO_MANY)
         if sum(entry.file_size for entry in entries) > MAX_UNPACKED:
             raise BotError(TOO_LARGE)
@@ -127,6 +129,10 @@ def _tar_entries(file: IO[bytes] | BufferedIOBase) -> Iterator[_Entry]:
             rationed.ration = MAX_UNPACKED
             yield _Entry(entry.name, entry.size, entry.mode, archive.extractfile(entry))
             rationed.ration = _TAR_HEADER_BYTES
+    # tarfile takes a damaged header for the end, and stops short of gzip's checksum.
+    if rationed.last != bytes(tarfile.BLOCKSIZE):
+        raise tarfile.ReadError("it breaks off")
+    file.read(_TAR_PADDING_BYTES)
 
 
 def _link_error(name: str) -> BotError:

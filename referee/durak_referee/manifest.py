@@ -25,6 +25,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         if len(data) > MAX_TOML_BYTES:
             raise ArenaError(f"{path.name} is over the limit of 64 KiB")
         text = data.decode(encoding_of(data)).replace("\r\n", "\n").replace("\r", "\n")
+        text = text.replace("\N{NO-BREAK SPACE}", " ")  # comes with text copied from a web page
         return {key.lower(): value for key, value in tomllib.loads(text).items()}
     except OSError as error:
         raise ArenaError(f"cannot read {path}: {error.strerror}") from None
@@ -53,6 +54,9 @@ def read_manifest(folder: Path, default_name: str) -> BotSpec:
     files = [files] if isinstance(files, str) else files
     if not isinstance(files, list) or not all(isinstance(item, str) for item in files):
         raise BotError(f'{MANIFEST}: files must be a list, such as files = ["bot", "model/*"]')
+    # "target\release\bot" is valid TOML, but holds a carriage return and a backspace.
+    if any(re.search("[\b\f\r]", str(text)) for text in [run, *files]):
+        raise BotError(f"{MANIFEST}: in double quotes, \\ starts an escape: write paths with /")
     patterns = tuple(item.strip().replace("\\", "/") for item in files)
     for pattern in patterns:
         if not pattern or pattern.startswith("/") or ".." in PurePosixPath(pattern).parts:
@@ -60,15 +64,26 @@ def read_manifest(folder: Path, default_name: str) -> BotSpec:
     return BotSpec(name.strip(), BotKind.FILES, _words(run, folder), str(folder), patterns)
 
 
+def spellings(name: str) -> list[str]:
+    """An accent is one character or two, by the system that made the file or typed its name."""
+    composed, decomposed = unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)
+    return list(dict.fromkeys([composed, name, decomposed]))
+
+
+def _as_on_disk(word: str, folder: Path) -> str:
+    forms = spellings(word)
+    return next((form for form in forms if os.path.exists(folder / form)), forms[0])
+
+
 def _words(run: object, folder: Path) -> tuple[str, ...]:
     if not isinstance(run, str) or not run.strip() or "\0" in run:
         raise BotError(f"{MANIFEST} needs run, the command that starts the bot:\n{_EXAMPLE}")
     line = run.strip()
     if not os.path.isfile(folder / line):
-        line = unicodedata.normalize("NFC", re.sub(r"\\(?=[\w.])", "/", line))
-    if os.path.isfile(folder / line):
-        return (line,)  # a file name with spaces needs no quotes
+        line = re.sub(r"\\(?=[\w.])", "/", line)
+    if os.path.isfile(folder / (whole := _as_on_disk(line, folder))):
+        return (whole,)  # a file name with spaces needs no quotes
     try:
-        return tuple(shlex.split(line))
+        return tuple(_as_on_disk(word, folder) for word in shlex.split(line))
     except ValueError as error:
         raise BotError(f"{MANIFEST}: run is not a command line ({error}): {run}") from None

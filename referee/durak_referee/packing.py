@@ -6,13 +6,13 @@ import json
 import os
 import shutil
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from durak_referee import archives
 from durak_referee.errors import BotError
-from durak_referee.manifest import find_manifest, read_manifest
+from durak_referee.manifest import find_manifest, read_manifest, spellings
 from durak_referee.programs import RUNTIMES
 from durak_referee.spec import BotKind, BotSpec
 
@@ -40,9 +40,7 @@ def stage(upload: Path, file_name: str, scratch: Path) -> BotSpec:
     if archives.is_archive(name):
         bot = unpacked_bot(upload, name, scratch)
         if not bot.is_one_file:
-            wanted = set(files_of(bot))
-            for path in set(_walk(Path(bot.folder))) - wanted:
-                path.unlink()
+            _prune(bot)
             return _tidied(bot)
         name = bot.run[0]
         upload = Path(bot.folder, name)
@@ -88,23 +86,42 @@ def files_of(bot: BotSpec) -> list[Path]:
         return [folder / bot.run[0]]
     chosen = {manifest} if (manifest := find_manifest(folder)) else set()
     for pattern in bot.files or ["."]:
-        literal = folder / pattern
-        try:
-            matches = [literal] if os.path.exists(literal) else list(folder.glob(pattern))
-        except ValueError as error:
-            raise BotError(f"bot.toml: files has a wrong pattern, {pattern}: {error}") from None
-        if not matches:
+        found = False
+        for path in _matching(folder, pattern):
+            found = True
+            chosen.add(path)
+            if len(chosen) > archives.MAX_FILES:
+                raise BotError(f"{archives.TOO_MANY}, with `files` in bot.toml")
+        if not found:
             raise BotError(f"bot.toml lists {pattern} in files, but there is none: build it first")
-        for match in matches:
-            for path in _walk(match) if match.is_dir() else [match]:
-                chosen.add(path)
-                if len(chosen) > archives.MAX_FILES:
-                    raise BotError(f"{archives.TOO_MANY}, with `files` in bot.toml")
     return sorted(chosen)
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    for path in folder.iterdir():
+def _matching(folder: Path, pattern: str) -> Iterator[Path]:
+    for spelling in spellings(pattern):
+        literal = folder / spelling
+        if os.path.exists(literal):
+            yield from _walk(literal.iterdir()) if literal.is_dir() else [literal]
+            continue
+        try:
+            yield from _walk(folder.glob(spelling))
+        except (ValueError, RecursionError) as error:
+            raise BotError(f"bot.toml: files has a wrong pattern, {pattern}: {error}") from None
+
+
+def _prune(bot: BotSpec) -> None:
+    """Leaves only what the digest covers, as uploads with one digest share one folder."""
+    wanted = set(files_of(bot))
+    for path in sorted(Path(bot.folder).rglob("*"), reverse=True):
+        if not path.is_dir():
+            if path not in wanted:
+                path.unlink()
+        elif not any(path.iterdir()):
+            path.rmdir()
+
+
+def _walk(paths: Iterable[Path]) -> Iterator[Path]:
+    for path in paths:
         if archives.is_litter(path.name):
             continue
         if path.is_file():
@@ -115,7 +132,7 @@ def _walk(folder: Path) -> Iterator[Path]:
                 "copy what it stands for, or leave it out with `files` in bot.toml"
             )
         elif not (path / "pyvenv.cfg").exists():  # a virtual environment works only where it is
-            yield from _walk(path)
+            yield from _walk(path.iterdir())
 
 
 def _zip(bot: BotSpec, target: Path) -> Path:
@@ -126,7 +143,10 @@ def _zip(bot: BotSpec, target: Path) -> Path:
         target, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
     ) as archive:
         for path in files:
-            archive.write(path, path.relative_to(bot.folder))
+            try:
+                archive.write(path, path.relative_to(bot.folder))
+            except UnicodeEncodeError:
+                raise BotError(f"the name {path.name!a} is not UTF-8: rename the file") from None
             if target.stat().st_size > archives.MAX_PACKED:
                 raise BotError(archives.TOO_LARGE_PACKED)
     return target

@@ -61,7 +61,7 @@ def _interpreter(path: Path) -> list[str]:
             head = file.read(256).removeprefix(codecs.BOM_UTF8)
     except OSError as error:
         raise BotError(f"cannot read {path}: {error.strerror}") from None
-    if head.startswith(b"#!") and (words := os.fsdecode(head[2:].splitlines()[0]).split()):
+    if head.startswith(b"#!") and (words := os.fsdecode(head.splitlines()[0][2:]).split()):
         if Path(words[0]).name == "env" and len(words) > 1:
             words = [word for word in words[1:] if word != "-S"] or words
         return [words[0] if os.path.isfile(words[0]) else _find(Path(words[0]).name), *words[1:]]
