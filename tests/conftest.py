@@ -1,10 +1,10 @@
 import os
 
 import pytest
+from support import lacking
 
 from durak_referee.sandbox.doctor import diagnose
 from durak_referee.spec import Sandbox
-from support import lacking
 
 
 @pytest.fixture(scope="session", autouse=True)

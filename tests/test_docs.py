@@ -3,7 +3,6 @@
 import re
 
 import pytest
-
 from support import TESTS, durak_json, write_bot
 
 ROOT = TESTS.parent

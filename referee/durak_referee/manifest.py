@@ -58,6 +58,9 @@ def read_manifest(folder: Path, default_name: str) -> BotSpec:
     if any(re.search("[\b\f\r]", str(text)) for text in [run, *files]):
         raise BotError(f"{MANIFEST}: in double quotes, \\ starts an escape: write paths with /")
     patterns = tuple(item.strip().replace("\\", "/") for item in files)
+    # A ladder matches these against a stranger's files, which must not take long.
+    if sum("*" in pattern for pattern in patterns) > 20 or any(p.count("**") > 1 for p in patterns):
+        raise BotError(f"{MANIFEST}: files may have 20 patterns with *, each with one ** at most")
     for pattern in patterns:
         if not pattern or pattern.startswith("/") or ".." in PurePosixPath(pattern).parts:
             raise BotError(f"{MANIFEST}: files may only name things in its folder, not {pattern!r}")

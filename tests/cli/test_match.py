@@ -3,7 +3,6 @@ import subprocess
 from collections import Counter
 
 import pytest
-
 from support import DURAK, durak, durak_json, is_running, records, sdk_bot, wait_for
 
 

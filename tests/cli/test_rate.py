@@ -3,7 +3,6 @@ import json
 import math
 
 import pytest
-
 from support import EXAMPLES, durak, durak_json, records
 
 DECK = records(EXAMPLES / "games.jsonl")[0]["deck"]

@@ -12,10 +12,10 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
+from support import DURAK, durak, durak_json, records, sdk_bot, wait_for
 
 from durak_protocol.v1 import referee_pb2 as pb
 from durak_protocol.v1.referee_pb2_grpc import RefereeServiceStub
-from support import DURAK, durak, durak_json, records, sdk_bot, wait_for
 
 
 @contextmanager

@@ -2,7 +2,6 @@ import gzip
 import json
 
 import pytest
-
 from support import EXAMPLES, durak, records
 
 GAMES = records(EXAMPLES / "games.jsonl")

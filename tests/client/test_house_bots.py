@@ -4,12 +4,12 @@ import json
 from statistics import mean
 
 import pytest
+from rules.helpers import EXAMPLES, deal, midgame, play
 
 from durak_client.house import greedy, heuristic
 from durak_rules import Position
 from durak_rules.deals import deck_for
 from durak_rules.records import Record
-from rules.helpers import EXAMPLES, deal, midgame, play
 
 GREEDY_GAMES = [line for line in EXAMPLES if "greedy in every seat" in json.loads(line)["note"]]
 

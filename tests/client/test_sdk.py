@@ -2,10 +2,11 @@ import os
 import subprocess
 import sys
 
+from support import sdk_bot
+
 from durak_referee.bots import open_bots
 from durak_referee.match import play_match
 from durak_referee.spec import MatchSpec
-from support import sdk_bot
 
 
 def play(bot, deals):

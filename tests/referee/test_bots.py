@@ -4,13 +4,13 @@ import shutil
 import sys
 
 import pytest
+from support import sdk_bot, write_bot
 
 from durak_referee.bots import open_bots
 from durak_referee.errors import ArenaError
 from durak_referee.match import play_match
 from durak_referee.programs import command_for
 from durak_referee.spec import MatchSpec
-from support import sdk_bot, write_bot
 
 
 def test_every_kind_of_bot_plays(tmp_path):
@@ -70,6 +70,7 @@ def test_two_bots_with_one_name_are_told_apart(tmp_path, monkeypatch, arguments,
         ("run = bot.py", "not valid TOML"),
         ('run = "\'bot.py"', "not a command line"),
         ('run = "bot.py"\nfiles = ["../secret"]', "only name things in its folder"),
+        ('run = "bot.py"\nfiles = ["**/a/**/b"]', "one \\*\\* at most"),
         ('run = "bot.py"\nname = 3', "name must be text"),
     ],
 )

@@ -3,13 +3,13 @@ import sys
 from dataclasses import replace
 
 import pytest
+from support import TESTS, durak, durak_json, records, sdk_bot, write_bot
 
 from durak_referee.bots import open_bots
 from durak_referee.errors import BotError
 from durak_referee.match import play_match
 from durak_referee.result import Cause
 from durak_referee.spec import MatchSpec, TimeControl
-from support import TESTS, durak, durak_json, records, sdk_bot, write_bot
 
 
 def raw(fault, marker):

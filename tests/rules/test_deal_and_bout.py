@@ -1,8 +1,8 @@
 import pytest
+from rules.helpers import deal, hands, legal, midgame, play
 
 from durak_rules import DECK, Card, NotationError, Position
 from durak_rules.cards import format_cards
-from rules.helpers import deal, hands, legal, midgame, play
 
 
 def test_the_deck_is_nine_ranks_in_four_suits():

@@ -1,7 +1,7 @@
 import pytest
+from rules.helpers import hands, legal, midgame, play
 
 from durak_rules import End, EventKind, IllegalMoveError, Outcome
-from rules.helpers import hands, legal, midgame, play
 
 FOUR_HANDS = ("6D 7D 8D 9D TD", "6H 7H 8H 9H TH", "6C 8C 9C TC JC", "7C 6S 7S 8S 9S TS")
 

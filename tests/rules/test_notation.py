@@ -1,9 +1,9 @@
 import pickle
 
 import pytest
+from rules.helpers import midgame, play
 
 from durak_rules import DECK, MOVES, Card, IllegalMoveError, Move, NotationError
-from rules.helpers import midgame, play
 
 
 @pytest.mark.parametrize(

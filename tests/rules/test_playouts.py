@@ -2,10 +2,10 @@ from copy import copy
 from dataclasses import fields
 
 import pytest
-
-from durak_rules import DECK, EventKind, Position
 from rules.helpers import hands, playout
 from rules.oracle import Oracle, order
+
+from durak_rules import DECK, EventKind, Position
 
 pytestmark = pytest.mark.parametrize("seats", [2, 3, 4])
 

@@ -2,11 +2,11 @@ import json
 from dataclasses import replace
 
 import pytest
+from rules.helpers import EXAMPLE_IDS, EXAMPLES
 
 from durak_rules import End, Outcome
 from durak_rules.deals import deck_for, seed_hash
 from durak_rules.records import Record, RecordError, parse_result
-from rules.helpers import EXAMPLE_IDS, EXAMPLES
 
 GAME = json.loads(EXAMPLES[0])
 every_example = pytest.mark.parametrize("line", EXAMPLES, ids=EXAMPLE_IDS)

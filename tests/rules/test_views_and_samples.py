@@ -1,9 +1,9 @@
 from random import Random
 
 import pytest
+from rules.helpers import deal, midgame, play, playout
 
 from durak_rules import DECK, Position
-from rules.helpers import deal, midgame, play, playout
 
 every_table_size = pytest.mark.parametrize("seats", [2, 3, 4])
 

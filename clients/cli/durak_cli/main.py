@@ -29,19 +29,20 @@ COMMANDS = {
 
 def _app(first_word: str) -> typer.Typer:
     """Loads only the command that is asked for, if one is, to start sooner."""
+    listed = [
+        (name, module, panel) for panel, of in COMMANDS.items() for name, module in of.items()
+    ]
+    chosen = [row for row in listed if row[0] == first_word]
     app = typer.Typer(
         help="Programs play throw-in Durak against each other, for Elo.",
         callback=_options,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
-        rich_markup_mode="markdown",
+        rich_markup_mode=None if chosen else "markdown",  # only the overview needs panels
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    listed = [
-        (name, module, panel) for panel, of in COMMANDS.items() for name, module in of.items()
-    ]
-    for name, module, panel in [row for row in listed if row[0] == first_word] or listed:
+    for name, module, panel in chosen or listed:
         command = getattr(import_module(f"durak_cli.commands.{module}"), name.replace("-", "_"))
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, rich_help_panel=panel)

@@ -10,7 +10,7 @@ from durak_ladder.store.matches import Fixture, forfeited_by, log_text
 from durak_ladder.store.versions import Row, label_of
 from durak_referee.bots import house_bot
 from durak_referee.result import MatchResult
-from durak_referee.spec import BotKind, BotSpec, MatchSpec, Sandbox, TimeControl
+from durak_referee.spec import BotKind, BotSpec, MatchSpec, TimeControl
 from durak_rules.deals import new_seed
 
 QUALIFYING_GAMES = {2: 6, 3: 3, 4: 4}
@@ -19,8 +19,7 @@ QUALIFYING_GAMES = {2: 6, 3: 3, 4: 4}
 class Specs:
     def __init__(self, settings: Settings, files: BotFiles) -> None:
         self._files, self._seats = files, settings.seats
-        hidden = (str(files.root.parent),)
-        self.sandbox = Sandbox(settings.memory_mb, settings.processes, settings.scratch_mb, hidden)
+        self.sandbox = replace(settings.limits, hidden=(str(files.root.parent),))
         self._common = MatchSpec(
             bots=(),
             seed="",

@@ -46,6 +46,10 @@ class Settings:
     processes: int = _number(Sandbox.processes, 32, 10**5)
     scratch_mb: int = _number(Sandbox.scratch_mb, 1, 10**7)
 
+    @property
+    def limits(self) -> Sandbox:
+        return Sandbox(self.memory_mb, self.processes, self.scratch_mb)
+
 
 def load_settings(file: Path | None, **flags: object) -> Settings:
     """The file's values, under those flags that are not None."""

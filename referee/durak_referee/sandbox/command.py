@@ -77,6 +77,8 @@ def environment(limits: Sandbox) -> dict[str, str]:
         "LANG": "C.UTF-8",
         "PYTHONPATH": ":".join(sorted(packages)),
         "PYTHONUNBUFFERED": "1",
+        # With it, gRPC hangs if a fork is denied at the process limit.
+        "GRPC_ENABLE_FORK_SUPPORT": "0",
         # Runtimes size themselves for the whole host unless told otherwise.
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",

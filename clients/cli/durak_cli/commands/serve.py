@@ -12,7 +12,6 @@ from durak_cli import options
 from durak_cli.terminal import indented, note, say
 from durak_ladder.addresses import join_address
 from durak_ladder.arena.settings import DEFAULT_PORT, SETTINGS_FILE, Settings, load_settings
-from durak_referee.spec import Sandbox
 from durak_referee.text import one_line
 
 
@@ -41,7 +40,7 @@ def serve(
     from durak_ladder.arena.server import open_arena
 
     settings = load_settings(
-        config or (data / SETTINGS_FILE if (data / SETTINGS_FILE).is_file() else None),
+        config or _settings_file(data),
         host=host,
         port=port,
         jobs=jobs,
@@ -56,6 +55,10 @@ def serve(
     with open_arena(data, settings) as arena:
         _say_first_steps(data, settings, arena.port)
         arena.runner.run()
+
+
+def _settings_file(data: Path) -> Path | None:
+    return data / SETTINGS_FILE if (data / SETTINGS_FILE).is_file() else None
 
 
 def _say_first_steps(data: Path, settings: Settings, port: int) -> None:
@@ -87,11 +90,11 @@ def _start_logging() -> None:
     logging.getLogger("ladder").setLevel(logging.INFO)
 
 
-def doctor() -> None:
+def doctor(data: options.Data = options.DEFAULT_DATA) -> None:
     """Check that the sandbox works on this machine, and say how to mend it."""
     from durak_referee.sandbox.doctor import diagnose
 
-    if problem := diagnose(Sandbox()):
+    if problem := diagnose(load_settings(_settings_file(data)).limits):
         say(f"The sandbox does not work here:\n{indented(problem.cause)}", style="red")
         say(f"To mend it:\n{indented(problem.fix)}")
         raise typer.Exit(1)
