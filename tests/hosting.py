@@ -29,7 +29,7 @@ class Arena:
         (self.data / "arena.toml").write_text("".join(lines))
 
     def launch(self):
-        command = [*DURAK, "serve", "--data", self.data, "--port", 0, *self.flags]
+        command = [*DURAK, "serve", "--data", self.data, "--port", 0, "--web-port", 0, *self.flags]
         with self.output.open("w") as file:
             self.process = subprocess.Popen(
                 list(map(str, command)), stdout=file, stderr=file, env=self.env
@@ -40,6 +40,7 @@ class Arena:
         wait_for(lambda: "durak standings" in self.log or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
         self.server = re.search(r"open at (\S+)\.", self.log)[1]
+        self.site = re.search(r"website is at (\S+)/", self.log)[1]
         self.stub = LadderServiceStub(grpc.insecure_channel(self.server))
         return self
 

@@ -52,6 +52,38 @@ def read_lines(path: Path, parse: Callable[[str], T]) -> Iterator[T]:
             raise line_error(path, number, error) from None
 
 
+def games_in(path: Path) -> Iterator[tuple[int, Record]]:
+    """Each game, checked, with its number from 1."""
+    return enumerate(read_lines(path, _verified), 1)
+
+
+def game_in(path: Path, wanted: int) -> Record:
+    for game, (number, line) in enumerate(lines_of(path), 1):
+        if game == wanted:
+            try:
+                return _verified(line)
+            except RecordError as error:
+                raise line_error(path, number, error) from None
+    raise ArenaError(f"{path} has no game {wanted}: its games are 1 to {game}")
+
+
+def _verified(line: str) -> Record:
+    record = Record.parse(line)
+    record.verify()
+    return record
+
+
+def write_text(path: Path, text: str, source: Path | None = None) -> None:
+    """Never over `source`, the file that the text was made from."""
+    try:
+        if source and path.exists() and source.exists() and path.samefile(source):
+            raise ArenaError(f"{path} holds the games: name another file to write")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise ArenaError(f"cannot write {path}: {error.strerror}") from None
+
+
 def line_error(path: Path, number: int, cause: object) -> ArenaError:
     return ArenaError(f"{path}, line {number}: {cause}")
 

@@ -56,3 +56,8 @@ def outcome_words(outcome: Outcome, names: Sequence[str]) -> str:
         End.STALLED: f"Stalled: {losers} share the loss",
         End.FORFEIT: f"{losers} forfeits",
     }[outcome.end]
+
+
+def seat_names(players: Sequence[str]) -> list[str]:
+    """Adds the seat to a name that sits at the table twice."""
+    return [n if players.count(n) == 1 else f"{n} (seat {seat})" for seat, n in enumerate(players)]

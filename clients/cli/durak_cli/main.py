@@ -17,7 +17,7 @@ from durak_referee.errors import ArenaError, BotError
 # Each command is the function of that name in a module of `commands`.
 COMMANDS = {
     "Play on this machine": {"match": "match", "tournament": "tournament", "referee": "referee"},
-    "Study records": {"verify": "verify", "rate": "rate"},
+    "Study records": {"verify": "verify", "rate": "rate", "replay": "replay"},
     "Enter a ladder": dict.fromkeys(["login", "submit", "log", "activate", "retire"], "submit"),
     "Read a ladder": dict.fromkeys(
         ["standings", "versions", "matches", "head-to-head", "records"], "results"

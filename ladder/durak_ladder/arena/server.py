@@ -19,6 +19,8 @@ from durak_ladder.arena.service import LadderService
 from durak_ladder.arena.settings import Settings
 from durak_ladder.executor import LocalExecutor
 from durak_ladder.store.database import Store
+from durak_ladder.web import app
+from durak_ladder.web.site import Site
 from durak_protocol.v1 import ladder_pb2, ladder_pb2_grpc
 from durak_referee.errors import ArenaError
 
@@ -29,6 +31,7 @@ _SERVICE = ladder_pb2.DESCRIPTOR.services_by_name["LadderService"].full_name
 class Arena(NamedTuple):
     runner: Runner
     port: int
+    web_port: int
 
 
 @contextmanager
@@ -41,6 +44,7 @@ def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
         ladder = Ladder(store)
         intake = Intake(ladder, settings)
         server, port = _bind(LadderService(ladder, settings, intake), settings, credentials)
+        listener = stack.enter_context(app.listen(settings))
         ladder.files.clear_incoming()
         ladder.open_boards(settings.provisional_games, settings.seats)
         executor = stack.enter_context(closing(LocalExecutor(settings.jobs)))
@@ -48,7 +52,8 @@ def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
         runner.check_sandbox()
         server.start()
         stack.callback(lambda: server.stop(grace=2).wait())
-        yield Arena(runner, port)
+        stack.enter_context(app.serving(Site(ladder, settings, intake, port), listener))
+        yield Arena(runner, port, listener.getsockname()[1])
 
 
 def _credentials(settings: Settings) -> grpc.ServerCredentials | None:

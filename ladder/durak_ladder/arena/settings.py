@@ -12,6 +12,7 @@ from durak_rules.events import SEAT_COUNTS
 
 SETTINGS_FILE = "arena.toml"
 DEFAULT_PORT = 7070
+DEFAULT_WEB_PORT = 8080
 _PATHS = ("tls_cert", "tls_key")
 
 
@@ -23,11 +24,13 @@ def _number(default: int, least: int = 1, most: int = 10**9) -> int:
 class Settings:
     host: str = "127.0.0.1"
     port: int = _number(DEFAULT_PORT, 0, 65535)
+    web_port: int | None = field(default=None, metadata={"range": (0, 65535)})
     jobs: int = _number(0, 0, 1024)
     tls_cert: str = ""
     tls_key: str = ""
     insecure: bool = False
     sandbox: bool = True
+    invite_code: str = ""
 
     seats: tuple[int, ...] = SEAT_COUNTS
     match_games: int = _number(60, 12, 1200)

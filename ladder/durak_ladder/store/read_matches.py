@@ -21,6 +21,7 @@ from durak_ladder.store.schema import (
 )
 from durak_ladder.store.versions import Row, find_version, label_of
 from durak_referee.errors import DeniedError, NotFoundError
+from durak_referee.result import Game
 from durak_rules import MOVES
 from durak_rules.deals import deck_for, seed_hash
 from durak_rules.records import Record
@@ -46,12 +47,20 @@ def find_match(db: sa.Connection, match_id: int) -> views.Match:
     return _described(db, [_row(db, match_id)])[0]
 
 
-def records_of(db: sa.Connection, match_id: int) -> list[Record]:
-    match = _row(db, match_id)
+def games_of(db: sa.Connection, match_id: int) -> list[Game]:
+    return _games(db, _row(db, match_id))
+
+
+def _games(db: sa.Connection, match: Row) -> list[Game]:
     if match.finished is None:
-        raise DeniedError(f"match {match_id} has not been played out, so it has no records")
-    names = [label_of(version) for version in lineup_of(db, match_id)]
-    packed = db.execute(sa.select(match_games.c.packed).filter_by(match_id=match_id)).scalar_one()
+        raise DeniedError(f"match {match.id} has not been played out, so its games are secret")
+    packed = db.execute(sa.select(match_games.c.packed).filter_by(match_id=match.id)).scalar_one()
+    return unpack_games(packed, match.seed, match.seats)
+
+
+def records_of(db: sa.Connection, match_id: int, which: slice = slice(None)) -> list[Record]:
+    match = _row(db, match_id)
+    names = ["(removed)" if v.removed else label_of(v) for v in lineup_of(db, match_id)]
     return [
         Record(
             players=tuple(names[place] for place in game.seating),
@@ -65,7 +74,7 @@ def records_of(db: sa.Connection, match_id: int) -> list[Record]:
             seed_hash=seed_hash(match.seed),
             match=match_id,
         )
-        for game in unpack_games(packed, match.seed, match.seats)
+        for game in _games(db, match)[which]
     ]
 
 

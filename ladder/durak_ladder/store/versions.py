@@ -19,6 +19,7 @@ DESCRIBED = sa.select(
     *(column for column in versions.c if column.name != "log"),
     bots.c.name,
     bots.c.owner_id,
+    bots.c.removed,
     users.c.name.label("owner"),
     (users.c.key == HOUSE).label("is_house"),
 ).select_from(versions.join(bots).join(users))

@@ -26,6 +26,10 @@ def serve(
         int | None,
         typer.Option(min=0, max=65535, metavar="N", help=f"For gRPC. Unset, {DEFAULT_PORT}."),
     ] = None,
+    web_port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, metavar="N", help="Unset, 8080 or else any free port."),
+    ] = None,
     jobs: options.Jobs = None,
     tls_cert: Annotated[str | None, typer.Option(metavar="FILE", help="A PEM chain.")] = None,
     tls_key: Annotated[str | None, typer.Option(metavar="FILE", help="Its PEM key.")] = None,
@@ -43,6 +47,7 @@ def serve(
         config or _settings_file(data),
         host=host,
         port=port,
+        web_port=web_port,
         jobs=jobs,
         tls_cert=tls_cert,
         tls_key=tls_key,
@@ -53,7 +58,7 @@ def serve(
     if not settings.sandbox:
         note("The sandbox is off: any upload can do all that this user can.", style="yellow")
     with open_arena(data, settings) as arena:
-        _say_first_steps(data, settings, arena.port)
+        _say_first_steps(data, settings, arena.port, arena.web_port)
         arena.runner.run()
 
 
@@ -61,7 +66,7 @@ def _settings_file(data: Path) -> Path | None:
     return data / SETTINGS_FILE if (data / SETTINGS_FILE).is_file() else None
 
 
-def _say_first_steps(data: Path, settings: Settings, port: int) -> None:
+def _say_first_steps(data: Path, settings: Settings, port: int, web_port: int) -> None:
     host = "127.0.0.1" if settings.host in ("0.0.0.0", "::") else settings.host
     address = join_address(host, port)
     flags = f"--server {address}"
@@ -69,6 +74,7 @@ def _say_first_steps(data: Path, settings: Settings, port: int) -> None:
         flags = f"--server NAME_IN_CERTIFICATE:{port}"
     elif settings.insecure:
         flags += " --insecure"
+    say(f"The website is at http{'s' * bool(settings.tls_cert)}://{join_address(host, web_port)}/")
     say(f"The ladder is open at {address}. To enter a bot, in another terminal:\n")
     folder = shlex.quote(str(data.absolute()))
     say(f"    export DURAK_TOKEN=$(durak user add me --data {folder})")

@@ -1,0 +1,1 @@
+"""The arena's website, and pages that stand alone."""

@@ -1,0 +1,57 @@
+"""The geometry of the site's charts, in percent of their boxes."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from durak_ladder.store.read_details import Point
+
+MOST_POINTS = 120
+
+
+class Scale(NamedTuple):
+    low: int
+    high: int
+    step: int
+
+    @staticmethod
+    def covering(values: Sequence[float]) -> "Scale":
+        """Round numbers, with about four steps between them."""
+        least, most = min(values, default=1500) - 1, max(values, default=1500) + 1
+        step = next((s for s in (10, 25, 50, 100, 200, 500) if most - least <= 4 * s), 1000)
+        return Scale(math.floor(least / step) * step, math.ceil(most / step) * step, step)
+
+    @property
+    def ticks(self) -> range:
+        return range(self.low, self.high + 1, self.step)
+
+    def at(self, value: float) -> float:
+        return round(100 * min(1, max(0, (value - self.low) / (self.high - self.low))), 2)
+
+
+class RatingChart(NamedTuple):
+    scale: Scale
+    line: str
+    band: str
+    first: Point
+    last: Point
+
+
+def rating_chart(history: Sequence[Point]) -> RatingChart | None:
+    if len(history) < 2:
+        return None
+    points = [*history[: -1 : math.ceil(len(history) / MOST_POINTS)], history[-1]]
+    # The first intervals are wide enough to flatten all the rest, so they may run off the chart.
+    later = points[len(points) // 10 :]
+    edges = [p.elo + side * p.margin for p in later for side in (-1, 1)]
+    scale, start = Scale.covering(edges + [p.elo for p in points]), points[0].games
+
+    def path(side: int) -> list[str]:
+        return [
+            f"{100 * (p.games - start) / (points[-1].games - start):.2f},"
+            f"{100 - scale.at(p.elo + side * p.margin):.2f}"
+            for p in points
+        ]
+
+    band = path(1) + path(-1)[::-1]
+    return RatingChart(scale, " ".join(path(0)), " ".join(band), points[0], points[-1])

@@ -1,0 +1,77 @@
+"""Who a visitor is, and that a form really came from our page."""
+
+import hmac
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import HTTPException, Request, Response
+from fastapi.responses import HTMLResponse
+from starlette.datastructures import FormData
+
+from durak_ladder.web.rendering import render
+from durak_referee.errors import DeniedError
+
+TOKEN_COOKIE = "durak_token"
+VISITOR_COOKIE = "durak_visitor"
+COOKIE_SECONDS = 30 * 24 * 3600
+SMALL_FORM = 16 * 1024
+_FORGED = "this form is out of date, or came from another site: reload its page and try again"
+
+
+def token_of(request: Request) -> str:
+    return request.cookies.get(TOKEN_COOKIE, "")
+
+
+def set_cookie(request: Request, response: Response, name: str, value: str) -> None:
+    secure = request.url.scheme == "https"
+    seconds = COOKIE_SECONDS if value else 0
+    response.set_cookie(name, value, seconds, httponly=True, secure=secure, samesite="lax")
+
+
+def private_page(request: Request, template: str, status: int = 200, **values: object) -> Response:
+    """A page for this visitor alone, whose forms can use `csrf`."""
+    visitor = request.cookies.get(VISITOR_COOKIE, "")
+    if not (visitor.isascii() and visitor.isalnum()):
+        visitor = secrets.token_hex(16)
+    page = render(template, csrf=_csrf(visitor, token_of(request)), **values)
+    response = HTMLResponse(page, status, {"Cache-Control": "no-store"})
+    set_cookie(request, response, VISITOR_COOKIE, visitor)
+    return response
+
+
+def declared_size(request: Request) -> int:
+    """Checks all that can be checked before a form's body is read."""
+    if request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
+        raise DeniedError(_FORGED)
+    if VISITOR_COOKIE not in request.cookies:
+        raise DeniedError(_FORGED)
+    length = request.headers.get("content-length", "")
+    if "transfer-encoding" in request.headers or not length.isdecimal():
+        raise HTTPException(411, "a form needs a Content-Length")
+    return int(length)
+
+
+@asynccontextmanager
+async def posted(request: Request, with_file: bool = False) -> AsyncIterator[FormData]:
+    if declared_size(request) > SMALL_FORM and not with_file:
+        raise HTTPException(413, "this form is over the limit of 16 KiB")
+    async with request.form(max_files=with_file, max_fields=8, max_part_size=SMALL_FORM) as form:
+        expected = _csrf(request.cookies[VISITOR_COOKIE], token_of(request))
+        if not same_secret(text_of(form, "csrf"), expected):
+            raise DeniedError(_FORGED)
+        yield form
+
+
+def text_of(form: FormData, field: str) -> str:
+    value = form.get(field)
+    return value.strip() if isinstance(value, str) else ""
+
+
+def same_secret(given: str, expected: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
+
+
+def _csrf(visitor: str, token: str) -> str:
+    # Bound to the token too, as a neighbouring site can plant a cookie but cannot read ours.
+    return hmac.new(f"{visitor}/{token}".encode(errors="replace"), b"form", "sha256").hexdigest()

@@ -1,0 +1,58 @@
+"""Templates, and the filters that they use. Nothing here needs a server."""
+
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from urllib.parse import quote, urlencode
+
+import jinja2
+
+from durak_referee.text import printable
+
+HERE = Path(__file__).parent
+STATIC = HERE / "static"
+
+
+def link(path: str, **parameters: object) -> str:
+    query = urlencode({key: value for key, value in parameters.items() if value is not None})
+    return f"{path}?{query}" if query else path
+
+
+def bot_path(name: str) -> str:
+    return f"/bots/{quote(name, safe='')}"
+
+
+def _moment(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b %Y, %H:%M} UTC"
+
+
+def _duration(milliseconds: float) -> str:
+    if milliseconds >= 1000:
+        return f"{milliseconds / 1000:.1f} s"
+    return f"{milliseconds:.0f} ms" if milliseconds >= 10 else f"{milliseconds:.2g} ms"
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(HERE / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.globals.update(link=link, bot_path=bot_path)
+    templates.filters.update(
+        count="{:,}".format,
+        elo="{:.0f}".format,
+        percent="{:.1%}".format,
+        moment=_moment,
+        duration=_duration,
+        printable=printable,
+    )
+    return templates
+
+
+def render(template: str, **values: object) -> str:
+    return _templates().get_template(template).render(values)

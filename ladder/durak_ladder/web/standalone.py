@@ -1,0 +1,49 @@
+"""Pages that are one file, and load nothing."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from durak_ladder.frames import frames_of
+from durak_ladder.web.rendering import STATIC, render
+from durak_referee.text import one_line
+from durak_rules.records import Record
+from durak_rules.words import seat_names
+
+
+def viewer_data(number: int, record: Record) -> dict[str, object]:
+    names = seat_names([one_line(name) for name in record.players])
+    return {
+        "number": number,
+        "players": names,
+        "trump": str(record.deck[-1]),
+        "losers": record.outcome.losers,
+        "frames": frames_of(record, names),
+    }
+
+
+def replay_page(title: str, games: Sequence[tuple[int, Record]]) -> str:
+    return standalone_page(
+        "replay_file.html",
+        styles=["site.css", "viewer.css"],
+        scripts=["theme.js", "cards.js", "viewer.js"],
+        title=one_line(title),
+        games=[viewer_data(number, record) for number, record in games],
+    )
+
+
+def standalone_page(
+    template: str, styles: Sequence[str], scripts: Sequence[str], **values: object
+) -> str:
+    style, script = (
+        "\n".join((STATIC / name).read_text(encoding="utf-8") for name in names)
+        for names in (styles, scripts)
+    )
+    policy = f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}'"
+    return render(template, style=Markup(style), script=Markup(script), policy=policy, **values)
+
+
+def _hash(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
