@@ -1,0 +1,107 @@
+"""The website and the replay file, in a real Chromium."""
+
+import json
+import re
+
+import pytest
+from hosting import Arena
+from playwright.sync_api import expect, sync_playwright
+from support import EXAMPLES, durak, need_tool, records, sdk_bot, wait_for
+
+from durak_rules.records import Record
+
+pytestmark = pytest.mark.slow
+
+QUIET = ["--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture
+def open_page():
+    """Opens an address. A console error, or a request for anything not under it, fails the test."""
+    chromium, problems = need_tool("chromium", "apt install chromium"), []
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+        def opened(address):
+            def refuse(route):
+                problems.append(f"a request for {route.request.url}")
+                route.abort()
+
+            page = browser.new_page()
+            page.route(lambda url: not url.startswith(address), refuse)
+            page.on("console", lambda line: line.type == "error" and problems.append(line.text))
+            page.on("pageerror", lambda error: problems.append(str(error)))
+            page.goto(address)
+            return page
+
+        yield opened
+        browser.close()
+    assert not problems
+
+
+def face_up(page, seat):
+    cards = page.locator(f'[data-seat="{seat}"] [data-card]')
+    return set(cards.evaluate_all("cards => cards.map(card => card.dataset.card)"))
+
+
+def check_hands(page, position, eyes):
+    for seat in range(position.seats):
+        hand = position.hand(seat)
+        known = hand if eyes in (None, seat) else position.view(eyes).known_cards(seat)
+        expect(page.locator(f'[data-seat="{seat}"] .face-down')).to_have_count(
+            len(hand) - len(known)
+        )
+        assert face_up(page, seat) == set(map(str, known))
+
+
+def check_viewer(page, game):
+    last, counter = len(game.moves), page.locator("#counter")
+    expect(counter).to_have_text(f"Move 0 of {last}")
+    for eyes in (None, 0, 1):
+        check_hands(page, next(game.positions()), eyes)
+        page.keyboard.press("s")
+    for _ in range(page.locator("#moves li").count() - 1):
+        page.keyboard.press("ArrowRight")
+    expect(counter).to_have_text(f"Move {last} of {last}")
+    expect(page.locator(".role.loses")).to_have_count(len(game.outcome.losers))
+
+    page.locator('#moves a[href$="move=3"]').click()
+    expect(counter).to_have_text(f"Move 3 of {last}")
+
+    middle, address = last // 2, page.url.replace("move=3", f"move={last // 2}&after&seat=1")
+    page.goto("about:blank")
+    page.goto(address)
+    expect(counter).to_have_text(f"Move {middle} of {last}")
+    check_hands(page, next(p for n, p in enumerate(game.positions()) if n == middle), eyes=1)
+
+
+def test_an_author_uploads_a_bot_and_watches_one_of_its_games(sandbox, open_page, tmp_path):
+    with Arena(tmp_path) as arena:
+        page = open_page(f"{arena.site}/")
+        page.get_by_role("link", name="My bots").click()
+        page.get_by_label("Token").fill(arena.add_user("ann"))
+        page.get_by_role("button", name="Sign in").click()
+        page.get_by_label("Program or archive").set_input_files(sdk_bot(tmp_path / "ace.py"))
+        page.get_by_role("button", name="Upload").click()
+        expect(page.get_by_role("row").filter(has_text="ace")).to_contain_text("playing")
+
+        match = wait_for(lambda: [m.id for m in arena.matches("ace") if m.state == "finished"])[0]
+        page.get_by_role("link", name="Standings").click()
+        page.locator(".board tr", has_text="by ann").get_by_role("link").click()
+        page.get_by_role("link", name=f"Match {match}", exact=True).click()
+        page.locator(".game-list a").first.click()
+        expect(page).to_have_url(re.compile(f"/matches/{match}/games/1$"))
+        played = page.request.get(f"{arena.site}/api/matches/{match}/records").text()
+        check_viewer(page, Record.parse(played.splitlines()[0]))
+        page.close()
+
+
+def test_a_replay_file_works_alone_and_shows_a_name_as_text(open_page, tmp_path):
+    name, file, out = "</script><b>", tmp_path / "games.jsonl", tmp_path / "replay.html"
+    line = json.dumps(records(EXAMPLES / "games.jsonl")[0] | {"players": [name, "b"]})
+    file.write_text(line)
+    durak("replay", file, "--html", out)
+    page = open_page(out.as_uri())
+    expect(page.locator('[data-seat="0"] .name')).to_have_text(name)
+    check_viewer(page, Record.parse(line))
