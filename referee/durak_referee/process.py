@@ -13,6 +13,7 @@ import psutil
 
 from durak_referee.clock import Clock
 from durak_referee.errors import BotError, HostError
+from durak_referee.priority import pass_on_priority
 from durak_referee.programs import command_for
 from durak_referee.result import BotReport, Cause, Fault
 from durak_referee.spec import BotSpec, TimeControl
@@ -56,6 +57,7 @@ class BotProcess:
             raise BotError(f"its command cannot be run: {error}") from None
         finally:
             os.close(writer)
+        pass_on_priority(self._process.pid)
         os.set_blocking(self._output, False)
         asyncio.get_running_loop().add_reader(self._output, self._read_output)
         self._family = Family(self._process.pid)

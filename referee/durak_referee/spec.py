@@ -56,6 +56,8 @@ class MatchSpec:
     start_seconds: float = 30.0
     restarts: int = 3
     sandbox: Sandbox | None = None
+    in_background: bool = False
+    """Run at a lower priority than the caller."""
     tcp: bool = False
     """Use loopback TCP even where there are Unix sockets."""
 

@@ -15,6 +15,7 @@ from multiprocessing.connection import Connection
 from durak_referee.errors import ArenaError
 from durak_referee.leg import play_leg
 from durak_referee.orphans import owning_children
+from durak_referee.priority import give_way
 from durak_referee.result import BotReport, Game, MatchResult
 from durak_referee.spec import MatchSpec
 
@@ -60,6 +61,8 @@ async def _serve(parent: Connection) -> None:
 
     while True:
         spec = parent.recv()
+        if spec.in_background:
+            give_way()
         # The parent says nothing during a match, so a readable socket is a closed one.
         loop.add_reader(parent.fileno(), leave)
         loop.add_signal_handler(signal.SIGTERM, leave)

@@ -5,8 +5,9 @@ import sys
 import measure
 import referee
 import scale
+import website
 
-BENCHMARKS = {"speed": referee.speed, "memory": referee.memory, "scale": scale.scale}
+BENCHMARKS = {"speed": referee.speed, "memory": referee.memory, "scale": scale.scale, "website": website.website}
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"No benchmark is named {unknown.pop()}. There are: {', '.join(BENCHMARKS)}")

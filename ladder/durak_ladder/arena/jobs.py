@@ -25,6 +25,7 @@ class Specs:
             seed="",
             deals=range(0),
             mirrored=False,
+            in_background=True,
             time_control=TimeControl(settings.bank_ms, settings.move_ms),
             sandbox=self.sandbox if settings.sandbox else None,
         )

@@ -10,6 +10,7 @@ from durak_ladder.store import views
 from durak_ladder.store.matches import LOGS_KEPT
 from durak_ladder.store.names import split_version
 from durak_ladder.store.schema import (
+    HOUSE,
     MAX_ID,
     MatchState,
     Status,
@@ -19,6 +20,7 @@ from durak_ladder.store.schema import (
     logs,
     matches,
     ratings,
+    users,
     versions,
 )
 from durak_ladder.store.users import User
@@ -26,8 +28,12 @@ from durak_ladder.store.versions import DESCRIBED, ON_THE_BOARDS, Row, own_versi
 from durak_referee.errors import ArenaError, DeniedError, NotFoundError
 from durak_rules.events import SEAT_COUNTS
 
+MINE, THEIRS = entries.alias("mine"), entries.alias("theirs")
 _BOARD = (
-    DESCRIBED.add_columns(*(c for c in ratings.c if c.name != "version_id"))
+    DESCRIBED.with_only_columns(
+        *(bots.c.name, versions.c.number, users.c.name, versions.c.status, ratings.c.elo),
+        *(ratings.c[key] for key in ("margin", "games", "forfeits", "rank", "best_rank", "worst_rank")),
+    )
     .join(ratings, ratings.c.version_id == versions.c.id)
     .where(ratings.c.seats == sa.bindparam("seats"), ON_THE_BOARDS)
     .order_by(ratings.c.rank.is_(None), ratings.c.rank, ratings.c.elo.desc(), bots.c.key)
@@ -51,32 +57,35 @@ def side_of(version: Row) -> int:
 
 def standings(db: sa.Connection, seats: int | None) -> views.Standings:
     seats = board_seats(db, seats)
-    rows = db.execute(_BOARD, {"seats": seats}).all()
-    sides = {side_of(row) for row in rows if row.status == Status.QUALIFIED}
+    rows = [_standing(*row) for row in db.execute(_BOARD, {"seats": seats}).all()]
+    sides = {(row.owner, row.owner == HOUSE and row.name) for row in rows if row.status != "benched"}
     provisional_games = db.execute(sa.select(ladder.c.provisional_games)).scalar_one()
-    return views.Standings(seats, list(map(_standing, rows)), provisional_games, len(sides) < seats)
+    return views.Standings(seats, rows, provisional_games, len(sides) < seats)
 
 
-def _standing(row: Row) -> views.Standing:
-    unranked = "benched" if row.status == Status.BENCHED else "provisional"
+def _standing(
+    name: str, number: int, owner: str, status: str, elo: float, margin: float, games: int,
+    forfeits: int, rank: int | None, best_rank: int | None, worst_rank: int | None,
+) -> views.Standing:
+    unranked = "benched" if status == Status.BENCHED else "provisional"
     return views.Standing(
-        *(row.rank, row.best_rank, row.worst_rank, row.name, row.number, row.owner),
-        *_interval(row),
-        games=row.games,
-        forfeit_rate=row.forfeits / max(1, row.games),
-        status="ranked" if row.rank else unranked,
+        *(rank, best_rank, worst_rank, name, number, owner),
+        *_interval(elo, margin),
+        games=games,
+        forfeit_rate=forfeits / max(1, games),
+        status="ranked" if rank else unranked,
     )
 
 
-def _interval(row: Row) -> tuple[float, float, float]:
-    return round(row.elo, 2), round(row.elo - row.margin, 2), round(row.elo + row.margin, 2)
+def _interval(elo: float, margin: float) -> tuple[float, float, float]:
+    return round(elo, 2), round(elo - margin, 2), round(elo + margin, 2)
 
 
 def describe(db: sa.Connection, found: Sequence[Row], viewer: User | None) -> list[views.Version]:
     rated = defaultdict(list)
     theirs = sa.select(ratings).where(ratings.c.version_id.in_([row.id for row in found]))
     for row in db.execute(theirs.where(ratings.c.games > 0).order_by(ratings.c.seats)):
-        rating = views.Rating(row.seats, *_interval(row), row.games, row.forfeits)
+        rating = views.Rating(row.seats, *_interval(row.elo, row.margin), row.games, row.forfeits)
         rated[row.version_id].append(rating)
     return [
         views.Version(
@@ -93,7 +102,7 @@ def describe(db: sa.Connection, found: Sequence[Row], viewer: User | None) -> li
 
 
 def head_to_head(db: sa.Connection, version_id: int, seats: int) -> list[views.Opponent]:
-    mine, theirs = entries.alias(), entries.alias()
+    mine, theirs = MINE, THEIRS
     met = (
         sa.select(
             bots.c.name,

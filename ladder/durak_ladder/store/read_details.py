@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from durak_ladder.store import views
 from durak_ladder.store.names import name_key
-from durak_ladder.store.read_bots import pair_score, rated_at
+from durak_ladder.store.read_bots import MINE, THEIRS, pair_score, rated_at
 from durak_ladder.store.schema import bots, entries, matches, versions
 from durak_ladder.store.users import User
 from durak_ladder.store.versions import DESCRIBED, Row
@@ -62,13 +62,13 @@ def matrix(
     current = sa.select(bots.c.key, versions.c.id).join_from(versions, bots)
     found = db.execute(current.where(versions.c.current, bots.c.key.in_(keys)))
     ids = {key: version_id for key, version_id in found}  # noqa: C416
-    mine, theirs = entries.alias(), entries.alias()
+    mine, theirs = MINE, THEIRS
     met = db.execute(
         sa.select(mine.c.version_id, theirs.c.version_id, sa.func.sum(matches.c.games))
         .add_columns(sa.func.sum(mine.c.loss_twelfths), sa.func.sum(theirs.c.loss_twelfths))
         .select_from(mine)
         .join(theirs, (theirs.c.match_id == mine.c.match_id) & (theirs.c.place > mine.c.place))
-        .join(matches, matches.c.id == mine.c.match_id)
+        .join(matches, matches.c.id == theirs.c.match_id)
         .where(mine.c.version_id.in_(ids.values()), (theirs.c.version_id + 0).in_(ids.values()))
         .where(rated_at(seats))
         .group_by(mine.c.version_id, theirs.c.version_id)

@@ -13,6 +13,7 @@ import psutil
 
 from durak_referee.clock import Clock, CpuClock
 from durak_referee.errors import HostError
+from durak_referee.priority import pass_on_priority
 from durak_referee.process import BotProcess, describe_exit
 from durak_referee.programs import command_for
 from durak_referee.result import BotReport, Cause, Fault
@@ -94,6 +95,7 @@ class SandboxedProcess(BotProcess):
         pid = struct.unpack("iII", sender[0][2])[0]
         self._first = psutil.Process(pid).parent()
         self._meter = Meter(pid)
+        pass_on_priority(pid)
         with suppress(OSError), open(f"/proc/{pid}/oom_score_adj", "w") as score:
             score.write("1000")  # if memory runs out all the same, bots go first
         os.fchmod(self._output, 0o666)  # so that the bot can open /dev/stderr
