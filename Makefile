@@ -1,9 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
-PACKAGES := proto referee clients/python clients/cli ladder
+PACKAGES := proto referee clients/python/durak_client clients/cli ladder
 
-.PHONY: demo setup test test-slow lint format stubs bench
+.PHONY: demo setup test test-slow test-kits lint format stubs bench
 
 demo: setup
 	$(BIN)/durak tournament
@@ -12,10 +12,13 @@ setup: .venv/installed
 	@$(BIN)/python -m compileall -q $(PACKAGES)
 
 test: setup .venv/installed-dev
-	$(BIN)/pytest -n 2 -m "not slow"
+	$(BIN)/pytest -n 2 -m "not slow and not kits"
 
 test-slow: setup .venv/installed-dev
 	$(BIN)/pytest -n 2 -m slow
+
+test-kits: setup .venv/installed-dev
+	PATH="$(CURDIR)/$(BIN):$$PATH" pytest -n 2 -m kits
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -68,6 +68,8 @@ class BotReport:
     log: Log = field(default_factory=Log)
     restarts: int = 0
     think_time: ThinkTime = field(default_factory=ThinkTime)
+    start_seconds: float = 0.0
+    """The longest that it took from its start to its hello."""
     peak_memory: int = 0
     """In bytes, over all its processes."""
 
@@ -75,6 +77,7 @@ class BotReport:
         self.log.extend(other.log)
         self.restarts += other.restarts
         self.think_time.add(other.think_time)
+        self.start_seconds = max(self.start_seconds, other.start_seconds)
         self.peak_memory = max(self.peak_memory, other.peak_memory)
 
 

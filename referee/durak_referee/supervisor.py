@@ -5,6 +5,7 @@ import socket
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from time import monotonic
 
 from durak_referee.clock import Clock
 from durak_referee.dealer import TICK, Dealer
@@ -54,6 +55,7 @@ async def _run(
     process: BotProcess, player: Player, dealer: Dealer, target: str, token: str
 ) -> Fault | None:
     """One process's life. Returns its fault, or None if it saw the leg through."""
+    started = monotonic()
     try:
         await process.start(target, token)
     except BotError as error:
@@ -63,6 +65,7 @@ async def _run(
     try:
         if fault := await _wait_for_hello(process, player, dealer):
             return fault
+        player.report.start_seconds = max(player.report.start_seconds, monotonic() - started)
         process.read_meter(None)  # start-up is free
         control = dealer.spec.time_control
         player.process, player.clock = process, process.clock(control) if control else None

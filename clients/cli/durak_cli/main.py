@@ -16,6 +16,7 @@ from durak_referee.errors import ArenaError, BotError
 
 # Each command is the function of that name in a module of `commands`.
 COMMANDS = {
+    "Write a bot": {"new": "new"},
     "Play on this machine": {"match": "match", "tournament": "tournament", "referee": "referee"},
     "Study records": {"verify": "verify", "rate": "rate", "replay": "replay"},
     "Enter a ladder": dict.fromkeys(["login", "submit", "log", "activate", "retire"], "submit"),

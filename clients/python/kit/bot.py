@@ -1,0 +1,13 @@
+from durak_client import Move, Turn, run
+
+
+def choose(turn: Turn) -> Move:
+    """Plays the cheapest card that it can, and otherwise takes or passes."""
+    singles = [move for move in turn.legal_moves if len(move.cards) == 1]
+    if not singles:
+        return turn.legal_moves[-1]
+    return min(singles, key=lambda move: (move.cards[0].suit == turn.trump, move.cards[0]))
+
+
+if __name__ == "__main__":
+    run(choose)
