@@ -1,0 +1,34 @@
+export CGO_ENABLED := 0
+
+STUBS := pb/referee.pb.go pb/referee_grpc.pb.go
+OPTIONS := paths=source_relative,Mreferee.proto=bot/pb
+
+# The plugins run on this machine, whatever GOOS and GOARCH the bot is built for.
+plugin = --plugin=protoc-gen-$(1)="$$(GOOS= GOARCH= go tool -n protoc-gen-$(1))" \
+	--$(1)_out=$(OPTIONS):pb
+need = command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)." >&2; exit 1; }
+
+.PHONY: build lint format clean toolchain
+.DELETE_ON_ERROR:
+
+# Go's own cache decides what needs compiling.
+build: $(STUBS)
+	go build -trimpath -ldflags='-s -w' -o bot .
+
+lint: $(STUBS)
+	@files=$$(gofmt -l .) && test -z "$$files" || { echo "Run 'make format' for: $$files" >&2; exit 1; }
+	go vet -trimpath ./...
+
+format: toolchain
+	gofmt -w .
+
+clean:
+	rm -rf bot pb
+
+pb/%.pb.go pb/%_grpc.pb.go: proto/%.proto go.mod | toolchain
+	@$(call need,protoc,protoc (Debian: protobuf-compiler; Homebrew: protobuf))
+	mkdir -p pb
+	protoc -I proto $(call plugin,go) $(call plugin,go-grpc) $<
+
+toolchain:
+	@$(call need,go,Go 1.26 or later)

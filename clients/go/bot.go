@@ -1,0 +1,25 @@
+package main
+
+import "bot/pb"
+
+// choose returns one of turn.LegalMoves. Turns of many games come interleaved, one call at a
+// time. A panic resigns that game only. proto/referee.proto describes every field.
+//
+// This bot plays its cheapest single card, and otherwise takes or passes.
+func choose(turn *pb.Turn) *pb.Move {
+	best, lowest := turn.LegalMoves[len(turn.LegalMoves)-1], 1000
+	for _, move := range turn.LegalMoves {
+		if len(move.Cards) != 1 {
+			continue
+		}
+		card := move.Cards[0] // card/4 is the rank, and card%4 the suit.
+		cost := int(card)
+		if card%4 == turn.TrumpCard%4 {
+			cost += 100
+		}
+		if cost < lowest {
+			best, lowest = move, cost
+		}
+	}
+	return best
+}

@@ -1,0 +1,127 @@
+// Command bot connects to the Durak referee, and answers each turn with choose.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/protobuf/proto"
+
+	"bot/pb"
+)
+
+const (
+	revision = 1
+	tables   = 256
+	// Time is added only for answers that have arrived, so a slow batch is answered in parts.
+	replyEvery = 20 * time.Millisecond
+	// Together these keep a reply under the referee's limit of 1 MiB.
+	maxAnswers     = 400
+	maxReasonBytes = 1900
+	// A fixed flow-control window holds the largest batch, and needs no bandwidth probes.
+	windowBytes = 4 << 20
+)
+
+func main() {
+	log.SetFlags(0)
+	target, token := os.Getenv("DURAK_REFEREE"), os.Getenv("DURAK_SEAT_TOKEN")
+	if target == "" || token == "" {
+		log.Fatal("DURAK_REFEREE and DURAK_SEAT_TOKEN must be set. " +
+			"The referee starts a bot: try `durak match . greedy` in the bot's folder.")
+	}
+	if err := play(target, token); err != nil {
+		log.Fatalf("referee at %s: %v", target, err)
+	}
+}
+
+// play returns as soon as the stream ends, even while choose is thinking.
+func play(target, token string) error {
+	conn, err := grpc.NewClient(target,
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithNoProxy(),
+		grpc.WithStaticStreamWindowSize(windowBytes),
+		grpc.WithStaticConnWindowSize(windowBytes),
+	)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	stream, err := pb.NewRefereeServiceClient(conn).Play(context.Background())
+	if err != nil {
+		return err
+	}
+	send := func(request *pb.PlayRequest) {
+		// A failed Send ends the stream, and Recv then tells why.
+		if err := stream.Send(request); err != nil && !errors.Is(err, io.EOF) {
+			log.Print(err)
+		}
+	}
+	hello := &pb.Hello{SeatToken: token, Revision: revision, Tables: tables}
+	send(&pb.PlayRequest{Payload: &pb.PlayRequest_Hello{Hello: hello}})
+
+	batches := make(chan []*pb.Turn, tables)
+	defer close(batches)
+	go func() {
+		for turns := range batches {
+			answerAll(turns, send)
+		}
+	}()
+	for {
+		response, err := stream.Recv()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if turns := response.GetBatch().GetTurns(); len(turns) > 0 {
+			batches <- turns
+		}
+	}
+}
+
+// answerAll answers one batch, in several replies if it is slow or large.
+func answerAll(turns []*pb.Turn, send func(*pb.PlayRequest)) {
+	reply, since := &pb.Reply{}, time.Now()
+	for i, turn := range turns {
+		reply.Answers = append(reply.Answers, answerOne(turn))
+		if i == len(turns)-1 || len(reply.Answers) == maxAnswers || time.Since(since) >= replyEvery {
+			send(&pb.PlayRequest{Payload: &pb.PlayRequest_Reply{Reply: reply}})
+			reply, since = &pb.Reply{}, time.Now()
+		}
+	}
+}
+
+// answerOne asks choose for a move. A panic or an illegal move resigns the game.
+func answerOne(turn *pb.Turn) (answer *pb.Answer) {
+	answer = &pb.Answer{TurnId: turn.Id}
+	defer func() {
+		if cause := recover(); cause != nil {
+			reason := fmt.Sprintf("panic: %v\n\n%s", cause, debug.Stack())
+			log.Print(reason)
+			reason = strings.ToValidUTF8(reason[:min(len(reason), maxReasonBytes)], "")
+			answer.Choice = &pb.Answer_Resign{Resign: reason}
+		}
+	}()
+	legal := slices.Clone(turn.LegalMoves) // choose may reorder the turn's own list.
+	move := choose(turn)
+	index := slices.Index(legal, move)
+	if index < 0 {
+		index = slices.IndexFunc(legal, func(m *pb.Move) bool { return proto.Equal(m, move) })
+	}
+	if index < 0 {
+		panic(fmt.Sprintf("choose returned an illegal move: %v", move))
+	}
+	answer.Choice = &pb.Answer_MoveIndex{MoveIndex: uint32(index)}
+	return answer
+}
