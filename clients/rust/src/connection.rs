@@ -1,0 +1,104 @@
+//! Hands turns to the bot's function, and its moves to the referee.
+
+use std::error::Error;
+use std::time::{Duration, Instant};
+use std::{env, mem, thread};
+
+use tokio::runtime;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::transport::Endpoint;
+
+use crate::panics;
+use crate::pb::answer::Choice;
+use crate::pb::referee_service_client::RefereeServiceClient;
+use crate::pb::{Answer, Hello, PlayRequest, Reply, Turn, play_request, play_response};
+
+const TABLES: u32 = 256;
+/// Time is added only for answers that have arrived, so a slow batch is answered in parts.
+const REPLY_EVERY: Duration = Duration::from_millis(20);
+/// Keeps a reply under 1 MiB, even if every answer is a resignation.
+const MOST_ANSWERS: usize = 400;
+const STACK_BYTES: usize = 16 << 20;
+
+type Choose = fn(&Turn) -> usize;
+
+/// Plays until the match is over, with one call of `choose` for each turn.
+pub fn run(choose: Choose) -> Result<(), Box<dyn Error>> {
+    let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
+    let (target, seat_token) = variable("DURAK_REFEREE")
+        .zip(variable("DURAK_SEAT_TOKEN"))
+        .ok_or("DURAK_REFEREE and DURAK_SEAT_TOKEN must be set. Try: durak match . greedy")?;
+    let address = if target.starts_with("unix:") {
+        target
+    } else {
+        format!("http://{target}")
+    };
+
+    let (requests, outgoing) = unbounded_channel();
+    requests.send(PlayRequest {
+        payload: Some(play_request::Payload::Hello(Hello {
+            seat_token,
+            revision: 1,
+            tables: TABLES,
+        })),
+    })?;
+
+    // The bot has a thread of its own, so that replies leave while it thinks.
+    panics::install_hook();
+    let (batches, waiting) = unbounded_channel();
+    thread::Builder::new()
+        .name("bot".into())
+        .stack_size(STACK_BYTES)
+        .spawn(move || think(choose, waiting, requests))?;
+
+    let runtime = runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    runtime.block_on(async {
+        let channel = Endpoint::from_shared(address)?.connect().await?;
+        let mut client = RefereeServiceClient::new(channel);
+        let outgoing = UnboundedReceiverStream::new(outgoing);
+        let mut responses = client.play(outgoing).await?.into_inner();
+        while let Some(response) = responses.message().await? {
+            if let Some(play_response::Payload::Batch(batch)) = response.payload {
+                batches.send(batch.turns)?;
+            }
+        }
+        Ok(())
+    })
+}
+
+fn think(
+    choose: Choose,
+    mut batches: UnboundedReceiver<Vec<Turn>>,
+    requests: UnboundedSender<PlayRequest>,
+) {
+    while let Some(turns) = batches.blocking_recv() {
+        let mut answers = Vec::with_capacity(turns.len());
+        let mut due = Instant::now() + REPLY_EVERY;
+        for (done, turn) in (1..).zip(&turns) {
+            answers.push(answer(choose, turn));
+            if done == turns.len() || answers.len() == MOST_ANSWERS || Instant::now() >= due {
+                let answers = mem::take(&mut answers);
+                let payload = Some(play_request::Payload::Reply(Reply { answers }));
+                if requests.send(PlayRequest { payload }).is_err() {
+                    return;
+                }
+                due = Instant::now() + REPLY_EVERY;
+            }
+        }
+    }
+}
+
+fn answer(choose: Choose, turn: &Turn) -> Answer {
+    let index = panics::catch(|| {
+        let (index, count) = (choose(turn), turn.legal_moves.len());
+        assert!(index < count, "chose index {index} of {count} legal moves");
+        index as u32
+    });
+    Answer {
+        turn_id: turn.id,
+        choice: Some(index.map_or_else(Choice::Resign, Choice::MoveIndex)),
+    }
+}
