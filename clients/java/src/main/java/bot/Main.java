@@ -1,0 +1,105 @@
+package bot;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import durak.protocol.v1.Answer;
+import durak.protocol.v1.Batch;
+import durak.protocol.v1.Move;
+import durak.protocol.v1.Reply;
+import durak.protocol.v1.Turn;
+import io.grpc.Status;
+import io.grpc.StatusException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CodingErrorAction;
+
+/** Hands turns to {@link Bot#choose}, and its moves to the referee. */
+public final class Main {
+  // Time is added only for answers that have arrived, so a slow batch is answered in parts.
+  private static final long REPLY_EVERY_NANOS = 20_000_000;
+  // So many resignations, with their traces, still fit one message.
+  private static final int MOST_ANSWERS = 400;
+  private static final int MOST_REASON_BYTES = 1900;
+
+  private Main() {}
+
+  /** Plays until the match is over. */
+  public static void main(String[] args) throws InterruptedException {
+    String target = System.getenv().getOrDefault("DURAK_REFEREE", "").strip();
+    String token = System.getenv().getOrDefault("DURAK_SEAT_TOKEN", "").strip();
+    if (target.isEmpty() || token.isEmpty()) {
+      fail(
+          """
+          This is a Durak bot, and DURAK_REFEREE and DURAK_SEAT_TOKEN are not both set.
+          Let the arena start it:  durak match . greedy
+          or run `durak referee`, which prints the two variables.""");
+    }
+    try (var connection = new Connection(target, token)) {
+      for (Batch batch = connection.next(); batch != null; batch = connection.next()) {
+        play(batch, connection);
+      }
+    } catch (StatusException error) {
+      Status status = error.getStatus();
+      fail(
+          status.getCode() == Status.Code.UNAVAILABLE
+              ? "No referee answers at " + target + ". Is it still running?"
+              : "The referee ended the stream: " + error.getMessage());
+    }
+    System.exit(0); // also ends any threads that the bot started
+  }
+
+  private static void play(Batch batch, Connection connection) {
+    var reply = Reply.newBuilder();
+    long since = System.nanoTime();
+    for (Turn turn : batch.getTurnsList()) {
+      if (connection.ended()) {
+        return;
+      }
+      reply.addAnswers(answer(turn));
+      if (reply.getAnswersCount() == MOST_ANSWERS
+          || System.nanoTime() - since >= REPLY_EVERY_NANOS) {
+        connection.send(reply.build());
+        reply.clear();
+        since = System.nanoTime();
+      }
+    }
+    if (reply.getAnswersCount() > 0) {
+      connection.send(reply.build());
+    }
+  }
+
+  private static Answer answer(Turn turn) {
+    var answer = Answer.newBuilder().setTurnId(turn.getId());
+    try {
+      Move move = Bot.choose(turn);
+      int index = turn.getLegalMovesList().indexOf(move);
+      if (index < 0) {
+        throw new IllegalArgumentException("choose returned an illegal move: " + move);
+      }
+      answer.setMoveIndex(index);
+    } catch (Throwable error) { // a stack overflow, too, costs only this game
+      answer.setResign(report(error));
+    }
+    return answer.build();
+  }
+
+  /** Prints the stack trace, and returns its start, cut between two characters. */
+  private static String report(Throwable error) {
+    var trace = new StringWriter();
+    error.printStackTrace(new PrintWriter(trace));
+    System.err.print(trace);
+    var bytes = ByteBuffer.allocate(MOST_REASON_BYTES);
+    UTF_8
+        .newEncoder()
+        .onMalformedInput(CodingErrorAction.REPLACE)
+        .encode(CharBuffer.wrap(trace.toString()), bytes, true);
+    return UTF_8.decode(bytes.flip()).toString();
+  }
+
+  private static void fail(String message) {
+    System.err.println(message);
+    System.exit(1);
+  }
+}
