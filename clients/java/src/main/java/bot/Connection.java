@@ -30,6 +30,11 @@ final class Connection implements AutoCloseable {
   private static final int TABLES = 256;
   private static final String UNIX = "unix://";
 
+  static {
+    // Netty would look for a hardware address, and warn in a sandbox, which has none.
+    System.setProperty("io.grpc.netty.shaded.io.netty.machineId", "02:00:00:00:00:01");
+  }
+
   private final EventLoopGroup loop =
       new MultiThreadIoEventLoopGroup(
           1, new DefaultThreadFactory("referee", true), NioIoHandler.newFactory());
