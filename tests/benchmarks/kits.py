@@ -27,7 +27,9 @@ def kits():
     for language in Language:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch, language)
-            subprocess.run([DURAK, "new", folder, "--lang", language], check=True, capture_output=True)
+            subprocess.run(
+                [DURAK, "new", folder, "--lang", language], check=True, capture_output=True
+            )
             built = subprocess.run(["make", "-C", folder], capture_output=True, text=True)
             if built.returncode:
                 print(f"{language}: not measured, as it does not build:\n{built.stderr[-300:]}")

@@ -8,7 +8,13 @@ import referee
 import scale
 import website
 
-BENCHMARKS = {"speed": referee.speed, "memory": referee.memory, "scale": scale.scale, "website": website.website, "kits": kits.kits}
+BENCHMARKS = {
+    "speed": referee.speed,
+    "memory": referee.memory,
+    "scale": scale.scale,
+    "website": website.website,
+    "kits": kits.kits,
+}
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"No benchmark is named {unknown.pop()}. There are: {', '.join(BENCHMARKS)}")

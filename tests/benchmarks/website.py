@@ -18,7 +18,9 @@ PAGES = {
     "bot": lambda rng: f"/bots/bot-{rng.randrange(190)}?seats={rng.randint(2, 4)}",
     "matches": lambda rng: f"/matches?before={rng.randint(99, big_ladder.MATCHES)}",
     "match": lambda rng: f"/matches/{rng.randint(1, big_ladder.MATCHES)}",
-    "replay": lambda rng: f"/matches/{rng.randint(1, big_ladder.MATCHES)}/games/{rng.randint(1, 60)}",
+    "replay": lambda rng: (
+        f"/matches/{rng.randint(1, big_ladder.MATCHES)}/games/{rng.randint(1, 60)}"
+    ),
     "take part": lambda rng: "/take-part",
     "API standings": lambda rng: f"/api/standings?seats={rng.randint(2, 4)}",
 }

@@ -46,7 +46,9 @@ def new(
                 file.write(data)
     except OSError as error:
         raise ArenaError(f"cannot write {error.filename}: {error.strerror}") from None
-    [own_file] = [name for name in contents if name.stem.lower() == "bot" and name.suffix != ".toml"]
+    [own_file] = [
+        name for name in contents if name.stem.lower() == "bot" and name.suffix != ".toml"
+    ]
     # With the dot, a folder called `greedy` is not taken for the house bot.
     where = shlex.quote(os.path.join(os.curdir, folder))
     say(f"Your bot is the one function in {folder / own_file}. To build it and play:\n")

@@ -1,0 +1,108 @@
+"""Builds each kit outside the checkout, and holds it to the house `greedy`."""
+
+import re
+import subprocess
+from typing import NamedTuple
+
+import pytest
+from hosting import Arena
+from support import durak, durak_json, lacking, records, wait_for
+
+from durak_referee.manifest import read_manifest
+from durak_referee.packing import files_of
+
+pytestmark = pytest.mark.kits
+
+
+class Kit(NamedTuple):
+    file: str
+    first_line: str
+    trouble: str
+    """Goes before the first line: fails in game 2, and is slow in every first bout."""
+    preamble: tuple[str, str] = ("", "")
+
+
+KITS = {
+    "python": Kit(
+        "bot.py",
+        "singles =",
+        "assert turn.game_id != 2, 'boom'; __import__('time').sleep(0.03 * (turn.bout == 1)); ",
+    ),
+    "go": Kit(
+        "bot.go",
+        "best, lowest :=",
+        'if turn.GameId == 2 { panic("boom") }\n'
+        "if turn.Bout == 1 { time.Sleep(30 * time.Millisecond) }\n",
+        ('import "bot/pb"', 'import "bot/pb"\nimport "time"'),
+    ),
+    "rust": Kit(
+        "src/bot.rs",
+        "let trumps =",
+        'assert!(turn.game_id != 2, "boom");\n'
+        "if turn.bout == 1 { std::thread::sleep(std::time::Duration::from_millis(30)); }\n",
+    ),
+    "node": Kit(
+        "src/bot.ts",
+        "const trumps =",
+        'if (turn.gameId === 2) throw new Error("boom");\n'
+        "if (turn.bout === 1) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 30);\n",
+    ),
+    "java": Kit(
+        "src/main/java/bot/Bot.java",
+        "int trumpSuit =",
+        'if (turn.getGameId() == 2) throw new IllegalStateException("boom");\n'
+        "if (turn.getBout() == 1) java.util.concurrent.locks.LockSupport.parkNanos(30_000_000);\n",
+    ),
+    "cpp": Kit(
+        "src/bot.cc",
+        "const int trump_suit =",
+        'if (turn.game_id() == 2) throw std::runtime_error("boom");\n'
+        "if (turn.bout() == 1) usleep(30000);\n",
+        ('#include "play.h"', '#include <unistd.h>\n#include <stdexcept>\n#include "play.h"'),
+    ),
+}
+
+
+def make(folder, *targets):
+    done = subprocess.run(["make", *targets], cwd=folder, capture_output=True, text=True)
+    if done.returncode and re.search(r"(is missing|This bot needs).* install", done.stderr):
+        lacking(done.stderr)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+
+
+def games_of(bot, path, *flags):
+    flags = ["--deals", 60, "--no-mirror", "--jobs", 1, "--seed", "kits", "--record", path, *flags]
+    durak("match", bot, "random", "random", *flags)
+    return [(game["deck"], game["moves"], game["end"], game["losers"]) for game in records(path)]
+
+
+@pytest.fixture(scope="module")
+def greedys_games(tmp_path_factory):
+    return games_of("greedy", tmp_path_factory.mktemp("greedy") / "games.jsonl")
+
+
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("language", KITS)
+def test_a_kit_builds_and_plays_like_greedy(language, tmp_path, greedys_games, sandbox):
+    kit, folder = KITS[language], tmp_path / "my bot"
+    durak("new", folder, "--lang", language)
+    make(folder)
+    make(folder, "lint")
+    for flags in ([], ["--tcp"], ["--sandbox"]):
+        assert games_of(folder, tmp_path / "games.jsonl", *flags) == greedys_games, flags
+    submitted = files_of(read_manifest(folder, ""))
+    assert (folder / kit.file in submitted) == (language == "python")
+
+    if language == "go":
+        with Arena(tmp_path) as arena:
+            arena.durak("submit", folder, "--wait", token=arena.add_user("ann"))
+            wait_for(lambda: arena.board()["my bot"]["rank"])
+            assert arena.board()["my bot"]["forfeit_rate"] == 0
+
+    source = (folder / kit.file).read_text().replace(*kit.preamble, 1)
+    (folder / kit.file).write_text(source.replace(kit.first_line, kit.trouble + kit.first_line, 1))
+    make(folder)
+    # Whole, the first batches would take longer than the bank.
+    flags = ["--deals", 200, "--no-mirror", "--jobs", 1, "--bank", 2000, "--logs", tmp_path]
+    assert durak_json("match", folder, "greedy", *flags)["bots"][0]["causes"] == {"resigned": 1}
+    assert "boom" in (tmp_path / "my_bot.log").read_text()
