@@ -6,91 +6,125 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from queue import SimpleQueue
+from typing import NamedTuple
 
 from durak_ladder.executor import Executor
 from durak_referee.result import BotReport, Game, MatchResult
-from durak_referee.spec import MatchSpec
+from durak_referee.spec import BotSpec, MatchSpec
 
 # Each part starts its bots afresh, so parts are large; games that end early wait in memory for
 # their turn, so they are not larger.
 LARGEST_PART = 5000
 SMALLEST_PART = 25
+EARLY_PART = 100
 MOST_GAMES_AHEAD = 100_000
 
 
+class Part(NamedTuple):
+    cast: int
+    """1 where the stand-in plays, and otherwise 0."""
+    spec: MatchSpec
+
+
 class Run:
-    """Plays matches that share no deal. Iterating yields each deal's games, in order."""
+    """Plays matches that share no deal. Iterating yields each deal's games, in order.
+
+    With a `stand_in`, each deal is played and yielded a second time, with that bot in the first
+    bot's place. `may_stop_early` begins with small parts, so that early deals end soon.
+    """
 
     def __init__(
         self,
         matches: Sequence[MatchSpec],
         executor: Executor,
         on_progress: Callable[[int], None] = lambda games: None,
+        stand_in: BotSpec | None = None,
+        may_stop_early: bool = False,
     ) -> None:
-        self.matches = matches
         self.reports: defaultdict[str, BotReport] = defaultdict(BotReport)
+        self._casts = [
+            [match, replace(match, bots=(stand_in, *match.bots[1:]))] if stand_in else [match]
+            for match in matches
+        ]
         self._executor, self._on_progress = executor, on_progress
-        self._early: defaultdict[int, list[Game]] = defaultdict(list)
-        self._news: SimpleQueue[list[Game] | tuple[MatchSpec, Future[MatchResult]]] = SimpleQueue()
+        self._may_stop_early = may_stop_early
+        self._early: defaultdict[tuple[int, int], list[Game]] = defaultdict(list)
+        self._news: SimpleQueue[tuple[Part, list[Game] | Future[MatchResult]]] = SimpleQueue()
         self._parts = self._cut()
-        self._running = 0
-        self._unfinished: deque[MatchSpec] = deque()  # handed out, with deals not yet yielded
+        self._running: list[Part] = []
+        self._unfinished: deque[Part] = deque()  # handed out, with deals not yet yielded
 
     def __iter__(self) -> Iterator[tuple[MatchSpec, list[Game]]]:
-        for match in self.matches:
-            legs = len(match.legs)
-            for deal in match.deals:
-                while len(self._early[deal]) < legs:
-                    self._hand_out(deal)
-                    self._receive()
-                yield match, sorted(self._early.pop(deal))
+        for casts in self._casts:
+            legs = len(casts[0].legs)
+            for deal in casts[0].deals:
+                for cast, match in enumerate(casts):
+                    while len(self._early[deal, cast]) < legs:
+                        self._hand_out(deal)
+                        self._receive()
+                    yield match, sorted(self._early.pop((deal, cast)))
         while self._running:
+            self._receive()
+
+    def wait_for_reports(self) -> None:
+        """After stopping early: lets the parts of the first deals end, as they bring reports."""
+        names = {bot.name for casts in self._casts for match in casts for bot in match.bots}
+        while self._running and not all(self.reports[name].think_time.worst for name in names):
+            if all(part.spec.deals.start > self._casts[0][0].deals.start for part in self._running):
+                return
             self._receive()
 
     def leftovers(self) -> Iterator[tuple[MatchSpec, Game]]:
         """After an interruption: the games that had ended but were not yielded."""
-        for deal in sorted(self._early):
-            match = next(match for match in self.matches if deal in match.deals)
-            yield from ((match, game) for game in sorted(self._early.pop(deal)))
+        for deal, cast in sorted(self._early):
+            match = next(casts[cast] for casts in self._casts if deal in casts[0].deals)
+            yield from ((match, game) for game in sorted(self._early.pop((deal, cast))))
 
-    def _cut(self) -> Iterator[MatchSpec]:
+    def _cut(self) -> Iterator[Part]:
         slots = max(1, self._executor.slots)
-        legs = sum(len(match.legs) for match in self.matches)
-        largest = max(SMALLEST_PART, min(LARGEST_PART, MOST_GAMES_AHEAD // (2 * slots + 4)))
+        legs = sum(len(match.legs) for casts in self._casts for match in casts)
+        largest = max(SMALLEST_PART, min(LARGEST_PART, MOST_GAMES_AHEAD // self._window()))
         # Enough blocks that no core idles at the end, unless there are plenty of legs anyway.
         wanted = 1 if legs >= 4 * slots else slots // math.gcd(slots, legs)
-        for match in self.matches:
-            deals = match.deals
+        for casts in self._casts:
+            deals, first = casts[0].deals, 0
             blocks = wanted * math.ceil(len(deals) / largest / wanted)
-            size = max(SMALLEST_PART, math.ceil(len(deals) / max(1, blocks)))
-            for first in range(0, len(deals), size):
-                for leg in match.legs:
-                    yield replace(match, deals=deals[first : first + size], only_leg=leg)
+            even = max(SMALLEST_PART, math.ceil(len(deals) / max(1, blocks)))
+            while first < len(deals):
+                size = min(even, max(EARLY_PART, first // 2)) if self._may_stop_early else even
+                block, first = deals[first : first + size], first + size
+                for cast, match in enumerate(casts):
+                    for leg in match.legs:
+                        yield Part(cast, replace(match, deals=block, only_leg=leg))
+
+    def _window(self) -> int:
+        """How many parts may be ahead. It holds all parts of one block, which are at most 8."""
+        return 2 * max(2, self._executor.slots) + 4
 
     def _hand_out(self, next_deal: int) -> None:
-        while self._unfinished and self._unfinished[0].deals.stop <= next_deal:
+        while self._unfinished and self._unfinished[0].spec.deals.stop <= next_deal:
             self._unfinished.popleft()
         slots = max(1, self._executor.slots)
-        while self._running < slots and len(self._unfinished) < 2 * slots + 4:
+        while len(self._running) < slots and len(self._unfinished) < self._window():
             part = next(self._parts, None)
             if part is None:
                 return
             self._start(part)
 
-    def _start(self, part: MatchSpec) -> None:
-        self._running += 1
+    def _start(self, part: Part) -> None:
+        self._running.append(part)
         self._unfinished.append(part)
-        future = self._executor.submit(part, self._news.put)
+        future = self._executor.submit(part.spec, lambda games: self._news.put((part, games)))
         future.add_done_callback(lambda done: self._news.put((part, done)))
 
     def _receive(self) -> None:
-        games = self._news.get()
-        if isinstance(games, tuple):
-            part, result = games[0], games[1].result()
-            self._running -= 1
-            for bot, report in zip(part.bots, result.bots, strict=True):
+        part, games = self._news.get()
+        if isinstance(games, Future):
+            result = games.result()
+            self._running.remove(part)
+            for bot, report in zip(part.spec.bots, result.bots, strict=True):
                 self.reports[bot.name].add(report)
             games = result.games
         for game in games:
-            self._early[game.deal].append(game)
+            self._early[game.deal, part.cast].append(game)
         self._on_progress(len(games))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from durak_referee.result import Cause, Fault, Game
 from durak_referee.spec import MatchSpec
+from durak_rules.records import Record
 
 
 @dataclass
@@ -12,17 +13,19 @@ class BotTally:
     deal_scores: Counter[float] = field(default_factory=Counter)
     """How many deals had each mean score."""
     forfeits: Counter[Cause] = field(default_factory=Counter)
-    first_forfeits: dict[Cause, tuple[int, Fault]] = field(default_factory=dict)
-    """For each cause, the first game's number, from 1, and its fault."""
+    first_forfeits: dict[Cause, tuple[int, Fault, Record]] = field(default_factory=dict)
+    """For each cause, the first game's number, from 1, its fault and its record."""
 
 
 class Tally:
     def __init__(self) -> None:
         self.deals = self.games = self.decisions = 0
+        self._last_deal = -1
         self.bots: defaultdict[str, BotTally] = defaultdict(BotTally)
 
     def add_deal(self, match: MatchSpec, games: list[Game]) -> None:
-        self.deals += 1
+        self.deals += games[0].deal != self._last_deal
+        self._last_deal = games[0].deal
         # Twelfths are exact for a loss shared by two, three or four.
         twelfths = [12 * len(games)] * len(match.bots)
         for game in games:
@@ -34,6 +37,8 @@ class Tally:
             if game.fault:
                 loser = self.bots[match.bots[game.seating[losers[0]]].name]
                 loser.forfeits[game.fault.cause] += 1
-                loser.first_forfeits.setdefault(game.fault.cause, (self.games, game.fault))
+                if game.fault.cause not in loser.first_forfeits:
+                    first = self.games, game.fault, game.record(match)
+                    loser.first_forfeits[game.fault.cause] = first
         for bot, score in zip(match.bots, twelfths, strict=True):
             self.bots[bot.name].deal_scores[score / (12 * len(games))] += 1

@@ -16,9 +16,9 @@ from durak_referee.errors import ArenaError, BotError
 
 # Each command is the function of that name in a module of `commands`.
 COMMANDS = {
-    "Write a bot": {"new": "new"},
+    "Write a bot": {"new": "new", "check": "check", "play": "play"},
     "Play on this machine": {"match": "match", "tournament": "tournament", "referee": "referee"},
-    "Study records": {"verify": "verify", "rate": "rate", "replay": "replay"},
+    "Study records": {"verify": "verify", "rate": "rate", "replay": "replay", "rerun": "rerun"},
     "Enter a ladder": dict.fromkeys(["login", "submit", "log", "activate", "retire"], "submit"),
     "Read a ladder": dict.fromkeys(
         ["standings", "versions", "matches", "head-to-head", "records"], "results"

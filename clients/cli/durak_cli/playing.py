@@ -1,6 +1,8 @@
 """What `match` and `tournament` share: running the games, and reporting on trouble."""
 
 import re
+import shlex
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -14,20 +16,29 @@ from durak_ladder.record_files import RecordWriter
 from durak_ladder.tally import Tally
 from durak_referee.errors import ArenaError
 from durak_referee.result import Cause, Game
-from durak_referee.spec import MatchSpec
+from durak_referee.spec import BotSpec, MatchSpec
 from durak_referee.text import one_line
+from durak_rules.records import Record
 
 
 class Playing:
     def __init__(
-        self, matches: Sequence[MatchSpec], jobs: int | None, record: Path | None, logs: Path | None
+        self,
+        matches: Sequence[MatchSpec],
+        jobs: int | None,
+        record: Path | None,
+        logs: Path | None,
+        stand_in: BotSpec | None = None,
+        may_stop_early: bool = False,
     ) -> None:
+        games = sum(len(match.deals) * len(match.legs) for match in matches)
         self.tally = Tally()
         self.seconds = 0.0
-        self.progress = terminal.Progress(sum(len(m.deals) * len(m.legs) for m in matches), "games")
+        self.progress = terminal.Progress(2 * games if stand_in else games, "games")
         self._seed, self._record, self._logs = matches[0].seed, record, logs
         self._executor = LocalExecutor(jobs)
-        self._run = Run(matches, self._executor, self.progress.advance)
+        self._run = Run(matches, self._executor, self.progress.advance, stand_in, may_stop_early)
+        self.reports = self._run.reports
         self._writer: RecordWriter | None = None
 
     @contextmanager
@@ -43,6 +54,7 @@ class Playing:
             try:
                 with self.progress.shown():
                     yield self._deals()
+                    self._run.wait_for_reports()
             except (KeyboardInterrupt, SystemExit):
                 if self._writer:
                     self._writer.write(game.record(match) for match, game in self._run.leftovers())
@@ -69,11 +81,11 @@ class Playing:
         for name, bot in self.tally.bots.items():
             report, shown = self._run.reports[name], one_line(name)
             for cause, count in bot.forfeits.most_common():
-                number, fault = bot.first_forfeits[cause]
+                number, fault, record = bot.first_forfeits[cause]
                 note(f"\n{shown} forfeited {counted(count, 'game')}: {fault}", style="yellow")
                 if cause is Cause.RESIGNED and "\n" in fault.detail.strip():
                     note(indented(fault.detail.rstrip()))
-                note(f"The first is game {number}.")
+                note(f"To see one: {self._replay_command(number, record)}")
             if report.restarts:
                 note(f"{shown} needed {counted(report.restarts, 'restart')}.", style="yellow")
             if report.restarts or bot.forfeits.keys() - {Cause.RESIGNED}:
@@ -81,6 +93,15 @@ class Playing:
                     note(f"The end of its output:\n{indented(report.log.end())}")
             elif report.log.size and not self._logs:
                 note(f"{shown} printed {counted(report.log.size, 'byte')}: --logs DIR keeps them.")
+
+    def _replay_command(self, number: int, record: Record) -> str:
+        path = self._record
+        if path is None or not path.is_file():
+            handle, name = tempfile.mkstemp(prefix="durak-forfeit-", suffix=".jsonl")
+            with open(handle, "w") as file:
+                print(record.to_json(), file=file)
+            path, number = Path(name), 1
+        return f"durak replay {shlex.quote(str(path))} --game {number}"
 
     def _save_logs(self) -> None:
         if not self._logs:

@@ -4,14 +4,17 @@ from typing import Annotated
 
 import typer
 
-from durak_cli import options
+from durak_cli import options, sequential
+from durak_cli.match_report import MatchReport
 from durak_cli.playing import Playing
-from durak_cli.terminal import say, say_json, say_table
-from durak_ladder.ratings.paired import Estimate, elo_difference, mean_score
+from durak_cli.terminal import say_json
+from durak_ladder.duel import duel_match, opponents_for
+from durak_ladder.ratings.sprt import SequentialTest
 from durak_referee.bots import open_bots
 from durak_referee.spec import DEFAULT_TABLES, MatchSpec, Sandbox, TimeControl
-from durak_referee.text import one_line
 from durak_rules.deals import new_seed
+
+DEFAULT_DEALS = 100
 
 
 def match(
@@ -19,8 +22,27 @@ def match(
         list[str], typer.Argument(metavar="BOT BOT [BOT [BOT]]", help=options.BOT_HELP)
     ],
     deals: Annotated[
-        int, typer.Option(min=1, max=options.MAX_DEALS, metavar="N", help="Deals to play.")
-    ] = 100,
+        int | None,
+        typer.Option(
+            min=1, max=options.MAX_DEALS, metavar="N", help="Unset, 100, or 100,000 with --sprt."
+        ),
+    ] = None,
+    sprt: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ELO0,ELO1",
+            help="Play until a sequential test decides whether the first bot beats the second.",
+        ),
+    ] = None,
+    seats: Annotated[
+        int | None,
+        typer.Option(
+            min=2,
+            max=4,
+            metavar="N",
+            help="With --sprt: the two take turns here, against the further BOTs or greedy.",
+        ),
+    ] = None,
     seed: options.Seed = None,
     jobs: options.Jobs = None,
     tables: options.Tables = DEFAULT_TABLES,
@@ -42,99 +64,40 @@ def match(
         )
     if tcp and sandbox:
         raise typer.BadParameter("the sandbox has no network: leave out --tcp or --sandbox")
+    bounds = sequential.parse_bounds(sprt) if sprt is not None else None
+    seats = seats or len(bots)
+    if bounds and len(bots) - 2 <= (seats - 1 if seats > 2 else 0):
+        bots = bots[:2] + opponents_for(bots[2:], seats)
+    elif seats != len(bots):
+        raise typer.BadParameter(f"{len(bots)} bots fill {len(bots)} seats: --seats is for --sprt")
     with open_bots(bots, staged=sandbox) as found:
-        spec = MatchSpec(
+        field = MatchSpec(
             found,
             seed or new_seed(),
-            range(deals),
+            range(deals or (sequential.DEFAULT_CAP if bounds else DEFAULT_DEALS)),
             mirrored=not no_mirror,
             tables=tables,
             sandbox=Sandbox() if sandbox else None,
             time_control=TimeControl(bank, move_time),
             tcp=tcp,
         )
-        playing = Playing([spec], jobs, record, logs)
-        with playing.deals() as played:
-            for _ in played:
-                pass
-    report = _Report(spec, playing)
+        test = None
+        if bounds:
+            spec, stand_in = duel_match(field, seats), found[1] if seats > 2 else None
+            playing = Playing([spec], jobs, record, logs, stand_in, may_stop_early=True)
+            test = SequentialTest(*bounds, games_per_deal=len(spec.legs))
+            sequential.play_until_decided(playing, test, seats)
+        else:
+            playing = Playing([field], jobs, record, logs)
+            with playing.deals() as played:
+                for _ in played:
+                    pass
+    report = MatchReport(field, seats, playing)
     if json:
-        say_json(report.as_json())
+        tested = {"sprt": {"verdict": test.verdict, "llr": test.llr}} if test else {}
+        say_json(report.as_json() | tested)
     else:
-        report.say()
+        report.say(with_verdict=not test)
+        if test:
+            sequential.say_verdict(test, found[0].name, found[1].name)
     playing.report_trouble()
-
-
-class _Report:
-    def __init__(self, spec: MatchSpec, playing: Playing) -> None:
-        self.spec, self.playing = spec, playing
-        self.bots = {bot.name: playing.tally.bots[bot.name] for bot in spec.bots}
-        legs, seats = len(spec.legs), len(spec.bots)
-        self.scores = {
-            name: mean_score(bot.deal_scores, legs, seats) for name, bot in self.bots.items()
-        }
-        first = self.bots[spec.bots[0].name]
-        self.elo = elo_difference(first.deal_scores, legs) if seats == 2 else None
-
-    def as_json(self) -> dict[str, object]:
-        tally = self.playing.tally
-        result: dict[str, object] = {
-            "deals": tally.deals,
-            "games": tally.games,
-            "decisions": tally.decisions,
-            "seconds": round(self.playing.seconds, 3),
-            "seed": self.spec.seed,
-            "bots": [
-                {
-                    "name": name,
-                    "score": self.scores[name].value,
-                    "low": self.scores[name].low,
-                    "high": self.scores[name].high,
-                    "forfeits": bot.forfeits.total(),
-                    "causes": bot.forfeits,
-                }
-                for name, bot in self.bots.items()
-            ],
-        }
-        if self.elo:
-            result["elo"] = {"diff": self.elo.value, "low": self.elo.low, "high": self.elo.high}
-        return result
-
-    def say(self) -> None:
-        say(f"{self.playing.summary()}\n")
-        say_table(
-            ["Bot", ">Score", ">95% interval", ">Forfeits"],
-            [
-                [name, f"{s.value:.1%}", f"{s.low:.1%} to {s.high:.1%}", self._forfeits(name)]
-                for name, s in self.scores.items()
-            ],
-        )
-        say()
-        if self.elo:
-            self._say_elo(self.elo)
-        else:
-            self._say_leader()
-
-    def _say_elo(self, elo: Estimate) -> None:
-        first, second = map(one_line, self.bots)
-        interval = f"{elo.low:+.0f} to {elo.high:+.0f}"
-        # After a clean sweep the games set no far bound.
-        if (score := next(iter(self.scores.values())).value) in (0, 1):
-            interval = f"{elo.low:+.0f} or more" if score else f"{elo.high:+.0f} or less"
-        say(f"Elo of {first} minus {second}: {elo.value:+.0f} (95% interval {interval})")
-        if elo.low <= 0 <= elo.high:
-            say("Too close to call: these games cannot tell them apart. Try more --deals.", "bold")
-        else:
-            say(f"{first if elo.low > 0 else second} is stronger.", "bold")
-
-    def _say_leader(self) -> None:
-        say(f"Equal bots would each score {1 - 1 / len(self.bots):.1%}.")
-        leader, *others = sorted(self.scores, key=lambda name: -self.scores[name].value)
-        if all(self.scores[leader].low > self.scores[other].high for other in others):
-            say(f"{one_line(leader)} is the strongest.", "bold")
-        else:
-            say("First place is too close to call. Try more --deals.", "bold")
-
-    def _forfeits(self, name: str) -> str:
-        forfeits = self.bots[name].forfeits
-        return f"{forfeits.total():,}" + (f" ({', '.join(forfeits)})" if forfeits else "")

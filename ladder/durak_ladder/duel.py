@@ -1,0 +1,34 @@
+"""Sets a new bot against an old one: face to face, or in turn against the same opponents."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import cycle, islice
+
+from durak_ladder.ratings.sprt import Losses
+from durak_referee.result import Game
+from durak_referee.spec import MatchSpec
+
+
+def duel_match(field: MatchSpec, seats: int) -> MatchSpec:
+    """`field` holds the new bot, the old one, and at larger tables the opponents."""
+    if seats == 2:
+        return field
+    new, _, *opponents = field.bots
+    return replace(field, bots=(new, *opponents))
+
+
+def opponents_for(named: list[str], seats: int) -> list[str]:
+    return list(islice(cycle(named or ["greedy"]), seats - 1)) if seats > 2 else []
+
+
+def deal_losses(deals: Iterable[tuple[MatchSpec, list[Game]]], seats: int) -> Iterator[Losses]:
+    """At larger tables each deal comes twice: with the new bot, and then with the old."""
+    played = (games for _, games in deals)
+    for games in played:
+        old = _lost(1, games) if seats == 2 else _lost(0, next(played))
+        yield Losses(_lost(0, games), old)
+
+
+def _lost(bot: int, games: list[Game]) -> float:
+    shares = [1 - game.outcome.score(game.seating.index(bot)) for game in games]
+    return round(12 * sum(shares)) / 12
