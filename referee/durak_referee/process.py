@@ -69,6 +69,7 @@ class BotProcess:
     def read_meter(self, clock: Clock | None) -> Fault | None:
         """Updates the clock, and returns a fault if the bot is past a limit."""
         queued = self._queue.read([f"/proc/{member.pid}" for member in self._family.members()])
+        self._report.peak_memory = max(self._report.peak_memory, self._family.memory())
         if clock:
             clock.refund(queued)
         return None

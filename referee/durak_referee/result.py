@@ -72,6 +72,10 @@ class BotReport:
     """The longest that it took from its start to its hello."""
     peak_memory: int = 0
     """In bytes, over all its processes."""
+    tables: int = 0
+    """How many games at once its hello asked for; 0 if it never sent one."""
+    left: bool | None = None
+    """Whether it ever exited by itself when play was over; None if it never got that far."""
 
     def add(self, other: "BotReport") -> None:
         self.log.extend(other.log)
@@ -79,6 +83,9 @@ class BotReport:
         self.think_time.add(other.think_time)
         self.start_seconds = max(self.start_seconds, other.start_seconds)
         self.peak_memory = max(self.peak_memory, other.peak_memory)
+        self.tables = max(self.tables, other.tables)
+        if other.left is not None:
+            self.left = self.left or other.left
 
 
 @dataclass

@@ -122,7 +122,7 @@ class Service:
                 grpc.StatusCode.FAILED_PRECONDITION,
                 f"this referee speaks revision {REVISION}, not {hello.revision}: upgrade it",
             )
-        player.tables = hello.tables or 1
+        player.tables = player.report.tables = hello.tables or 1
         player.connected.set_result(None)
         return player
 

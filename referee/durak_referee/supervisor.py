@@ -72,8 +72,11 @@ async def _run(
         await first_of([player.ended, process.exited, dealer.done])
         player.clock = None
         if dealer.done.done():
+            process.read_meter(None)  # a short match can end between two ticks
             player.dismiss()
             await first_of([process.exited], LEAVE_SECONDS if player.connected.done() else 0)
+            if player.connected.done():
+                player.report.left = process.exited.done()
             return None
         fault = player.ended.result() if player.ended.done() else None
         if fault and fault.cause is Cause.CLOSED:

@@ -52,3 +52,12 @@ class Family:
                 head = self._members[0] if self._members else psutil.Process(self._pid)
                 self._members = [head, *head.children(recursive=True)]
         return self._members
+
+    def memory(self) -> int:
+        """Resident bytes, less the mapped files where the system tells those apart."""
+        total = 0
+        for member in self.members():
+            with suppress(psutil.Error):
+                used = member.memory_info()
+                total += used.rss - getattr(used, "shared", 0)
+        return total
