@@ -1,15 +1,69 @@
-"""Who meets whom in a tournament."""
+"""Who meets whom in a tournament, and the sums of what they played."""
 
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
 
+from durak_ladder.ratings.results import Results
 from durak_referee.spec import MatchSpec
+from durak_rules import End, Outcome
+
+MAX_LINE_UPS = 5000
 
 
-def round_robin(field: MatchSpec, seats: int) -> list[MatchSpec]:
-    """One match for every choice of `seats` of the field's bots, each on deals of its own."""
+def count_line_ups(bots: int, seats: int, gauntlet: bool) -> int:
+    return math.comb(bots - 1, seats - 1) if gauntlet else math.comb(bots, seats)
+
+
+def line_ups(field: MatchSpec, seats: int, gauntlet: bool = False) -> list[MatchSpec]:
+    """One match for every choice of `seats` of the field's bots, each on deals of its own.
+
+    So every bot, and every pair, plays equally often. A gauntlet keeps the choices that hold the
+    first bot.
+    """
+    fixed = field.bots[:1] if gauntlet else ()
     count = len(field.deals)
     return [
-        replace(field, bots=bots, deals=range(number * count, (number + 1) * count))
-        for number, bots in enumerate(combinations(field.bots, seats))
+        replace(field, bots=fixed + others, deals=range(number * count, (number + 1) * count))
+        for number, others in enumerate(combinations(field.bots[len(fixed) :], seats - len(fixed)))
     ]
+
+
+def without_first(matches: Sequence[MatchSpec], deals: int) -> list[MatchSpec]:
+    """What is left of the line-ups after their first `deals` deals."""
+    return [
+        replace(match, deals=range(max(deals, match.deals.start), match.deals.stop))
+        for match in matches
+        if match.deals.stop > deals
+    ]
+
+
+class Scores:
+    """What the standings and the crosstable need. It does not grow with the games."""
+
+    def __init__(self) -> None:
+        self.results = Results()
+        self.deals = self.games = 0
+        self.forfeits: Counter[str] = Counter()
+        self._met: Counter[tuple[str, str]] = Counter()
+        self._lost: defaultdict[tuple[str, str], float] = defaultdict(float)
+
+    def add_deal(self, games: Sequence[tuple[Sequence[str], Outcome]]) -> None:
+        self.results.add_deal([(players, outcome.losers) for players, outcome in games])
+        self.deals += 1
+        self.games += len(games)
+        for players, (end, losers) in games:
+            self._met.update(permutations(players, 2))
+            for seat in losers:
+                self.forfeits[players[seat]] += end is End.FORFEIT
+                for other in players:
+                    self._lost[players[seat], other] += 1 / len(losers)
+
+    def between(self, bot: str, other: str) -> tuple[float, int] | None:
+        """The share of the two bots' losses at one table that `other` took, and their games."""
+        if not (games := self._met[bot, other]):
+            return None
+        mine, theirs = self._lost[bot, other], self._lost[other, bot]
+        return (theirs / (mine + theirs) if mine + theirs else 0.5), games

@@ -1,5 +1,9 @@
 """`durak tournament`."""
 
+from collections.abc import Sequence
+from contextlib import ExitStack
+from json import dumps
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -7,11 +11,13 @@ import typer
 from durak_cli import options
 from durak_cli.playing import Playing
 from durak_cli.standings import say_standings, standings_json
-from durak_cli.terminal import say, say_json
-from durak_ladder.ratings.results import Results
-from durak_ladder.tournament import round_robin
+from durak_cli.terminal import counted, note, say, say_json
+from durak_ladder.tournament import MAX_LINE_UPS, Scores, count_line_ups, line_ups, without_first
+from durak_ladder.tournament_folder import REPORT, STANDINGS, TournamentFolder
+from durak_ladder.tournament_settings import Entrant, Flags, Settings, entrant
 from durak_referee.bots import HOUSE_BOTS, open_bots
 from durak_referee.spec import DEFAULT_TABLES, MatchSpec, Sandbox, TimeControl
+from durak_referee.text import one_line
 from durak_rules.deals import new_seed
 
 
@@ -24,6 +30,16 @@ def tournament(
     deals: Annotated[
         int, typer.Option(min=1, max=options.MAX_DEALS, metavar="N", help="Deals for each line-up.")
     ] = 200,
+    gauntlet: Annotated[
+        bool, typer.Option("--gauntlet", help="Play only the line-ups that hold the first bot.")
+    ] = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Keep the games, the standings and a report here. The same command resumes.",
+        ),
+    ] = None,
     seed: options.Seed = None,
     jobs: options.Jobs = None,
     tables: options.Tables = DEFAULT_TABLES,
@@ -35,31 +51,103 @@ def tournament(
     no_mirror: options.NoMirror = False,
     json: options.Json = False,
 ) -> None:
-    """Play a round robin, and print Elo standings."""
-    from durak_ladder.ratings.fit import fit
-
+    """Play a round robin or a gauntlet, and print Elo standings."""
     names = bots or list(HOUSE_BOTS)
-    if len(names) < seats:
-        raise typer.BadParameter(f"name at least {seats} bots to fill a table, not {len(names)}")
-    results = Results()
-    with open_bots(names, staged=sandbox) as found:
+    _check_size(len(names), seats, gauntlet)
+    if out and record:
+        raise typer.BadParameter("--out keeps the games in DIR/games.jsonl: leave out --record")
+    flags: Flags = {
+        "seats": seats,
+        "deals": deals,
+        "gauntlet": gauntlet,
+        "no-mirror": no_mirror,
+        "move-time": move_time,
+        "bank": bank,
+        "sandbox": sandbox,
+    }
+    settings, scores = Settings(seed or new_seed(), flags, []), Scores()
+    with ExitStack() as stack:
+        found = stack.enter_context(open_bots(names, staged=sandbox))
+        folder = stack.enter_context(TournamentFolder(out).locked()) if out else None
+        if folder:
+            wanted = Settings(settings.seed, flags, _entrants(names, folder, logs))
+            settings = folder.settle(wanted, any_seed=not seed)
         field = MatchSpec(
             found,
-            seed or new_seed(),
+            settings.seed,
             range(deals),
             mirrored=not no_mirror,
             tables=tables,
             sandbox=Sandbox() if sandbox else None,
             time_control=TimeControl(bank, move_time),
         )
-        playing = Playing(round_robin(field, seats), jobs, record, logs)
+        matches = line_ups(field, seats, gauntlet)
+        if folder:
+            folder.restore(matches, scores)
+        kept, left = scores.games, without_first(matches, scores.deals)
+        if kept and left:
+            note(f"Resuming after {scores.deals:,} of {counted(len(matches) * deals, 'deal')}.")
+        for name, count in (+scores.forfeits).items():
+            note(f"{one_line(name)} forfeited {counted(count, 'game')} earlier.", style="yellow")
+        playing = Playing(left, jobs, record, logs) if left else None
+        if playing:
+            _play(playing, scores, folder)
+        summary = playing.summary() if playing else "Nothing is left to play"
+        if kept:
+            summary += f", after {counted(kept, 'game')} played earlier"
+        _conclude(settings, scores, folder, summary, json)
+    if playing:
+        playing.report_trouble()
+
+
+def _check_size(bots: int, seats: int, gauntlet: bool) -> None:
+    if bots < seats:
+        raise typer.BadParameter(f"name at least {seats} bots to fill a table, not {bots}")
+    if (count := count_line_ups(bots, seats, gauntlet)) > MAX_LINE_UPS:
+        raise typer.BadParameter(
+            f"{bots:,} bots at {seats} seats make {count:,} line-ups, and the limit is "
+            f"{MAX_LINE_UPS:,}: name fewer bots{'' if gauntlet else ', or use --gauntlet'}"
+        )
+
+
+def _entrants(names: Sequence[str], folder: TournamentFolder, logs: Path | None) -> list[Entrant]:
+    def is_output(path: Path) -> bool:
+        is_log = logs and path.suffix == ".log" and path.parent.resolve() == logs.resolve()
+        return bool(is_log) or folder.owns(path)
+
+    # The originals: in a sandbox's copy of a bot, our own files could not be told from the bot's.
+    with open_bots(names) as bots:
+        return [entrant(bot, is_output) for bot in bots]
+
+
+def _play(playing: Playing, scores: Scores, folder: TournamentFolder | None) -> None:
+    try:
         with playing.deals() as played:
             for match, games in played:
-                results.add_deal([(game.players(match), game.outcome.losers) for game in games])
-    ratings = fit(results)
+                scores.add_deal([(game.players(match), game.outcome) for game in games])
+                if folder:
+                    folder.add_deal(match, games)
+    except (KeyboardInterrupt, SystemExit):
+        if folder:
+            note(f"The same command resumes from the games in {folder.path}.")
+        raise
+
+
+def _conclude(
+    settings: Settings, scores: Scores, folder: TournamentFolder | None, summary: str, json: bool
+) -> None:
+    from durak_ladder.ratings.fit import fit
+
+    ratings, seats = fit(scores.results), settings.flags["seats"]
+    result = {"standings": standings_json(ratings), "seed": settings.seed, "seats": seats}
+    if folder:
+        from durak_ladder.web.tournament_report import report_page
+
+        folder.write(STANDINGS, dumps(result, indent=2) + "\n")
+        folder.write(REPORT, report_page(settings, scores, ratings))
+        note(f"Report: {folder.path / REPORT}")
     if json:
-        say_json({"standings": standings_json(ratings), "seed": field.seed, "seats": seats})
+        say_json(result)
     else:
-        say(f"{playing.summary()}\n")
+        say(f"{summary}\n")
         say_standings(ratings)
-    playing.report_trouble()

@@ -1,0 +1,162 @@
+"""The folder that keeps a tournament, so that it can go on after any interruption."""
+
+import fcntl
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+from durak_ladder.record_files import MAX_LINE, line_error
+from durak_ladder.tournament import Scores
+from durak_ladder.tournament_settings import Settings
+from durak_referee.errors import ArenaError
+from durak_referee.result import Game
+from durak_referee.spec import MatchSpec
+from durak_rules import Outcome
+from durak_rules.records import Record, RecordError, player_name
+
+SETTINGS, GAMES = "tournament.json", "games.jsonl"
+STANDINGS, REPORT = "standings.json", "report.html"
+DRAFT = ".tournament.tmp"
+FILES = (SETTINGS, GAMES, STANDINGS, REPORT, DRAFT)
+BLOCK = 25
+"""Deals that are kept or dropped together. A line-up's last block may be shorter."""
+
+_ELSEWHERE = "name another folder with --out"
+
+
+class TournamentFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._block: list[str] = []
+
+    @contextmanager
+    def locked(self) -> Iterator["TournamentFolder"]:
+        """The kernel drops the lock with the process, so `kill -9` leaves none behind."""
+        if os.path.lexists(self.path) and not os.path.isdir(self.path):
+            raise ArenaError(f"{self.path} is not a folder: {_ELSEWHERE}")
+        with ExitStack() as stack:
+            with self._reporting():
+                self.path.mkdir(parents=True, exist_ok=True)
+                handle = os.open(self.path, os.O_RDONLY)
+                stack.callback(os.close, handle)
+                try:
+                    fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    raise ArenaError(
+                        f"another tournament is running in {self.path}: "
+                        f"wait for it, or {_ELSEWHERE}"
+                    ) from None
+                self._refuse_strangers()
+            yield self
+
+    def owns(self, path: Path) -> bool:
+        return path.name in FILES and path.parent.resolve() == self.path.resolve()
+
+    def settle(self, settings: Settings, any_seed: bool) -> Settings:
+        """Saves the settings, or checks them against those of the games that are here."""
+        with self._reporting():
+            if (self.path / SETTINGS).exists():
+                saved, games = Settings.read(self.path / SETTINGS), self.path / GAMES
+                settings = replace(settings, seed=saved.seed) if any_seed else settings
+                changes = "".join(f"\n  {line}" for line in settings.changes_since(saved))
+                if not changes:
+                    return saved
+                # Without games nothing is lost, as when a bot did not start and was then mended.
+                if games.exists() and games.stat().st_size:
+                    raise ArenaError(
+                        f"cannot resume the tournament in {self.path}:{changes}\n"
+                        f"Put that back as it was, or {_ELSEWHERE}."
+                    )
+        self.write(SETTINGS, settings.to_json())
+        return settings
+
+    def restore(self, matches: Sequence[MatchSpec], scores: Scores) -> None:
+        """Adds the whole blocks to `scores`, and cuts off what follows them."""
+        with self._reporting(), (self.path / GAMES).open("a+b") as file:
+            file.seek(0)
+            end = 0
+            for block in self._whole_blocks(file, matches):
+                for games in block:
+                    scores.add_deal(games)
+                end = file.tell()
+            if scores.deals < matches[-1].deals.stop:
+                file.truncate(end)
+                for name in (STANDINGS, REPORT):
+                    (self.path / name).unlink(missing_ok=True)
+            elif file.read(MAX_LINE).strip():
+                raise self._damaged(scores.games + 1, "the tournament ends before this line")
+
+    def add_deal(self, match: MatchSpec, games: Sequence[Game]) -> None:
+        self._block += [game.record(match).to_json() + "\n" for game in games]
+        if _ends_block(match, games[0].deal):
+            with self._reporting(), (self.path / GAMES).open("ab") as file:
+                file.write("".join(self._block).encode())
+            self._block.clear()
+
+    def write(self, name: str, text: str) -> None:
+        """The file is whole or as it was, whenever the process dies."""
+        draft = self.path / DRAFT
+        with self._reporting():
+            with draft.open("w", encoding="utf-8", errors="replace") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self.path / name)
+
+    def _refuse_strangers(self) -> None:
+        begun = os.path.lexists(self.path / SETTINGS)
+        for path in (self.path / name for name in FILES):
+            if not os.path.lexists(path):
+                continue
+            if path.is_symlink() or not path.is_file():
+                raise ArenaError(f"{path} is not a plain file: move it, or {_ELSEWHERE}")
+            if not begun and path.name != DRAFT:
+                raise ArenaError(
+                    f"{path} is in the way, and there is no {SETTINGS} to resume from: "
+                    f"move it, or {_ELSEWHERE}"
+                )
+
+    def _whole_blocks(
+        self, file: BinaryIO, matches: Sequence[MatchSpec]
+    ) -> Iterator[list[list[tuple[list[str], Outcome]]]]:
+        number, block = 0, []
+        for match in matches:
+            names = {player_name(bot.name): bot.name for bot in match.bots}
+            for deal in match.deals:
+                games = []
+                for leg in match.legs:
+                    line, number = file.readline(MAX_LINE), number + 1
+                    if not line.endswith(b"\n") and not file.read(1):
+                        return
+                    try:
+                        record = Record.parse(line.decode(errors="replace"))
+                    except RecordError as error:
+                        raise self._damaged(number, error) from None
+                    found = (record.seed, record.deal, record.leg, sorted(record.players))
+                    if found != (match.seed, deal, leg, sorted(names)):
+                        raise self._damaged(number, f"not this tournament's deal {deal}, leg {leg}")
+                    games.append(([names[name] for name in record.players], record.outcome))
+                block.append(games)
+                if _ends_block(match, deal):
+                    yield block
+                    block = []
+
+    def _damaged(self, line: int, cause: object) -> ArenaError:
+        fix = f"Delete the lines from there on, or {_ELSEWHERE}."
+        return line_error(self.path / GAMES, line, f"{cause}. {fix}")
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            where = error.filename or self.path
+            raise ArenaError(f"cannot keep the tournament in {where}: {error.strerror}") from None
+
+
+def _ends_block(match: MatchSpec, deal: int) -> bool:
+    """`match` starts at a block's start, also when it is the rest of a line-up."""
+    return deal == match.deals[-1] or (deal + 1 - match.deals.start) % BLOCK == 0

@@ -1,0 +1,153 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+from collections import Counter
+from itertools import combinations
+
+import pytest
+from support import DURAK, durak, durak_json, records, sdk_bot, wait_for
+
+from durak_ladder.tournament import Scores, count_line_ups, line_ups
+from durak_ladder.tournament_folder import TournamentFolder
+from durak_ladder.tournament_settings import Settings, entrant
+from durak_referee.bots import HOUSE_BOTS, house_bot, open_bots
+from durak_referee.errors import ArenaError
+from durak_referee.spec import MatchSpec
+from durak_rules import End, Outcome
+
+CUP = ["tournament", "random", "greedy", "heuristic", "--gauntlet", "--deals", 30]
+RESULTS = ["games.jsonl", "standings.json", "report.html"]
+
+
+def contents(folder):
+    return {name: (folder / name).read_bytes() for name in RESULTS}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cup")
+    printed = durak_json(*CUP, "--seed", 1, "--out", folder)
+    assert printed == json.loads((folder / "standings.json").read_text())
+    return folder
+
+
+@pytest.fixture
+def cup(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "cup")
+
+
+@pytest.mark.parametrize("seats", [2, 3, 4])
+@pytest.mark.parametrize("gauntlet", [False, True])
+def test_line_ups_are_balanced_and_share_no_deal(seats, gauntlet):
+    bots = tuple(map(house_bot, "abcdef"))
+    matches = line_ups(MatchSpec(bots, "1", range(3)), seats, gauntlet)
+    assert [d for m in matches for d in m.deals] == [*range(3 * count_line_ups(6, seats, gauntlet))]
+    assert all(bots[0] in match.bots for match in matches) == gauntlet
+    for size in (1, 2):
+        met = Counter(group for match in matches for group in combinations(match.bots, size))
+        assert len({met[group] for group in combinations(bots[gauntlet:], size)}) == 1
+
+
+def test_the_crosstable_counts_only_the_losses_of_the_two_bots():
+    scores = Scores()
+    scores.add_deal([("abc", Outcome(End.FOOL, (seat,))) for seat in (0, 1, 1, 1, 2)])
+    assert scores.between("a", "b") == (0.75, 5)
+    assert scores.between("a", "a") is None
+
+
+def test_too_many_line_ups_are_refused_with_the_limit():
+    assert "5,000" in durak("tournament", *["greedy"] * 500, "--seats", 4, status=2).stderr
+
+
+def test_a_torn_tail_is_cut_and_played_again_with_the_saved_seed(cup, finished):
+    lines = (cup / "games.jsonl").read_text().splitlines(keepends=True)
+    (cup / "games.jsonl").write_text("".join(lines[:115]) + lines[115][:40])
+    done = durak(*CUP, "--out", cup, "--jobs", 1, "--tables", 3)
+    assert "Resuming after 55 of 60 deals" in done.stderr
+    assert contents(cup) == contents(finished)
+    assert all("random" in game["players"] for game in records(cup / "games.jsonl"))
+
+
+def test_changed_settings_are_named_and_nothing_is_touched(cup, finished):
+    error = durak(*CUP, "--out", cup, "--seed", 2, "--no-mirror", status=1).stderr
+    assert "--seed was 1, and is now 2" in error and "--no-mirror was off" in error
+    assert contents(cup) == contents(finished)
+
+
+def test_each_kind_of_bot_is_known_by_its_content(tmp_path, monkeypatch):
+    def settings():
+        with open_bots(["greedy", "a.py", "b", "env c.py --model=weights"]) as bots:
+            return Settings("1", {}, [entrant(bot, folder.owns) for bot in bots])
+
+    monkeypatch.chdir(tmp_path)
+    folder, files = TournamentFolder(tmp_path / "b"), ["a.py", "b/bot.py", "weights"]
+    for name in files:
+        sdk_bot(tmp_path / name)
+    (tmp_path / "b/bot.toml").write_text('run = "bot.py"')
+    before = settings()
+    (tmp_path / "b/games.jsonl").write_text("ours")
+    assert not list(settings().changes_since(before))
+    for name in files:
+        sdk_bot(tmp_path / name, "pass")
+    monkeypatch.setitem(HOUSE_BOTS, "greedy", 2)
+    assert list(settings().changes_since(before)) == [
+        "greedy has changed: it was revision 1 of the house bot, "
+        "and is now revision 2 of the house bot",
+        "a has changed: a.py differs",
+        "b has changed: bot.py differs",
+        "c has changed: weights differs",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("games.jsonl", "mine", "is in the way"),
+        ("report.html", None, "not a plain file"),
+        ("tournament.json", "[]", "does not hold a tournament's settings"),
+        ("tournament.json", '{"format": 2}', "upgrade"),
+    ],
+)
+def test_a_folder_with_other_things_in_the_way_is_refused(tmp_path, name, text, words):
+    (tmp_path / name).write_text(text) if text else (tmp_path / name).mkdir()
+    with pytest.raises(ArenaError, match=words), TournamentFolder(tmp_path).locked() as folder:
+        folder.settle(Settings("1", {}, []), any_seed=True)
+    assert os.listdir(tmp_path) == [name]
+
+
+def test_settings_may_change_until_there_are_games(tmp_path):
+    folder = TournamentFolder(tmp_path)
+    for seed in "12":
+        folder.settle(Settings(seed, {}, []), any_seed=False)
+    assert Settings.read(tmp_path / "tournament.json").seed == "2"
+
+
+@pytest.mark.slow
+def test_a_finished_tournament_is_shown_again_and_a_damaged_one_is_refused(cup, finished):
+    assert "Nothing is left to play" in durak(*CUP, "--out", cup).stdout
+    assert contents(cup) == contents(finished)
+    lines = (cup / "games.jsonl").read_text().splitlines(keepends=True)
+    (cup / "games.jsonl").write_text("".join(lines[:6] + lines[7:]))
+    assert "line 7: not this tournament's" in durak(*CUP, "--out", cup, status=1).stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_tournament_ends_as_an_unbroken_one(tmp_path, stop):
+    gate, broken, whole = tmp_path / "gate", tmp_path / "broken", tmp_path / "whole"
+    bot = sdk_bot(tmp_path / "<b>.py", f"while not os.path.exists({str(gate)!r}): time.sleep(0.05)")
+    command = ["tournament", "random", "greedy", bot, "--deals", 30, "--bank", 100_000]
+    games = broken / "games.jsonl"
+    with subprocess.Popen([*DURAK, *map(str, command), "--out", broken, "--jobs", "1"]) as first:
+        try:
+            wait_for(lambda: games.exists() and games.read_text().count("\n") == 60)
+            assert "is running" in durak(*command, "--out", broken, status=1).stderr
+        finally:
+            first.send_signal(stop)
+    gate.touch()
+    assert "Resuming after 30 of 90" in durak(*command, "--out", broken).stderr
+    durak(*command, "--out", whole, "--seed", records(games)[0]["seed"])
+    assert contents(broken) == contents(whole)
+    assert "<bdi>&lt;b&gt;</bdi>" in (whole / "report.html").read_text()
