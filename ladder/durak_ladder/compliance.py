@@ -76,12 +76,13 @@ class Check:
     def steps(self) -> Iterator[tuple[str, Finding]]:
         """Each step's name and finding, as soon as it is known. Always the same names."""
         with ExitStack() as stack:
+            bot = None
             try:
-                (bot,) = stack.enter_context(open_bots([self._argument]))
+                bot = stack.enter_context(open_bots([self._argument]))[0]
+                self.name = bot.name
+                first = self._trial(bot, seats=2)
             except BotError as error:
-                bot, first = None, self._no_start(error)
-            else:
-                self.name, first = bot.name, self._trial(bot, seats=2)
+                first = self._no_start(error)
             yield from self._start(first)
             yield "2 seats", first.finding if first.report else self._skipped()
             for seats in (3, 4):

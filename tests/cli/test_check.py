@@ -93,7 +93,9 @@ def test_each_flaw_fails_its_own_step(tmp_path, sandbox):
 @pytest.mark.slow
 def test_a_bot_for_two_seats_fails_at_three_and_four_and_no_sandbox_is_a_skip(tmp_path):
     bot = sdk_bot(tmp_path / "bot.py", "assert len(turn.hand_sizes) == 2, 'a crowd'")
-    _, steps = check(bot, status=1, env=os.environ | {"PATH": str(tmp_path)})
+    write_bot(tmp_path / "bwrap", "#!/bin/sh\necho bubblewrap 0.4.0").chmod(0o755)
+    path = f"{tmp_path}:{os.environ['PATH']}"
+    _, steps = check(bot, status=1, env=os.environ | {"PATH": path})
     assert having("fail", steps) == ["3 seats", "4 seats"]
     assert "a crowd" in steps["3 seats"]["detail"]
     assert having("skip", steps) == ["sandbox"] and "no sandbox" in steps["sandbox"]["detail"]
