@@ -26,6 +26,7 @@ class Dealer:
         self.done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.watch: Callable[[Table], None] | None = None
         """Called with each table that may have changed."""
+        self.new_table: Callable[[MatchSpec, int, int, int, Sequence[Player]], Table] = Table
         self._leg, self._on_game = leg, on_game
         self._tables: dict[int, Table] = {}
         self._dealt = 0
@@ -102,6 +103,13 @@ class Dealer:
             self.done.set_result(None)
         self._idle_since = monotonic()
 
+    def stop(self) -> None:
+        """Abandons the games under way: nobody is asked again, and nobody loses."""
+        for player in self.players:
+            player.waiting.clear()
+        if not self.done.done():
+            self.done.set_result(None)
+
     async def keep_time(self) -> None:
         while True:
             await asyncio.sleep(TICK)
@@ -124,7 +132,7 @@ class Dealer:
     def _deal(self) -> None:
         deal = self.spec.deals[self._dealt]
         self._dealt += 1
-        table = Table(self.spec, deal, self._leg, self._dealt, self.players)
+        table = self.new_table(self.spec, deal, self._leg, self._dealt, self.players)
         self._tables[table.game_id] = table
         seat = table.seats[table.position.to_move]
         seat.player.waiting.append(seat)

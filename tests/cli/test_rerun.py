@@ -1,0 +1,82 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from support import DURAK, EXAMPLES, durak, records, sdk_bot
+
+SPY = """
+with open(os.environ["TURNS"], "a") as file:
+    print(turn.random_seed, turn.hand, turn.events, file=file)
+return turn.legal_moves[turn.random_seed % len(turn.legal_moves)]
+"""
+
+
+def one_game(tmp_path, *bots, **options):
+    path = tmp_path / "game.jsonl"
+    durak("match", *bots, "--deals", 1, "--seed", "a", "--record", path, **options)
+    return path
+
+
+def test_a_bot_gets_the_very_turns_that_it_had_in_a_later_leg(tmp_path):
+    bot = sdk_bot(tmp_path / "spy.py", SPY)
+    first, again = tmp_path / "first", tmp_path / "again"
+    path = one_game(tmp_path, bot, "greedy", env=os.environ | {"TURNS": str(first)})
+    done = durak("rerun", path, bot, "--game", 2, env=os.environ | {"TURNS": str(again)})
+    assert "No move differs" in done.stdout and "lacks" not in done.stderr
+    turns = again.read_text().splitlines()
+    assert len(turns) > 5
+    assert [line for line in first.read_text().splitlines() if line in turns] == turns
+
+
+def test_the_first_difference_is_shown_also_for_a_record_without_a_seed(tmp_path):
+    bot = sdk_bot(tmp_path / "last.py", "return turn.legal_moves[-1]")
+    done = durak("rerun", EXAMPLES / "games.jsonl", bot, "--seat", 0, status=1)
+    assert " differs, on turn " in done.stdout and "Hand:" in done.stdout
+    assert "lacks its seed" in done.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("failure", "shown"), [("1 / 0", "Traceback"), ("os._exit(3)", "forfeits (crashed")]
+)
+def test_the_turn_of_a_forfeit_is_asked_too(tmp_path, failure, shown):
+    bot = sdk_bot(tmp_path / "bad.py", f"if turn.bout > 2: {failure}")
+    path = one_game(tmp_path, bot, "greedy", "random")
+    assert shown in durak("rerun", path, bot, status=1).stdout
+    assert "No move differs" in durak("rerun", path, "random").stdout
+    assert "the bot now plays" in durak("rerun", path, sdk_bot(bot)).stdout
+
+
+@pytest.mark.slow
+def test_it_waits_for_a_bot_that_is_started_by_hand(tmp_path):
+    bot = sdk_bot(tmp_path / "first.py")
+    path = one_game(tmp_path, bot, "greedy")
+    (game, _) = records(path)
+    path.write_text(json.dumps(game))
+    seat = str(game["players"].index("first"))
+    command = [*DURAK, "rerun", path, "--seat", seat, "--wait", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as rerun:
+        try:
+            lines = [rerun.stdout.readline().strip() for _ in range(3)]
+            variables = dict(line.split("=") for line in lines[1:])
+            subprocess.run([sys.executable, bot], env=os.environ | variables, timeout=60)
+            assert rerun.wait(60) == 0
+            assert "No move differs" in rerun.stdout.read()
+        finally:
+            rerun.kill()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ([], "either a BOT"),
+        (["greedy", "--wait"], "either a BOT"),
+        (["greedy", "--port", 0], "add --wait"),
+        (["greedy", "--seat", 4], "this game's seats"),
+    ],
+)
+def test_wrong_usage_is_explained(arguments, words):
+    assert words in durak("rerun", EXAMPLES / "games.jsonl", *arguments, status=2).stderr
