@@ -157,7 +157,7 @@ def test_turns_from_the_referee_encode_like_views(seats, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_example_of_the_manual_trains_a_bot_that_beats_its_untrained_self(tmp_path):
+def test_the_example_of_the_manual_trains_a_bot_that_outscores_its_untrained_self(tmp_path):
     page = (TESTS.parent / "docs" / "training.md").read_text()
     for name, source in re.findall(r"^```python\n# (\S+)\n(.*?)^```", page, re.M | re.S):
         (tmp_path / name).write_text(source)
@@ -167,4 +167,4 @@ def test_the_example_of_the_manual_trains_a_bot_that_beats_its_untrained_self(tm
     after = durak_json(*match, cwd=tmp_path)["bots"][0]
     np.save(tmp_path / "weights.npy", np.zeros(5))
     before = durak_json(*match, cwd=tmp_path)["bots"][0]
-    assert after["forfeits"] == 0 and after["score"] > max(0.9, before["score"])
+    assert after["forfeits"] == 0 and after["low"] > before["high"]
