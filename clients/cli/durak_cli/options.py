@@ -24,6 +24,9 @@ Jobs = Annotated[
     int | None,
     typer.Option(min=1, max=1024, metavar="N", help="Referee processes. Unset, one for each core."),
 ]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
+]
 Tables = Annotated[
     int, typer.Option(min=1, max=MAX_TABLES, metavar="N", help="Games at once for each bot.")
 ]

@@ -17,7 +17,7 @@ from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.runner import Runner
 from durak_ladder.arena.service import LadderService
 from durak_ladder.arena.settings import Settings
-from durak_ladder.executor import LocalExecutor
+from durak_ladder.executor import open_executor
 from durak_ladder.store.database import Store
 from durak_ladder.web import app
 from durak_ladder.web.site import Site
@@ -47,7 +47,9 @@ def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
         listener = stack.enter_context(app.listen(settings))
         ladder.files.clear_incoming()
         ladder.open_boards(settings.provisional_games, settings.seats)
-        executor = stack.enter_context(closing(LocalExecutor(settings.jobs)))
+        limits = settings.limits if settings.sandbox else None
+        executor = open_executor(settings.jobs, settings.cluster, limits, for_ever=True)
+        stack.enter_context(closing(executor))
         runner = Runner(ladder, settings, executor, intake)
         runner.check_sandbox()
         server.start()

@@ -26,6 +26,7 @@ class Settings:
     port: int = _number(DEFAULT_PORT, 0, 65535)
     web_port: int | None = field(default=None, metadata={"range": (0, 65535)})
     jobs: int = _number(0, 0, 1024)
+    cluster: str = ""
     tls_cert: str = ""
     tls_key: str = ""
     insecure: bool = False

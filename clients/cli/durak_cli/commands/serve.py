@@ -31,6 +31,7 @@ def serve(
         typer.Option(min=0, max=65535, metavar="N", help="Unset, 8080 or else any free port."),
     ] = None,
     jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
     tls_cert: Annotated[str | None, typer.Option(metavar="FILE", help="A PEM chain.")] = None,
     tls_key: Annotated[str | None, typer.Option(metavar="FILE", help="Its PEM key.")] = None,
     insecure: Annotated[
@@ -49,6 +50,7 @@ def serve(
         port=port,
         web_port=web_port,
         jobs=jobs,
+        cluster=cluster,
         tls_cert=tls_cert,
         tls_key=tls_key,
         insecure=insecure or None,
