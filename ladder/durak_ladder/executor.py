@@ -2,12 +2,16 @@
 
 import os
 from concurrent.futures import Future, ThreadPoolExecutor
+from importlib.util import find_spec
 from threading import Event
 from typing import Protocol
 
+from durak_referee.errors import ArenaError
 from durak_referee.match import OnGames, play_match
 from durak_referee.result import MatchResult
 from durak_referee.spec import MatchSpec, Sandbox
+
+CLUSTER_PATIENCE = 60.0
 
 
 class Executor(Protocol):
@@ -35,7 +39,8 @@ class LocalExecutor:
     def submit(self, spec: MatchSpec, on_games: OnGames | None = None) -> Future[MatchResult]:
         return self._threads.submit(play_match, spec, on_games, self._stop)
 
-    def sandbox_problem(self, limits: Sandbox) -> str | None:
+    @staticmethod
+    def sandbox_problem(limits: Sandbox) -> str | None:
         from durak_referee.sandbox.doctor import diagnose
 
         problem = diagnose(limits)
@@ -44,6 +49,26 @@ class LocalExecutor:
     def close(self) -> None:
         self._stop.set()
         self._threads.shutdown(cancel_futures=True)
+
+
+def open_executor(
+    jobs: int | None, cluster: str | None, sandbox: Sandbox | None, for_ever: bool = False
+) -> Executor:
+    """`for_ever` suits a server: it outwaits a cluster that is away, even at the start."""
+    if not cluster:
+        return LocalExecutor(jobs)
+    if find_spec("distributed") is None:
+        raise ArenaError("--cluster needs Dask: in a clone of the arena, pip install '.[cluster]'")
+    from durak_ladder.cluster.executor import ClusterExecutor
+
+    executor = ClusterExecutor(cluster, sandbox, None if for_ever else CLUSTER_PATIENCE)
+    if not for_ever:
+        try:
+            executor.wait_for_workers()
+        except BaseException:
+            executor.close()
+            raise
+    return executor
 
 
 def cores() -> int:

@@ -19,15 +19,19 @@ from durak_referee.spec import BotKind, BotSpec
 _LARGEST_SCRIPT = 10**7
 
 
-def pack(bot: BotSpec, scratch: Path) -> Path:
-    """The one file to upload: a zip made in `scratch`, or the bot itself if it is one file."""
+def require_files(bot: BotSpec) -> None:
     if bot.kind is not BotKind.FILES:
         kind = "a house bot" if bot.kind is BotKind.HOUSE else "a command line"
         raise BotError(
             f"{bot.name} is {kind}, which has no files to send to a sandbox or another machine: "
             "name the bot's file, or a folder with a bot.toml whose `run` is the command"
         )
-    upload = Path(bot.folder, bot.run[0]) if bot.is_one_file else _zip(bot, scratch / "bot.zip")
+
+
+def pack(bot: BotSpec, scratch: Path) -> Path:
+    """The one file to upload: a zip made in `scratch`, or the bot itself if it is one file."""
+    require_files(bot)
+    upload = Path(bot.folder, bot.run[0]) if bot.is_one_file else zip_of(bot, scratch / "bot.zip")
     if upload.stat().st_size > archives.MAX_PACKED:
         raise BotError(archives.TOO_LARGE_PACKED)
     return upload
@@ -135,7 +139,7 @@ def _walk(paths: Iterable[Path]) -> Iterator[Path]:
             yield from _walk(path.iterdir())
 
 
-def _zip(bot: BotSpec, target: Path) -> Path:
+def zip_of(bot: BotSpec, target: Path) -> Path:
     files = files_of(bot)
     if sum(path.stat().st_size for path in files) > archives.MAX_UNPACKED:
         raise BotError(f"{archives.TOO_LARGE}, with `files` in bot.toml")
@@ -153,10 +157,14 @@ def _zip(bot: BotSpec, target: Path) -> Path:
 
 
 def _tidied(bot: BotSpec) -> BotSpec:
+    tidy(Path(bot.folder), bot.run[0])
+    return bot
+
+
+def tidy(folder: Path, program: str) -> None:
     """Mends scripts that were saved on Windows, and lets the sandbox's user read everything."""
-    folder = Path(bot.folder)
     for path in [folder, *folder.rglob("*")]:
-        runs = path.is_dir() or path == folder / bot.run[0] or os.access(path, os.X_OK)
+        runs = path.is_dir() or path == folder / program or os.access(path, os.X_OK)
         if path.is_file() and path.stat().st_size < _LARGEST_SCRIPT:
             with path.open("rb") as file:
                 start = file.readline(300)
@@ -167,4 +175,3 @@ def _tidied(bot: BotSpec) -> BotSpec:
                     text = path.read_bytes().removeprefix(codecs.BOM_UTF8)
                     path.write_bytes(text.replace(b"\r\n", b"\n"))
         path.chmod(0o755 if runs else 0o644)
-    return bot

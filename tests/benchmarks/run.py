@@ -2,6 +2,7 @@
 
 import sys
 
+import cluster
 import kits
 import measure
 import referee
@@ -14,6 +15,7 @@ BENCHMARKS = {
     "scale": scale.scale,
     "website": website.website,
     "kits": kits.kits,
+    "cluster": cluster.cluster,
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

@@ -3,6 +3,7 @@
 import re
 import shlex
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -10,12 +11,12 @@ from time import monotonic
 
 from durak_cli import terminal
 from durak_cli.terminal import counted, indented, note
-from durak_ladder.executor import LocalExecutor
+from durak_ladder.executor import open_executor
 from durak_ladder.parallel import Run
 from durak_ladder.record_files import RecordWriter
 from durak_ladder.tally import Tally
 from durak_referee.errors import ArenaError
-from durak_referee.result import Cause, Game
+from durak_referee.result import BotReport, Cause, Game
 from durak_referee.spec import BotSpec, MatchSpec
 from durak_referee.text import one_line
 from durak_rules.records import Record
@@ -30,15 +31,16 @@ class Playing:
         logs: Path | None,
         stand_in: BotSpec | None = None,
         may_stop_early: bool = False,
+        cluster: str | None = None,
     ) -> None:
         games = sum(len(match.deals) * len(match.legs) for match in matches)
         self.tally = Tally()
         self.seconds = 0.0
         self.progress = terminal.Progress(2 * games if stand_in else games, "games")
         self._seed, self._record, self._logs = matches[0].seed, record, logs
-        self._executor = LocalExecutor(jobs)
-        self._run = Run(matches, self._executor, self.progress.advance, stand_in, may_stop_early)
-        self.reports = self._run.reports
+        self._matches, self._jobs, self._cluster = matches, jobs, cluster
+        self._stand_in, self._may_stop_early = stand_in, may_stop_early
+        self.reports: defaultdict[str, BotReport] = defaultdict(BotReport)
         self._writer: RecordWriter | None = None
 
     @contextmanager
@@ -50,7 +52,12 @@ class Playing:
                 self._writer = stack.enter_context(closing(RecordWriter(self._record)))
             self._save_logs()  # fails now rather than after the games
             note(f"Seed: {one_line(self._seed)}")
-            stack.enter_context(closing(self._executor))
+            executor = open_executor(self._jobs, self._cluster, self._matches[0].sandbox)
+            stack.enter_context(closing(executor))
+            self._run = Run(
+                self._matches, executor, self.progress.advance, self._stand_in, self._may_stop_early
+            )
+            self.reports = self._run.reports
             try:
                 with self.progress.shown():
                     yield self._deals()
@@ -58,7 +65,7 @@ class Playing:
             except (KeyboardInterrupt, SystemExit):
                 if self._writer:
                     self._writer.write(game.record(match) for match, game in self._run.leftovers())
-                note(f"Stopped after {counted(self.progress.done, 'game')}, with no result.")
+                note(f"Stopped after {counted(self.progress.done, 'game')}.")
                 raise
         self.seconds = monotonic() - started
         self._save_logs()
@@ -79,7 +86,7 @@ class Playing:
 
     def report_trouble(self) -> None:
         for name, bot in self.tally.bots.items():
-            report, shown = self._run.reports[name], one_line(name)
+            report, shown = self.reports[name], one_line(name)
             for cause, count in bot.forfeits.most_common():
                 number, fault, record = bot.first_forfeits[cause]
                 note(f"\n{shown} forfeited {counted(count, 'game')}: {fault}", style="yellow")
@@ -109,7 +116,7 @@ class Playing:
         try:
             self._logs.mkdir(parents=True, exist_ok=True)
             used: set[str] = set()
-            for name, report in self._run.reports.items():
+            for name, report in self.reports.items():
                 stem = re.sub(r"[^\w#-]", "_", name)[:60]
                 while stem.lower() in used:
                     stem += "_"

@@ -45,6 +45,7 @@ def match(
     ] = None,
     seed: options.Seed = None,
     jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
     tables: options.Tables = DEFAULT_TABLES,
     move_time: options.MoveTime = TimeControl.move_ms,
     bank: options.Bank = TimeControl.bank_ms,
@@ -84,11 +85,13 @@ def match(
         test = None
         if bounds:
             spec, stand_in = duel_match(field, seats), found[1] if seats > 2 else None
-            playing = Playing([spec], jobs, record, logs, stand_in, may_stop_early=True)
+            playing = Playing(
+                [spec], jobs, record, logs, stand_in, may_stop_early=True, cluster=cluster
+            )
             test = SequentialTest(*bounds, games_per_deal=len(spec.legs))
             sequential.play_until_decided(playing, test, seats)
         else:
-            playing = Playing([field], jobs, record, logs)
+            playing = Playing([field], jobs, record, logs, cluster=cluster)
             with playing.deals() as played:
                 for _ in played:
                     pass

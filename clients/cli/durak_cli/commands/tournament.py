@@ -42,6 +42,7 @@ def tournament(
     ] = None,
     seed: options.Seed = None,
     jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
     tables: options.Tables = DEFAULT_TABLES,
     move_time: options.MoveTime = TimeControl.move_ms,
     bank: options.Bank = TimeControl.bank_ms,
@@ -89,7 +90,7 @@ def tournament(
             note(f"Resuming after {scores.deals:,} of {counted(len(matches) * deals, 'deal')}.")
         for name, count in (+scores.forfeits).items():
             note(f"{one_line(name)} forfeited {counted(count, 'game')} earlier.", style="yellow")
-        playing = Playing(left, jobs, record, logs) if left else None
+        playing = Playing(left, jobs, record, logs, cluster=cluster) if left else None
         if playing:
             _play(playing, scores, folder)
         summary = playing.summary() if playing else "Nothing is left to play"

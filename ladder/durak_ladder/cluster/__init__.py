@@ -1,0 +1,1 @@
+"""Plays matches on a Dask cluster. Only this package imports Dask."""

@@ -1,0 +1,157 @@
+"""An `Executor` whose matches run on Dask workers."""
+
+import logging
+import tempfile
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from threading import Event
+from time import monotonic
+from typing import Any
+
+from durak_ladder.cluster import tasks
+from durak_ladder.cluster.roster import Roster, Worker
+from durak_referee.errors import ArenaError, HostError, StoppedError
+from durak_referee.match import OnGames
+from durak_referee.packing import digest_of, require_files, zip_of
+from durak_referee.result import MatchResult
+from durak_referee.spec import BotKind, BotSpec, MatchSpec, Sandbox
+
+MOST_AT_ONCE = 4096
+MOST_LOSSES = 10
+POLL_SECONDS = 0.25
+
+log = logging.getLogger("ladder")
+
+
+class _LostError(Exception):
+    """The worker or the scheduler went away."""
+
+
+class ClusterExecutor:
+    """Each match is pinned to a worker with room, as Dask knows nothing of hosts' cores.
+
+    `patience` is how many seconds a match waits for a fit worker, or None to wait for ever.
+    """
+
+    def __init__(self, address: str, sandbox: Sandbox | None, patience: float | None) -> None:
+        self._address, self._patience = address, patience
+        self._roster = Roster(address, sandbox)
+        self._stop = Event()
+        self._threads = ThreadPoolExecutor(MOST_AT_ONCE, "match")  # they only wait
+        self._digests: dict[tuple[object, ...], str] = {}
+
+    @property
+    def slots(self) -> int:
+        return self._roster.room().total()
+
+    def wait_for_workers(self) -> None:
+        """Until those present have been surveyed. Raises if none can play."""
+        roster, started = self._roster, monotonic()
+        with roster.changed:
+            while not roster.looked or any(worker.survey for worker in roster.workers()):
+                if self.slots and monotonic() - started > 5:  # the others are busy
+                    return
+                roster.changed.wait(POLL_SECONDS)
+        if roster.trouble or (roster.workers() and not self.slots):
+            raise HostError(self._why_idle())
+        if not self.slots:
+            log.warning("The cluster has no workers yet: waiting for one")
+
+    def submit(self, spec: MatchSpec, on_games: OnGames | None = None) -> Future[MatchResult]:
+        return self._threads.submit(self._play, spec)
+
+    def sandbox_problem(self, limits: Sandbox) -> str | None:
+        """None: a worker without a sandbox is left out, and matches wait for one that has."""
+        return None
+
+    def close(self) -> None:
+        self._stop.set()
+        self._threads.shutdown(cancel_futures=True)
+        self._roster.close()
+
+    def _play(self, spec: MatchSpec) -> MatchResult:
+        try:
+            digests = [self._digest(bot) for bot in spec.bots]
+            for _ in range(MOST_LOSSES):
+                worker, doubt = self._reserve(), False
+                try:
+                    return self._play_on(worker, spec, digests)
+                except _LostError as error:
+                    doubt = True
+                    log.warning("A match on %s is played again: %s", worker.address, error)
+                except HostError:
+                    doubt = True
+                    raise
+                finally:
+                    self._roster.release(worker, doubt)
+        except OSError as error:
+            raise HostError(f"cannot read a bot's files: {error}") from None
+        raise HostError(f"a match was lost with its worker {MOST_LOSSES} times")
+
+    def _digest(self, bot: BotSpec) -> str | None:
+        if bot.kind is BotKind.HOUSE:
+            return None
+        require_files(bot)
+        key = bot.folder, bot.run, bot.files
+        if key not in self._digests:
+            self._digests[key] = digest_of(bot)
+        return self._digests[key]
+
+    def _reserve(self) -> Worker:
+        had_slots = monotonic()
+        with self._roster.changed:
+            while (worker := self._roster.reserve()) is None:
+                if self._stop.is_set():
+                    raise StoppedError
+                if self.slots:
+                    had_slots = monotonic()
+                elif self._patience is not None and monotonic() - had_slots > self._patience:
+                    raise HostError(self._why_idle())
+                self._roster.changed.wait(POLL_SECONDS)
+        return worker
+
+    def _play_on(self, worker: Worker, spec: MatchSpec, digests: list[str | None]) -> MatchResult:
+        bots = {digest: bot for digest, bot in zip(digests, spec.bots, strict=True) if digest}
+        while True:
+            result = self._call(worker, tasks.play, tasks.arena_version(), spec, digests)
+            if isinstance(result, MatchResult):
+                return result
+            with worker.shipping:  # another match may be sending the same files
+                missing = self._call(worker, tasks.missing, list(bots))
+                parcels = {d: (_parcel(bots[d]), bots[d].run[0]) for d in missing}
+                self._call(worker, tasks.receive, list(bots), parcels)
+
+    def _call(self, worker: Worker, task: Any, *arguments: object) -> Any:
+        future = None
+        try:
+            future = worker.client.submit(task, *arguments, workers=[worker.address], pure=False)
+            done = Event()
+            future.add_done_callback(lambda _: done.set())
+            while not done.wait(POLL_SECONDS):
+                if self._stop.is_set():
+                    raise StoppedError
+                if worker.gone:
+                    raise _LostError("its worker or the scheduler has gone")
+            return future.result(timeout=60)
+        except (ArenaError, _LostError):
+            raise
+        except Exception as error:  # Dask has many ways to say that a peer has gone
+            if self._stop.is_set():
+                raise StoppedError from None
+            raise _LostError(repr(error)) from None
+        finally:
+            if future is not None:
+                with suppress(Exception):
+                    future.release()
+
+    def _why_idle(self) -> str:
+        if self._roster.trouble:
+            return f"no Dask scheduler answers at {self._address}: {self._roster.trouble}"
+        problems = [f"{w.address}: {w.problem}" for w in self._roster.workers() if w.problem]
+        return "no worker can play. " + ("; ".join(problems[:3]) or "Start one with `dask worker`.")
+
+
+def _parcel(bot: BotSpec) -> bytes:
+    with tempfile.TemporaryDirectory(prefix="durak-bots-") as scratch:
+        return zip_of(bot, Path(scratch, "bot.zip")).read_bytes()

@@ -1,0 +1,115 @@
+"""What runs on a worker."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from threading import Event, Lock
+from typing import Any, NamedTuple
+
+import distributed
+
+from durak_ladder.cluster.cache import Cache
+from durak_ladder.executor import LocalExecutor, cores
+from durak_referee.errors import HostError
+from durak_referee.match import play_match
+from durak_referee.result import MatchResult
+from durak_referee.spec import MatchSpec, Sandbox
+
+CACHE_MB = 5000
+_PLAYING_CODE = ("durak_rules", "durak_referee", "durak_protocol", "durak_client")
+
+log = logging.getLogger("distributed.worker")
+_making_cache = Lock()
+
+
+class Survey(NamedTuple):
+    arena: str
+    cores: int
+    sandbox_problem: str | None
+
+
+@cache
+def arena_version() -> str:
+    """With a hash of the code that plays matches, as two commits may share a version number."""
+    code = hashlib.sha256()
+    for spec in map(find_spec, _PLAYING_CODE):
+        assert spec and spec.origin
+        for path in sorted(Path(spec.origin).parent.rglob("*.py")):
+            code.update(path.read_bytes())
+    return f"{version('durak-arena')}+{code.hexdigest()[:10]}"
+
+
+def survey(sandbox: Sandbox | None) -> Survey:
+    problem = LocalExecutor.sandbox_problem(sandbox) if sandbox else None
+    return Survey(arena_version(), cores(), problem)
+
+
+def play(arena: str, spec: MatchSpec, digests: Sequence[str | None]) -> MatchResult | None:
+    """None if the worker must be sent some of the bots' files first."""
+    if arena != arena_version():
+        raise HostError(f"a worker runs arena {arena_version()}, not {arena}")
+    cached = _cache()
+    with cached.holding([digest for digest in digests if digest]) as absent:
+        if absent:
+            return None
+        bots = tuple(
+            replace(bot, folder=str(cached.root / digest)) if digest else bot
+            for bot, digest in zip(spec.bots, digests, strict=True)
+        )
+        sandbox = spec.sandbox and replace(spec.sandbox, hidden=(str(cached.root),))
+        here = replace(spec, bots=bots, sandbox=sandbox)
+        return play_match(here, stop=_Abandoned(distributed.get_worker()))
+
+
+def missing(digests: Sequence[str]) -> set[str]:
+    with _cache().holding(digests) as absent:
+        return absent
+
+
+def receive(needed: Sequence[str], parcels: Mapping[str, tuple[bytes, str]]) -> None:
+    """Takes each bot's zip and program, without dropping the others that the match needs."""
+    with _cache().holding(needed), host_errors():
+        for digest, (packed, program) in parcels.items():
+            _cache().add(digest, packed, program)
+            log.info("Received the files of bot %s", digest)
+
+
+@contextmanager
+def host_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise HostError(f"a worker cannot keep a bot's files: {error}") from None
+
+
+def _cache() -> Cache:
+    with _making_cache, host_errors():
+        return _cache_in(distributed.get_worker().local_directory)
+
+
+@cache
+def _cache_in(folder: str) -> Cache:
+    megabytes = os.environ.get("DURAK_CACHE_MB", str(CACHE_MB))
+    if not megabytes.isdecimal():
+        raise HostError(f"on a worker, DURAK_CACHE_MB must be a whole number, not {megabytes!r}")
+    return Cache(Path(folder, "durak-bots"), int(megabytes) * 10**6)
+
+
+class _Abandoned(Event):
+    """Set once nobody waits for this task. Dask cannot interrupt it, so it has to look."""
+
+    def __init__(self, worker: Any) -> None:
+        super().__init__()
+        self._worker, self._key = worker, worker.get_current_task()
+
+    def is_set(self) -> bool:
+        task = self._worker.state.tasks.get(self._key)
+        closing = self._worker.status.name in ("closing", "closed", "failed")
+        return closing or task is None or task.state == "cancelled"

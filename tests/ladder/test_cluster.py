@@ -1,0 +1,163 @@
+import os
+import shutil
+import sys
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+import pytest
+import trustme
+from clusters import Cluster
+from hosting import Arena
+from support import durak, durak_json, is_running, sdk_bot, wait_for, write_bot
+
+import durak_rules
+from durak_ladder.cluster.cache import Cache
+from durak_ladder.executor import cores, open_executor
+from durak_ladder.store import read_matches
+
+on_two_workers = pytest.mark.xdist_group("two workers")
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+        cluster.add_worker("one", threads=cores())
+        cluster.add_worker("two", threads=cores())
+        yield cluster
+
+
+@on_two_workers
+@pytest.mark.slow
+def test_a_seed_gives_the_same_standings_and_files_travel_once(cluster, tmp_path):
+    sdk_bot(tmp_path / "my bot/src/main.py", before="assert open('data').read() == 'weights'")
+    write_bot(tmp_path / "my bot/data", "weights")
+    write_bot(tmp_path / "my bot/bot.toml", 'name = "mine"\nrun = "src/main.py"')
+    command = ["tournament", tmp_path / "my bot", "greedy", "random", "--deals", 30, "--seed", 1]
+    local = durak_json(*command)
+    for _ in range(2):
+        assert durak_json(*command, "--cluster", cluster.address) == local
+    assert [cluster.log(name).count("Received the files") for name in ("one", "two")] == [1, 1]
+
+
+@on_two_workers
+@pytest.mark.slow
+def test_a_host_gets_no_more_matches_than_it_has_cores(cluster):
+    with closing(open_executor(None, cluster.address, None)) as executor:
+        assert executor.slots == cores()
+
+
+@on_two_workers
+@pytest.mark.slow
+def test_what_cannot_be_shipped_or_started_is_explained(cluster, tmp_path):
+    def error(bot):
+        return durak("match", bot, "greedy", "--cluster", cluster.address, status=1).stderr
+
+    bot = write_bot(tmp_path / "bot.py", "def choose(:")
+    assert "is a command line" in error(f"{sys.executable} {bot}")
+    assert "SyntaxError" in error(bot)
+
+
+@on_two_workers
+@pytest.mark.slow
+def test_a_sandboxed_bot_cannot_reach_the_cluster(cluster, tmp_path, sandbox):
+    probe = f"import socket; print(socket.socket().connect_ex(('127.0.0.1', {cluster.port})) == 0)"
+    command = ["match", sdk_bot(tmp_path / "bot.py", before=probe), "greedy", "--deals", 1]
+    for flags, reached in (([], "True"), (["--sandbox"], "False")):
+        durak(*command, "--no-mirror", "--cluster", cluster.address, "--logs", tmp_path, *flags)
+        assert (tmp_path / "bot.log").read_text().strip() == reached
+
+
+@pytest.mark.slow
+def test_a_missing_scheduler_is_explained(tmp_path):
+    address = Cluster(tmp_path).address
+    done = durak("match", "greedy", "greedy", "--cluster", address, status=1)
+    assert "no Dask scheduler answers" in done.stderr and "Traceback" not in done.stderr
+
+
+@pytest.mark.slow
+def test_dasks_tls_is_used_where_it_is_configured(tmp_path):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    both = authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem
+    both.write_to_path(tmp_path / "host.pem")
+    prefix = "DASK_DISTRIBUTED__COMM__"
+    env = {f"{prefix}REQUIRE_ENCRYPTION": "True", f"{prefix}TLS__CA_FILE": f"{tmp_path}/ca.pem"}
+    for role in ("SCHEDULER", "WORKER", "CLIENT"):
+        env[f"{prefix}TLS__{role}__CERT"] = f"{tmp_path}/host.pem"
+    with Cluster(tmp_path, env, "tls") as cluster:
+        cluster.add_worker("one")
+        command = ["match", "greedy", "random", "--deals", 2, "--cluster", cluster.address]
+        assert durak_json(*command, env=cluster.env)["games"] == 4
+        durak(*command, status=1)
+
+
+def finished(arena):
+    return {match.id for match in arena.matches() if match.state == "finished"}
+
+
+def bots_under(worker):
+    children = psutil.Process(worker.pid).children(recursive=True)
+    return [child.pid for child in children] if len(children) > 4 else []
+
+
+@pytest.mark.slow
+def test_a_ladder_outlives_its_workers_and_its_scheduler(tmp_path, sandbox):
+    settings = {"rest_games": 10**6, "rest_margin": 0}
+    with (
+        Cluster(tmp_path) as cluster,
+        Arena(tmp_path, "--cluster", cluster.address, **settings) as arena,
+    ):
+        first = cluster.add_worker("one")
+        cluster.add_worker("two")
+        bot = sdk_bot(tmp_path / "bot.py", "time.sleep(0.002)")
+        assert arena.qualify(arena.add_user("ann"), bot).state == "playing"
+
+        bots = wait_for(lambda: bots_under(first))
+        first.kill()
+        wait_for(lambda: "has left" in arena.log and not any(map(is_running, bots)))
+        scheduled = {match.id for match in arena.matches()}
+        wait_for(lambda: scheduled <= finished(arena))
+
+        cluster.scheduler.kill()
+        wait_for(lambda: "is away" in arena.log)
+        assert "greedy" in arena.durak("standings").stdout
+        scheduled = {match.id for match in arena.matches()}
+        cluster.start_scheduler()
+        cluster.add_worker("three")
+        wait_for(lambda: scheduled < finished(arena))
+    with arena.store() as store:
+        games = list(read_matches.rated_records(store))
+    assert len({game.deck for game in games}) == len(games)
+    assert not any(game.cause for game in games)
+    assert sum(row["games"] for row in arena.board().values()) == 2 * len(games)
+
+
+@pytest.mark.slow
+def test_a_worker_of_another_version_or_without_a_sandbox_rates_nothing(tmp_path, sandbox):
+    other = shutil.copytree(Path(durak_rules.__file__).parent, tmp_path / "other/durak_rules")
+    (other / "newer.py").write_text("# another commit\n")
+    write_bot(tmp_path / "bin/bwrap", "#!/bin/sh\nexit 1\n").chmod(0o755)
+    with Cluster(tmp_path) as cluster, Arena(tmp_path, "--cluster", cluster.address) as arena:
+        cluster.add_worker("newer", env={"PYTHONPATH": str(other.parent)})
+        cluster.add_worker("open", env={"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"})
+        wait_for(lambda: "because it runs arena" in arena.log)
+        wait_for(lambda: "because the sandbox does not work" in arena.log)
+        assert not arena.matches()
+        cluster.add_worker("fit")
+        wait_for(lambda: finished(arena))
+
+
+def test_a_full_cache_drops_the_bot_that_has_been_idle_longest(tmp_path):
+    with zipfile.ZipFile(tmp_path / "bot.zip", "w") as archive:
+        archive.writestr("bot.py", "x" * 100)
+    cache = Cache(tmp_path / "cache", most_bytes=300)
+    packed = (tmp_path / "bot.zip").read_bytes()
+    cache.add("playing", packed, "bot.py")
+    with cache.holding(["playing"]):
+        for digest in ("idle", "recent", "new"):
+            cache.add(digest, packed, "bot.py")
+    assert {path.name for path in cache.root.iterdir()} == {"playing", "recent", "new"}
+    with cache.holding(["idle", "new"]) as missing:
+        assert missing == {"idle"}
