@@ -1,14 +1,22 @@
 from contextlib import closing
 
 import pytest
+from postgres import running_postgres
 
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.store.database import Store
 
 
-@pytest.fixture
-def ladder(tmp_path):
-    with closing(Store(tmp_path / "data", create=True)) as store:
+@pytest.fixture(scope="session")
+def postgres():
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
+def ladder(request, tmp_path):
+    url = request.getfixturevalue("postgres").new_database() if request.param == "postgres" else ""
+    with closing(Store(tmp_path / "data", create=True, url=url)) as store:
         ladder = Ladder(store)
         ladder.open_boards(provisional_games=24, seats=[2, 3, 4])
         yield ladder

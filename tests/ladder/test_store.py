@@ -7,7 +7,15 @@ from ladders import add_bot, play, result_of, schedule
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.ratings.fit import fit
 from durak_ladder.ratings.results import Results
-from durak_ladder.store import matches, read_bots, read_matches, schema, users, versions
+from durak_ladder.store import (
+    matches,
+    read_bots,
+    read_details,
+    read_matches,
+    schema,
+    users,
+    versions,
+)
 from durak_ladder.store.names import checked_name
 from durak_ladder.store.packed_games import unpack_games
 from durak_referee.errors import ArenaError, DeniedError, LimitError, NotFoundError, TokenError
@@ -226,3 +234,32 @@ def test_games_stored_in_the_first_layout_still_open():
         bytes.fromhex("01789c636662676228c9cc4dcd2f2d616807001353039d"), "seed", 2
     )
     assert (game.moves, game.outcome, game.fault.cause) == (b"\0\x87", ("forfeit", (1,)), "timeout")
+
+
+def test_a_read_does_not_see_a_write_that_follows_its_start(ladder):
+    with ladder.store.read() as db:
+        before = read_bots.standings(db, 2)
+        play(ladder, "random", "greedy")
+        assert read_bots.standings(db, 2) == before
+    assert board(ladder)["greedy"].games == 12
+
+
+def test_sizes_add_up_beyond_32_bits(ladder):
+    ann, quota = add_bot(ladder, "ann", "a"), versions.Quota(3, 7000)
+    with ladder.store.write() as db:
+        for digest in "xy":
+            versions.add_version(db, ann, versions.Upload("a", digest, [], 3 * 10**9), quota)
+        with pytest.raises(LimitError, match="over 7,000 MB"):
+            versions.add_version(db, ann, versions.Upload("a", "z", [], 3 * 10**9), quota)
+
+
+def test_the_website_s_details_are_plain_numbers_and_huge_ids_find_nothing(ladder):
+    ann = add_bot(ladder, "ann", "a")
+    fixture = play(ladder, "a", "greedy")
+    rows = [board(ladder)[name] for name in ("a", "greedy")]
+    with ladder.store.read() as db:
+        assert list(map(type, read_details.matrix(db, rows, 2)[0][1])) == [float, int]
+        assert read_details.career(db, fixture.versions[0].id, 2).history[0].games == 12
+        assert not read_details.versions_owned_by(db, ann, 2**40, 10)
+        with pytest.raises(NotFoundError):
+            read_matches.find_match(db, 2**40)

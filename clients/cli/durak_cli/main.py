@@ -24,7 +24,7 @@ COMMANDS = {
         ["standings", "versions", "matches", "head-to-head", "records"], "results"
     ),
     "Host a ladder": {"serve": "serve", "doctor": "serve"}
-    | dict.fromkeys(["user", "void", "remove", "export", "backup"], "organise"),
+    | dict.fromkeys(["user", "void", "remove", "export", "backup", "copy-db"], "organise"),
 }
 
 

@@ -55,5 +55,13 @@ RecordFile = Annotated[
     Path, typer.Argument(metavar="FILE", help="A record file, or - for standard input.")
 ]
 Data = Annotated[Path, typer.Option(metavar="DIR", help="The ladder's data folder.")]
+Db = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL",
+        envvar="DURAK_DB",
+        help="The data folder's PostgreSQL database, if it has one.",
+    ),
+]
 BotName = Annotated[str, typer.Argument(metavar="NAME[@N]", help="A bot, or one of its versions.")]
 MatchId = Annotated[int, typer.Argument(min=1, max=MAX_ID, metavar="MATCH", help="A match's id.")]

@@ -39,7 +39,7 @@ def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
     """Answers requests while open. Matches are played once `runner.run` is called."""
     credentials = _credentials(settings)
     with ExitStack() as stack:
-        store = stack.enter_context(closing(Store(data, create=True)))
+        store = stack.enter_context(closing(Store(data, create=True, url=settings.db)))
         stack.enter_context(store.serving())
         ladder = Ladder(store)
         intake = Intake(ladder, settings)

@@ -27,6 +27,7 @@ class Settings:
     web_port: int | None = field(default=None, metadata={"range": (0, 65535)})
     jobs: int = _number(0, 0, 1024)
     cluster: str = ""
+    db: str = field(default="", repr=False)
     tls_cert: str = ""
     tls_key: str = ""
     insecure: bool = False
@@ -65,13 +66,22 @@ def load_settings(file: Path | None, **flags: object) -> Settings:
             guess = difflib.get_close_matches(key, known, 1, 0)[0]
             raise ArenaError(f"{file}: there is no setting {key}. Did you mean {guess}?")
         if wanted := _wrong(known[key], value):
-            raise ArenaError(f"{file}: {key} must be {wanted}, not {value!r}")
+            found = f", not {value!r}" if known[key].repr else ""
+            raise ArenaError(f"{file}: {key} must be {wanted}{found}")
         if key in _PATHS and value:
             values[key] = str(file.parent / Path(value).expanduser())
     if "seats" in values:
         values["seats"] = tuple(sorted(set(values["seats"])))
     values |= {key: value for key, value in flags.items() if value is not None}
     return Settings(**values)
+
+
+def database_url(data: Path, flag: str | None) -> str:
+    """The flag, or else the folder's `db` setting, whatever is wrong with its other ones."""
+    file = data / SETTINGS_FILE
+    if flag is not None or not file.is_file():
+        return flag or ""
+    return str(read_toml(file).get("db", ""))
 
 
 def _wrong(setting: Field[Any], value: Any) -> str | None:

@@ -1,108 +1,124 @@
-"""Opens a ladder's data folder and database, and brings the schema up to date."""
+"""Opens a ladder's data folder and database."""
 
 import fcntl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
 
-from durak_ladder.store.schema import REVISION, ladder
+from durak_ladder.store import pairing, postgres, sqlite
+from durak_ladder.store.migrate import migrate, revision_of
+from durak_ladder.store.schema import ladder
+from durak_ladder.store.server_lock import ServerLock
+from durak_ladder.store.sqlite import DATABASE_FILE
 from durak_referee.errors import ArenaError, HostError, NotFoundError
 
-DATABASE_FILE = "ladder.db"
+_NO_PRIVILEGE = "42501"
 
 
 class Store:
-    def __init__(self, folder: Path, create: bool = False) -> None:
+    def __init__(self, folder: Path, create: bool = False, url: str = "") -> None:
+        """`url` names a PostgreSQL database. Without it, the folder holds one in SQLite."""
         self.folder = folder.absolute()
+        self.on_postgres = bool(url)
+        self._server_lock: ServerLock | None = None
         file = self.folder / DATABASE_FILE
-        if not create and not file.is_file():
-            raise NotFoundError(
-                f"there is no ladder in {folder}: name its folder with --data, "
-                "or start one with `durak serve`"
-            )
-        self.engine = _sqlite(file)
-        with host_errors():
-            self.folder.mkdir(0o700, parents=True, exist_ok=True)
-            if not file.exists():
-                file.touch(0o600)  # it holds the seeds of matches under way
-            self._migrate()
+        self.engine = postgres.open_engine(url) if url else sqlite.open_engine(file)
+        try:
+            with host_errors():
+                if not (create or file.is_file() or (folder / pairing.PAIRING_FILE).is_file()):
+                    raise NotFoundError(
+                        f"there is no ladder in {folder}: name its folder with --data, "
+                        "or start one with `durak serve`"
+                    )
+                if url:
+                    self._prepare_postgres()
+                else:
+                    self._prepare_sqlite(file)
+        except BaseException:
+            self.close()
+            raise
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
         """One consistent view."""
         with host_errors(), self.engine.connect() as db:
+            if self.on_postgres:
+                db.execution_options(isolation_level="REPEATABLE READ")
             yield db
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
         """All or nothing, on disk before it ends, and alone: other writers wait."""
-        with host_errors(), self.engine.begin() as db:
-            db.execute(ladder.update().values(changes=ladder.c.changes))
-            yield db
+        with host_errors():
+            if self._server_lock:
+                self._server_lock.confirm()
+            with self.engine.begin() as db:
+                db.execute(ladder.update().values(changes=ladder.c.changes))
+                if not self.on_postgres:
+                    pairing.require_unpaired(self.folder)  # it may have moved since it was opened
+                yield db
 
     @contextmanager
     def serving(self) -> Iterator[None]:
         """Keeps out a second server, until this process ends in any way."""
-        with host_errors():
-            lock = (self.folder / "server.lock").open("a")
-        with lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise ArenaError(
-                    f"another server is running on {self.folder}: stop it, or use another --data"
-                ) from None
+        with ExitStack() as stack:
+            with host_errors():
+                lock = stack.enter_context((self.folder / "server.lock").open("a"))
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    raise ArenaError(
+                        f"another server is running on {self.folder}: "
+                        "stop it, or use another --data"
+                    ) from None
+                if self.on_postgres:
+                    self._server_lock = ServerLock(self.engine)
+                    stack.callback(setattr, self, "_server_lock", None)
+                    stack.enter_context(self._server_lock.held())
             yield
 
     def close(self) -> None:
         self.engine.dispose()
 
-    def _migrate(self) -> None:
+    def _prepare_sqlite(self, file: Path) -> None:
+        pairing.require_unpaired(self.folder)
+        self.folder.mkdir(0o700, parents=True, exist_ok=True)
+        if not file.exists():
+            file.touch(0o600)  # it holds the seeds of matches under way
         with (self.folder / "migration.lock").open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             with self.engine.begin() as db:
-                revision = None
-                if sa.inspect(db).has_table("alembic_version"):
-                    revision = db.scalar(sa.text("SELECT version_num FROM alembic_version"))
-                if revision == REVISION:
-                    return
-                if revision and int(revision) > int(REVISION):
-                    raise ArenaError(f"{self.folder} is from a newer durak-arena: upgrade this one")
-                from alembic import command, config
+                migrate(db, str(self.folder))
 
-                settings = config.Config(attributes={"connection": db})
-                settings.set_main_option("script_location", "durak_ladder.store:migrations")
-                command.upgrade(settings, "head")
+    def _prepare_postgres(self) -> None:
+        with self.engine.connect() as db:
+            postgres.begin_setup(db)
+            if revision_of(db):
+                migrate(db, "the database")
+                pairing.require_paired(db, self.folder)
+                db.commit()
+            else:
+                postgres.require_empty(db)
+                pairing.require_unused(self.folder)
+                self.folder.mkdir(0o700, parents=True, exist_ok=True)
+                migrate(db, "the database")
+                pairing.pair(db, self.folder)
 
 
 @contextmanager
 def host_errors() -> Iterator[None]:
     try:
         yield
-    except (sa.exc.IntegrityError, sa.exc.ProgrammingError):
-        raise  # those are bugs
     except sa.exc.DBAPIError as error:
-        raise HostError(f"the ladder's database failed: {error.orig}") from None
+        # Without a statement, it is the connection that failed.
+        is_bug = isinstance(error, sa.exc.IntegrityError | sa.exc.ProgrammingError)
+        if is_bug and error.statement and getattr(error.orig, "sqlstate", "") != _NO_PRIVILEGE:
+            raise
+        cause = str(error.orig).partition("\n")[0]
+        raise HostError(f"the ladder's database failed: {cause}") from None
+    except sa.exc.TimeoutError:
+        raise HostError("the ladder's database is too busy: try again") from None
     except OSError as error:
         raise HostError(f"the ladder's data folder failed: {error.strerror or error}") from None
-
-
-def _sqlite(file: Path) -> sa.Engine:
-    url = sa.URL.create("sqlite", database=str(file))
-    engine = sa.create_engine(url, connect_args={"timeout": 60}, pool_size=8, max_overflow=-1)
-
-    @sa.event.listens_for(engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        # Python's own handling would leave reads and schema changes outside the transaction.
-        connection.isolation_level = None
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
-            connection.execute(f"PRAGMA {pragma}")
-
-    @sa.event.listens_for(engine, "begin")
-    def begin(db: sa.Connection) -> None:
-        db.exec_driver_sql("BEGIN")
-
-    return engine

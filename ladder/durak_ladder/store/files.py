@@ -24,7 +24,7 @@ class BotFiles:
         """Moves a flushed folder from `incoming` into place, whole or not at all."""
         if not self.folder(digest).exists():
             folder.rename(self.folder(digest))
-        _flush(self.root)
+        flush(self.root)
 
     def sweep(self, wanted: Collection[str]) -> None:
         for folder in self.root.iterdir():
@@ -49,11 +49,11 @@ def flush_tree(folder: Path) -> int:
     """Puts the files on disk, and returns their size."""
     paths = [*folder.rglob("*"), folder]
     for path in paths:
-        _flush(path)
+        flush(path)
     return sum(path.stat().st_size for path in paths if path.is_file())
 
 
-def _flush(path: Path) -> None:
+def flush(path: Path) -> None:
     fd = os.open(path, os.O_RDONLY)
     try:
         os.fsync(fd)

@@ -32,7 +32,10 @@ MINE, THEIRS = entries.alias("mine"), entries.alias("theirs")
 _BOARD = (
     DESCRIBED.with_only_columns(
         *(bots.c.name, versions.c.number, users.c.name, versions.c.status, ratings.c.elo),
-        *(ratings.c[key] for key in ("margin", "games", "forfeits", "rank", "best_rank", "worst_rank")),
+        *(
+            ratings.c[key]
+            for key in ("margin", "games", "forfeits", "rank", "best_rank", "worst_rank")
+        ),
     )
     .join(ratings, ratings.c.version_id == versions.c.id)
     .where(ratings.c.seats == sa.bindparam("seats"), ON_THE_BOARDS)
@@ -58,14 +61,25 @@ def side_of(version: Row) -> int:
 def standings(db: sa.Connection, seats: int | None) -> views.Standings:
     seats = board_seats(db, seats)
     rows = [_standing(*row) for row in db.execute(_BOARD, {"seats": seats}).all()]
-    sides = {(row.owner, row.owner == HOUSE and row.name) for row in rows if row.status != "benched"}
+    sides = {
+        (row.owner, row.owner == HOUSE and row.name) for row in rows if row.status != "benched"
+    }
     provisional_games = db.execute(sa.select(ladder.c.provisional_games)).scalar_one()
     return views.Standings(seats, rows, provisional_games, len(sides) < seats)
 
 
 def _standing(
-    name: str, number: int, owner: str, status: str, elo: float, margin: float, games: int,
-    forfeits: int, rank: int | None, best_rank: int | None, worst_rank: int | None,
+    name: str,
+    number: int,
+    owner: str,
+    status: str,
+    elo: float,
+    margin: float,
+    games: int,
+    forfeits: int,
+    rank: int | None,
+    best_rank: int | None,
+    worst_rank: int | None,
 ) -> views.Standing:
     unranked = "benched" if status == Status.BENCHED else "provisional"
     return views.Standing(

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from durak_ladder.store import views
 from durak_ladder.store.names import name_key
 from durak_ladder.store.read_bots import MINE, THEIRS, pair_score, rated_at
-from durak_ladder.store.schema import bots, entries, matches, versions
+from durak_ladder.store.schema import MAX_ID, bots, entries, matches, versions
 from durak_ladder.store.users import User
 from durak_ladder.store.versions import DESCRIBED, Row
 
@@ -85,4 +85,4 @@ def versions_owned_by(db: sa.Connection, user: User, skip: int, count: int) -> S
     owned = DESCRIBED.where(bots.c.owner_id == user.id, ~bots.c.removed)
     active = versions.c.current | versions.c.wanted.is_not(None)
     ordered = owned.order_by(active.desc(), versions.c.id.desc())
-    return db.execute(ordered.offset(skip).limit(count)).all()
+    return db.execute(ordered.offset(min(skip, MAX_ID)).limit(count)).all()

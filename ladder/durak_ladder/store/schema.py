@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-REVISION = "1"
+REVISION = "2"
 MAX_ID = 2**31 - 1
 HOUSE = "house"
 """The user who owns the house bots."""
@@ -68,6 +68,8 @@ ladder = sa.Table(
     # The running server's settings, for those who only read.
     _column("provisional_games", sa.Integer),
     _column("seats", sa.JSON),
+    # On PostgreSQL, what its data folder holds too: see `pairing`.
+    _column("pairing", sa.Text, nullable=True),
 )
 
 users = sa.Table(

@@ -80,7 +80,7 @@ def playing(db: sa.Connection) -> Sequence[Row]:
 
 def qualifying(db: sa.Connection) -> Sequence[Row]:
     waiting = DESCRIBED.where(versions.c.status == Status.QUALIFYING, ~bots.c.removed)
-    return db.execute(waiting.order_by(versions.c.wanted, versions.c.id)).all()
+    return db.execute(waiting.order_by(versions.c.wanted.nulls_first(), versions.c.id)).all()
 
 
 def stored_digests(db: sa.Connection) -> set[str]:

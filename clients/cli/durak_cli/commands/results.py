@@ -28,6 +28,7 @@ def standings(
     data: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Read a data folder instead of a server.")
     ] = None,
+    db: options.Db = None,
     server: remote.Server = None,
     tls_ca: remote.Authority = None,
     insecure: remote.Insecure = False,
@@ -35,11 +36,12 @@ def standings(
 ) -> None:
     """Show a ladder's board."""
     if data:
+        from durak_ladder.arena.settings import database_url
         from durak_ladder.store import read_bots
         from durak_ladder.store.database import Store
 
-        with closing(Store(data)) as store, store.read() as db:
-            board = asdict(read_bots.standings(db, seats))
+        with closing(Store(data, url=database_url(data, db))) as store, store.read() as view:
+            board = asdict(read_bots.standings(view, seats))
     else:
         from durak_protocol.v1 import ladder_pb2 as pb
 

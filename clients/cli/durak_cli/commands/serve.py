@@ -1,6 +1,7 @@
 """`durak serve` and `durak doctor`."""
 
 import logging
+import os
 import shlex
 import shutil
 from pathlib import Path
@@ -17,6 +18,7 @@ from durak_referee.text import one_line
 
 def serve(
     data: options.Data = options.DEFAULT_DATA,
+    db: options.Db = None,
     config: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help=f"Settings. Unset, {SETTINGS_FILE} in the data folder."),
@@ -46,6 +48,7 @@ def serve(
 
     settings = load_settings(
         config or _settings_file(data),
+        db=db,
         host=host,
         port=port,
         web_port=web_port,
@@ -56,6 +59,7 @@ def serve(
         insecure=insecure or None,
         sandbox=False if no_sandbox else None,
     )
+    os.environ.pop("DURAK_DB", None)  # no referee or bot is to inherit the password
     _start_logging()
     if not settings.sandbox:
         note("The sandbox is off: any upload can do all that this user can.", style="yellow")

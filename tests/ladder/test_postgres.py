@@ -1,0 +1,177 @@
+import os
+import shutil
+import sys
+from contextlib import closing
+
+import pytest
+import sqlalchemy as sa
+from hosting import Arena
+from ladders import add_bot, play, schedule
+from postgres import PASSWORD, query
+from support import durak, durak_json, wait_for
+
+from durak_ladder.arena.ladder import Ladder
+from durak_ladder.store import copying, schema
+from durak_ladder.store.database import Store
+from durak_referee.errors import ArenaError, HostError
+
+slow = pytest.mark.slow
+LOCKS = "SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND granted"
+
+
+@pytest.fixture
+def url(postgres):
+    return postgres.new_database()
+
+
+def fill(data):
+    with closing(Store(data, create=True)) as store:
+        ladder = Ladder(store)
+        add_bot(ladder, "Zoë", "a")
+        (ladder.files.folder("a-")).mkdir()
+        play(ladder, "a", "greedy", resigner="a")
+        ladder.set_disabled("Zoë", True)
+        schedule(ladder, ["random", "greedy"])
+
+
+def rows(data, url=""):
+    with closing(Store(data, url=url)) as store, store.read() as db:
+        return {
+            name: db.execute(
+                sa.select(*(c for c in table.c if c.name != "pairing")).order_by(*table.primary_key)
+            ).all()
+            for name, table in schema.metadata.tables.items()
+        }
+
+
+def finished(url):
+    return query(url, "SELECT count(*) FROM matches WHERE state = 'finished'")[0][0]
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        "mysql://me:sesame@/db?host={}",
+        "postgresql://me:sesame/db?host={}",
+        "postgresql://me:open@sesame@/db?host={}",
+        "postgresql://me:sesame@/db?host={}",
+        "postgresql://me:sesame@/db?host={}&colour=red",
+        "password=sesame host={}",
+    ],
+)
+def test_a_wrong_url_or_an_absent_server_is_reported_without_the_password(tmp_path, wrong):
+    with pytest.raises(ArenaError, match=r"must look like|database failed") as refusal:
+        Store(tmp_path / "data", create=True, url=wrong.format(tmp_path))
+    assert "sesame" not in str(refusal.value) and not (tmp_path / "data").exists()
+
+
+def test_a_missing_driver_names_the_extra(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    with pytest.raises(ArenaError, match=r"durak-arena\[postgres\]"):
+        Store(tmp_path, create=True, url=f"postgresql:///db?host={tmp_path}")
+
+
+@slow
+def test_a_user_who_may_not_make_tables_is_told(tmp_path, url):
+    query(
+        url, f"CREATE USER guest PASSWORD '{PASSWORD}'; REVOKE CREATE ON SCHEMA public FROM public"
+    )
+    with pytest.raises(HostError, match="permission denied"):
+        Store(tmp_path, create=True, url=url.replace("//durak:", "//guest:"))
+
+
+@slow
+def test_a_folder_opens_only_with_its_own_database(tmp_path, postgres, url):
+    data, other = tmp_path / "data", postgres.new_database()
+    fill(data)
+    with pytest.raises(ArenaError, match="copy-db"):
+        Store(data, create=True, url=url)
+    with closing(Store(data)) as opened_before:
+        copying.move_to_postgres(data, url)
+        with pytest.raises(ArenaError, match="is in PostgreSQL"), opened_before.write():
+            pass
+    for wrong, words in (("", "is in PostgreSQL"), (other, "is empty")):
+        with pytest.raises(ArenaError, match=words):
+            Store(data, create=True, url=wrong)
+    (tmp_path / "bare/bots/digest").mkdir(parents=True)
+    with pytest.raises(ArenaError, match="has bots"):
+        Store(tmp_path / "bare", create=True, url=other)
+    Store(tmp_path / "other", create=True, url=other).close()
+    for folder in (data, tmp_path / "new"):
+        with pytest.raises(ArenaError, match="another ladder"):
+            Store(folder, create=True, url=other)
+
+
+@slow
+def test_a_copy_that_fails_changes_neither_side(tmp_path, url, monkeypatch):
+    fill(tmp_path)
+    before = rows(tmp_path)
+    with monkeypatch.context() as patch, pytest.raises(HostError, match="data folder failed"):
+        patch.setattr("durak_ladder.store.pairing.flush", lambda path: (path / "absent").stat())
+        copying.move_to_postgres(tmp_path, url)
+    assert rows(tmp_path) == before
+    copying.move_to_postgres(tmp_path, url)
+    assert rows(tmp_path, url) == before
+
+
+@slow
+def test_a_copied_ladder_plays_on_and_its_backup_is_a_folder_on_sqlite(tmp_path, url):
+    arena, backup = Arena(tmp_path, sandbox=False), tmp_path / "backup"
+    fill(arena.data)
+    with arena:
+        assert "server is running" in durak("copy-db", url, "--data", arena.data, status=1).stderr
+    before = rows(arena.data)
+    durak("copy-db", url, "--data", arena.data)
+    assert rows(arena.data, url) == before
+    env = os.environ | {"DURAK_DB": url}
+    durak("user", "add", "bob", "--data", arena.data, env=env)
+    with Arena(tmp_path, sandbox=False, db=url, provisional_games=120):
+        wait_for(lambda: finished(url) > len(before["matches"]))
+    durak("backup", backup, "--data", arena.data)
+    assert rows(backup) == rows(arena.data, url) and (backup / "bots/a-").is_dir()
+    assert durak_json("standings", "--data", backup) == durak_json(
+        "standings", "--data", arena.data
+    )
+    with pytest.raises(ArenaError, match="not empty"):
+        copying.move_to_postgres(backup, url)
+
+
+@slow
+def test_a_ladder_outlives_a_restart_and_still_keeps_a_second_server_out(tmp_path, postgres, url):
+    with Arena(tmp_path, "--db", url, sandbox=False, provisional_games=10**6) as arena:
+        wait_for(lambda: finished(url))
+        postgres.stop()
+        try:
+            wait_for(lambda: "held up" in arena.log)
+        finally:
+            postgres.start()
+        before = finished(url)
+        wait_for(lambda: finished(url) > before + 1)
+        assert {match.state for match in arena.matches()} <= {"scheduled", "finished"}
+        twin = shutil.copytree(arena.data, tmp_path / "twin")
+        second = durak("serve", "--data", twin, "--db", url, "--port", 0, "--web-port", 0, status=1)
+        assert "another server is running on this database" in second.stderr
+    assert PASSWORD not in arena.log
+
+
+@slow
+def test_a_server_that_lost_its_lock_to_another_writes_nothing(tmp_path, url, monkeypatch):
+    monkeypatch.setattr("durak_ladder.store.server_lock.CHECK_SECONDS", 3600)
+    with closing(Store(tmp_path / "data", create=True, url=url)) as first, first.serving():
+        twin = shutil.copytree(first.folder, tmp_path / "twin")
+        query(url, f"SELECT pg_terminate_backend(pid, 60000) FROM ({LOCKS}) AS holders")
+        with (
+            closing(Store(twin, url=url)) as second,
+            second.serving(),
+            pytest.raises(HostError, match="another server"),
+            first.write(),
+        ):
+            pass
+
+
+@slow
+def test_an_idle_server_takes_its_lock_again(tmp_path, postgres, url):
+    with closing(Store(tmp_path, create=True, url=url)) as store, store.serving():
+        postgres.stop()
+        postgres.start()
+        wait_for(lambda: query(url, LOCKS))
