@@ -82,3 +82,14 @@ def test_ctrl_c_at_the_prompt_leaves_no_bot(tmp_path):
 def test_a_table_that_cannot_be_is_refused():
     assert "at most 3" in durak("play", *["greedy"] * 4, status=2).stderr
     assert "seats 0 to 1" in durak("play", "--seat", 2, status=2).stderr
+
+
+def test_a_closed_output_ends_the_game_without_a_traceback():
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([*DURAK, "play", "--seed", "3"], bufsize=0, **pipes) as game:
+        while b"Hand:" not in game.stdout.readline():
+            assert game.poll() is None
+        game.stdout.close()
+        game.stdin.write(b"1\n" * 5)
+        assert b"Traceback" not in game.stderr.read()
+    assert game.returncode == 1

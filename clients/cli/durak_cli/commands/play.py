@@ -27,8 +27,7 @@ def play(
     record: options.RecordTo = None,
 ) -> None:
     """Play a game yourself, against one to three bots."""
-    import asyncio
-
+    from durak_cli import event_loop
     from durak_cli.person import play_game
 
     names = bots or ["heuristic"]
@@ -44,7 +43,7 @@ def play(
         lineup = list(rivals)
         lineup.insert(seating[seat], BotSpec("human", BotKind.COMMAND, run=()))
         spec = MatchSpec(tuple(lineup), seed, range(1), mirrored=False, time_control=None)
-        game = asyncio.run(play_game(spec, seating, seat))
+        game = event_loop.run(play_game(spec, seating, seat))
         note(f"Seed: {one_line(seed)}")  # only now, because it gives the deck away
         if writer:
             writer.write([game.record(spec)])

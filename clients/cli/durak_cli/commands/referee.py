@@ -41,8 +41,7 @@ def referee(
     record: options.RecordTo = None,
 ) -> None:
     """Keep seats open for bots that you start by hand, with clocks off and every move shown."""
-    import asyncio
-
+    from durak_cli import event_loop
     from durak_cli.open_table import host
 
     names = bots or ["greedy"]
@@ -64,4 +63,4 @@ def referee(
             time_control=None,
         )
         note(f"Seed: {one_line(spec.seed)}")
-        asyncio.run(host(spec, port, writer, in_rounds=deals is None))
+        event_loop.run(host(spec, port, writer, in_rounds=deals is None))

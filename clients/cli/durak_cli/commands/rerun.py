@@ -32,8 +32,7 @@ def rerun(
     ] = None,
 ) -> None:
     """Give a bot the turns of one seat in a recorded game, and find the first move that differs."""
-    import asyncio
-
+    from durak_cli import event_loop
     from durak_cli.rerunning import report, run_again
     from durak_referee.rerun import has_turn_seeds
 
@@ -53,7 +52,7 @@ def rerun(
                 "the original ones: a bot that uses them may differ.",
                 style="yellow",
             )
-        result = asyncio.run(run_again(record, seat, spec, port))
+        result = event_loop.run(run_again(record, seat, spec, port))
     if not report(result):
         raise typer.Exit(1)
 
