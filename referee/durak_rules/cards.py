@@ -53,7 +53,7 @@ class Card(int):
         return self.suit == trump
 
     def __repr__(self) -> str:
-        return RANKS[self.rank - 6] + self.suit
+        return _NAMES[self]
 
     def __format__(self, spec: str) -> str:
         return format(repr(self), spec)
@@ -62,6 +62,7 @@ class Card(int):
 DECK = tuple(Card(number) for number in range(24, 60))
 """All cards, by rank and then suit."""
 
+_NAMES = {card: RANKS[card.rank - 6] + card.suit for card in DECK}
 _BY_NAME = {str(card): card for card in DECK}
 CARD_BY_NUMBER: dict[int, Card] = {card: card for card in DECK}
 
@@ -97,7 +98,7 @@ def cards_of(mask: int) -> tuple[Card, ...]:
 
 
 def format_cards(cards: Iterable[Card]) -> str:
-    return " ".join(map(str, cards))
+    return " ".join(map(_NAMES.__getitem__, cards))
 
 
 def parse_cards(text: str) -> tuple[Card, ...]:

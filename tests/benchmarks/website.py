@@ -54,12 +54,11 @@ def measure_pages(arena):
         times = asyncio.run(_read(port, pause))
         print(f"each reader pauses {pause} s on average between pages")
         everything = [ms for kind in times.values() for ms in kind]
-        # Readers that never pause measure the queue, so the targets are for those that do.
-        for kind in PAGES if pause else []:
+        for kind in PAGES:
             report(f"  {kind}: median", statistics.median(times[kind]), "ms", at_most=100)
         report("  all pages: median", statistics.median(everything), "ms")
         worst = statistics.quantiles(everything, n=100)[-1]
-        report("  all pages: 99th percentile", worst, "ms", at_most=500 if pause else None)
+        report("  all pages: 99th percentile", worst, "ms", at_most=500)
         report("  pages", len(everything) / SECONDS, "a second")
         report("  matches played meanwhile", arena.log.count("is over") - played, "", at_least=1)
 

@@ -34,7 +34,7 @@ def require_unpaired(folder: Path) -> None:
     if (folder / PAIRING_FILE).exists():
         raise ArenaError(
             f"the ladder of {folder} is in PostgreSQL: name its database with --db, "
-            "DURAK_DB or db in arena.toml"
+            f"DURAK_DB or db in arena.toml. If `durak copy-db` was cut off, delete {PAIRING_FILE}"
         )
 
 

@@ -1,8 +1,10 @@
 """The read-only JSON API. Its fields are those of ladder.proto."""
 
+import json
 from dataclasses import dataclass
 from typing import Annotated
 
+import sqlalchemy as sa
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
@@ -46,11 +48,14 @@ async def index(request: Request) -> HTMLResponse:
     return HTMLResponse(render("api.html", paths=request.app.openapi()["paths"]))
 
 
-@router.get("/standings")
-def standings(site: TheSite, seats: Seats = None) -> views.Standings:
+@router.get("/standings", response_model=views.Standings)
+async def standings(site: TheSite, request: Request, seats: Seats = None) -> Response:
     """One board: the ranked bots, best first, and then the others."""
-    with site.read() as db:
-        return read_bots.standings(db, seats)
+
+    def build(db: sa.Connection) -> str:
+        return json.dumps(read_bots.standings(db, seats), default=vars, ensure_ascii=False)
+
+    return await site.public_page(request, build, "application/json")
 
 
 @router.get("/bots/{name}")

@@ -6,7 +6,7 @@ from importlib.resources import files
 from typing import Annotated
 
 import sqlalchemy as sa
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse
 from markdown_it import MarkdownIt
 from markupsafe import Markup
@@ -30,9 +30,9 @@ router = APIRouter(include_in_schema=False)
 
 
 @router.get("/")
-def standings(
+async def standings(
     site: TheSite, request: Request, seats: Seats = None, page: PageNumber = 1
-) -> HTMLResponse:
+) -> Response:
     def build(db: sa.Connection) -> str:
         board = read_bots.standings(db, seats)
         shown = paged(board.standings, page, BOARD_ROWS)
@@ -51,11 +51,11 @@ def standings(
             only_house=all(row.owner == HOUSE for row in board.standings),
         )
 
-    return site.public_page(request, build)
+    return await site.public_page(request, build)
 
 
 @router.get("/bots/{name}")
-def bot(
+async def bot(
     site: TheSite,
     request: Request,
     name: str,
@@ -63,7 +63,7 @@ def bot(
     seats: Seats = None,
     opponents: PageNumber = 1,
     older: PageNumber = 1,
-) -> HTMLResponse:
+) -> Response:
     def build(db: sa.Connection) -> str:
         row = versions.find_version(db, f"{name}@{version}" if version else name)
         size = read_bots.board_seats(db, seats)
@@ -83,11 +83,11 @@ def bot(
             matches=read_matches.list_matches(db, f"{row.name}@{row.number}", 0, 8),
         )
 
-    return site.public_page(request, build)
+    return await site.public_page(request, build)
 
 
 @router.get("/matches")
-def matches(site: TheSite, request: Request, bot: str = "", before: Before = 0) -> HTMLResponse:
+async def matches(site: TheSite, request: Request, bot: str = "", before: Before = 0) -> Response:
     def build(db: sa.Connection) -> str:
         found = read_matches.list_matches(db, bot, before, LIST_ROWS + 1)
         older = found[LIST_ROWS - 1].id if len(found) > LIST_ROWS else None
@@ -95,18 +95,18 @@ def matches(site: TheSite, request: Request, bot: str = "", before: Before = 0) 
             "matches.html", matches=found[:LIST_ROWS], bot=bot, before=before, older=older
         )
 
-    return site.public_page(request, build)
+    return await site.public_page(request, build)
 
 
 @router.get("/matches/{match_id}")
-def match(
+async def match(
     site: TheSite,
     request: Request,
     match_id: Id,
     loser: Annotated[int | None, Query(ge=0, le=3)] = None,
     end: End | None = None,
     page: PageNumber = 1,
-) -> HTMLResponse:
+) -> Response:
     def build(db: sa.Connection) -> str:
         found = read_matches.find_match(db, match_id)
         if loser is not None and loser >= len(found.entries):
@@ -121,11 +121,11 @@ def match(
         shown = paged(chosen, page, LIST_ROWS)
         return render("match.html", match=found, page=shown, loser=loser, end=end, ends=list(End))
 
-    return site.public_page(request, build)
+    return await site.public_page(request, build)
 
 
 @router.get("/matches/{match_id}/games/{number}")
-def game(site: TheSite, request: Request, match_id: Id, number: Id) -> HTMLResponse:
+async def game(site: TheSite, request: Request, match_id: Id, number: Id) -> Response:
     def build(db: sa.Connection) -> str:
         found = read_matches.find_match(db, match_id)
         records = read_matches.records_of(db, match_id, slice(number - 1, number))
@@ -134,7 +134,7 @@ def game(site: TheSite, request: Request, match_id: Id, number: Id) -> HTMLRespo
         games = [viewer_data(number, records[0])]
         return render("game.html", match=found, number=number, games=games)
 
-    return site.public_page(request, build)
+    return await site.public_page(request, build)
 
 
 @router.get("/take-part")

@@ -1,7 +1,7 @@
 """Templates, and the filters that they use. Nothing here needs a server."""
 
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
@@ -13,11 +13,13 @@ HERE = Path(__file__).parent
 STATIC = HERE / "static"
 
 
+@lru_cache(maxsize=4096)
 def link(path: str, **parameters: object) -> str:
     query = urlencode({key: value for key, value in parameters.items() if value is not None})
     return f"{path}?{query}" if query else path
 
 
+@lru_cache(maxsize=4096)
 def bot_path(name: str) -> str:
     return f"/bots/{quote(name, safe='')}"
 

@@ -2,22 +2,20 @@
 
 import math
 from collections.abc import Callable, Sequence
-from threading import Lock
 from typing import Annotated, Generic, NamedTuple, TypeVar
 
 import sqlalchemy as sa
-from fastapi import Depends, Path, Query, Request
-from fastapi.responses import HTMLResponse
+from fastapi import Depends, Path, Query, Request, Response
 
 from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.settings import Settings
 from durak_ladder.store.schema import MAX_ID
+from durak_ladder.web.cache import PageCache
 from durak_ladder.web.throttle import Throttle
 from durak_referee.errors import NotFoundError
 
 T = TypeVar("T")
-CACHED_PAGES = 64
 
 Seats = Annotated[int | None, Query(ge=2, le=4, description="Unset, the smallest table played.")]
 PageNumber = Annotated[int, Query(ge=1, le=MAX_ID)]
@@ -31,22 +29,14 @@ class Site:
         self.grpc_port = grpc_port
         self.read = ladder.store.read
         self.joins = Throttle(per_hour=20)
-        self._pages: dict[str, bytes] = {}
-        self._changes = -1
-        self._lock = Lock()
+        self._cache = PageCache(ladder)
 
-    def public_page(self, request: Request, build: Callable[[sa.Connection], str]) -> HTMLResponse:
-        """A page that is the same for everybody, kept until the ladder changes."""
-        key = f"{request.url.path}?{request.url.query}"
-        # Threads that build pages side by side only fight over the interpreter.
-        with self._lock, self.read() as db:
-            if (changes := self.ladder.changes(db)) != self._changes:
-                self._pages, self._changes = {}, changes
-            page = self._pages.pop(key, None) or build(db).encode(errors="replace")
-            self._pages[key] = page
-            if len(self._pages) > CACHED_PAGES:
-                del self._pages[next(iter(self._pages))]
-        return HTMLResponse(page)
+    async def public_page(
+        self, request: Request, build: Callable[[sa.Connection], str], kind: str = "text/html"
+    ) -> Response:
+        """A page that is the same for everybody."""
+        key = request.scope["path"], request.scope["query_string"]
+        return Response(await self._cache.get(key, build), media_type=kind)
 
 
 async def _site(request: Request) -> Site:
