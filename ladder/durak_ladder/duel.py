@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import cycle, islice
 
+from durak_ladder.losses import WHOLE_LOSS, twelfths_lost
 from durak_ladder.ratings.sprt import Losses
 from durak_referee.result import Game
 from durak_referee.spec import MatchSpec
@@ -29,6 +30,5 @@ def deal_losses(deals: Iterable[tuple[MatchSpec, list[Game]]], seats: int) -> It
         yield Losses(_lost(0, games), old)
 
 
-def _lost(bot: int, games: list[Game]) -> float:
-    shares = [1 - game.outcome.score(game.seating.index(bot)) for game in games]
-    return round(12 * sum(shares)) / 12
+def _lost(place: int, games: list[Game]) -> float:
+    return twelfths_lost(games)[place] / WHOLE_LOSS

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from durak_ladder.losses import forfeiter, score, twelfths_lost
 from durak_referee.result import Cause, Fault, Game
 from durak_referee.spec import MatchSpec
 from durak_rules.records import Record
@@ -26,19 +27,14 @@ class Tally:
     def add_deal(self, match: MatchSpec, games: list[Game]) -> None:
         self.deals += games[0].deal != self._last_deal
         self._last_deal = games[0].deal
-        # Twelfths are exact for a loss shared by two, three or four.
-        twelfths = [12 * len(games)] * len(match.bots)
         for game in games:
             self.games += 1
             self.decisions += len(game.moves)
-            losers = game.outcome.losers
-            for seat in losers:
-                twelfths[game.seating[seat]] -= 12 // len(losers)
             if game.fault:
-                loser = self.bots[match.bots[game.seating[losers[0]]].name]
+                loser = self.bots[match.bots[forfeiter(game)].name]
                 loser.forfeits[game.fault.cause] += 1
                 if game.fault.cause not in loser.first_forfeits:
                     first = self.games, game.fault, game.record(match)
                     loser.first_forfeits[game.fault.cause] = first
-        for bot, score in zip(match.bots, twelfths, strict=True):
-            self.bots[bot.name].deal_scores[score / (12 * len(games))] += 1
+        for bot, lost in zip(match.bots, twelfths_lost(games), strict=True):
+            self.bots[bot.name].deal_scores[score(lost, len(games))] += 1

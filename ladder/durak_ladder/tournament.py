@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations, permutations
 
+from durak_ladder.losses import pair_score
 from durak_ladder.ratings.results import Results
 from durak_referee.spec import MatchSpec
 from durak_rules import End, Outcome
@@ -65,5 +66,4 @@ class Scores:
         """The share of the two bots' losses at one table that `other` took, and their games."""
         if not (games := self._met[bot, other]):
             return None
-        mine, theirs = self._lost[bot, other], self._lost[other, bot]
-        return (theirs / (mine + theirs) if mine + theirs else 0.5), games
+        return pair_score(self._lost[bot, other], self._lost[other, bot]), games

@@ -1,6 +1,5 @@
 """All that decides a tournament's games, as saved, and how two such sets differ."""
 
-import hashlib
 import json
 import os
 import shlex
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from durak_referee.bots import HOUSE_BOTS
 from durak_referee.errors import ArenaError
-from durak_referee.packing import files_of
+from durak_referee.packing import file_digest, files_of
 from durak_referee.spec import BotKind, BotSpec
 from durak_referee.text import one_line
 
@@ -87,7 +86,7 @@ def entrant(bot: BotSpec, is_output: Callable[[Path], bool]) -> Entrant:
             paths = {path.relative_to(bot.folder).as_posix(): path for path in files_of(bot)}
         else:
             paths = _named_files(bot.run, bot.folder)
-        files = {name: _digest(path) for name, path in paths.items() if not is_output(path)}
+        files = {name: file_digest(path) for name, path in paths.items() if not is_output(path)}
     except OSError as error:
         raise ArenaError(f"cannot read {error.filename}: {error.strerror}") from None
     return Entrant(bot.name, None, list(bot.run), files)
@@ -96,11 +95,6 @@ def entrant(bot: BotSpec, is_output: Callable[[Path], bool]) -> Entrant:
 def _named_files(words: Sequence[str], folder: str) -> dict[str, Path]:
     names = [*words, *(word.partition("=")[2] for word in words)]  # as in --model=weights.npz
     return {name: Path(folder, name) for name in names if os.path.isfile(Path(folder, name))}
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _shown(value: object) -> str:

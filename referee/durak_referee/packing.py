@@ -59,12 +59,13 @@ def stage(upload: Path, file_name: str, scratch: Path) -> BotSpec:
 
 def digest_of(bot: BotSpec) -> str:
     """Depends on the command and the files' names and contents, but not on how they were packed."""
-    listing = {}
-    for path in files_of(bot):
-        with path.open("rb") as file:
-            name = path.relative_to(bot.folder).as_posix()
-            listing[name] = hashlib.file_digest(file, "sha256").hexdigest()
+    listing = {path.relative_to(bot.folder).as_posix(): file_digest(path) for path in files_of(bot)}
     return hashlib.sha256(json.dumps([bot.run, listing], sort_keys=True).encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def file_bot(path: Path) -> BotSpec:

@@ -8,7 +8,7 @@ from durak_ladder.arena.ladder import Ladder
 from durak_ladder.ratings.fit import fit
 from durak_ladder.ratings.results import Results
 from durak_ladder.store import (
-    matches,
+    logs,
     read_bots,
     read_details,
     read_matches,
@@ -160,25 +160,24 @@ def test_seed_records_and_logs_are_released_only_when_the_match_is_over(ladder):
         with pytest.raises(DeniedError):
             read_matches.records_of(db, fixture.id)
         with pytest.raises(DeniedError):
-            read_bots.log_of(db, ann, "a", fixture.id, False)
+            logs.log_of(db, ann, "a", fixture.id, False)
     ladder.finish([(fixture, result_of(fixture))])
     with ladder.store.read() as db:
         assert read_matches.find_match(db, fixture.id).seed == fixture.seed
-        assert read_bots.log_of(db, ann, "a", 0, False) == f"a in match {fixture.id}\n"
-        assert read_bots.log_of(db, ann, "a", 0, True) == "qualifying log"
+        assert logs.log_of(db, ann, "a", 0, False) == f"a in match {fixture.id}\n"
+        assert logs.log_of(db, ann, "a", 0, True) == "qualifying log"
         with pytest.raises(DeniedError):
-            read_bots.log_of(db, bob, "a", fixture.id, False)
+            logs.log_of(db, bob, "a", fixture.id, False)
 
 
 def test_old_logs_make_way(ladder, monkeypatch):
-    for module in (matches, read_bots):
-        monkeypatch.setattr(module, "LOGS_KEPT", 2)
+    monkeypatch.setattr(logs, "LOGS_KEPT", 2)
     ann = add_bot(ladder, "ann", "a")
     oldest, kept, _ = [play(ladder, "a", "greedy") for _ in range(3)]
     with ladder.store.read() as db:
-        assert read_bots.log_of(db, ann, "a", kept.id, False)
+        assert logs.log_of(db, ann, "a", kept.id, False)
         with pytest.raises(NotFoundError, match="last 2 logs"):
-            read_bots.log_of(db, ann, "a", oldest.id, False)
+            logs.log_of(db, ann, "a", oldest.id, False)
 
 
 def test_head_to_head_agrees_with_the_match(ladder):

@@ -4,8 +4,9 @@ import logging
 
 import sqlalchemy as sa
 
+from durak_ladder.losses import forfeited_by
 from durak_ladder.store import schema, versions
-from durak_ladder.store.matches import Fixture, forfeited_by
+from durak_ladder.store.matches import Fixture
 from durak_ladder.store.schema import MatchState, entries, matches
 from durak_referee.result import MatchResult
 

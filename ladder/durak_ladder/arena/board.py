@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import sqlalchemy as sa
 
+from durak_ladder.losses import WHOLE_LOSS
 from durak_ladder.ratings.fit import ANCHOR_BOT, Ratings, fit_single_games
 from durak_ladder.ratings.paired import Z95
 from durak_ladder.store import sums
@@ -54,9 +55,8 @@ class Board:
             ANCHOR_BOT if version_id == anchor else str(version_id) for version_id in self.index
         ]
         lineups = np.searchsorted(ids, totals.lineups)
-        self.fit = fit_single_games(
-            names, lineups, totals.games, totals.losses / 12, totals.products / 144
-        )
+        losses, products = totals.losses / WHOLE_LOSS, totals.products / WHOLE_LOSS**2
+        self.fit = fit_single_games(names, lineups, totals.games, losses, products)
         forfeits = np.bincount(lineups.ravel(), totals.forfeits.ravel(), len(ids))
 
         enough = max(1, db.execute(sa.select(ladder.c.provisional_games)).scalar_one())

@@ -5,8 +5,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from durak_ladder.arena.settings import Settings
+from durak_ladder.losses import forfeited_by
 from durak_ladder.store.files import BotFiles
-from durak_ladder.store.matches import Fixture, forfeited_by, log_text
+from durak_ladder.store.logs import log_text
+from durak_ladder.store.matches import Fixture
 from durak_ladder.store.versions import Row, label_of
 from durak_referee.bots import house_bot
 from durak_referee.result import MatchResult

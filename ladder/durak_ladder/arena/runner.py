@@ -12,6 +12,7 @@ from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.scheduler import Scheduler
 from durak_ladder.arena.settings import Settings
 from durak_ladder.executor import Executor
+from durak_ladder.losses import score, twelfths_lost
 from durak_ladder.store import matches, versions
 from durak_ladder.store.database import host_errors
 from durak_ladder.store.matches import Fixture
@@ -83,7 +84,7 @@ class Runner:
         for future in done:
             job, error = self._running[future], future.exception()
             if future in played:
-                log.info("%s is over: %s", _title(job), _scores(*played[future]))
+                log.info("%s is over: %s", _title(job), _scores(future.result()))
             elif isinstance(job, Qualifier) and not error:
                 self._judge(job, future.result())
             elif isinstance(job, Qualifier) and isinstance(error, BotError):
@@ -194,9 +195,6 @@ def _title(job: Job) -> str:
     return f"Match {job.id} ({', '.join(map(label_of, job.versions))})"
 
 
-def _scores(fixture: Fixture, result: MatchResult) -> str:
-    scores = [0.0] * len(fixture.versions)
-    for game in result.games:
-        for seat, place in enumerate(game.seating):
-            scores[place] += game.outcome.score(seat) / fixture.games
-    return ", ".join(f"{score:.0%}" for score in scores)
+def _scores(result: MatchResult) -> str:
+    games = result.games
+    return ", ".join(f"{score(lost, len(games)):.0%}" for lost in twelfths_lost(games))

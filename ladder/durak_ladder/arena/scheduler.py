@@ -5,18 +5,17 @@ from collections.abc import Mapping, Sequence
 from random import Random
 
 import numpy as np
-from numpy.typing import NDArray
 
 from durak_ladder.arena.board import Board
 from durak_ladder.arena.settings import Settings
 from durak_ladder.ratings.paired import ELO_PER_LOG
+from durak_ladder.ratings.sample import Floats, Indexes
 
 CANDIDATES = 400
 LEAST_PLAYED_EVERY = 5
 
 Lineup = tuple[int, ...]
 """Version ids, in rising order."""
-Floats = NDArray[np.float64]
 
 
 class Scheduler:
@@ -89,10 +88,10 @@ def _variance_saved(
     strengths = board.fit.elo / ELO_PER_LOG
     covariance = board.fit.model_covariance / ELO_PER_LOG**2
 
-    def places(lineups: list[Lineup]) -> NDArray[np.intp]:
+    def places(lineups: list[Lineup]) -> Indexes:
         return np.array([[board.index[version] for version in lineup] for lineup in lineups])
 
-    def gain(at: NDArray[np.intp]) -> Floats:
+    def gain(at: Indexes) -> Floats:
         """G, such that a match changes the covariance C to C - C[:, at] G C[at, :]."""
         odds = np.exp(strengths[at].min(axis=1, keepdims=True) - strengths[at])
         loses = odds / odds.sum(axis=1, keepdims=True)

@@ -12,7 +12,7 @@ import grpc
 from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.settings import Settings
-from durak_ladder.store import read_bots, read_matches, users, versions
+from durak_ladder.store import logs, read_bots, read_matches, users, versions
 from durak_ladder.store.names import split_version
 from durak_ladder.store.users import User
 from durak_ladder.store.versions import Row
@@ -89,7 +89,7 @@ class LadderService(LadderServiceServicer):
     def GetLog(self, request: pb.GetLogRequest, context: Context) -> pb.GetLogResponse:
         user = self._user(context)
         with self._read() as db:
-            text = read_bots.log_of(db, user, request.bot, request.match, request.qualifying)
+            text = logs.log_of(db, user, request.bot, request.match, request.qualifying)
         return pb.GetLogResponse(text=text)
 
     @_with_status

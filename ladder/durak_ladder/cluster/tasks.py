@@ -75,14 +75,14 @@ def missing(digests: Sequence[str]) -> set[str]:
 
 def receive(needed: Sequence[str], parcels: Mapping[str, tuple[bytes, str]]) -> None:
     """Takes each bot's zip and program, without dropping the others that the match needs."""
-    with _cache().holding(needed), host_errors():
+    with _cache().holding(needed), _cache_errors():
         for digest, (packed, program) in parcels.items():
             _cache().add(digest, packed, program)
             log.info("Received the files of bot %s", digest)
 
 
 @contextmanager
-def host_errors() -> Iterator[None]:
+def _cache_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -90,7 +90,7 @@ def host_errors() -> Iterator[None]:
 
 
 def _cache() -> Cache:
-    with _making_cache, host_errors():
+    with _making_cache, _cache_errors():
         return _cache_in(distributed.get_worker().local_directory)
 
 

@@ -1,21 +1,19 @@
 """Writes matches: scheduled, finished or void."""
 
-import zlib
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from durak_ladder.losses import forfeited_by, twelfths_lost
 from durak_ladder.store import sums
+from durak_ladder.store.logs import keep_log, log_text
 from durak_ladder.store.packed_games import pack_games
-from durak_ladder.store.schema import MatchState, entries, logs, match_games, matches, now, versions
+from durak_ladder.store.schema import MatchState, entries, match_games, matches, now, versions
 from durak_ladder.store.versions import DESCRIBED, Row
-from durak_referee.result import BotReport, Game, MatchResult
+from durak_referee.result import MatchResult
 from durak_rules.deals import new_seed
-
-LOGS_KEPT = 20
-"""For each version. Logs would otherwise take far more room than the games."""
 
 
 class Fixture(NamedTuple):
@@ -63,7 +61,7 @@ def finish(db: sa.Connection, fixture: Fixture, result: MatchResult) -> bytes | 
     if not db.execute(done).rowcount:
         return None
     db.execute(match_games.insert().values(match_id=fixture.id, packed=pack_games(games)))
-    losses = sums.split(sums.rows_of([summed], len(ids)), len(ids)).losses[0]
+    losses = twelfths_lost(games)
     for place, report in enumerate(result.bots):
         forfeited = forfeited_by(place, games)
         causes = Counter(str(game.fault.cause) for game in forfeited if game.fault)
@@ -71,7 +69,7 @@ def finish(db: sa.Connection, fixture: Fixture, result: MatchResult) -> bytes | 
             entries.update()
             .filter_by(match_id=fixture.id, place=place)
             .values(
-                loss_twelfths=int(losses[place]),
+                loss_twelfths=losses[place],
                 forfeits=len(forfeited),
                 causes=dict(causes) or None,
                 think_median_ms=report.think_time.median * 1000,
@@ -79,18 +77,8 @@ def finish(db: sa.Connection, fixture: Fixture, result: MatchResult) -> bytes | 
             )
         )
         if text := log_text(report, forfeited):
-            _keep_log(db, ids[place], fixture.id, text)
+            keep_log(db, ids[place], fixture.id, text)
     return summed
-
-
-def forfeited_by(place: int, games: Sequence[Game]) -> list[Game]:
-    return [game for game in games if game.fault and game.seating[game.outcome.losers[0]] == place]
-
-
-def log_text(report: BotReport, forfeited: Sequence[Game]) -> str:
-    """What the bot printed, and then why it forfeited its first few games."""
-    notes = [f"[referee] game {game.deal + 1}: {game.fault}\n" for game in forfeited[:5]]
-    return report.log.text() + "".join(notes)
 
 
 def void(db: sa.Connection, match_id: int, note: str) -> int:
@@ -105,11 +93,3 @@ def void_all_of(db: sa.Connection, bot_id: int, note: str) -> int:
 def _void(db: sa.Connection, which: sa.ColumnElement[bool], note: str) -> int:
     counted = matches.update().where(which, matches.c.state != MatchState.VOID)
     return db.execute(counted.values(state=MatchState.VOID, note=note)).rowcount
-
-
-def _keep_log(db: sa.Connection, version_id: int, match_id: int, text: str) -> None:
-    packed = zlib.compress(text.encode(errors="replace"))
-    db.execute(logs.insert().values(version_id=version_id, match_id=match_id, packed=packed))
-    its = logs.c.version_id == version_id
-    kept = sa.select(logs.c.match_id).where(its).order_by(logs.c.match_id.desc()).limit(LOGS_KEPT)
-    db.execute(logs.delete().where(its, logs.c.match_id.not_in(kept)))

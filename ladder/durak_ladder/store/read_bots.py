@@ -1,31 +1,27 @@
 """Reads standings, versions and what a version has done."""
 
-import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 
 import sqlalchemy as sa
 
+from durak_ladder.losses import pair_score
 from durak_ladder.store import views
-from durak_ladder.store.matches import LOGS_KEPT
-from durak_ladder.store.names import split_version
 from durak_ladder.store.schema import (
     HOUSE,
-    MAX_ID,
     MatchState,
     Status,
     bots,
     entries,
     ladder,
-    logs,
     matches,
     ratings,
     users,
     versions,
 )
 from durak_ladder.store.users import User
-from durak_ladder.store.versions import DESCRIBED, ON_THE_BOARDS, Row, own_version
-from durak_referee.errors import ArenaError, DeniedError, NotFoundError
+from durak_ladder.store.versions import DESCRIBED, ON_THE_BOARDS, Row
+from durak_referee.errors import ArenaError
 from durak_rules.events import SEAT_COUNTS
 
 MINE, THEIRS = entries.alias("mine"), entries.alias("theirs")
@@ -140,34 +136,6 @@ def head_to_head(db: sa.Connection, version_id: int, seats: int) -> list[views.O
     return sorted(opponents, key=lambda row: (row.score, row.name, row.version))
 
 
-def pair_score(my_losses: int, their_losses: int) -> float:
-    return their_losses / (my_losses + their_losses) if my_losses or their_losses else 0.5
-
-
 def rated_at(seats: int) -> sa.ColumnElement[bool]:
     # Hides the index, or SQLite would walk all of a board's matches to find one version's.
     return sa.and_(matches.c.state.concat("") == MatchState.FINISHED, matches.c.seats + 0 == seats)
-
-
-def log_of(db: sa.Connection, user: User, bot: str, match_id: int, qualifying: bool) -> str:
-    version, match_id = own_version(db, user, bot), min(match_id, MAX_ID)
-    played = sa.select(entries.c.match_id, entries.c.version_id, entries.c.loss_twelfths)
-    if match_id:
-        of_bot = played.join(versions).where(versions.c.bot_id == version.bot_id)
-        entry = db.execute(of_bot.where(entries.c.match_id == match_id)).first()
-        if entry is None or (split_version(bot)[1] and entry.version_id != version.id):
-            raise NotFoundError(f"{bot} is not in match {match_id}")
-        if entry.loss_twelfths is None:
-            raise DeniedError(f"match {match_id} is not over, so its logs are not released")
-    else:
-        over = played.where(entries.c.version_id == version.id, entries.c.loss_twelfths >= 0)
-        entry = db.execute(over.order_by(entries.c.match_id.desc()).limit(1)).first()
-    if qualifying or entry is None:
-        packed = db.scalar(sa.select(versions.c.log).where(versions.c.id == version.id))
-    else:
-        its = sa.select(logs).filter_by(version_id=entry.version_id).order_by(logs.c.match_id)
-        packed = db.scalar(its.with_only_columns(logs.c.packed).filter_by(match_id=entry.match_id))
-        kept = db.scalars(its.with_only_columns(logs.c.match_id)).all()
-        if len(kept) == LOGS_KEPT and entry.match_id < kept[0]:
-            raise NotFoundError(f"only the last {LOGS_KEPT} logs of a version are kept")
-    return zlib.decompress(packed).decode() if packed else ""

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from durak_ladder.losses import pair_score
 from durak_ladder.store import views
 from durak_ladder.store.names import name_key
-from durak_ladder.store.read_bots import MINE, THEIRS, pair_score, rated_at
+from durak_ladder.store.read_bots import MINE, THEIRS, rated_at
 from durak_ladder.store.schema import MAX_ID, bots, entries, matches, versions
 from durak_ladder.store.users import User
-from durak_ladder.store.versions import DESCRIBED, Row
+from durak_ladder.store.versions import ACTIVE, DESCRIBED, Row
 
 
 class Point(NamedTuple):
@@ -81,8 +82,7 @@ def matrix(
 
 
 def versions_owned_by(db: sa.Connection, user: User, skip: int, count: int) -> Sequence[Row]:
-    """Those on the boards or qualifying first, and then the newest."""
+    """The active ones first, and then the newest."""
     owned = DESCRIBED.where(bots.c.owner_id == user.id, ~bots.c.removed)
-    active = versions.c.current | versions.c.wanted.is_not(None)
-    ordered = owned.order_by(active.desc(), versions.c.id.desc())
+    ordered = owned.order_by(ACTIVE.desc(), versions.c.id.desc())
     return db.execute(ordered.offset(min(skip, MAX_ID)).limit(count)).all()

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import sqlalchemy as sa
 
+from durak_ladder import losses
 from durak_ladder.store import views
 from durak_ladder.store.database import Store
 from durak_ladder.store.matches import lineup_of
@@ -22,11 +24,12 @@ from durak_ladder.store.schema import (
 from durak_ladder.store.versions import Row, find_version, label_of
 from durak_referee.errors import DeniedError, NotFoundError
 from durak_referee.result import Game
-from durak_rules import MOVES
-from durak_rules.deals import deck_for, seed_hash
+from durak_referee.spec import BotKind, BotSpec, MatchSpec
+from durak_rules.deals import seed_hash
 from durak_rules.records import Record
 
 MAX_PAGE = 200
+REMOVED = "(removed)"
 
 
 def list_matches(db: sa.Connection, bot: str, before: int, limit: int) -> list[views.Match]:
@@ -60,18 +63,14 @@ def _games(db: sa.Connection, match: Row) -> list[Game]:
 
 def records_of(db: sa.Connection, match_id: int, which: slice = slice(None)) -> list[Record]:
     match = _row(db, match_id)
-    names = ["(removed)" if v.removed else label_of(v) for v in lineup_of(db, match_id)]
+    names = [REMOVED if v.removed else label_of(v) for v in lineup_of(db, match_id)]
+    lineup = tuple(BotSpec(name, BotKind.FILES, run=()) for name in names)
+    spec, published = MatchSpec(lineup, match.seed, range(match.games)), seed_hash(match.seed)
     return [
-        Record(
-            players=tuple(names[place] for place in game.seating),
-            deck=deck_for(match.seed, game.deal),
-            moves=tuple(map(MOVES.__getitem__, game.moves)),
-            outcome=game.outcome,
-            seed=match.seed,
-            deal=game.deal,
-            leg=game.leg,
-            cause=game.fault and str(game.fault.cause),
-            seed_hash=seed_hash(match.seed),
+        replace(
+            game.record(spec),
+            cause=game.fault and str(game.fault.cause),  # its details are not stored
+            seed_hash=published,
             match=match_id,
         )
         for game in _games(db, match)[which]
@@ -107,8 +106,8 @@ def _described(db: sa.Connection, found: Sequence[Row]) -> list[views.Match]:
     lineups = defaultdict(list)
     for row in db.execute(seated):
         lost = row.loss_twelfths
-        score = None if lost is None else 1 - lost / 12 / games[row.match_id]
-        name = "(removed)" if row.removed else row.name
+        score = None if lost is None else losses.score(lost, games[row.match_id])
+        name = REMOVED if row.removed else row.name
         lineups[row.match_id].append(views.Entry(name, row.number, score, row.forfeits))
     return [
         views.Match(

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from durak_ladder.losses import forfeited_by, twelfths_lost
 from durak_referee.result import Game
 
 Rows = NDArray[np.int64]
@@ -25,12 +26,8 @@ class Sums(NamedTuple):
 
 
 def sum_games(version_ids: Sequence[int], games: Sequence[Game]) -> bytes:
-    losses = np.zeros((len(games), len(version_ids)), np.int64)
-    forfeits = [0] * len(version_ids)
-    for row, game in enumerate(games):
-        for seat in game.outcome.losers:
-            losses[row, game.seating[seat]] = 12 // len(game.outcome.losers)
-            forfeits[game.seating[seat]] += game.fault is not None
+    losses = np.array([twelfths_lost([game]) for game in games])
+    forfeits = [len(forfeited_by(place, games)) for place in range(len(version_ids))]
     row_parts = [version_ids, [len(games)], forfeits, losses.sum(0), (losses.T @ losses).ravel()]
     return np.concatenate(row_parts).astype(_STORED).tobytes()
 

@@ -27,6 +27,8 @@ DESCRIBED = sa.select(
 
 PROVEN = (Status.QUALIFIED, Status.BENCHED)
 ON_THE_BOARDS = versions.c.current & ~users.c.disabled
+ACTIVE = versions.c.current | versions.c.wanted.is_not(None)
+"""On the boards, or qualifying in order to be."""
 _HOLDS_FILES = (versions.c.status != Status.FAILED) & ~bots.c.removed
 
 
@@ -179,8 +181,7 @@ def _own_bot(db: sa.Connection, user: User, name: str) -> int:
 
 
 def _check_room(db: sa.Connection, user: User, bot_id: int, most: int) -> None:
-    active = versions.c.current | versions.c.wanted.is_not(None)
-    rows = db.execute(DESCRIBED.where(bots.c.owner_id == user.id, active)).all()
+    rows = db.execute(DESCRIBED.where(bots.c.owner_id == user.id, ACTIVE)).all()
     names = sorted({row.name for row in rows})
     if len(names) >= most and all(row.bot_id != bot_id for row in rows):
         raise LimitError(

@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
 from starlette.datastructures import UploadFile
 
-from durak_ladder.store import read_bots, read_details, read_matches, users
+from durak_ladder.store import logs, read_bots, read_details, read_matches, users
 from durak_ladder.store.schema import MAX_ID
 from durak_ladder.store.users import User
 from durak_ladder.web import forms
@@ -141,6 +141,6 @@ def log(
 ) -> Response:
     user = _user(site, forms.token_of(request))
     with site.read() as db:
-        text = read_bots.log_of(db, user, bot, match, qualifying=not match)
+        text = logs.log_of(db, user, bot, match, qualifying=not match)
         played = [found for found in read_matches.list_matches(db, bot, 0, 20) if found.finished]
     return forms.private_page(request, "log.html", bot=bot, text=text, shown=match, matches=played)

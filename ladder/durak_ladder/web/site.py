@@ -1,17 +1,16 @@
 """What all routes share."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Generic, NamedTuple, TypeVar
 
-import sqlalchemy as sa
 from fastapi import Depends, Path, Query, Request, Response
 
 from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.settings import Settings
 from durak_ladder.store.schema import MAX_ID
-from durak_ladder.web.cache import PageCache
+from durak_ladder.web.cache import Build, PageCache
 from durak_ladder.web.throttle import Throttle
 from durak_referee.errors import NotFoundError
 
@@ -32,7 +31,7 @@ class Site:
         self._cache = PageCache(ladder)
 
     async def public_page(
-        self, request: Request, build: Callable[[sa.Connection], str], kind: str = "text/html"
+        self, request: Request, build: Build, kind: str = "text/html"
     ) -> Response:
         """A page that is the same for everybody."""
         key = request.scope["path"], request.scope["query_string"]
