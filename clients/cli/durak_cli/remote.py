@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 import typer
 
 from durak_ladder.addresses import is_loopback, join_address
+from durak_ladder.arena.metadata import Metadata, bearer, is_own_error
 from durak_ladder.arena.settings import DEFAULT_PORT
 from durak_referee.errors import ArenaError
 
@@ -40,7 +41,7 @@ Insecure = Annotated[
 
 class Connection(NamedTuple):
     ladder: "LadderServiceStub"
-    metadata: tuple[tuple[str, str], ...]
+    metadata: Metadata
 
 
 @dataclass(frozen=True)
@@ -81,10 +82,9 @@ class Login:
 
         from durak_protocol.v1.ladder_pb2_grpc import LadderServiceStub
 
-        metadata = (("authorization", f"Bearer {self.token}"),) if self.token else ()
         try:
             with self._channel() as channel:
-                yield Connection(LadderServiceStub(channel), metadata)
+                yield Connection(LadderServiceStub(channel), bearer(self.token))
         except grpc.RpcError as error:
             raise ArenaError(self._complaint(error)) from None
 
@@ -110,8 +110,8 @@ class Login:
         details, code = error.details() or "", error.code().name
         if code == "UNIMPLEMENTED":
             return f"what answers at {self.server} is not a ladder, or is an older one"
-        # The ladder's own words for trouble on its machine all speak of it.
-        if code == "DEADLINE_EXCEEDED" or (code == "UNAVAILABLE" and "ladder" not in details):
+        from_ladder = is_own_error(error.trailing_metadata() or ())
+        if code in ("DEADLINE_EXCEEDED", "UNAVAILABLE") and not from_ladder:
             hint = (
                 "For a private certificate give --tls-ca, and for a ladder without TLS --insecure"
                 if self._uses_tls()

@@ -11,6 +11,7 @@ import grpc
 
 from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.ladder import Ladder
+from durak_ladder.arena.metadata import OWN_ERROR, token_in
 from durak_ladder.arena.settings import Settings
 from durak_ladder.store import logs, read_bots, read_matches, users, versions
 from durak_ladder.store.names import split_version
@@ -46,6 +47,7 @@ def _with_status(method: Method) -> Method:
             return method(self, request, context)
         except errors.ArenaError as error:
             code = next(code for kind, code in _CODES if isinstance(error, kind))
+            context.set_trailing_metadata(OWN_ERROR)
             context.abort(code, str(error)[:600].encode(errors="replace").decode())
 
     return cast(Method, call)
@@ -143,19 +145,14 @@ class LadderService(LadderServiceServicer):
 
     def _user(self, context: Context) -> User:
         with self._read() as db:
-            return users.authenticate(db, _token(context))
+            return users.authenticate(db, token_in(context.invocation_metadata()))
 
     def _viewer(self, context: Context) -> User | None:
-        return self._user(context) if _token(context) else None
+        return self._user(context) if token_in(context.invocation_metadata()) else None
 
     def _version(self, version: Row, viewer: User | None) -> pb.Version:
         with self._read() as db:
             return pb.Version(**asdict(read_bots.describe(db, [version], viewer)[0]))
-
-
-def _token(context: Context) -> str:
-    sent = {key: value for key, value in context.invocation_metadata()}  # noqa: C416
-    return str(sent.get("authorization", "")).removeprefix("Bearer ")
 
 
 def _exactly(size: int, requests: Iterator[pb.SubmitRequest]) -> Iterator[bytes]:

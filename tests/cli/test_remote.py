@@ -1,0 +1,43 @@
+"""A command tells a ladder's own words from a failure on the way to it."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from unittest.mock import Mock
+
+import grpc
+from support import durak
+
+from durak_ladder.arena.service import LadderService
+from durak_ladder.arena.settings import Settings
+from durak_protocol.v1 import ladder_pb2_grpc
+from durak_referee.errors import HostError
+
+
+@contextmanager
+def serving(service):
+    server = grpc.server(ThreadPoolExecutor(1))
+    ladder_pb2_grpc.add_LadderServiceServicer_to_server(service, server)
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    try:
+        yield f"127.0.0.1:{port}"
+    finally:
+        server.stop(None).wait()
+
+
+def test_trouble_on_the_ladders_machine_is_shown_in_its_own_words():
+    ladder = Mock()
+    ladder.store.read.side_effect = HostError("no space is left")
+    with serving(LadderService(ladder, Settings(), Mock())) as address:
+        for command in (["standings"], ["records", 1]):
+            done = durak(*command, "--server", address, status=1)
+            assert done.stderr == "Error: no space is left\n"
+
+
+def test_a_failure_on_the_way_gets_a_hint_even_if_the_host_is_called_ladder():
+    class Proxy(ladder_pb2_grpc.LadderServiceServicer):
+        def GetStandings(self, request, context):
+            context.abort(grpc.StatusCode.UNAVAILABLE, "cannot resolve ladder.example")
+
+    with serving(Proxy()) as address:
+        assert "Check --server" in durak("standings", "--server", address, status=1).stderr
