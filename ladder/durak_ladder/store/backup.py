@@ -5,7 +5,6 @@ import os
 import shutil
 import sqlite3
 import tempfile
-import tomllib
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from durak_ladder.store.files import BotFiles, flush_tree
 from durak_ladder.store.sqlite import DATABASE_FILE, open_engine
 from durak_ladder.store.versions import stored_digests
 from durak_referee.errors import ArenaError, HostError
+from durak_referee.manifest import read_toml
 
 
 def back_up(store: Store, target: Path) -> None:
@@ -66,8 +66,8 @@ def _copy_database(snapshot: sa.Connection, file: Path) -> None:
 def _copy_settings(source: Path, target: Path) -> None:
     """Without `db`, which would lead a backup to the live database."""
     shutil.copy(source, target)
-    with suppress(ValueError):  # a broken file is kept as it is
-        values = tomllib.loads(source.read_text("utf-8"))
+    with suppress(ArenaError):  # a broken file is kept as it is
+        values = read_toml(source)
         if values.pop("db", None):
             lines = [
                 f"{key} = {json.dumps(value, ensure_ascii=False, default=str)}\n"
