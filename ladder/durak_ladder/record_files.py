@@ -113,8 +113,8 @@ class RecordWriter:
 
     def close(self) -> None:
         self._file.close()
-        if self._is_new and not self._path.stat().st_size:
-            self._path.unlink()
+        if self._is_new and not self._written:
+            self._path.unlink(missing_ok=True)
 
     def _cut_back(self) -> None:
         with suppress(OSError):  # a pipe or a device has no length

@@ -31,8 +31,13 @@ def require_files(bot: BotSpec) -> None:
 def pack(bot: BotSpec, scratch: Path) -> Path:
     """The one file to upload: a zip made in `scratch`, or the bot itself if it is one file."""
     require_files(bot)
-    upload = Path(bot.folder, bot.run[0]) if bot.is_one_file else zip_of(bot, scratch / "bot.zip")
-    if upload.stat().st_size > archives.MAX_PACKED:
+    try:
+        upload = files_of(bot)[0] if bot.is_one_file else zip_of(bot, scratch / "bot.zip")
+        with upload.open("rb") as file:
+            size = file.seek(0, os.SEEK_END)
+    except OSError as error:
+        raise BotError(f"cannot pack {error.filename or bot.name}: {error.strerror}") from None
+    if size > archives.MAX_PACKED:
         raise BotError(archives.TOO_LARGE_PACKED)
     return upload
 
