@@ -151,6 +151,16 @@ def test_a_bot_that_keeps_resigning_is_benched_and_only_its_owner_sees_why(ladde
     assert states(ladder, "a")[0].state == "playing"
 
 
+def test_a_benched_version_is_retired_once_it_is_off_the_boards(ladder):
+    ann = add_bot(ladder, "ann", "a")
+    for _ in range(3):
+        play(ladder, "a", "greedy", resigner="a")
+    ladder.retire(ann, "a@1")
+    assert [version.state for version in states(ladder, "a")] == ["retired"]
+    ladder.activate(ann, "a@1", 3)
+    assert [version.state for version in states(ladder, "a")] == ["playing"]
+
+
 def test_seed_records_and_logs_are_released_only_when_the_match_is_over(ladder):
     ann, bob = add_bot(ladder, "ann", "a"), add_bot(ladder, "bob", "b")
     fixture = schedule(ladder, ["a", "b"])

@@ -20,7 +20,7 @@ from durak_ladder.store.schema import (
     versions,
 )
 from durak_ladder.store.users import User
-from durak_ladder.store.versions import DESCRIBED, ON_THE_BOARDS, Row
+from durak_ladder.store.versions import DESCRIBED, ON_THE_BOARDS, PROVEN, Row
 from durak_referee.errors import ArenaError
 from durak_rules.events import SEAT_COUNTS
 
@@ -100,15 +100,19 @@ def describe(db: sa.Connection, found: Sequence[Row], viewer: User | None) -> li
     return [
         views.Version(
             *(row.name, row.number, row.owner, row.digest),
-            state={Status.QUALIFIED: "playing" if row.current else "retired"}.get(
-                row.status, row.status
-            ),
+            state=_state(row),
             reason=row.reason if viewer and viewer.id == row.owner_id else "",
             submitted=row.submitted,
             ratings=rated[row.id],
         )
         for row in found
     ]
+
+
+def _state(version: Row) -> str:
+    if version.status in PROVEN and not version.current:
+        return "retired"
+    return "playing" if version.status == Status.QUALIFIED else str(version.status)
 
 
 def head_to_head(db: sa.Connection, version_id: int, seats: int) -> list[views.Opponent]:
