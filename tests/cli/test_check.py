@@ -3,9 +3,18 @@
 import os
 import shlex
 import sys
+from dataclasses import replace
 
 import pytest
 from support import durak, durak_json, sdk_bot, write_bot
+
+from durak_ladder.compliance import findings
+from durak_referee.bots import house_bot, open_bots
+from durak_referee.errors import BotError
+from durak_referee.match import play_match
+from durak_referee.result import BotReport, Cause, Fault, Game
+from durak_referee.spec import MatchSpec
+from durak_rules import End, Outcome
 
 
 def check(bot, *flags, **options):
@@ -39,6 +48,25 @@ def test_a_program_that_never_calls_the_referee_starts_but_does_not_connect(tmp_
     _, steps = check(write_bot(tmp_path / "bot.py", "pass"), status=1)
     assert having("pass", steps) == ["starts"] and having("fail", steps) == ["connects"]
     assert "DURAK_REFEREE" in steps["connects"]["hint"]
+
+
+def test_a_program_that_stays_silent_is_told_how_to_connect(tmp_path):
+    path = write_bot(tmp_path / "bot.py", "import time; time.sleep(60)")
+    rival = replace(house_bot("greedy"), qualified=True)  # it may be late too
+    with open_bots([str(path)]) as (bot,), pytest.raises(BotError) as failure:
+        play_match(MatchSpec((bot, rival), "seed", range(1), start_seconds=0.1))
+    finding = findings.of_failed_start("bot", failure.value)
+    assert findings.only_failed_to_connect(finding) and "DURAK_REFEREE" in finding.hint
+
+
+def test_the_fault_itself_is_shown_rather_than_a_game_lost_after_it():
+    details = ["it exited with status 3; given up", "it exited with status 3"]
+    games = [
+        Game(deal, 0, (1, 0), b"", Outcome(End.FORFEIT, (1,)), Fault(Cause.CRASHED, detail))
+        for deal, detail in enumerate(details)
+    ]
+    shown = findings.of_games(games, BotReport()).detail
+    assert shown == "it forfeited 2 of 2 games: crashed: it exited with status 3"
 
 
 def test_a_hanging_bot_is_waited_for_only_once(tmp_path):

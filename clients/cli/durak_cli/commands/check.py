@@ -10,7 +10,8 @@ from durak_referee.spec import Sandbox, TimeControl
 from durak_referee.text import one_line
 
 if TYPE_CHECKING:
-    from durak_ladder.compliance import Check, Finding
+    from durak_ladder.compliance.check import Check
+    from durak_ladder.compliance.findings import Finding
 
 _STYLES = {"pass": "green", "fail": "red", "note": "yellow", "skip": "dim"}
 
@@ -23,7 +24,8 @@ def check(
     json: options.Json = False,
 ) -> None:
     """Test, step by step, that a bot is fit for a ladder."""
-    from durak_ladder.compliance import Check, Verdict
+    from durak_ladder.compliance.check import Check
+    from durak_ladder.compliance.findings import Verdict
 
     run = Check(bot, seed, TimeControl(bank, move_time))
     steps: dict[str, Finding] = {}

@@ -1,56 +1,27 @@
-"""A compliance run: a few short matches that show whether a bot is fit for a ladder."""
+"""The steps of a compliance run, and the matches that they play."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from enum import StrEnum
 from typing import NamedTuple
 
+from durak_ladder.compliance import findings
+from durak_ladder.compliance.findings import Finding, Verdict
+from durak_ladder.losses import forfeiter
 from durak_referee.bots import house_bot, open_bots
 from durak_referee.errors import BotError, HostError
 from durak_referee.match import play_match
-from durak_referee.result import BotReport, Cause, Fault, Game
+from durak_referee.result import BotReport, Cause, Game
 from durak_referee.sandbox.doctor import diagnose
 from durak_referee.spec import BotKind, BotSpec, MatchSpec, Sandbox, TimeControl
-from durak_referee.supervisor import LEAVE_SECONDS
 from durak_referee.think_time import ThinkTime
 
 GAMES = 3
 BATCH_GAMES = 8
 LIMITS = Sandbox()
 
-_HINTS = {
-    Cause.ILLEGAL: "Answer each turn with an index into its own legal moves, counted from 0.",
-    Cause.RESIGNED: "An SDK resigns when your code raises an error or picks an illegal move.",
-    Cause.CRASHED: "Mend the crash: on a ladder it forfeits every game that awaits an answer.",
-    Cause.TIMEOUT: "Look for an endless loop or an unsent reply, and watch the turn's clock.",
-    Cause.PROTOCOL: "Send one Hello, and then answer each turn once, by its id.",
-    Cause.CLOSED: "Keep the stream open, across games, until the referee ends it.",
-    Cause.MEMORY: "Use less memory, for example by asking for fewer tables.",
-    Cause.PROCESSES: "Start fewer threads and processes.",
-    Cause.DISK: "Write less to the scratch folder.",
-}
-_START_HINT = "Check the path, build the bot if it needs that, and check `run` in its bot.toml."
-_CONNECT_HINT = (
-    "Connect to DURAK_REFEREE and send a Hello with DURAK_SEAT_TOKEN. In Python, call run(choose)."
-)
 _BATCH_HINT = "Turns of several games come mixed: keep state by game, or ask for one table."
 _SANDBOX_HINT = "In the sandbox a bot has only its own files, read-only, and no network."
-
-
-class Verdict(StrEnum):
-    PASS = "pass"
-    FAIL = "fail"
-    NOTE = "note"
-    SKIP = "skip"
-
-
-class Finding(NamedTuple):
-    verdict: Verdict
-    detail: str
-    hint: str = ""
-    log: str = ""
-    """The end of what the bot printed."""
 
 
 class Trial(NamedTuple):
@@ -89,10 +60,12 @@ class Check:
                 yield f"{seats} seats", self._trial(bot, seats).finding
             again = self._trial(bot, seats=2, games=BATCH_GAMES, tables=BATCH_GAMES)
             yield "batches", self._batches(first, again)
-            yield "leaves", self._leaves()
+            left = self.report.left
+            yield "leaves", self._skipped() if left is None else findings.of_leaving(left)
             yield "sandbox", self._sandbox(bot)
-            yield "think time", self._think_time()
-            yield "memory", self._memory()
+            yield "think time", findings.of_think_time(self.think_time, self.control)
+            peak = self.report.peak_memory
+            yield "memory", findings.of_memory(peak, LIMITS) if peak else self._skipped()
             yield "repeatable", self._repeatable(first, again)
 
     def _trial(
@@ -125,34 +98,27 @@ class Check:
         self.report.add(report)
         if tables == 1:
             self.think_time.add(report.think_time)
-        faults = _own_faults(result.games)
-        if any(fault.cause is Cause.TIMEOUT for fault in faults):
-            self._halted = "it ran out of time in an earlier step"
-        finding = Finding(Verdict.PASS, f"{games} games without a forfeit")
-        if faults:
-            # Games that were lost after the bot had gone only repeat the cause.
-            fault = min(faults, key=lambda fault: "given up" in fault.detail)
-            detail = f"it forfeited {len(faults)} of {games} games: {fault}"
-            finding = Finding(Verdict.FAIL, detail, _HINTS.get(fault.cause, ""), report.log.end())
-        return Trial(finding, tuple(result.games), report)
+        for game in result.games:
+            if game.fault and forfeiter(game) != 0:
+                raise HostError(f"the check is void, as the house bot failed: {game.fault}")
+            if game.fault and game.fault.cause is Cause.TIMEOUT:
+                self._halted = "it ran out of time in an earlier step"
+        return Trial(findings.of_games(result.games, report), tuple(result.games), report)
 
     def _no_start(self, error: BotError) -> Trial:
         self._halted = "it did not get as far as playing"
-        detail = str(error).removeprefix(f"{self.name} did not start: ")
-        return Trial(Finding(Verdict.FAIL, detail, _START_HINT, error.log))
+        return Trial(findings.of_failed_start(self.name, error))
 
     def _skipped(self) -> Finding:
         return Finding(Verdict.SKIP, self._halted or "it finished no match")
 
     def _start(self, first: Trial) -> Iterator[tuple[str, Finding]]:
-        runs = Finding(Verdict.PASS, "its program runs")
         if first.report:
-            yield "starts", runs
-            seconds = f"{first.report.start_seconds:.1f} s, of {MatchSpec.start_seconds:g} s"
-            yield "connects", Finding(Verdict.PASS, f"its Hello came after {seconds} allowed")
-        elif first.finding.detail.startswith(("it sent no Hello", "it exited with status 0 ")):
-            yield "starts", runs
-            yield "connects", first.finding._replace(hint=_CONNECT_HINT)
+            yield "starts", findings.RUNS
+            yield "connects", findings.of_start(first.report)
+        elif findings.only_failed_to_connect(first.finding):
+            yield "starts", findings.RUNS
+            yield "connects", first.finding
         else:
             yield "starts", first.finding
             yield "connects", self._skipped()
@@ -165,22 +131,7 @@ class Check:
         if finding.verdict is Verdict.FAIL:
             only_here = tables > 1 and first.finding.verdict is Verdict.PASS
             return finding._replace(hint=f"{finding.hint} {_BATCH_HINT}") if only_here else finding
-        if tables == 1:
-            hint = "That is allowed. More `tables` in its Hello make matches much faster."
-            return Finding(Verdict.NOTE, "it takes one table at a time", hint)
-        detail = f"it asks for {tables:,} tables, and played {min(tables, BATCH_GAMES)} at once"
-        return Finding(Verdict.PASS, detail)
-
-    def _leaves(self) -> Finding:
-        if self.report.left is None:
-            return self._skipped()
-        if self.report.left:
-            return Finding(Verdict.PASS, "it exits when the match ends")
-        return Finding(
-            Verdict.FAIL,
-            f"it still ran {LEAVE_SECONDS:g} s after the match, and was killed",
-            "Exit when the referee ends the stream. Do not reconnect, or wait for other threads.",
-        )
+        return findings.of_tables(tables, BATCH_GAMES)
 
     def _sandbox(self, bot: BotSpec | None) -> Finding:
         if bot is None or self._halted:
@@ -201,47 +152,8 @@ class Check:
         hint = f"{trial.finding.hint} {_SANDBOX_HINT}" if trial.report else _SANDBOX_HINT
         return trial.finding._replace(hint=hint)
 
-    def _think_time(self) -> Finding:
-        time, control = self.think_time, self.control
-        if not time.worst:
-            return Finding(Verdict.SKIP, "it answered no turn")
-        detail = (
-            f"median {time.median * 1000:,.1f} ms, worst {time.worst * 1000:,.1f} ms; "
-            f"the clock gives {control.move_ms:,} ms a move and holds {control.bank_ms:,} ms"
-        )
-        if time.median * 1000 > control.move_ms:
-            hint = "At this pace the clock runs out in a longer match: think less for each move."
-            return Finding(Verdict.NOTE, detail, hint)
-        return Finding(Verdict.PASS, detail)
-
-    def _memory(self) -> Finding:
-        if not self.report.peak_memory:
-            return self._skipped()
-        megabytes = self.report.peak_memory / 10**6
-        detail = f"peak {megabytes:,.0f} MB, of {LIMITS.memory_mb:,} MB allowed"
-        if megabytes > LIMITS.memory_mb:
-            return Finding(Verdict.FAIL, detail, _HINTS[Cause.MEMORY])
-        return Finding(Verdict.PASS, detail)
-
     def _repeatable(self, first: Trial, again: Trial) -> Finding:
         if any(trial.finding.verdict is not Verdict.PASS for trial in (first, again)):
             return Finding(Verdict.SKIP, "it takes two matches at 2 seats without a forfeit")
         self.repeatable = first.games == again.games[:GAMES]
-        if self.repeatable:
-            return Finding(Verdict.PASS, "it played the same deals the same way twice")
-        return Finding(
-            Verdict.NOTE,
-            "it played the same deals differently the second time",
-            "That is allowed. For games that a seed reproduces, take all chance from the "
-            "turn's seed, and do not decide by the time.",
-        )
-
-
-def _own_faults(games: list[Game]) -> list[Fault]:
-    faults = []
-    for game in games:
-        if game.fault:
-            if game.seating.index(0) not in game.outcome.losers:
-                raise HostError(f"the check is void, as the house bot failed: {game.fault}")
-            faults.append(game.fault)
-    return faults
+        return findings.of_repeating(self.repeatable)

@@ -1,0 +1,125 @@
+"""What a bot's games and measurements say of it, with a hint for each flaw."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from durak_ladder.losses import forfeited_by
+from durak_referee.errors import BotError
+from durak_referee.result import BotReport, Cause, Game
+from durak_referee.spec import MatchSpec, Sandbox, TimeControl
+from durak_referee.supervisor import LEAVE_SECONDS
+from durak_referee.think_time import ThinkTime
+
+_HINTS = {
+    Cause.ILLEGAL: "Answer each turn with an index into its own legal moves, counted from 0.",
+    Cause.RESIGNED: "An SDK resigns when your code raises an error or picks an illegal move.",
+    Cause.CRASHED: "Mend the crash: on a ladder it forfeits every game that awaits an answer.",
+    Cause.TIMEOUT: "Look for an endless loop or an unsent reply, and watch the turn's clock.",
+    Cause.PROTOCOL: "Send one Hello, and then answer each turn once, by its id.",
+    Cause.CLOSED: "Keep the stream open, across games, until the referee ends it.",
+    Cause.MEMORY: "Use less memory, for example by asking for fewer tables.",
+    Cause.PROCESSES: "Start fewer threads and processes.",
+    Cause.DISK: "Write less to the scratch folder.",
+}
+_START_HINT = "Check the path, build the bot if it needs that, and check `run` in its bot.toml."
+_CONNECT_HINT = (
+    "Connect to DURAK_REFEREE and send a Hello with DURAK_SEAT_TOKEN. In Python, call run(choose)."
+)
+# How the referee words the two failures of a program that runs but never connects.
+_NEVER_CONNECTED = ("it sent no Hello", "it exited with status 0 ")
+
+
+class Verdict(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    NOTE = "note"
+    SKIP = "skip"
+
+
+class Finding(NamedTuple):
+    verdict: Verdict
+    detail: str
+    hint: str = ""
+    log: str = ""
+    """The end of what the bot printed."""
+
+
+RUNS = Finding(Verdict.PASS, "its program runs")
+
+
+def of_start(report: BotReport) -> Finding:
+    seconds = f"{report.start_seconds:.1f} s, of {MatchSpec.start_seconds:g} s"
+    return Finding(Verdict.PASS, f"its Hello came after {seconds} allowed")
+
+
+def of_failed_start(name: str, error: BotError) -> Finding:
+    detail = str(error).removeprefix(f"{name} did not start: ")
+    hint = _CONNECT_HINT if detail.startswith(_NEVER_CONNECTED) else _START_HINT
+    return Finding(Verdict.FAIL, detail, hint, error.log)
+
+
+def only_failed_to_connect(failed_start: Finding) -> bool:
+    return failed_start.detail.startswith(_NEVER_CONNECTED)
+
+
+def of_games(games: Sequence[Game], report: BotReport) -> Finding:
+    """Of the match's first bot."""
+    faults = [game.fault for game in forfeited_by(0, games) if game.fault]
+    if not faults:
+        return Finding(Verdict.PASS, f"{len(games)} games without a forfeit")
+    # Games that were lost after the bot had gone repeat its fault, in more words.
+    alike = [fault for fault in faults if fault.cause is faults[0].cause]
+    fault = min(alike, key=lambda fault: len(fault.detail))
+    detail = f"it forfeited {len(faults)} of {len(games)} games: {fault}"
+    return Finding(Verdict.FAIL, detail, _HINTS.get(fault.cause, ""), report.log.end())
+
+
+def of_tables(asked: int, offered: int) -> Finding:
+    if asked == 1:
+        hint = "That is allowed. More `tables` in its Hello make matches much faster."
+        return Finding(Verdict.NOTE, "it takes one table at a time", hint)
+    detail = f"it asks for {asked:,} tables, and played {min(asked, offered)} at once"
+    return Finding(Verdict.PASS, detail)
+
+
+def of_leaving(left: bool) -> Finding:
+    if left:
+        return Finding(Verdict.PASS, "it exits when the match ends")
+    return Finding(
+        Verdict.FAIL,
+        f"it still ran {LEAVE_SECONDS:g} s after the match, and was killed",
+        "Exit when the referee ends the stream. Do not reconnect, or wait for other threads.",
+    )
+
+
+def of_think_time(time: ThinkTime, control: TimeControl) -> Finding:
+    if not time.worst:
+        return Finding(Verdict.SKIP, "it answered no turn")
+    detail = (
+        f"median {time.median * 1000:,.1f} ms, worst {time.worst * 1000:,.1f} ms; "
+        f"the clock gives {control.move_ms:,} ms a move and holds {control.bank_ms:,} ms"
+    )
+    if time.median * 1000 > control.move_ms:
+        hint = "At this pace the clock runs out in a longer match: think less for each move."
+        return Finding(Verdict.NOTE, detail, hint)
+    return Finding(Verdict.PASS, detail)
+
+
+def of_memory(peak_bytes: int, limits: Sandbox) -> Finding:
+    megabytes = peak_bytes / 10**6
+    detail = f"peak {megabytes:,.0f} MB, of {limits.memory_mb:,} MB allowed"
+    if megabytes > limits.memory_mb:
+        return Finding(Verdict.FAIL, detail, _HINTS[Cause.MEMORY])
+    return Finding(Verdict.PASS, detail)
+
+
+def of_repeating(same: bool) -> Finding:
+    if same:
+        return Finding(Verdict.PASS, "it played the same deals the same way twice")
+    return Finding(
+        Verdict.NOTE,
+        "it played the same deals differently the second time",
+        "That is allowed. For games that a seed reproduces, take all chance from the "
+        "turn's seed, and do not decide by the time.",
+    )
