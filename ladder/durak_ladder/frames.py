@@ -1,12 +1,13 @@
 """A recorded game as a series of pictures, so that whatever shows it needs no rules."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypedDict
 
+from durak_referee.text import one_line
 from durak_rules import TAKE, Card, Move, Position
 from durak_rules.cards import format_cards
 from durak_rules.records import Record
-from durak_rules.words import Narrator, outcome_words
+from durak_rules.words import Narrator, seat_names
 
 
 class Frame(TypedDict):
@@ -34,6 +35,11 @@ class Frame(TypedDict):
     discard: str
 
 
+def shown_names(players: Iterable[str]) -> list[str]:
+    """Safe to print, and different for each seat."""
+    return seat_names([one_line(name) for name in players])
+
+
 def frames_of(record: Record, names: Sequence[str]) -> list[Frame]:
     narrator, positions = Narrator(names), record.positions()
     position = next(positions)
@@ -52,10 +58,7 @@ def frames_of(record: Record, names: Sequence[str]) -> list[Frame]:
             frames.append(_picture(position, number, "; ".join(following)))
         else:
             frames.append(_picture(position, number, made, move.cards))
-    last = frames[-1]
-    last["to_move"] = -1
-    last["text"] += f". {outcome_words(record.outcome, names)}"
-    last["text"] += f" ({record.cause})" if record.cause else ""
+    frames[-1]["to_move"] = -1
     return frames
 
 

@@ -1,17 +1,16 @@
 """Recorded games in the terminal: a list of many, or one bout by bout."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 from rich.cells import cell_len, set_cell_size
 
 from durak_cli.cards import say_cards
 from durak_cli.terminal import say
-from durak_ladder.frames import Frame, frames_of
+from durak_ladder.frames import Frame, frames_of, shown_names
 from durak_referee.text import one_line
 from durak_rules.records import Record
-from durak_rules.words import outcome_words, seat_names
+from durak_rules.words import outcome_words
 
 HIDDEN = "??"
 _ROW = "{:>6}  {:>6}  {:>5}  {:7}  {}  {}"
@@ -21,7 +20,7 @@ def say_list(games: Iterable[tuple[int, Record]]) -> int:
     """Prints each game as it comes, so a column can only grow. Returns how many there were."""
     count, width = 0, len("loser")
     for count, (number, record) in enumerate(games, 1):
-        names = _names(record)
+        names = shown_names(record.players)
         width = max(width, *map(cell_len, names))
         if count == 1:
             headers = "game", "deal", "moves", "ending", "loser".ljust(width), "players by seat"
@@ -36,10 +35,8 @@ def say_list(games: Iterable[tuple[int, Record]]) -> int:
 
 def say_game(number: int, record: Record, seat: int | None) -> None:
     """With all hands, or with only what `seat` knew."""
-    names = _names(record)
-    ending = outcome_words(record.outcome, names)
-    frames = frames_of(replace(record, cause=None), names)
-    frames[-1]["text"] = frames[-1]["text"].removesuffix(f". {ending}")
+    names = shown_names(record.players)
+    frames = frames_of(record, names)
     seen_by = "" if seat is None else f", as seat {seat} saw it"
     say_cards(f"Game {number}, trump {record.deck[-1]}{seen_by}", style="bold")
     say_cards(frames[0]["text"])
@@ -50,14 +47,11 @@ def say_game(number: int, record: Record, seat: int | None) -> None:
         move = "" if frame["settled"] else f"{frame['move']}."
         say_cards(f"  {move:>4} {frame['text']}")
     _say_hands("At the end", frames[-1], names, seat)
+    ending = outcome_words(record.outcome, names)
     # The referee tells a forfeit's cause to the loser alone.
     if record.cause and seat in (None, *record.outcome.losers):
         ending += f" ({one_line(record.cause)})"
     say(ending, style="bold")
-
-
-def _names(record: Record) -> list[str]:
-    return seat_names([one_line(name) for name in record.players])
 
 
 def _say_hands(title: str, frame: Frame, names: Sequence[str], viewer: int | None) -> None:

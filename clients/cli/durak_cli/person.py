@@ -4,6 +4,7 @@ from durak_cli.cards import say_cards
 from durak_cli.seat_view import say_view
 from durak_cli.terminal import console, indented, note, say
 from durak_cli.typed_moves import HELP, read_line, typed_move
+from durak_ladder.frames import shown_names
 from durak_referee.dealer import Dealer
 from durak_referee.in_process import answer_turns
 from durak_referee.leg import run_dealer
@@ -13,9 +14,8 @@ from durak_referee.result import BotReport, Game
 from durak_referee.spec import MatchSpec
 from durak_referee.supervisor import supervise
 from durak_referee.table import Table
-from durak_referee.text import one_line
 from durak_rules import IllegalMoveError, Move, NotationError, Phase, View
-from durak_rules.words import Narrator, outcome_words, seat_names
+from durak_rules.words import Narrator, outcome_words
 
 
 class Person:
@@ -70,7 +70,7 @@ def _question(view: View) -> str:
 
 
 async def play_game(spec: MatchSpec, seating: tuple[int, ...], seat: int) -> Game:
-    names = seat_names([one_line(spec.bots[bot].name) for bot in seating])
+    names = shown_names(spec.bots[bot].name for bot in seating)
     person = Person(seat, names)
     games: list[Game] = []
     dealer = Dealer(spec, 0, [Player(BotReport()) for _ in spec.bots], games.append)

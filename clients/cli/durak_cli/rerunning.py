@@ -6,6 +6,7 @@ from itertools import islice
 from durak_cli.cards import say_cards
 from durak_cli.seat_view import say_view
 from durak_cli.terminal import counted, indented, note, say
+from durak_ladder.frames import shown_names
 from durak_referee.local import OpenSeats
 from durak_referee.orphans import owning_children
 from durak_referee.rerun import Rerun
@@ -13,7 +14,6 @@ from durak_referee.spec import BotSpec
 from durak_referee.supervisor import supervise
 from durak_referee.text import one_line
 from durak_rules.records import Record
-from durak_rules.words import seat_names
 
 
 async def run_again(record: Record, seat: int, bot: BotSpec, port: int | None) -> Rerun:
@@ -60,7 +60,7 @@ def report(rerun: Rerun) -> bool:
     view = next(islice(record.positions(), agreed, None)).view(seat)
     verb = "fails" if rerun.fault else "differs"
     say(f"Move {agreed + 1} {verb}, on turn {turns + 1} of seat {seat}.\n", style="bold")
-    say_view(view, seat_names([one_line(name) for name in record.players]))
+    say_view(view, shown_names(record.players))
     say_cards(f"  Legal: {', '.join(map(str, view.legal_moves))}\n")
     say_cards(f"The record: {f'forfeits{cause}' if at_forfeit else record.moves[agreed]}")
     say_cards(f"The bot:    {f'forfeits ({rerun.fault})' if rerun.fault else rerun.other_move}")

@@ -6,21 +6,24 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from durak_ladder.frames import frames_of
+from durak_ladder.frames import frames_of, shown_names
 from durak_ladder.web.rendering import STATIC, render
 from durak_referee.text import one_line
 from durak_rules.records import Record
-from durak_rules.words import seat_names
+from durak_rules.words import outcome_words
 
 
 def viewer_data(number: int, record: Record) -> dict[str, object]:
-    names = seat_names([one_line(name) for name in record.players])
+    names = shown_names(record.players)
+    frames = frames_of(record, names)
+    cause = f" ({record.cause})" if record.cause else ""
+    frames[-1]["text"] += f". {outcome_words(record.outcome, names)}{cause}"
     return {
         "number": number,
         "players": names,
         "trump": str(record.deck[-1]),
         "losers": record.outcome.losers,
-        "frames": frames_of(record, names),
+        "frames": frames,
     }
 
 
