@@ -1,6 +1,7 @@
 """A recorded game as a series of pictures, so that whatever shows it needs no rules."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import TypedDict
 
 from durak_referee.text import one_line
@@ -8,6 +9,9 @@ from durak_rules import TAKE, Card, Move, Position
 from durak_rules.cards import format_cards
 from durak_rules.records import Record
 from durak_rules.words import Narrator, seat_names
+
+# Most hands and piles are the same from one frame to the next.
+_text = lru_cache(maxsize=256)(format_cards)
 
 
 class Frame(TypedDict):
@@ -72,15 +76,15 @@ def _picture(position: Position, move: int, text: str, played: Sequence[Card] = 
         attacker=position.attacker,
         defender=position.defender,
         to_move=position.to_move,
-        hands=[format_cards(position.hand(seat)) for seat in seats],
-        known=[format_cards(public.known_cards(seat)) for seat in seats],
+        hands=[_text(position.hand(seat)) for seat in seats],
+        known=[_text(public.known_cards(seat)) for seat in seats],
         out=[position.is_out(seat) for seat in seats],
         attacks=format_cards(position.attacks),
         defences=format_cards(position.defences),
         taken=position.taken and bool(position.attacks),
         played=format_cards(played),
         stock=len(position.stock),
-        discard=format_cards(position.discard),
+        discard=_text(position.discard),
     )
 
 
@@ -89,7 +93,8 @@ def _last_of_bout(before: Frame, move: Move, text: str) -> Frame:
     seat, cards, frame = before["to_move"], list(map(str, move.cards)), before.copy()
 
     def without_cards(hands: list[str]) -> list[str]:
-        return [" ".join(card for card in hand.split() if card not in cards) for hand in hands]
+        left = " ".join(card for card in hands[seat].split() if card not in cards)
+        return [*hands[:seat], left, *hands[seat + 1 :]]
 
     if seat == before["defender"]:
         frame["defences"] = " ".join(before["defences"].split() + cards)

@@ -23,6 +23,8 @@ from durak_referee.result import MatchResult
 from durak_referee.text import one_line
 from durak_rules.events import SEAT_COUNTS
 
+_CHANGES = sa.select(schema.ladder.c.changes)
+
 log = logging.getLogger("ladder")
 
 
@@ -65,7 +67,7 @@ class Ladder:
 
     def changes(self, db: sa.Connection) -> int:
         """A count that every change raises, whichever process makes it."""
-        return int(db.execute(sa.select(schema.ladder.c.changes)).scalar_one())
+        return int(db.execute(_CHANGES).scalar_one())
 
     def open_boards(self, provisional_games: int, seats: Sequence[int]) -> None:
         with self.changing() as db:

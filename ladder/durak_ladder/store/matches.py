@@ -15,6 +15,12 @@ from durak_ladder.store.versions import DESCRIBED, Row
 from durak_referee.result import MatchResult
 from durak_rules.deals import new_seed
 
+_LINEUP = (
+    DESCRIBED.join(entries, entries.c.version_id == versions.c.id)
+    .where(entries.c.match_id == sa.bindparam("match"))
+    .order_by(entries.c.place)
+)
+
 
 class Fixture(NamedTuple):
     """A scheduled match."""
@@ -47,8 +53,7 @@ def unfinished(db: sa.Connection, but: Collection[int] = ()) -> list[Fixture]:
 
 
 def lineup_of(db: sa.Connection, match_id: int) -> Sequence[Row]:
-    seated = DESCRIBED.join(entries, entries.c.version_id == versions.c.id)
-    return db.execute(seated.where(entries.c.match_id == match_id).order_by(entries.c.place)).all()
+    return db.execute(_LINEUP, {"match": match_id}).all()
 
 
 def finish(db: sa.Connection, fixture: Fixture, result: MatchResult) -> bytes | None:

@@ -25,6 +25,21 @@ from durak_referee.errors import ArenaError
 from durak_rules.events import SEAT_COUNTS
 
 MINE, THEIRS = entries.alias("mine"), entries.alias("theirs")
+# Hides the index, or SQLite would walk all of a board's matches to find one version's.
+RATED_AT_SEATS = sa.and_(
+    matches.c.state.concat("") == MatchState.FINISHED, matches.c.seats + 0 == sa.bindparam("seats")
+)
+_MET = (
+    sa.select(bots.c.name, versions.c.number, sa.func.sum(matches.c.games))
+    .add_columns(sa.func.sum(MINE.c.loss_twelfths), sa.func.sum(THEIRS.c.loss_twelfths))
+    .select_from(MINE)
+    .join(matches, matches.c.id == MINE.c.match_id)
+    .join(THEIRS, (THEIRS.c.match_id == MINE.c.match_id) & (THEIRS.c.place != MINE.c.place))
+    .join(versions, versions.c.id == THEIRS.c.version_id)
+    .join(bots)
+    .where(MINE.c.version_id == sa.bindparam("version"), RATED_AT_SEATS)
+    .group_by(bots.c.name, versions.c.number)
+)
 _BOARD = (
     DESCRIBED.with_only_columns(
         *(bots.c.name, versions.c.number, users.c.name, versions.c.status, ratings.c.elo),
@@ -116,30 +131,9 @@ def _state(version: Row) -> str:
 
 
 def head_to_head(db: sa.Connection, version_id: int, seats: int) -> list[views.Opponent]:
-    mine, theirs = MINE, THEIRS
-    met = (
-        sa.select(
-            bots.c.name,
-            versions.c.number,
-            sa.func.sum(matches.c.games),
-            sa.func.sum(mine.c.loss_twelfths),
-            sa.func.sum(theirs.c.loss_twelfths),
-        )
-        .select_from(mine)
-        .join(matches, matches.c.id == mine.c.match_id)
-        .join(theirs, (theirs.c.match_id == mine.c.match_id) & (theirs.c.place != mine.c.place))
-        .join(versions, versions.c.id == theirs.c.version_id)
-        .join(bots)
-        .where(mine.c.version_id == version_id, rated_at(seats))
-        .group_by(bots.c.name, versions.c.number)
-    )
+    met = db.execute(_MET, {"version": version_id, "seats": seats}).all()
     opponents = [
         views.Opponent(name, number, games, pair_score(lost, won))
-        for name, number, games, lost, won in db.execute(met)
+        for name, number, games, lost, won in met
     ]
     return sorted(opponents, key=lambda row: (row.score, row.name, row.version))
-
-
-def rated_at(seats: int) -> sa.ColumnElement[bool]:
-    # Hides the index, or SQLite would walk all of a board's matches to find one version's.
-    return sa.and_(matches.c.state.concat("") == MatchState.FINISHED, matches.c.seats + 0 == seats)

@@ -11,10 +11,18 @@ import sqlalchemy as sa
 from durak_ladder.losses import pair_score
 from durak_ladder.store import views
 from durak_ladder.store.names import name_key
-from durak_ladder.store.read_bots import MINE, THEIRS, rated_at
+from durak_ladder.store.read_bots import MINE, RATED_AT_SEATS, THEIRS
 from durak_ladder.store.schema import MAX_ID, bots, entries, matches, versions
 from durak_ladder.store.users import User
 from durak_ladder.store.versions import ACTIVE, DESCRIBED, Row
+
+_CAREER = (
+    sa.select(matches.c.games, matches.c.finished, entries.c.elo, entries.c.margin)
+    .add_columns(entries.c.causes, entries.c.think_median_ms, entries.c.think_worst_ms)
+    .join_from(entries, matches)
+    .where(entries.c.version_id == sa.bindparam("version"), RATED_AT_SEATS)
+    .order_by(matches.c.finished)
+)
 
 
 class Point(NamedTuple):
@@ -35,14 +43,7 @@ class Career(NamedTuple):
 
 
 def career(db: sa.Connection, version_id: int, seats: int) -> Career:
-    e = entries.c
-    rows = db.execute(
-        sa.select(matches.c.games, matches.c.finished, e.elo, e.margin, e.causes)
-        .add_columns(e.think_median_ms, e.think_worst_ms)
-        .join_from(entries, matches)
-        .where(e.version_id == version_id, rated_at(seats))
-        .order_by(matches.c.finished)
-    ).all()
+    rows = db.execute(_CAREER, {"version": version_id, "seats": seats}).all()
     history: list[Point] = []
     causes: Counter[str] = Counter()
     played = 0
@@ -71,8 +72,9 @@ def matrix(
         .join(theirs, (theirs.c.match_id == mine.c.match_id) & (theirs.c.place > mine.c.place))
         .join(matches, matches.c.id == theirs.c.match_id)
         .where(mine.c.version_id.in_(ids.values()), (theirs.c.version_id + 0).in_(ids.values()))
-        .where(rated_at(seats))
-        .group_by(mine.c.version_id, theirs.c.version_id)
+        .where(RATED_AT_SEATS)
+        .group_by(mine.c.version_id, theirs.c.version_id),
+        {"seats": seats},
     )
     cells = {}
     for first, second, games, lost, won in met:

@@ -31,6 +31,19 @@ from durak_rules.records import Record
 MAX_PAGE = 200
 REMOVED = "(removed)"
 
+# Building a statement takes longer than running it, so the usual ones are built once.
+_IDS = sa.bindparam("ids", expanding=True, type_=sa.Integer)
+_MATCH = sa.select(matches).where(matches.c.id == sa.bindparam("match"))
+_MATCHES = sa.select(matches).where(matches.c.id.in_(_IDS)).order_by(matches.c.id.desc())
+_PACKED = sa.select(match_games.c.packed).where(match_games.c.match_id == sa.bindparam("match"))
+_ENTRIES = (
+    sa.select(entries.c.match_id, entries.c.loss_twelfths, entries.c.forfeits)
+    .add_columns(bots.c.name, bots.c.removed, versions.c.number)
+    .select_from(entries.join(versions).join(bots))
+    .where(entries.c.match_id.in_(_IDS))
+    .order_by(entries.c.match_id, entries.c.place)
+)
+
 
 def list_matches(db: sa.Connection, bot: str, before: int, limit: int) -> list[views.Match]:
     newest = sa.select(matches.c.id.label("id"))
@@ -42,8 +55,7 @@ def list_matches(db: sa.Connection, bot: str, before: int, limit: int) -> list[v
     match_id = newest.selected_columns.id
     newest = newest.where(match_id < min(before or MAX_ID, MAX_ID)).order_by(match_id.desc())
     ids = db.scalars(newest.limit(min(limit, MAX_PAGE))).all()
-    found = sa.select(matches).where(matches.c.id.in_(ids)).order_by(matches.c.id.desc())
-    return _described(db, db.execute(found).all())
+    return _described(db, db.execute(_MATCHES, {"ids": ids}).all())
 
 
 def find_match(db: sa.Connection, match_id: int) -> views.Match:
@@ -57,7 +69,7 @@ def games_of(db: sa.Connection, match_id: int) -> list[Game]:
 def _games(db: sa.Connection, match: Row) -> list[Game]:
     if match.finished is None:
         raise DeniedError(f"match {match.id} has not been played out, so its games are secret")
-    packed = db.execute(sa.select(match_games.c.packed).filter_by(match_id=match.id)).scalar_one()
+    packed = db.execute(_PACKED, {"match": match.id}).scalar_one()
     return unpack_games(packed, match.seed, match.seats)
 
 
@@ -89,26 +101,18 @@ def rated_records(store: Store) -> Iterator[Record]:
 
 
 def _row(db: sa.Connection, match_id: int) -> Row:
-    named = sa.select(matches).where(matches.c.id == min(match_id, MAX_ID))
-    if match := db.execute(named).first():
+    if match := db.execute(_MATCH, {"match": min(match_id, MAX_ID)}).first():
         return match
     raise NotFoundError(f"there is no match {match_id}")
 
 
 def _described(db: sa.Connection, found: Sequence[Row]) -> list[views.Match]:
     games = {match.id: match.games for match in found}
-    seated = (
-        sa.select(entries, bots.c.name, bots.c.removed, versions.c.number)
-        .select_from(entries.join(versions).join(bots))
-        .where(entries.c.match_id.in_(games))
-        .order_by(entries.c.match_id, entries.c.place)
-    )
+    seated = db.execute(_ENTRIES, {"ids": list(games)}).all()
     lineups = defaultdict(list)
-    for row in db.execute(seated):
-        lost = row.loss_twelfths
-        score = None if lost is None else losses.score(lost, games[row.match_id])
-        name = REMOVED if row.removed else row.name
-        lineups[row.match_id].append(views.Entry(name, row.number, score, row.forfeits))
+    for match_id, lost, forfeits, name, removed, number in seated:
+        score = None if lost is None else losses.score(lost, games[match_id])
+        lineups[match_id].append(views.Entry(REMOVED if removed else name, number, score, forfeits))
     return [
         views.Match(
             *(match.id, match.state, match.games),

@@ -30,6 +30,11 @@ ON_THE_BOARDS = versions.c.current & ~users.c.disabled
 ACTIVE = versions.c.current | versions.c.wanted.is_not(None)
 """On the boards, or qualifying in order to be."""
 _HOLDS_FILES = (versions.c.status != Status.FAILED) & ~bots.c.removed
+_NAMED = (
+    DESCRIBED.where(bots.c.key == sa.bindparam("key"))
+    .where(~bots.c.removed)
+    .order_by(versions.c.number.desc())
+)
 
 
 class Upload(NamedTuple):
@@ -50,8 +55,7 @@ def label_of(version: Row) -> str:
 
 def versions_of(db: sa.Connection, name: str) -> Sequence[Row]:
     """Newest first."""
-    named = DESCRIBED.where(bots.c.key == name_key(name), ~bots.c.removed)
-    if found := db.execute(named.order_by(versions.c.number.desc())).all():
+    if found := db.execute(_NAMED, {"key": name_key(name)}).all():
         return found
     raise NotFoundError(f"there is no bot {name[:60]}: the standings list them")
 

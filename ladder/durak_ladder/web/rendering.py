@@ -13,13 +13,11 @@ HERE = Path(__file__).parent
 STATIC = HERE / "static"
 
 
-@lru_cache(maxsize=4096)
 def link(path: str, **parameters: object) -> str:
     query = urlencode({key: value for key, value in parameters.items() if value is not None})
     return f"{path}?{query}" if query else path
 
 
-@lru_cache(maxsize=4096)
 def bot_path(name: str) -> str:
     return f"/bots/{quote(name, safe='')}"
 
@@ -44,7 +42,8 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.globals.update(link=link, bot_path=bot_path)
+    cached = lru_cache(maxsize=4096)
+    templates.globals.update(link=cached(link), bot_path=bot_path, cached=cached)
     templates.filters.update(
         count="{:,}".format,
         elo="{:.0f}".format,

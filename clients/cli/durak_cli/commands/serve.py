@@ -1,5 +1,6 @@
 """`durak serve` and `durak doctor`."""
 
+import gc
 import logging
 import os
 import shlex
@@ -64,6 +65,7 @@ def serve(
     if not settings.sandbox:
         note("The sandbox is off: any upload can do all that this user can.", style="yellow")
     with open_arena(data, settings) as arena:
+        gc.freeze()  # or each full collection holds up all pages while it walks the libraries
         _say_first_steps(data, settings, arena.port, arena.web_port)
         arena.runner.run()
 
