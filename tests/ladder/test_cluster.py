@@ -144,9 +144,10 @@ def test_a_worker_of_another_version_or_without_a_sandbox_rates_nothing(tmp_path
         cluster.add_worker("open", env={"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"})
         wait_for(lambda: "because it runs arena" in arena.log)
         wait_for(lambda: "because the sandbox does not work" in arena.log)
-        assert not arena.matches()
+        assert arena.upload(arena.add_user("ann"), sdk_bot(tmp_path / "bot.py")).number == 1
+        assert not arena.matches() and arena.version("bot").state == "qualifying"
         cluster.add_worker("fit")
-        wait_for(lambda: finished(arena))
+        wait_for(lambda: finished(arena) and arena.version("bot").state == "playing")
 
 
 def test_a_full_cache_drops_the_bot_that_has_been_idle_longest(tmp_path):
