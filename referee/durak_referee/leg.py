@@ -26,7 +26,10 @@ async def run_dealer(dealer: Dealer, seats: Iterable[Coroutine[Any, Any, None]])
             for seat in seats:
                 group.create_task(seat)
             timekeeper = group.create_task(dealer.keep_time())
-            await asyncio.shield(dealer.done)
-            timekeeper.cancel()
+            try:
+                await asyncio.shield(dealer.done)
+            finally:
+                dealer.stop()  # ends even a seat that misses its cancellation
+                timekeeper.cancel()
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None

@@ -54,6 +54,8 @@ def test_twenty_kills_under_load_lose_nothing(tmp_path, sandbox):
             time.sleep(moment / 2)
         else:
             arena.start()
+            if number == 9:  # however slow the machine, some kills come after a finished match
+                wait_for(lambda: finished(arena))
             delay = max(0, moment - rng.choice([0.02, 0.05, 0.2, 2]))
             uploader = threading.Thread(target=upload, args=(token, number, delay))
             uploader.start()

@@ -86,7 +86,8 @@ class SandboxedProcess(BotProcess):
         loop, ready = asyncio.get_running_loop(), asyncio.Event()
         loop.add_reader(launcher, ready.set)
         try:
-            await asyncio.wait_for(ready.wait(), SET_UP_SECONDS)
+            async with asyncio.timeout(SET_UP_SECONDS):  # `wait_for` can lose a cancellation
+                await ready.wait()
         finally:
             loop.remove_reader(launcher)
         word, sender, *_ = launcher.recvmsg(1, socket.CMSG_SPACE(12))
