@@ -17,7 +17,7 @@ from durak_referee.packing import file_bot, pack, stage, unpacked_bot
 from durak_referee.programs import RUNTIMES
 from durak_referee.spec import BotKind, BotSpec
 
-HOUSE_BOTS = {"random": 1, "greedy": 1, "heuristic": 1}
+HOUSE_BOTS = {"random": 1, "greedy": 1, "heuristic": 1, "search": 1}
 """Raise a bot's revision when its play changes, and ladders rate it as a new version."""
 
 

@@ -1,0 +1,67 @@
+"""How well a seat stands between two bouts."""
+
+from math import exp, log, sqrt
+from operator import mul
+
+from durak_rules import Position
+
+FULL_STOCK = 24
+
+# What a unit of each feature adds to the log-odds of not losing: (no stock, full stock).
+# They were fitted together, so one weight alone says little.
+WEIGHTS = {
+    "plain cards": (-0.473, 0.260),
+    "their ranks above six": (0.072, 0.009),
+    "trumps": (0.585, 0.148),
+    "the trumps' ranks above six": (0.002, 0.046),
+    "holds a trump": (0.856, 0.220),
+    "cards that repeat a rank": (0.257, -0.058),
+    "plain suits": (-0.057, 0.215),
+    "log of the hand's size": (-1.535, -1.210),
+    "defends next": (-0.660, 0.237),
+}
+_WEIGHTS_BY_STOCK = [
+    [empty + (full - empty) * sqrt(size / FULL_STOCK) for empty, full in WEIGHTS.values()]
+    for size in range(FULL_STOCK + 1)
+]
+
+
+def expected_score(position: Position, seat: int) -> float:
+    """1 minus the seat's chance of losing: exact once the game is over for it."""
+    if position.outcome:
+        return position.outcome.score(seat)
+    if position.is_out(seat):
+        return 1.0
+    risks = [
+        0.0 if position.is_out(other) else exp(-_strength(position, other))
+        for other in range(position.seats)
+    ]
+    return 1 - risks[seat] / sum(risks)
+
+
+def _strength(position: Position, seat: int) -> float:
+    hand, trump = position.hand(seat), position.trump_card.suit
+    plain_ranks = trumps = trump_ranks = 0
+    ranks, plain_suits = set(), set()
+    for card in hand:
+        rank, suit = card.rank, card.suit
+        ranks.add(rank)
+        if suit == trump:
+            trumps += 1
+            trump_ranks += rank - 6
+        else:
+            plain_suits.add(suit)
+            plain_ranks += rank - 6
+    features = (  # in the order of WEIGHTS
+        len(hand) - trumps,
+        plain_ranks,
+        trumps,
+        trump_ranks,
+        trumps > 0,
+        len(hand) - len(ranks),
+        len(plain_suits),
+        log(len(hand)),
+        seat == position.defender,
+    )
+    strength: float = sum(map(mul, _WEIGHTS_BY_STOCK[len(position.stock)], features))
+    return strength
