@@ -10,8 +10,8 @@ from durak_client.house.search.endgame import OutOfNodes, best_moves
 from durak_client.house.search.playouts import cheapest_first, play_out
 
 # Budgets for one turn. A node is one `Position.play`: a clock would make games unrepeatable.
-BOUT_NODES = 800  # playouts while the stock lasts
-ENDGAME_NODES = 1500  # playouts once it is empty
+BOUT_NODES = 900  # playouts while the stock lasts
+ENDGAME_NODES = 3000  # playouts once it is empty
 SOLVER_NODES = 8000
 
 

@@ -1,0 +1,84 @@
+"""How strong the `search` house bot is, and what its moves cost."""
+
+import json
+import resource
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from client.test_search import LocalTurn
+from measure import DURAK, report, timed_match
+
+from durak_client.house import search
+from durak_rules import Position
+from durak_rules.records import Record
+
+SEED = "strength-report"  # never tune on it, or these figures will flatter the bot
+LINE_UPS = {3: ["greedy", "heuristic"], 4: ["greedy", "heuristic", "greedy"]}
+
+
+def strength():
+    for rival, target in (("greedy", 87), ("heuristic", 75)):
+        bot, _ = _match([rival], deals=1000)
+        name = f"score against {rival}, 1,000 deals"
+        report(name, 100 * bot["score"], f"% {_interval(bot, 100)}", at_least=target)
+        _report_cost(bot)
+    for seats, rivals in LINE_UPS.items():
+        bot, ratings = _match(rivals, deals=200)
+        report(f"score at {seats} seats, 200 deals", 100 * bot["score"], f"% {_interval(bot, 100)}")
+        for name, rating in ratings.items():
+            report(f"  rating of {name}", rating["elo"], f"Elo {_interval(rating)}")
+        gap = ratings.pop("search")["low"] - max(rating["high"] for rating in ratings.values())
+        report("  gap between its interval and the nearest other", gap, "Elo", at_least=0)
+        _report_cost(bot)
+
+
+def _match(rivals, deals):
+    """The match's entry for `search`, with what its moves cost, and the ratings by name."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "games.jsonl")
+        flags = ["--deals", deals, "--seed", "/".join([SEED, *rivals]), "--record", path]
+        before = _cpu_seconds()
+        # The long bank keeps a busy machine from deciding games. No house bot reads its clock.
+        result, _ = timed_match("search", *rivals, *flags, "--bank", 600_000)
+        seconds = _cpu_seconds() - before
+        games = [Record.parse(line) for line in path.read_text().splitlines()]
+        standings = json.loads(subprocess.check_output([DURAK, "rate", path, "--json"]))
+    cost = {
+        "mean_ms": 1000 * seconds / sum(1 for _ in _turns_of_search(games)),
+        "worst_ms": 1000 * max(map(_seconds_to_choose, _turns_of_search(games[:100]))),
+    }
+    return result["bots"][0] | cost, {row["name"]: row for row in standings["standings"]}
+
+
+def _cpu_seconds():
+    """Of all finished child processes. So `search` is charged for referee and rivals too."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def _turns_of_search(games):
+    for game in games:
+        position = Position(game.deck, len(game.players))
+        for move in game.moves:
+            if game.players[position.to_move] == "search":
+                yield position
+            position.play(move)
+
+
+def _seconds_to_choose(position):
+    """Timed in this process, because the referee sees only how long a batch of turns takes."""
+    turn = LocalTurn(position)
+    started = time.process_time()
+    search.choose(turn)
+    return time.process_time() - started
+
+
+def _report_cost(bot):
+    report("  the match's CPU time for each move of search", bot["mean_ms"], "ms", at_most=30)
+    report("  its slowest move in 100 of the games", bot["worst_ms"], "ms")
+
+
+def _interval(figures, scale=1):
+    return f"(95%: {scale * figures['low']:.1f} to {scale * figures['high']:.1f})"
