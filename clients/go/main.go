@@ -22,7 +22,7 @@ import (
 
 const (
 	revision = 1
-	tables   = 256
+	tables   = 1024
 	// Time is added only for answers that have arrived, so a slow batch is answered in parts.
 	replyEvery = 20 * time.Millisecond
 	// Together these keep a reply under the referee's limit of 1 MiB.

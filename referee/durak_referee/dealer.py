@@ -5,15 +5,17 @@ from collections.abc import Callable, Sequence
 from time import monotonic
 
 from durak_protocol.v1 import referee_pb2 as pb
+from durak_referee import wire
 from durak_referee.player import Player
 from durak_referee.result import Cause, Fault, Game
 from durak_referee.spec import MatchSpec
-from durak_referee.table import Seat, Table
+from durak_referee.table import Deal, Seat, Table
+from durak_rules.deals import deck_for, seating_for
 
 TICK = 0.05
 # The dealer wakes every tick, so a longer gap means that the referee itself was held up.
 LONGEST_CHARGE = 4 * TICK
-# Finding the game of a repeated answer is slow, so their number has a limit.
+# No clock pays for the referee's work on repeated answers, so their number has a limit.
 MAX_REPEATED_ANSWERS = 2000
 MAX_REASON = 2000
 
@@ -26,7 +28,7 @@ class Dealer:
         self.done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.watch: Callable[[Table], None] | None = None
         """Called with each table that may have changed."""
-        self.new_table: Callable[[MatchSpec, int, int, int, Sequence[Player]], Table] = Table
+        self.deal: Callable[[int], Deal] = self._deal_from_seed
         self._leg, self._on_game = leg, on_game
         self._tables: dict[int, Table] = {}
         self._dealt = 0
@@ -38,7 +40,7 @@ class Dealer:
         self._idle_since = monotonic()
         return batch
 
-    def on_reply(self, player: Player, answers: Sequence[pb.Answer]) -> None:
+    def on_reply(self, player: Player, reply: pb.Reply) -> None:
         self._run_clocks()
         if player.clock and player.clock.fault():
             player.check()
@@ -46,27 +48,28 @@ class Dealer:
             return
         owed = player.owed
         before = len(owed)
-        for answer in answers[:]:  # protobuf copies a list much faster than it iterates
-            seat = owed.pop(answer.turn_id, None)
+        as_sent: dict[int, pb.Answer] = {}
+        for turn_id, index in wire.answers(reply):
+            seat = owed.pop(turn_id, None)
             if seat is None:
-                self._on_stray_answer(player, answer.turn_id)
+                self._on_stray_answer(player, turn_id)
                 if player.ended.done():
                     break
                 continue
-            table, index = seat.table, answer.move_index
+            table = seat.table
             position = table.position
             moves = position.legal_moves
             if table.doomed:
                 self._forfeit(*table.doomed)
-            elif index < len(moves) and (index or answer.HasField("move_index")):
+            elif index < len(moves):
                 position.play(moves[index])
                 if position.outcome:
                     self._finish(table, None)
                 else:
-                    seat = table.seats[position.to_move]
-                    seat.player.waiting.append(seat)
+                    table.seats[position.to_move].ask()
             else:
-                fault = _refusal(answer, len(moves))
+                as_sent = as_sent or {answer.turn_id: answer for answer in reply.answers[::-1]}
+                fault = _refusal(as_sent[turn_id], len(moves))
                 self._forfeit(seat, player.process.explain(fault) if player.process else fault)
         player.answered(before - len(owed))
         self.carry_on()
@@ -85,14 +88,14 @@ class Dealer:
         room = min([self.spec.tables, *(p.tables for p in players if not p.given_up)])
         while True:
             while len(self._tables) < room and self._dealt < len(deals):
-                self._deal()
+                self._open_table()
             absent = [p for p in players if p.given_up and p.waiting]
             if not absent:
                 break
             for player in absent:
                 assert player.given_up
                 while player.waiting:
-                    self._forfeit(player.waiting.pop(), player.given_up)
+                    self._forfeit(player.waiting.popitem()[1], player.given_up)
         if self.watch:
             for table in self._tables.values():
                 self.watch(table)
@@ -129,28 +132,30 @@ class Dealer:
                 if player.clock:
                     player.clock.run(waited)
 
-    def _deal(self) -> None:
-        deal = self.spec.deals[self._dealt]
+    def _deal_from_seed(self, number: int) -> Deal:
+        seed, leg = self.spec.seed, self._leg
+        seating = seating_for(seed, number, leg, len(self.players), self.spec.mirrored)
+        return Deal(seed, number, leg, deck_for(seed, number), seating)
+
+    def _open_table(self) -> None:
+        deal = self.deal(self.spec.deals[self._dealt])
         self._dealt += 1
-        table = self.new_table(self.spec, deal, self._leg, self._dealt, self.players)
-        self._tables[table.game_id] = table
-        seat = table.seats[table.position.to_move]
-        seat.player.waiting.append(seat)
+        table = self._tables[self._dealt] = Table(deal, self._dealt, self.players)
+        table.seats[table.position.to_move].ask()
 
     def _on_stray_answer(self, player: Player, turn_id: int) -> None:
-        if not 0 < turn_id <= player.last_turn_id:
+        if not 0 < turn_id <= len(player.games_asked) or turn_id in player.waiting:
             player.end_stream(Fault(Cause.PROTOCOL, f"it answered an unknown turn, id {turn_id}"))
             return
         fault = Fault(Cause.PROTOCOL, f"it answered turn {turn_id} twice")
         player.repeated_answers += 1
         if player.repeated_answers > MAX_REPEATED_ANSWERS:
             player.end_stream(fault)
-        for table in self._tables.values():
-            for seat in table.seats:
-                if seat.player is player and turn_id in seat.turn_ids:
-                    if not table.doomed and not table.position.is_out(seat.number):
-                        table.doomed = seat, fault
-                    return
+        table = self._tables.get(player.games_asked[turn_id - 1])
+        if table and not table.doomed:
+            seat = next(seat for seat in table.seats if seat.player is player)
+            if not table.position.is_out(seat.number):
+                table.doomed = seat, fault
 
     def _forfeit(self, seat: Seat, fault: Fault) -> None:
         seat.table.position.forfeit(seat.number)

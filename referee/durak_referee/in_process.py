@@ -26,4 +26,4 @@ async def answer_turns(player: Player, dealer: Dealer, choose: Chooser) -> None:
                 answer = pb.Answer(turn_id=turn_id, move_index=view.legal_moves.index(move))
             else:
                 answer = pb.Answer(turn_id=turn_id, resign="left the game")
-            dealer.on_reply(player, [answer])
+            dealer.on_reply(player, pb.Reply(answers=[answer]))

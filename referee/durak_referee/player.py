@@ -1,6 +1,7 @@
 """One bot as the dealer sees it: what it is to be told, and what it owes."""
 
 import asyncio
+from array import array
 
 from durak_referee import wire
 from durak_referee.clock import Clock
@@ -16,10 +17,12 @@ class Player:
         """How many games it takes at once; 0 until its first hello."""
         self.clock: Clock | None = None
         self.process: BotProcess | None = None
-        self.waiting: list[Seat] = []
+        self.waiting: dict[int, Seat] = {}
+        """The turns that it is yet to be sent, by their ids."""
         self.owed: dict[int, Seat] = {}
         self.games_over: list[bytes] = []
-        self.last_turn_id = 0
+        self.games_asked = array("I")
+        """The game of each of its turns so far. Turn ids count these, from 1."""
         self.given_up: Fault | None = None
         """Set once it has used up its restarts."""
         self.expect_stream()
@@ -58,25 +61,20 @@ class Player:
         self.has_news.set()
 
     def next_batch(self) -> bytes | None:
-        turns = []
         # A message costs as much as dozens of turns, so a busy bot gets no small batches.
-        if self.owed and len(self.waiting) < len(self.owed) and not self.leaving:
+        if len(self.waiting) < len(self.owed) and not self.leaving:
             return None
+        turns = []
         if not self.leaving:
-            owed, turn_id = self.owed, self.last_turn_id
-            clock_ms = self.clock.left_ms if self.clock else 0
-            for seat in self.waiting:
-                turn_id += 1
-                owed[turn_id] = seat
-                turns.append(seat.turn(turn_id, clock_ms))
-            self.last_turn_id = turn_id
+            turns = [seat.turn for seat in self.waiting.values()]
+            self.owed |= self.waiting
             self.waiting.clear()
         # A rival's forfeits can end thousands of games at a stroke.
         games_over, self.games_over = self.games_over[:1024], self.games_over[1024:]
-        return wire.batch(turns, games_over) if turns or games_over else None
+        if not turns and not games_over:
+            return None
+        return wire.batch(turns, self.clock.left_ms if self.clock else 0, games_over)
 
     def take_back_turns(self) -> None:
-        for seat in self.owed.values():
-            seat.take_back_turn()
-            self.waiting.append(seat)
-        self.owed.clear()
+        """Has the turns that it owes sent again, to its next stream."""
+        self.waiting, self.owed = self.owed | self.waiting, {}

@@ -1,6 +1,6 @@
 """Deals a recorded game again, with a bot in one seat and the record in the others."""
 
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine
 from typing import Any
 
 from durak_referee.dealer import Dealer
@@ -9,8 +9,8 @@ from durak_referee.leg import run_dealer
 from durak_referee.player import Player
 from durak_referee.result import BotReport, Fault, Game
 from durak_referee.spec import BotSpec, MatchSpec
-from durak_referee.table import Seat, Table
-from durak_rules import Move, Position, View
+from durak_referee.table import Deal, Table
+from durak_rules import Move, View
 from durak_rules.records import Record
 
 
@@ -28,29 +28,21 @@ class Rerun:
         self.other_move: Move | None = None
         """What the bot played where the record has another move, or its forfeit."""
         self.fault: Fault | None = None
-        deal = record.deal or 0
+        deal, leg = record.deal or 0, record.leg or 0
         spec = MatchSpec(
             (bot,), record.seed or "", range(deal, deal + 1), time_control=None, restarts=0
         )
         players = [Player(BotReport()) for _ in record.players]
         self.player = players[seat]
-        self.dealer = Dealer(spec, record.leg or 0, players, self._on_game)
-        self.dealer.new_table, self.dealer.watch = self._table, self._watch
+        self.dealer = Dealer(spec, leg, players, self._on_game)
+        as_recorded = Deal(spec.seed, deal, leg, record.deck, tuple(range(len(players))))
+        self.dealer.deal, self.dealer.watch = lambda _: as_recorded, self._watch
 
     async def run(self, keeper: Coroutine[Any, Any, None]) -> None:
         """`keeper` keeps the bot present, as `player`."""
         others = [player for player in self.dealer.players if player is not self.player]
         recorded = [answer_turns(player, self.dealer, self._recorded_move) for player in others]
         await run_dealer(self.dealer, [keeper, *recorded])
-
-    def _table(
-        self, spec: MatchSpec, deal: int, leg: int, game_id: int, players: Sequence[Player]
-    ) -> Table:
-        table = Table(spec, deal, leg, game_id, players)
-        table.position = Position(self.record.deck, len(players))
-        table.seating = tuple(range(len(players)))
-        table.seats = [Seat(table, number, player) for number, player in enumerate(players)]
-        return table
 
     async def _recorded_move(self, _: View) -> Move | None:
         moves = self.record.moves

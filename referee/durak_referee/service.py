@@ -138,7 +138,7 @@ class Service:
             elif request.HasField("hello"):
                 player.end_stream(Fault(Cause.PROTOCOL, "it sent a second Hello"))
             else:
-                self._dealer.on_reply(player, request.reply.answers)
+                self._dealer.on_reply(player, request.reply)
 
     async def _write(self, player: Player, context: Context) -> None:
         spec, ended, has_news = self._dealer.spec, player.ended, player.has_news

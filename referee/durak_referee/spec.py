@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-DEFAULT_TABLES = 256
+DEFAULT_TABLES = 1024
 MAX_TABLES = 1024  # keeps a batch well under gRPC's usual limit of 4 MiB
 
 

@@ -1,17 +1,31 @@
-"""Writes a seat's view straight into protobuf's wire format.
+"""Writes a seat's view straight into protobuf's wire format, and reads the answers out of it.
 
-This is the referee's one fast path: building message objects costs several times as much as
-the rest of a decision. A test holds it equal to the generated code. It never sees a `Position`.
+This is the referee's one fast path: message objects cost several times as much as the rest of a
+decision. A test holds it equal to the generated code. It never sees a `Position`.
+
+Messages that are joined as bytes merge, so generated code makes each piece that can be kept. In
+the others, a value follows its field's tag, 8 × number + wire type. Every card's number fits one
+byte, so a packed list of cards is their bytes.
 """
 
+import re
 import struct
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 
 from durak_protocol.v1 import referee_pb2 as pb
-from durak_rules import MOVES, PASS, TAKE, Event, Move, Outcome, View
-from durak_rules.cards import by_three_ranks, cards_of
-from durak_rules.view import LowestTrump
+from durak_rules import MOVES, PASS, TAKE, Card, Event, Move, Outcome, View
+from durak_rules.cards import HAND_SIZE, by_three_ranks, cards_of
+from durak_rules.events import EVENTS
+from durak_rules.view import LowestTrump, ViewFields
+
+NO_INDEX = 1 << 32
+"""Stands for the index of an answer that has none."""
+
+
+def _turn(**fields: Any) -> bytes:
+    return pb.Turn(**fields).SerializeToString()
 
 
 def _move(move: Move) -> pb.Move:
@@ -29,95 +43,23 @@ def _event(event: Event) -> pb.Event:
     )
 
 
-# Messages that are joined as bytes merge, so generated code makes the pieces, once each.
-class _EventBytes(dict[Event, bytes]):
-    def __missing__(self, event: Event) -> bytes:
-        self[event] = data = pb.Turn(events=[_event(event)]).SerializeToString()
-        return data
+@cache
+def _trumps(trump_card: Card, lowest: LowestTrump | None) -> bytes:
+    return _turn(trump_card=trump_card, lowest_trump=lowest and lowest._asdict())
 
 
-_event_bytes = _EventBytes().__getitem__
-_move_bytes = {m: pb.Turn(legal_moves=[_move(m)]).SerializeToString() for m in MOVES}.__getitem__
+def _table(taken: bool, attacks: int, defences: int) -> bytes:
+    """A template, with room for the cards."""
+    phase = pb.PHASE_THROW_IN if taken or defences == attacks else pb.PHASE_DEFEND
+    cards = b"\x6a%c%b\x72%c%b" % (attacks, b"%c" * attacks, defences, b"%c" * defences)
+    return _turn(phase=phase if attacks else pb.PHASE_LEAD, taken=taken) + cards
 
 
-# Every card's number fits one byte, so a packed list of cards is their bytes.
-_LOW, _MIDDLE, _HIGH = by_three_ranks(b"", lambda mask: bytes(cards_of(mask)))
+def _player(size: int, known: int, dealt: int, flags: bytes = b"") -> bytes:
+    """All but the known cards themselves, which come last."""
+    return b"\x62%c\x08%c\x18%c%b\x12%c" % (6 + len(flags) + known, size, dealt, flags, known)
 
 
-def _cards(mask: int) -> bytes:
-    return _LOW[mask >> 24 & 0xFFF] + _MIDDLE[mask >> 36 & 0xFFF] + _HIGH[mask >> 48]
-
-
-@lru_cache(maxsize=1 << 10)
-def _player(size: int, known: int, dealt: int, passed: int, out: int) -> bytes:
-    cards = _cards(known)
-    count = len(cards)
-    return _PLAYER % (10 + count, size, dealt, passed, out, count, cards)
-
-
-@lru_cache(maxsize=1 << 10)
-def _discard(mask: int) -> bytes:
-    return b"\x5a%c%b" % (mask.bit_count(), _cards(mask))
-
-
-@lru_cache(maxsize=1 << 13)
-def _lowest_trump(lowest: LowestTrump | None, bout: int) -> bytes:
-    shown = lowest and pb.LowestTrump(seat=lowest.seat, card=pb.Card.ValueType(lowest.card))
-    return pb.Turn(lowest_trump=shown, bout=bout).SerializeToString()
-
-
-# Each value follows its field's tag, which is 8 × number + wire type.
-_PLAYER = b"\x62%c\x08%c\x18%c\x20%c\x28%c\x12%c%b"
-_SCALARS = b"\x28%c\x30%c\x48%c\x50%c\x80\x01%c\x88\x01%c\x90\x01%c\x98\x01%c\xa8\x01%c\x3a%c"
-_LEAD, _DEFEND, _THROW_IN = pb.PHASE_LEAD, pb.PHASE_DEFEND, pb.PHASE_THROW_IN
-_game_id = struct.Struct("<BI").pack
-_ids = struct.Struct("<BIBIBIBI").pack
-_SEAT_BITS = [tuple(mask >> seat & 1 for seat in range(4)) for mask in range(16)]
-
-
-def turn(view: View, turn_id: int, game_id: int, random_seed: int, clock_ms: int) -> bytes:
-    """A serialized `Turn`."""
-    # fmt: off
-    (
-        seat, _, legal_moves, hand, trump_card, lowest_trump, stock_size, discard, bout, idle,
-        attacker, defender, limit, attacks, defences, taken, passed, out, sizes, known, dealt,
-        events,
-    ) = view
-    phase = _DEFEND if seat == defender else _THROW_IN if attacks else _LEAD
-    return b"".join([
-        _ids(0x0D, turn_id, 0x15, game_id, 0x1D, random_seed, 0x25, clock_ms),
-        _SCALARS % (
-            seat, phase, trump_card, stock_size, attacker, defender, taken, limit, idle, sizes[seat]
-        ),
-        _LOW[hand >> 24 & 0xFFF], _MIDDLE[hand >> 36 & 0xFFF], _HIGH[hand >> 48],
-        bytes((0x6A, len(attacks), *attacks, 0x72, len(defences), *defences)),
-        _discard(discard),
-        _lowest_trump(lowest_trump, bout),
-        *map(_player, sizes, known, dealt, _SEAT_BITS[passed], _SEAT_BITS[out]),
-        *map(_move_bytes, legal_moves),
-        *map(_event_bytes, events),
-    ])
-    # fmt: on
-
-
-def game_over(view: View, game_id: int, outcome: Outcome, cause: str) -> bytes:
-    """A serialized `GameOver`, whose events have the same field number as those of a `Turn`."""
-    return b"".join(
-        [
-            _game_id(0x0D, game_id),
-            _ending(view.seat, outcome, cause),
-            *map(_event_bytes, view.events),
-        ]
-    )
-
-
-@lru_cache(maxsize=256)
-def _ending(seat: int, outcome: Outcome, cause: str) -> bytes:
-    end = pb.End.Value(f"END_{outcome.end.name}")
-    return pb.GameOver(seat=seat, end=end, losers=outcome.losers, cause=cause).SerializeToString()
-
-
-@lru_cache(maxsize=1 << 12)
 def _header(tag: int, length: int) -> bytes:
     header = [tag]
     while length > 0x7F:
@@ -126,10 +68,104 @@ def _header(tag: int, length: int) -> bytes:
     return bytes((*header, length))
 
 
-def batch(turns: Iterable[bytes], games_over: Iterable[bytes]) -> bytes:
+@cache
+def _ending(seat: int, outcome: Outcome) -> bytes:
+    end = pb.End.Value(f"END_{outcome.end.name}")
+    return pb.GameOver(seat=seat, end=end, losers=outcome.losers).SerializeToString()
+
+
+_LOW, _MIDDLE, _HIGH = by_three_ranks(b"", lambda mask: bytes(cards_of(mask)))
+_COUNTS = range(HAND_SIZE + 1)
+_TABLES = [[[_table(taken, a, d) for d in _COUNTS] for a in _COUNTS] for taken in (False, True)]
+_PLAYERS = [[[_player(n, k, d) for k in range(n + 1)] for d in _COUNTS] for n in range(37)]
+_MOVES = [_turn(legal_moves=[_move(move)]) for move in MOVES]
+_EVENTS = {event: _turn(events=[_event(event)]) for event in EVENTS}
+_BOUT = b"\x50%c\x80\x01%c\x88\x01%c\x98\x01%c\xa8\x01%c\x5a%c"
+_FIXED32 = struct.Struct("<BI")
+_head = struct.Struct("<BIB4sBBBB").pack
+_bout_number = lru_cache(256)(lambda bout: _turn(bout=bout))
+_TURN_HEADERS = [_header(0x0A, length + _FIXED32.size) for length in range(1000)]
+
+
+class TurnWriter:
+    """Writes one game's turns, and keeps the public fields that last a whole bout."""
+
+    __slots__ = ("_bout", "_bout_fields", "_game_fields", "_game_id")
+
+    def __init__(self, game_id: int) -> None:
+        self._game_id, self._bout = game_id, 0
+        self._game_fields = self._bout_fields = b""
+
+    def turn(self, view: ViewFields, turn_id: int, random_seed: bytes) -> bytes:
+        """An entry of `Batch.turns` that lacks its last field, the clock."""
+        # fmt: off
+        (
+            seat, _, legal_moves, hand, trump_card, lowest_trump, stock_size, discard, bout, idle,
+            attacker, defender, limit, attacks, defences, taken, passed, out, shown, events,
+        ) = view
+        if bout != self._bout:
+            if not self._bout:
+                game_id = _FIXED32.pack(0x15, self._game_id)
+                self._game_fields = game_id + _trumps(trump_card, lowest_trump)
+            self._bout = bout
+            self._bout_fields = b"".join((
+                _BOUT % (stock_size, attacker, defender, limit, idle, discard.bit_count()),
+                _LOW[discard >> 24 & 0xFFF], _MIDDLE[discard >> 36 & 0xFFF], _HIGH[discard >> 48],
+                _bout_number(bout), self._game_fields,
+            ))
+        parts = [
+            _head(0x0D, turn_id, 0x1D, random_seed, 0x28, seat, 0x3A, hand.bit_count()),
+            _LOW[hand >> 24 & 0xFFF], _MIDDLE[hand >> 36 & 0xFFF], _HIGH[hand >> 48],
+            self._bout_fields,
+            _TABLES[taken][len(attacks)][len(defences)] % (attacks + defences),
+        ]
+        for size, known, dealt in shown:
+            if (passed | out) & 1:
+                flags = b"\x20%c\x28%c" % (passed & 1, out & 1)
+                parts.append(_player(size, known.bit_count(), dealt, flags))
+            else:
+                parts.append(_PLAYERS[size][dealt][known.bit_count()])
+            if known:
+                parts += _LOW[known >> 24 & 0xFFF], _MIDDLE[known >> 36 & 0xFFF], _HIGH[known >> 48]
+            passed >>= 1
+            out >>= 1
+        # fmt: on
+        for move in legal_moves:
+            parts.append(_MOVES[move.index])
+        for event in events:
+            parts.append(_EVENTS[event])
+        data = b"".join(parts)
+        try:
+            return _TURN_HEADERS[len(data)] + data
+        except IndexError:
+            return _header(0x0A, len(data) + _FIXED32.size) + data
+
+
+def game_over(view: View, game_id: int, outcome: Outcome, cause: str) -> bytes:
+    """An entry of `Batch.games_over`. Its events have the same field number as a turn's."""
+    data = _FIXED32.pack(0x0D, game_id) + _ending(view.seat, outcome)
+    data += b"".join(map(_EVENTS.__getitem__, view.events))
+    if cause:
+        data += pb.GameOver(cause=cause).SerializeToString()
+    return _header(0x12, len(data)) + data
+
+
+def batch(turns: Iterable[bytes], clock_ms: int, games_over: Iterable[bytes]) -> bytes:
     """A serialized `PlayResponse` that holds one `Batch`."""
-    body = b"".join(
-        [_header(0x0A, len(data)) + data for data in turns]
-        + [_header(0x12, len(data)) + data for data in games_over]
-    )
+    body = _FIXED32.pack(0x25, clock_ms).join([*turns, b"".join(games_over)])
     return _header(0x12, len(body)) + body
+
+
+_only_small_indexes = re.compile(rb"(?:\x0a\x07\x0d....\x10[\x00-\x7f])*+", re.DOTALL).fullmatch
+_small_indexes = struct.Struct("<3xIxB").iter_unpack
+
+
+def answers(reply: pb.Reply) -> Iterable[tuple[int, int]]:
+    """Each answer's turn id and move index."""
+    data = reply.SerializeToString()
+    if _only_small_indexes(data):
+        return _small_indexes(data)
+    return [
+        (answer.turn_id, answer.move_index if answer.HasField("move_index") else NO_INDEX)
+        for answer in reply.answers
+    ]

@@ -6,13 +6,13 @@ docs/rules.md specifies the shuffle; stored games depend on it, so it never chan
 
 import hashlib
 import secrets
-import struct
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import TypeVar
 
 from durak_rules.cards import DECK, Card
 
 T = TypeVar("T")
+_SWAPS = [(n - 1, n, 256 - 256 % n) for n in range(len(DECK), 1, -1)]
 
 
 def new_seed() -> str:
@@ -40,9 +40,9 @@ def seating_for(seed: str, deal: int, leg: int, seats: int, mirrored: bool) -> t
     return order[rotation:] + order[:rotation]
 
 
-def turn_seeds(seed: str, deal: int, leg: int, seat: int, count: int) -> tuple[int, ...]:
-    """The 32-bit random seeds of a seat's first `count` turns."""
-    return struct.unpack(f"<{count}I", _stream(f"durak/turn/{deal}/{leg}/{seat}/{seed}", 4 * count))
+def turn_seeds(seed: str, deal: int, leg: int, seat: int, count: int) -> bytes:
+    """The random seeds of a seat's first `count` turns: four bytes each, the lowest first."""
+    return _stream(f"durak/turn/{deal}/{leg}/{seat}/{seed}", 4 * count)
 
 
 def _utf8(text: str) -> bytes:
@@ -53,16 +53,15 @@ def _stream(key: str, length: int) -> bytes:
     return hashlib.shake_256(_utf8(key)).digest(length)
 
 
-def _shuffled(items: Iterable[T], key: str) -> tuple[T, ...]:
+def _shuffled(items: Sequence[T], key: str, length: int = 128) -> tuple[T, ...]:
     """Fisher-Yates, skipping the bytes that would favour some places."""
-    order = list(items)
-    place, read = len(order), 0
-    while True:
-        for byte in _stream(key, read + 128)[read:]:
-            if byte < 256 - 256 % place:
-                other = byte % place
-                place -= 1
-                order[place], order[other] = order[other], order[place]
-                if place == 1:
-                    return tuple(order)
-        read += 128
+    order, stream = list(items), iter(_stream(key, length))
+    for last, choices, unbiased in _SWAPS[1 - len(order) :]:
+        for byte in stream:
+            if byte < unbiased:
+                break
+        else:
+            return _shuffled(items, key, 2 * length)
+        other = byte % choices
+        order[last], order[other] = order[other], order[last]
+    return tuple(order)

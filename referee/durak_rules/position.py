@@ -6,7 +6,6 @@ from random import Random
 
 from durak_rules import events
 from durak_rules.cards import (
-    ALL_CARDS,
     BEATEN_BY,
     DECK,
     HAND_SIZE,
@@ -19,7 +18,7 @@ from durak_rules.errors import IllegalMoveError, NotationError
 from durak_rules.events import MOVED, SEAT_COUNTS, End, Event, Outcome
 from durak_rules.illegal import broken_rule
 from durak_rules.moves import PASS, TAKE, Move, leads, singles
-from durak_rules.view import LowestTrump, View
+from durak_rules.view import LowestTrump, Shown, View, ViewFields
 
 RULES = "podkidnoy"
 FIRST_BOUT_LIMIT = 5
@@ -36,8 +35,8 @@ _CLOCKWISE = {
     ]
     for seats in SEAT_COUNTS
 }
+_ALL_CARDS = set(DECK)
 _OR_TAKE, _OR_PASS = (TAKE,), (PASS,)
-_new_tuple = tuple.__new__
 
 
 @dataclass(slots=True, init=False, repr=False, eq=False)
@@ -69,9 +68,7 @@ class Position:
     defences: tuple[Card, ...]
     taken: bool
     _hands: list[int]  # sets of cards and of seats are bit masks
-    _sizes: list[int]
-    _known: list[int]  # cards that all have seen go into each hand
-    _dealt: list[int]  # see View.dealt_counts
+    _shown: list[Shown]
     _undealt: int
     _beaten_by: dict[Card, int]
     _discard: int
@@ -84,26 +81,22 @@ class Position:
     def __init__(self, deck: Sequence[Card], seats: int = 2) -> None:
         if seats not in SEAT_COUNTS:
             raise ValueError(f"Durak is for 2, 3 or 4 players, not {seats}")
-        if len(deck) != len(DECK) or mask_of(deck) != ALL_CARDS:
+        if len(deck) != len(DECK) or set(deck) != _ALL_CARDS:
             raise NotationError(f"a deck holds each of the 36 cards once: {_deck_fault(deck)}")
         hands = [mask_of(deck[s * HAND_SIZE : (s + 1) * HAND_SIZE]) for s in range(seats)]
-        known, dealt = [0] * seats, [HAND_SIZE] * seats
-        trumps = cards_of(sum(hands) & SUIT_MASKS[deck[-1].suit])
+        shown = [(HAND_SIZE, 0, HAND_SIZE)] * seats
         lowest = None
-        if trumps:
-            holder = next(s for s in range(seats) if hands[s] >> trumps[0] & 1)
-            lowest = LowestTrump(holder, trumps[0])
-            known[holder] = 1 << lowest.card
-            dealt[holder] -= 1
-        self._set_cards(hands, known, dealt, tuple(deck[seats * HAND_SIZE :]), deck[-1], lowest)
+        if trumps := cards_of(sum(hands) & SUIT_MASKS[deck[-1].suit]):
+            lowest = LowestTrump(deck.index(trumps[0]) // HAND_SIZE, trumps[0])
+            shown[lowest.seat] = HAND_SIZE, 1 << lowest.card, HAND_SIZE - 1
+        self._set_cards(hands, shown, tuple(deck[seats * HAND_SIZE :]), deck[-1], lowest)
         self.bout = self.idle_bouts = self._discard = self._out = 0
         self._begin_bout(lowest.seat if lowest else 0)
 
     def _set_cards(
         self,
         hands: list[int],
-        known: list[int],
-        dealt: list[int],
+        shown: list[Shown],
         stock: tuple[Card, ...],
         trump_card: Card,
         lowest_trump: LowestTrump | None,
@@ -115,9 +108,7 @@ class Position:
         self.history = []
         self.outcome = None
         self._hands = hands
-        self._sizes = [hand.bit_count() for hand in hands]
-        self._known = known
-        self._dealt = dealt
+        self._shown = shown
         self._undealt = _undealt_trumps(trump_card, lowest_trump)
         self._beaten_by = BEATEN_BY[trump_card.suit]
 
@@ -133,24 +124,24 @@ class Position:
             raise ValueError("the game is over: sample a view from before its end")
         unseen = list(view.unseen)
         rng.shuffle(unseen)
-        hands = list(view.known_masks)
+        sizes, known, dealt = zip(*view.shown, strict=True)
+        hands = list(known)
         hands[view.seat] = view.hand_mask
         others = [seat for seat in range(view.seats) if seat != view.seat]
-        if any(view.dealt_counts[seat] for seat in others):
+        if any(dealt[seat] for seat in others):
             # Showing the lowest trump told everybody that no lower one was dealt.
             undealt = _undealt_trumps(view.trump_card, view.lowest_trump)
             unseen.sort(key=lambda card: not undealt >> card & 1)
             for seat in others:
-                hands[seat] |= mask_of(unseen.pop() for _ in range(view.dealt_counts[seat]))
+                hands[seat] |= mask_of(unseen.pop() for _ in range(dealt[seat]))
             rng.shuffle(unseen)
         for seat in others:
-            missing = view.hand_sizes[seat] - hands[seat].bit_count()
+            missing = sizes[seat] - hands[seat].bit_count()
             hands[seat] |= mask_of(unseen.pop() for _ in range(missing))
 
         self = cls.__new__(cls)
         stock = (*unseen, view.trump_card) if view.stock_size else ()
-        known, dealt = list(view.known_masks), list(view.dealt_counts)
-        self._set_cards(hands, known, dealt, stock, view.trump_card, view.lowest_trump)
+        self._set_cards(hands, list(view.shown), stock, view.trump_card, view.lowest_trump)
         self._discard, self._out = view.discard_mask, view.out_mask
         self.bout, self.idle_bouts = view.bout - 1, view.idle_bouts
         self._begin_bout(view.attacker)
@@ -170,7 +161,7 @@ class Position:
         other.stock = self.stock
         other.trump_card = self.trump_card
         other.lowest_trump = self.lowest_trump
-        other.history = self.history[:]
+        other.history = self.history.copy()
         other.outcome = self.outcome
         other.to_move = self.to_move
         other.legal_moves = self.legal_moves
@@ -182,10 +173,8 @@ class Position:
         other.attacks = self.attacks
         other.defences = self.defences
         other.taken = self.taken
-        other._hands = self._hands[:]
-        other._sizes = self._sizes[:]
-        other._known = self._known[:]
-        other._dealt = self._dealt[:]
+        other._hands = self._hands.copy()
+        other._shown = self._shown.copy()
         other._undealt = self._undealt
         other._beaten_by = self._beaten_by
         other._discard = self._discard
@@ -209,36 +198,32 @@ class Position:
         return bool(self._out >> seat & 1)
 
     def view(self, seat: int, since: int = 0) -> View:
-        """What `seat` may know, with the events from `history[since]` on.
+        """What `seat` may know, with the events from `history[since]` on."""
+        return View._make(self.view_fields(seat, since))
 
-        This is the only door from a position to a bot.
-        """
-        return _new_tuple(  # skips the Python-level constructor, on the referee's hot path
-            View,
-            (
-                seat,
-                self.to_move,
-                self.legal_moves if seat == self.to_move else (),
-                self._hands[seat],
-                self.trump_card,
-                self.lowest_trump,
-                len(self.stock),
-                self._discard,
-                self.bout,
-                self.idle_bouts,
-                self.attacker,
-                self.defender,
-                self.limit,
-                self.attacks,
-                self.defences,
-                self.taken,
-                self._passed,
-                self._out,
-                tuple(self._sizes),
-                tuple(self._known),
-                tuple(self._dealt),
-                self.history[since:],
-            ),
+    def view_fields(self, seat: int, since: int) -> ViewFields:
+        """The only door from a position to a bot. A bare tuple is for the referee's speed."""
+        return (
+            seat,
+            self.to_move,
+            self.legal_moves if seat == self.to_move else (),
+            self._hands[seat],
+            self.trump_card,
+            self.lowest_trump,
+            len(self.stock),
+            self._discard,
+            self.bout,
+            self.idle_bouts,
+            self.attacker,
+            self.defender,
+            self.limit,
+            self.attacks,
+            self.defences,
+            self.taken,
+            self._passed,
+            self._out,
+            tuple(self._shown),
+            self.history[since:],
         )
 
     def play(self, move: Move) -> None:
@@ -250,16 +235,14 @@ class Position:
         mask = move.mask
         if mask:
             self._hands[seat] ^= mask
-            self._sizes[seat] -= len(move.cards)
             self._table |= mask
             self._ranks |= move.rank_mask
-            known = self._known[seat] & mask
+            size, known, dealt = self._shown[seat]
+            if dealt:
+                dealt -= (mask & ~(known | self._undealt)).bit_count()
             if known:
-                self._known[seat] ^= known
-            if self._dealt[seat]:
-                revealed = ((mask ^ known) & ~self._undealt).bit_count()
-                dealt = self._dealt[seat] - revealed
-                self._dealt[seat] = dealt if dealt > 0 else 0
+                known ^= known & mask
+            self._shown[seat] = size - len(move.cards), known, dealt if dealt > 0 else 0
             if seat == self.defender:
                 self.defences += move.cards
                 self._passed = 0
@@ -288,7 +271,7 @@ class Position:
         if len(attacks) < self.limit:
             for seat in self._throwers:
                 # Whether the seat holds a fitting card is hidden, so it must not matter here.
-                if self._sizes[seat] and not self._passed >> seat & 1:
+                if self._hands[seat] and not self._passed >> seat & 1:
                     self.to_move = seat
                     self.legal_moves = singles(self._hands[seat] & self._ranks, _OR_PASS)
                     return
@@ -301,7 +284,7 @@ class Position:
         self.defender = order[1]
         self._throwers = (attacker, *order[2:])
         most = HAND_SIZE if self.bout > 1 else FIRST_BOUT_LIMIT
-        held = self._sizes[order[1]]
+        held = self._shown[order[1]][0]
         self.limit = held if held < most else most
         self.attacks = ()
         self.defences = ()
@@ -312,12 +295,12 @@ class Position:
         self.legal_moves = leads(self._hands[attacker], self.limit)
 
     def _end_bout(self) -> None:
-        defender, sizes = self.defender, self._sizes
+        defender, hands = self.defender, self._hands
         count = len(self.attacks) + len(self.defences)
         if self.taken:
-            self._hands[defender] |= self._table
-            self._known[defender] |= self._table
-            sizes[defender] += count
+            hands[defender] |= self._table
+            size, known, dealt = self._shown[defender]
+            self._shown[defender] = size + count, known | self._table, dealt
             self.history.append(events.PICKED_UP[defender][count])
             self.idle_bouts += 1
         else:
@@ -328,11 +311,11 @@ class Position:
         playing = (*self._throwers, defender)
         if self.stock:
             for seat in playing:
-                if sizes[seat] < HAND_SIZE and self.stock:
+                if self._shown[seat][0] < HAND_SIZE and self.stock:
                     self._draw(seat)
-        if 0 in sizes:
+        if 0 in hands:
             for seat in playing:
-                if not sizes[seat]:
+                if not hands[seat]:
                     self._out |= 1 << seat
                     self.history.append(events.WENT_OUT[seat])
                     self.idle_bouts = 0
@@ -348,16 +331,16 @@ class Position:
             self._begin_bout((defender + 1) % self.seats if self.taken else defender)
 
     def _draw(self, seat: int) -> None:
-        drawn = self.stock[: HAND_SIZE - self._sizes[seat]]
-        self.stock = self.stock[len(drawn) :]
+        size, known, dealt = self._shown[seat]
+        drawn, self.stock = self.stock[: HAND_SIZE - size], self.stock[HAND_SIZE - size :]
         self._hands[seat] |= mask_of(drawn)
-        self._sizes[seat] += len(drawn)
         self.idle_bouts = 0
         if self.stock:
             self.history.append(events.DREW[seat][len(drawn)])
         else:
-            self._known[seat] |= 1 << self.trump_card
+            known |= 1 << self.trump_card
             self.history.append(events.DREW_LAST[seat, len(drawn), self.trump_card])
+        self._shown[seat] = size + len(drawn), known, dealt
 
     def _finish(self, end: End, losers: tuple[int, ...]) -> None:
         self.outcome = Outcome(end, tuple(sorted(losers)))

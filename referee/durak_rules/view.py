@@ -1,7 +1,7 @@
 """A position as one seat may know it."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from durak_rules.cards import ALL_CARDS, Card, cards_of, mask_of
 from durak_rules.events import Event
@@ -21,8 +21,16 @@ class LowestTrump(NamedTuple):
     card: Card
 
 
+Shown = tuple[int, int, int]
+"""What everybody knows of one hand: its size, the mask of the cards that were seen to go into it,
+and how many of its other cards at the least are no trump below the lowest one dealt."""
+
+ViewFields = tuple[Any, ...]
+"""The fields of a `View`, in order."""
+
+
 class View(NamedTuple):
-    """All that `seat` may know. `Position.view` builds it; the `_mask` fields are internal."""
+    """All that `seat` may know. `Position.view` builds it; `shown` and the masks are internal."""
 
     seat: int
     to_move: int
@@ -43,15 +51,16 @@ class View(NamedTuple):
     taken: bool
     passed_mask: int
     out_mask: int
-    hand_sizes: tuple[int, ...]
-    known_masks: tuple[int, ...]
-    dealt_counts: tuple[int, ...]
-    """Per seat, how many unseen cards at the least are no trump below the lowest one dealt."""
+    shown: tuple[Shown, ...]
     events: list[Event]
 
     @property
     def seats(self) -> int:
-        return len(self.hand_sizes)
+        return len(self.shown)
+
+    @property
+    def hand_sizes(self) -> tuple[int, ...]:
+        return tuple([size for size, _, _ in self.shown])
 
     @property
     def trump(self) -> str:
@@ -75,13 +84,13 @@ class View(NamedTuple):
     def unseen(self) -> tuple[Card, ...]:
         """The cards that may be in the stock or in another hand."""
         seen = self.hand_mask | self.discard_mask | mask_of(self.attacks + self.defences)
-        for known in self.known_masks:
+        for _, known, _ in self.shown:
             seen |= known
         return cards_of(ALL_CARDS & ~(seen | 1 << self.trump_card))
 
     def known_cards(self, seat: int) -> tuple[Card, ...]:
         """The cards that everybody knows to be in that seat's hand."""
-        return cards_of(self.known_masks[seat])
+        return cards_of(self.shown[seat][1])
 
     def has_passed(self, seat: int) -> bool:
         return bool(self.passed_mask >> seat & 1)

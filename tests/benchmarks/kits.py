@@ -12,11 +12,15 @@ from durak_referee.bots import open_bots
 from durak_referee.match import play_match
 from durak_referee.spec import MatchSpec
 
+COMPILED = ("go", "rust", "cpp")
+
 
 def measure_kit(name, folder):
-    rate, _, ratio = against_baseline(folder, folder, "--deals", 5000, runs=1)
+    rate, _, ratio = against_baseline(
+        folder, folder, "--deals", 5000, runs=5 if name in COMPILED else 1
+    )
     report(f"{name}: 5,000 deals", rate, "decisions/s")
-    report("  against the baseline", ratio, "times")
+    report("  against the baseline", ratio, "times", at_least=45 if name in COMPILED else None)
     with open_bots([str(folder), str(folder)]) as bots:
         spec = MatchSpec(bots, "start", range(1), mirrored=False)
         starts = [play_match(spec).bots[0].start_seconds for _ in range(5)]

@@ -5,17 +5,22 @@ import sys
 import cluster
 import kits
 import measure
+import overhead
 import referee
 import scale
+import strength
 import website
 
 BENCHMARKS = {
     "speed": referee.speed,
     "memory": referee.memory,
+    "million": referee.million,
+    "overhead": overhead.overhead,
     "scale": scale.scale,
     "website": website.website,
     "kits": kits.kits,
     "cluster": cluster.cluster,
+    "strength": strength.strength,
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

@@ -45,7 +45,8 @@ def test_time_that_the_referee_spends_is_charged_to_nobody(monkeypatch):
             dealer.batch_for(player)
         quitter, rival = players
         assert quitter.owed and rival.owed
-        dealer.on_reply(quitter, [pb.Answer(turn_id=id, resign="") for id in quitter.owed])
+        answers = [pb.Answer(turn_id=id, resign="") for id in quitter.owed]
+        dealer.on_reply(quitter, pb.Reply(answers=answers))
         now[0] += 0.0625
         dealer.batch_for(rival)
         return quitter.clock.left_ms, rival.clock.left_ms

@@ -49,7 +49,7 @@ def plain_turn(view, **ids):
             pb.Player(
                 hand_size=view.hand_sizes[seat],
                 known_cards=names(view.known_cards(seat)),
-                dealt_count=view.dealt_counts[seat],
+                dealt_count=view.shown[seat][2],
                 passed=view.has_passed(seat),
                 out=view.is_out(seat),
             )
@@ -63,20 +63,24 @@ def test_the_fast_paths_equal_the_generated_code_at_every_step(seats):
     rng = Random(seats)
     for deal in range(60):
         position, told = Position(deck_for("wire", deal), seats), [0] * seats
+        writer = wire.TurnWriter(game_id := rng.getrandbits(32))
         while not position.outcome:
             view = position.view(position.to_move, told[position.to_move])
             told[view.seat] = len(position.history)
-            # Long games take more than one byte to count their bouts.
-            view = view._replace(bout=view.bout + rng.choice([0, 200]))
-            ids = {k: rng.getrandbits(32) for k in ("id", "game_id", "random_seed", "clock_ms")}
-            data = wire.batch([wire.turn(view, *ids.values())], [])
-            assert pb.PlayResponse.FromString(data).batch.turns[:] == [plain_turn(view, **ids)]
+            # Long games take more than one byte to count their bouts, and can make long turns.
+            if deal % 10 == 0:
+                view = view._replace(bout=view.bout + 120, events=list(position.history))
+            ids = {k: rng.getrandbits(32) for k in ("id", "random_seed", "clock_ms")}
+            entry = writer.turn(view, ids["id"], ids["random_seed"].to_bytes(4, "little"))
+            data = wire.batch([entry] * 2, ids["clock_ms"], [])
+            plain = plain_turn(view, game_id=game_id, **ids)
+            assert pb.PlayResponse.FromString(data).batch.turns[:] == [plain] * 2
             turn = Turn(client_wire.parse_response(data).batch.turns[0])
             assert turn.view == view
             assert (turn.hand, turn.trump, turn.phase) == (view.hand, view.trump, view.phase)
             position.play(rng.choice(position.legal_moves))
         view, outcome = position.view(0, told[0]), position.outcome
-        data = wire.batch([], [wire.game_over(view, deal, outcome, "why")])
+        data = wire.batch([], 0, [wire.game_over(view, deal, outcome, "why")])
         assert pb.PlayResponse.FromString(data).batch.games_over[:] == [
             pb.GameOver(
                 game_id=deal,
@@ -98,16 +102,36 @@ def test_the_sdk_writes_answers_as_the_generated_code_does():
 def test_the_sdk_ignores_events_and_fields_that_it_does_not_know():
     view = Position(deck_for("wire", 0)).view(0)
     view = Position(deck_for("wire", 0)).view(view.to_move)
+    response = pb.PlayResponse(batch={"turns": [plain_turn(view)]})
     future = pb.Turn(events=[pb.Event(kind=99, count=1000)]).SerializeToString() + b"\xf8\x07\x01"
-    data = wire.batch([wire.turn(view, 1, 1, 1, 1) + future], [])
+    response.batch.turns[0].MergeFromString(future)
+    data = response.SerializeToString()
     assert Turn(client_wire.parse_response(data).batch.turns[0]).view == view
 
 
+ids = st.integers(0, 2**32 - 1) | st.sampled_from([0, 0x0A0A0A0A, 0x100D070A])
+choices = st.one_of(
+    st.fixed_dictionaries({"move_index": st.integers(0, 127) | ids}),
+    st.fixed_dictionaries({"resign": st.sampled_from(["", "no", "\n\x07\r1234\x10\x01"])}),
+    st.just({}),
+)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.tuples(ids, choices), max_size=3))
+def test_the_referee_reads_answers_as_the_generated_code_does(answers):
+    reply = pb.Reply(answers=[pb.Answer(turn_id=id, **choice) for id, choice in answers])
+    expected = [(id, choice.get("move_index", wire.NO_INDEX)) for id, choice in answers]
+    assert list(wire.answers(reply)) == expected
+
+
 def turns_of(seat, deck, seats, moves):
-    position, turns, told = Position(deck, seats), [], 0
+    position, writer, turns, told = Position(deck, seats), wire.TurnWriter(0), [], 0
     for move in [*moves, None]:
+        # As at a real table, the writer has seen the other seats' views too.
+        turn = position.outcome or writer.turn(position.view(position.to_move, told), 0, bytes(4))
         if position.to_move == seat:
-            turns.append(wire.turn(position.view(seat, told), 0, 0, 0, 0))
+            turns.append(turn)
             told = len(position.history)
         if move:
             position.play(move)

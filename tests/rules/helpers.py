@@ -29,9 +29,7 @@ def midgame(*hands, stock="", attacker=0, idle_bouts=0):
     view = Position(DECK, len(hands)).view(0)
     view = view._replace(
         hand_mask=masks[0],
-        known_masks=masks,
-        hand_sizes=tuple(mask.bit_count() for mask in masks),
-        dealt_counts=(0,) * len(hands),
+        shown=tuple((mask.bit_count(), mask, 0) for mask in masks),
         trump_card=stock[-1] if stock else view.trump_card,
         stock_size=len(stock),
         discard_mask=mask_of(DECK) - sum(masks) - mask_of(stock),

@@ -1,4 +1,5 @@
 import hashlib
+import struct
 from collections import Counter
 from itertools import permutations
 
@@ -6,7 +7,7 @@ import pytest
 
 from durak_rules import DECK
 from durak_rules.cards import format_cards
-from durak_rules.deals import deck_for, new_seed, seating_for, seed_hash, turn_seeds
+from durak_rules.deals import _shuffled, deck_for, new_seed, seating_for, seed_hash, turn_seeds
 
 every_table_size = pytest.mark.parametrize("seats", [2, 3, 4])
 SEEDS = ["", "example", "42", "дурак/1"]
@@ -85,7 +86,7 @@ def test_turn_seeds_differ_by_match_deal_leg_seat_and_turn():
         for deal in range(4)
         for leg in range(4)
         for seat in range(4)
-        for number in turn_seeds(seed, deal, leg, seat, 10)
+        for number in struct.unpack("<10I", turn_seeds(seed, deal, leg, seat, 10))
     ]
     assert len(set(seeds)) == 2 * 4 * 4 * 4 * 10
     assert min(seeds) >= 0
@@ -93,7 +94,7 @@ def test_turn_seeds_differ_by_match_deal_leg_seat_and_turn():
 
 
 def test_asking_for_more_turn_seeds_keeps_the_earlier_ones():
-    assert turn_seeds("s", 1, 0, 1, 200)[:5] == turn_seeds("s", 1, 0, 1, 5)
+    assert turn_seeds("s", 1, 0, 1, 200)[:20] == turn_seeds("s", 1, 0, 1, 5)
 
 
 def test_a_new_seed_is_256_fresh_bits():
@@ -103,3 +104,7 @@ def test_a_new_seed_is_256_fresh_bits():
 
 def test_the_published_hash_of_a_seed_is_its_sha256():
     assert seed_hash("abc") == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
+
+
+def test_a_shuffle_that_runs_out_of_bytes_reads_on():
+    assert list(_shuffled(DECK, "key", length=3)) == documented_shuffle(DECK, "key")

@@ -17,7 +17,7 @@ def ruled_out(position):
 
 def assert_dealt_counts_hold(position, view):
     undealt = ruled_out(position)
-    for seat, count in enumerate(view.dealt_counts):
+    for seat, (_, _, count) in enumerate(view.shown):
         assert len(set(position.hand(seat)) - set(view.known_cards(seat)) - undealt) >= count
 
 

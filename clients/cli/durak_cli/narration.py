@@ -18,7 +18,7 @@ class Commentary:
 
     def watch(self, table: Table) -> None:
         position = table.position
-        names = [self._bots[bot] for bot in table.seating]
+        names = [self._bots[bot] for bot in table.deal.seating]
         if table is not self._table:
             self._table, self._told, self._narrator = table, 0, Narrator(names)
             say(f"\nGame {table.game_id}, trump {position.trump_card}", style="bold")

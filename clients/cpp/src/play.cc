@@ -20,7 +20,7 @@ using Clock = std::chrono::steady_clock;
 using Stream = grpc::ClientReaderWriter<pb::PlayRequest, pb::PlayResponse>;
 
 constexpr int kRevision = 1;
-constexpr int kTables = 256;
+constexpr int kTables = 1024;
 // Time is added only for answers that have arrived, so a slow batch is answered in parts.
 constexpr std::chrono::milliseconds kReplyEvery{20};
 // Keeps a reply under the referee's 1 MiB even if every answer is a resignation.

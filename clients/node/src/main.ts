@@ -14,7 +14,7 @@ import {
 import { choose } from "./bot";
 
 const REVISION = 1;
-const TABLES = 256;
+const TABLES = 1024;
 // Time is added only for answers that have arrived, so a slow batch is answered in parts.
 const REPLY_EVERY_MS = 20;
 // So many resignations, with their traces, still fit one message.

@@ -12,7 +12,7 @@ from durak_protocol.v1 import referee_pb2 as pb
 from durak_rules import Card, IllegalMoveError, Move
 from durak_rules.illegal import broken_rule
 
-TABLES = 256
+TABLES = 1024
 # Time is added only for answers that have arrived, so a slow batch is answered in parts.
 REPLY_EVERY = 0.02
 MOST_REASON_BYTES = 1900
@@ -90,13 +90,12 @@ def _turns(stream: Stream, on_game_over: OnGameOver | None) -> Iterator[Sequence
 
 
 def _index(turn: Turn, move: Move | Card | str) -> int:
-    if move in turn.legal_moves:
-        return turn.legal_moves.index(move)
-    if isinstance(move, Card | str):
+    if type(move) is not Move and isinstance(move, Card | str):
         move = Move.parse(str(move))
-    if move not in turn.legal_moves:
-        raise IllegalMoveError(f"illegal move {move}: {broken_rule(turn.view, move)}")
-    return turn.legal_moves.index(move)
+    try:
+        return turn.legal_moves.index(move)
+    except ValueError:
+        raise IllegalMoveError(f"illegal move {move}: {broken_rule(turn.view, move)}") from None
 
 
 def _report(error: Exception) -> str:

@@ -1,8 +1,9 @@
 """What a bot is told, as objects of the rules library."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 from random import Random
-from typing import Any
 
 from durak_client import wire
 from durak_protocol.v1 import referee_pb2 as pb
@@ -19,7 +20,7 @@ class Turn:
 
     __slots__ = ("_message", "_rng", "_view", "legal_moves")
 
-    # Read from `view`, by `__getattr__`.
+    # Read from `view`, by the properties below the class.
     seat: int
     seats: int
     phase: Phase
@@ -37,6 +38,10 @@ class Turn:
     hand_sizes: tuple[int, ...]
     lowest_trump: LowestTrump | None
     events: list[Event]
+    known_cards: Callable[[int], tuple[Card, ...]]
+    has_passed: Callable[[int], bool]
+    is_out: Callable[[int], bool]
+    to_move: int
 
     def __init__(self, message: wire.RawTurn) -> None:
         self._message: pb.Turn = message
@@ -87,20 +92,16 @@ class Turn:
         """A full position that agrees with this turn; another one at each call."""
         return Position.sample(self.view, self.rng)
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or not hasattr(View, name):
-            raise AttributeError(f"a Turn has no attribute {name!r}", name=name, obj=self)
-        return getattr(self.view, name)
-
-    def __dir__(self) -> list[str]:
-        return sorted({*super().__dir__(), *Turn.__annotations__})
-
     def __repr__(self) -> str:
         return (
             f"<Turn: seat {self.seat} to {self.phase}, trump {self.trump}, "
             f"hand {format_cards(self.hand)}, attacks [{format_cards(self.attacks)}], "
             f"defences [{format_cards(self.defences)}]>"
         )
+
+
+for _name in Turn.__annotations__:
+    setattr(Turn, _name, property(attrgetter(f"view.{_name}")))
 
 
 @dataclass(frozen=True)

@@ -101,9 +101,7 @@ def view(turn: RawTurn, legal_moves: tuple[Move, ...]) -> View:
         taken=turn.taken,
         passed_mask=sum([player.passed << seat for seat, player in enumerate(players)]),
         out_mask=sum([player.out << seat for seat, player in enumerate(players)]),
-        hand_sizes=tuple([player.hand_size for player in players]),
-        known_masks=tuple([mask_of(player.known_cards[:]) for player in players]),
-        dealt_counts=tuple([player.dealt_count for player in players]),
+        shown=tuple([(p.hand_size, mask_of(p.known_cards[:]), p.dealt_count) for p in players]),
         events=events(turn),
     )
 

@@ -14,7 +14,7 @@ use crate::pb::answer::Choice;
 use crate::pb::referee_service_client::RefereeServiceClient;
 use crate::pb::{Answer, Hello, PlayRequest, Reply, Turn, play_request, play_response};
 
-const TABLES: u32 = 256;
+const TABLES: u32 = 1024;
 /// Time is added only for answers that have arrived, so a slow batch is answered in parts.
 const REPLY_EVERY: Duration = Duration::from_millis(20);
 /// Keeps a reply under 1 MiB, even if every answer is a resignation.

@@ -22,7 +22,7 @@ def encode(turn: Turn | View) -> NDArray[np.float32]:
     # Counting from the observer lets one policy play in every seat.
     seats = [(view.seat + step) % view.seats for step in range(view.seats)]
     absent = _MOST_SEATS - view.seats
-    masks = _card_masks(view) + [view.known_masks[seat] for seat in seats] + [0] * absent
+    masks = _card_masks(view) + [view.shown[seat][1] for seat in seats] + [0] * absent
     cards = np.array(masks, dtype=np.int64)[:, None] >> _CARD_NUMBERS & 1
     numbers = [number for seat in seats for number in _seat_numbers(view, seat)]
     numbers += [0] * (absent * _PER_SEAT) + _table_numbers(view)
@@ -71,7 +71,7 @@ def _seat_numbers(view: View, seat: int) -> list[float]:
         view.has_passed(seat),
         view.is_out(seat),
         view.lowest_trump is not None and seat == view.lowest_trump.seat,
-        view.dealt_counts[seat] / HAND_SIZE,
+        view.shown[seat][2] / HAND_SIZE,
     ]
 
 

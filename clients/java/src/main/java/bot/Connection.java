@@ -27,7 +27,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 /** The one stream to the referee. Its own thread moves the messages while the bot thinks. */
 final class Connection implements AutoCloseable {
   private static final int REVISION = 1;
-  private static final int TABLES = 256;
+  private static final int TABLES = 1024;
   private static final String UNIX = "unix://";
 
   static {
