@@ -25,8 +25,7 @@ const (
 	tables   = 1024
 	// Time is added only for answers that have arrived, so a slow batch is answered in parts.
 	replyEvery = 20 * time.Millisecond
-	// Together these keep a reply under the referee's limit of 1 MiB.
-	maxAnswers     = 400
+	// Even a resignation at every table then fits one message.
 	maxReasonBytes = 1900
 	// A fixed flow-control window holds the largest batch, and needs no bandwidth probes.
 	windowBytes = 4 << 20
@@ -34,6 +33,10 @@ const (
 
 func main() {
 	log.SetFlags(0)
+	// With a heap this small, the collector would run for nearly every batch. The limit keeps a
+	// bot with a large heap inside a ladder's 1,024 MB.
+	debug.SetGCPercent(800)
+	debug.SetMemoryLimit(700 << 20)
 	target, token := os.Getenv("DURAK_REFEREE"), os.Getenv("DURAK_SEAT_TOKEN")
 	if target == "" || token == "" {
 		log.Fatal("DURAK_REFEREE and DURAK_SEAT_TOKEN must be set. " +
@@ -90,12 +93,12 @@ func play(target, token string) error {
 	}
 }
 
-// answerAll answers one batch, in several replies if it is slow or large.
+// answerAll answers one batch, in several replies if it is slow.
 func answerAll(turns []*pb.Turn, send func(*pb.PlayRequest)) {
 	reply, since := &pb.Reply{}, time.Now()
 	for i, turn := range turns {
 		reply.Answers = append(reply.Answers, answerOne(turn))
-		if i == len(turns)-1 || len(reply.Answers) == maxAnswers || time.Since(since) >= replyEvery {
+		if i == len(turns)-1 || time.Since(since) >= replyEvery {
 			send(&pb.PlayRequest{Payload: &pb.PlayRequest_Reply{Reply: reply}})
 			reply, since = &pb.Reply{}, time.Now()
 		}

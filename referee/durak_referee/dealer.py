@@ -68,7 +68,9 @@ class Dealer:
                 else:
                     table.seats[position.to_move].ask()
             else:
-                as_sent = as_sent or {answer.turn_id: answer for answer in reply.answers[::-1]}
+                if not as_sent:  # of a flood of answers, no more than these are ever read
+                    first = reply.answers[: before + MAX_REPEATED_ANSWERS]
+                    as_sent = {answer.turn_id: answer for answer in reversed(first)}
                 fault = _refusal(as_sent[turn_id], len(moves))
                 self._forfeit(seat, player.process.explain(fault) if player.process else fault)
         player.answered(before - len(owed))

@@ -18,7 +18,7 @@ from durak_referee.waiting import first_of
 from durak_rules.position import RULES
 
 REVISION = 1
-MAX_MESSAGE = 1 << 20
+MAX_MESSAGE = 2 << 20
 # A dying bot's stream closes a moment before its exit status, the better cause, is known.
 DYING_SECONDS = 0.5
 SERVICE = pb.DESCRIPTOR.services_by_name["RefereeService"].full_name
@@ -29,7 +29,7 @@ _OPTIONS = [
     ("grpc.max_concurrent_streams", 2),
     ("grpc.max_allowed_incoming_connections", 8),
 ]
-_CLOSED = Fault(Cause.CLOSED, "the stream ended early, or a message was too large (over 1 MiB)")
+_CLOSED = Fault(Cause.CLOSED, "the stream ended early, or a message was too large (over 2 MiB)")
 
 Context = grpc.aio.ServicerContext[bytes, bytes]
 
@@ -48,7 +48,7 @@ class Service:
         # one. A stranger's bot gets less room to fill.
         room = (
             "grpc.max_receive_message_length",
-            (16 if dealer.spec.sandbox else 64) * MAX_MESSAGE,
+            (8 if dealer.spec.sandbox else 32) * MAX_MESSAGE,
         )
         self._server = grpc.aio.server(handlers=[handler], options=[*_OPTIONS, room])
 
@@ -156,7 +156,7 @@ class Service:
                     return
             elif player.leaving:
                 player.end_stream(None)
-            else:
+            if not (player.leaving or (data and (player.waiting or player.games_over))):
                 has_news.clear()
                 await has_news.wait()
             data = None if ended.done() else self._dealer.batch_for(player)
@@ -166,7 +166,7 @@ def _parse(data: object) -> pb.PlayRequest | Fault:
     if not isinstance(data, bytes):
         return _CLOSED
     if len(data) > MAX_MESSAGE:
-        return Fault(Cause.PROTOCOL, f"its message of {len(data):,} bytes was too large (1 MiB)")
+        return Fault(Cause.PROTOCOL, f"its message of {len(data):,} bytes was too large (2 MiB)")
     try:
         return pb.PlayRequest.FromString(data)
     except DecodeError:

@@ -165,7 +165,7 @@ def answers(reply: pb.Reply) -> Iterable[tuple[int, int]]:
     data = reply.SerializeToString()
     if _only_small_indexes(data):
         return _small_indexes(data)
-    return [
+    return (
         (answer.turn_id, answer.move_index if answer.HasField("move_index") else NO_INDEX)
         for answer in reply.answers
-    ]
+    )

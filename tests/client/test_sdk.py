@@ -65,3 +65,20 @@ def test_a_bot_started_without_a_referee_says_what_to_do(tmp_path):
     env |= {"DURAK_REFEREE": f"unix://{tmp_path}/gone", "DURAK_SEAT_TOKEN": "t"}
     done = subprocess.run(command, env=env, capture_output=True, text=True)
     assert done.returncode == 1 and "No referee answers" in done.stderr
+
+
+def test_a_resignation_at_every_table_fits_one_message(tmp_path):
+    before = "import durak_client.play; durak_client.play.REPLY_EVERY = 100"
+    bot = sdk_bot(tmp_path / "bot.py", "raise ValueError('é' * 5000)", before)
+    games, _ = play(bot, 1024)
+    assert {game.fault.cause for game in games} == {"resigned"}
+
+
+def test_a_bot_may_run_an_event_loop_in_choose_or_around_run(tmp_path):
+    inside = sdk_bot(tmp_path / "in.py", "asyncio.run(asyncio.sleep(0))", "import asyncio")
+    before = "import asyncio\nasync def main(): run(choose)"
+    around = sdk_bot(tmp_path / "around.py", "", before, "asyncio.run(main())")
+    for bot in (inside, around):
+        games, log = play(bot, 2)
+        assert [game.fault for game in games] == [None, None]
+        assert log == ""

@@ -23,8 +23,6 @@ constexpr int kRevision = 1;
 constexpr int kTables = 1024;
 // Time is added only for answers that have arrived, so a slow batch is answered in parts.
 constexpr std::chrono::milliseconds kReplyEvery{20};
-// Keeps a reply under the referee's 1 MiB even if every answer is a resignation.
-constexpr int kMostAnswers = 400;
 
 void Answer(const Turn& turn, pb::Answer& answer) {
   answer.set_turn_id(turn.id());
@@ -47,7 +45,7 @@ bool AnswerBatch(const pb::Batch& batch, Stream& stream) {
   auto due = Clock::now() + kReplyEvery;
   for (const Turn& turn : batch.turns()) {
     Answer(turn, *reply.add_answers());
-    if (reply.answers_size() == kMostAnswers || Clock::now() >= due) {
+    if (Clock::now() >= due) {
       if (!stream.Write(request)) return false;
       reply.Clear();
       due = Clock::now() + kReplyEvery;

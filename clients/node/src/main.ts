@@ -17,8 +17,7 @@ const REVISION = 1;
 const TABLES = 1024;
 // Time is added only for answers that have arrived, so a slow batch is answered in parts.
 const REPLY_EVERY_MS = 20;
-// So many resignations, with their traces, still fit one message.
-const MOST_ANSWERS = 400;
+// Even a resignation at every table then fits one message.
 const MOST_REASON_BYTES = 1900;
 
 function fail(message: string): never {
@@ -75,7 +74,7 @@ function play(target: string, seatToken: string): void {
       const due = performance.now() + REPLY_EVERY_MS;
       for (const turn of waiting) {
         answers.push(answer(turn));
-        if (answers.length === MOST_ANSWERS || performance.now() > due) break;
+        if (performance.now() > due) break;
       }
       waiting.splice(0, answers.length);
       // `choose` blocks the event loop, so the reply must leave before its next call.

@@ -13,9 +13,10 @@ from durak_rules import Card, IllegalMoveError, Move
 from durak_rules.illegal import broken_rule
 
 TABLES = 1024
+BATCH_TABLES = 256  # all of a batch is answered at once, and so must fit into the clock's bank
 # Time is added only for answers that have arrived, so a slow batch is answered in parts.
 REPLY_EVERY = 0.02
-MOST_REASON_BYTES = 1900
+MOST_REASON_BYTES = 1900  # even a resignation at every table then fits one message
 
 OnGameOver = Callable[[GameOver], object]
 
@@ -28,24 +29,24 @@ def run(
     Turns of up to `tables` games come interleaved. An exception in `choose` resigns that game.
     """
     stream = Stream(tables)
+    answer = stream.answers.append
     for messages in _turns(stream, on_game_over):
-        answers, due = [], monotonic() + REPLY_EVERY
+        due = monotonic() + REPLY_EVERY
         for message in messages:
+            if monotonic() > due:
+                stream.flush()
+                due = monotonic() + REPLY_EVERY
             turn = Turn(message)
             try:
-                answers.append(wire.move_answer(message.id, _index(turn, choose(turn))))
+                answer(wire.move_answer(message.id, _index(turn, choose(turn))))
             except Exception as error:
-                answers.append(wire.resignation(message.id, _report(error)))
-            if monotonic() > due:
-                stream.send(answers)
-                answers, due = [], monotonic() + REPLY_EVERY
-        stream.send(answers)
+                answer(wire.resignation(message.id, _report(error)))
 
 
 def run_batch(
     choose_all: Callable[[list[Turn]], Iterable[Move]],
     *,
-    tables: int = TABLES,
+    tables: int = BATCH_TABLES,
     on_game_over: OnGameOver | None = None,
 ) -> None:
     """Like `run`, but `choose_all` gets all waiting turns and returns a move for each.
@@ -67,10 +68,11 @@ def run_batch(
         except Exception as error:
             answers = [wire.resignation(messages[0].id, _report(error))]
         if len(answers) == len(messages):
-            stream.send(answers)
+            stream.answers += answers
         else:
             for message in messages:
                 answer([message])
+                stream.flush()
 
     for messages in _turns(stream, on_game_over):
         answer(messages)

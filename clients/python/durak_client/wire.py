@@ -121,4 +121,6 @@ def resignation(turn_id: int, reason: str) -> bytes:
 
 
 def request(answers: list[bytes]) -> bytes:
-    return pb.PlayRequest(reply=pb.Reply.FromString(b"".join(answers))).SerializeToString()
+    request = pb.PlayRequest()
+    request.reply.MergeFromString(b"".join(answers))
+    return request.SerializeToString()

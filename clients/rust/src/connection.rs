@@ -17,8 +17,6 @@ use crate::pb::{Answer, Hello, PlayRequest, Reply, Turn, play_request, play_resp
 const TABLES: u32 = 1024;
 /// Time is added only for answers that have arrived, so a slow batch is answered in parts.
 const REPLY_EVERY: Duration = Duration::from_millis(20);
-/// Keeps a reply under 1 MiB, even if every answer is a resignation.
-const MOST_ANSWERS: usize = 400;
 const STACK_BYTES: usize = 16 << 20;
 
 type Choose = fn(&Turn) -> usize;
@@ -79,7 +77,7 @@ fn think(
         let mut due = Instant::now() + REPLY_EVERY;
         for (done, turn) in (1..).zip(&turns) {
             answers.push(answer(choose, turn));
-            if done == turns.len() || answers.len() == MOST_ANSWERS || Instant::now() >= due {
+            if done == turns.len() || Instant::now() >= due {
                 let answers = mem::take(&mut answers);
                 let payload = Some(play_request::Payload::Reply(Reply { answers }));
                 if requests.send(PlayRequest { payload }).is_err() {

@@ -53,7 +53,7 @@ class RefereeServiceStub:
       FAILED_PRECONDITION  the referee does not speak the Hello's revision
 
     A bot that exits, closes its stream, runs out of time, answers a turn that it was never
-    sent, or sends a message that is malformed or over 1 MiB forfeits every game in which it
+    sent, or sends a message that is malformed or over 2 MiB forfeits every game in which it
     owes an answer, and its stream ends with ABORTED. It is started again with a new token;
     after three restarts it forfeits the games that are left for it. Nobody moves for a bot.
     """
@@ -73,7 +73,7 @@ class RefereeServiceAsyncStub(RefereeServiceStub):
       FAILED_PRECONDITION  the referee does not speak the Hello's revision
 
     A bot that exits, closes its stream, runs out of time, answers a turn that it was never
-    sent, or sends a message that is malformed or over 1 MiB forfeits every game in which it
+    sent, or sends a message that is malformed or over 2 MiB forfeits every game in which it
     owes an answer, and its stream ends with ABORTED. It is started again with a new token;
     after three restarts it forfeits the games that are left for it. Nobody moves for a bot.
     """
@@ -96,7 +96,7 @@ class RefereeServiceServicer(metaclass=_abc_1.ABCMeta):
           FAILED_PRECONDITION  the referee does not speak the Hello's revision
 
         A bot that exits, closes its stream, runs out of time, answers a turn that it was never
-        sent, or sends a message that is malformed or over 1 MiB forfeits every game in which it
+        sent, or sends a message that is malformed or over 2 MiB forfeits every game in which it
         owes an answer, and its stream ends with ABORTED. It is started again with a new token;
         after three restarts it forfeits the games that are left for it. Nobody moves for a bot.
         """

@@ -19,8 +19,7 @@ import java.nio.charset.CodingErrorAction;
 public final class Main {
   // Time is added only for answers that have arrived, so a slow batch is answered in parts.
   private static final long REPLY_EVERY_NANOS = 20_000_000;
-  // So many resignations, with their traces, still fit one message.
-  private static final int MOST_ANSWERS = 400;
+  // Even a resignation at every table then fits one message.
   private static final int MOST_REASON_BYTES = 1900;
 
   private Main() {}
@@ -58,8 +57,7 @@ public final class Main {
         return;
       }
       reply.addAnswers(answer(turn));
-      if (reply.getAnswersCount() == MOST_ANSWERS
-          || System.nanoTime() - since >= REPLY_EVERY_NANOS) {
+      if (System.nanoTime() - since >= REPLY_EVERY_NANOS) {
         connection.send(reply.build());
         reply.clear();
         since = System.nanoTime();
