@@ -7,6 +7,7 @@ import os
 import signal
 from collections.abc import Sequence
 from contextlib import suppress
+from time import monotonic
 from typing import Any
 
 import psutil
@@ -19,6 +20,8 @@ from durak_referee.result import BotReport, Cause, Fault
 from durak_referee.spec import BotSpec, TimeControl
 from durak_referee.usage import Family, QueueMeter
 
+# Reading /proc is slow, and outside the sandbox nothing hangs on it until a clock runs out.
+METER_EVERY = 0.4
 _HOST_ERRORS = {errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.ENOSPC}
 
 
@@ -27,6 +30,7 @@ class BotProcess:
         self.bot = bot
         self._report = report
         self._queue = QueueMeter()
+        self._metered = -math.inf
 
     async def start(self, target: str, token: str) -> None:
         variables = {"DURAK_REFEREE": target, "DURAK_SEAT_TOKEN": token, "PYTHONUNBUFFERED": "1"}
@@ -68,6 +72,9 @@ class BotProcess:
 
     def read_meter(self, clock: Clock | None) -> Fault | None:
         """Updates the clock, and returns a fault if the bot is past a limit."""
+        if clock and not clock.fault() and monotonic() - self._metered < METER_EVERY:
+            return None
+        self._metered = monotonic()
         queued = self._queue.read([f"/proc/{member.pid}" for member in self._family.members()])
         self._report.peak_memory = max(self._report.peak_memory, self._family.memory())
         if clock:

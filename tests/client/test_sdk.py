@@ -74,11 +74,14 @@ def test_a_resignation_at_every_table_fits_one_message(tmp_path):
     assert {game.fault.cause for game in games} == {"resigned"}
 
 
-def test_a_bot_may_run_an_event_loop_in_choose_or_around_run(tmp_path):
-    inside = sdk_bot(tmp_path / "in.py", "asyncio.run(asyncio.sleep(0))", "import asyncio")
+def test_a_bot_plays_from_within_an_event_loop_as_in_a_notebook(tmp_path):
     before = "import asyncio\nasync def main(): run(choose)"
-    around = sdk_bot(tmp_path / "around.py", "", before, "asyncio.run(main())")
-    for bot in (inside, around):
-        games, log = play(bot, 2)
-        assert [game.fault for game in games] == [None, None]
-        assert log == ""
+    games, log = play(sdk_bot(tmp_path / "bot.py", "", before, "asyncio.run(main())"), 2)
+    assert [game.fault for game in games] == [None, None]
+    assert log == ""
+
+
+def test_a_bot_that_exits_in_choose_leaves_with_its_own_words_alone(tmp_path):
+    games, log = play(sdk_bot(tmp_path / "bot.py", "sys.exit('bye')"), 1)
+    assert str(games[0].fault) == "crashed: it exited with status 1"
+    assert log == f"bye\n[referee] {games[0].fault}\n"

@@ -5,8 +5,7 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from time import monotonic
 
-from durak_client import wire
-from durak_client.stream import Stream
+from durak_client import stream, wire
 from durak_client.turn import GameOver, Turn
 from durak_protocol.v1 import referee_pb2 as pb
 from durak_rules import Card, IllegalMoveError, Move
@@ -28,19 +27,22 @@ def run(
 
     Turns of up to `tables` games come interleaved. An exception in `choose` resigns that game.
     """
-    stream = Stream(tables)
-    answer = stream.answers.append
-    for messages in _turns(stream, on_game_over):
-        due = monotonic() + REPLY_EVERY
-        for message in messages:
-            if monotonic() > due:
-                stream.flush()
-                due = monotonic() + REPLY_EVERY
+
+    def replies(batch: pb.Batch) -> Iterator[list[bytes]]:
+        answers, due = [], monotonic() + REPLY_EVERY
+        for message in _turns(batch, on_game_over):
             turn = Turn(message)
             try:
-                answer(wire.move_answer(message.id, _index(turn, choose(turn))))
+                answers.append(wire.move_answer(message.id, _index(turn, choose(turn))))
             except Exception as error:
-                answer(wire.resignation(message.id, _report(error)))
+                answers.append(wire.resignation(message.id, _report(error)))
+            if monotonic() > due:
+                yield answers
+                answers, due = [], monotonic() + REPLY_EVERY
+        if answers:
+            yield answers
+
+    stream.play(tables, replies)
 
 
 def run_batch(
@@ -53,9 +55,10 @@ def run_batch(
 
     If it raises, it is asked again turn by turn, and only the games that still fail are resigned.
     """
-    stream = Stream(tables)
 
-    def answer(messages: Sequence[pb.Turn]) -> None:
+    def replies(messages: Sequence[pb.Turn]) -> Iterator[list[bytes]]:
+        if not messages:
+            return
         turns = [Turn(message) for message in messages]
         try:
             moves = list(choose_all(list(turns)))
@@ -68,27 +71,24 @@ def run_batch(
         except Exception as error:
             answers = [wire.resignation(messages[0].id, _report(error))]
         if len(answers) == len(messages):
-            stream.answers += answers
+            yield answers
         else:
             for message in messages:
-                answer([message])
-                stream.flush()
+                yield from replies([message])
 
-    for messages in _turns(stream, on_game_over):
-        answer(messages)
+    stream.play(tables, lambda batch: replies(_turns(batch, on_game_over)))
 
 
-def _turns(stream: Stream, on_game_over: OnGameOver | None) -> Iterator[Sequence[pb.Turn]]:
-    for batch in stream.batches():
-        if on_game_over:
-            for over in batch.games_over:
-                outcome, events = wire.outcome(over), wire.events(over)
-                try:
-                    on_game_over(GameOver(over.game_id, over.seat, outcome, events, over.cause))
-                except Exception as error:
-                    _report(error)
-        if batch.turns:
-            yield batch.turns[:]
+def _turns(batch: pb.Batch, on_game_over: OnGameOver | None) -> Sequence[pb.Turn]:
+    """The batch's turns, once the bot has heard of the games that are over."""
+    if on_game_over:
+        for over in batch.games_over:
+            outcome, events = wire.outcome(over), wire.events(over)
+            try:
+                on_game_over(GameOver(over.game_id, over.seat, outcome, events, over.cause))
+            except Exception as error:
+                _report(error)
+    return batch.turns[:]
 
 
 def _index(turn: Turn, move: Move | Card | str) -> int:
