@@ -96,8 +96,8 @@ class Dealer:
                 break
             for player in absent:
                 assert player.given_up
-                while player.waiting:
-                    self._forfeit(player.waiting.popitem()[1], player.given_up)
+                for seat in player.take_waiting().values():
+                    self._forfeit(seat, player.given_up)
         if self.watch:
             for table in self._tables.values():
                 self.watch(table)
@@ -111,7 +111,7 @@ class Dealer:
     def stop(self) -> None:
         """Abandons the games under way: nobody is asked again, and nobody loses."""
         for player in self.players:
-            player.waiting.clear()
+            player.take_waiting()
         if not self.done.done():
             self.done.set_result(None)
 

@@ -18,7 +18,9 @@ class Player:
         self.clock: Clock | None = None
         self.process: BotProcess | None = None
         self.waiting: dict[int, Seat] = {}
-        """The turns that it is yet to be sent, by their ids."""
+        """The seats whose turns it is yet to be sent, by turn id."""
+        self.turns: list[bytes] = []
+        """Those turns."""
         self.owed: dict[int, Seat] = {}
         self.games_over: list[bytes] = []
         self.games_asked = array("I")
@@ -66,15 +68,20 @@ class Player:
             return None
         turns = []
         if not self.leaving:
-            turns = [seat.turn for seat in self.waiting.values()]
-            self.owed |= self.waiting
-            self.waiting.clear()
+            turns = self.turns
+            self.owed |= self.take_waiting()
         # A rival's forfeits can end thousands of games at a stroke.
         games_over, self.games_over = self.games_over[:1024], self.games_over[1024:]
         if not turns and not games_over:
             return None
         return wire.batch(turns, self.clock.left_ms if self.clock else 0, games_over)
 
+    def take_waiting(self) -> dict[int, Seat]:
+        waiting, self.waiting, self.turns = self.waiting, {}, []
+        return waiting
+
     def take_back_turns(self) -> None:
         """Has the turns that it owes sent again, to its next stream."""
-        self.waiting, self.owed = self.owed | self.waiting, {}
+        owed, self.owed = self.owed, {}
+        for seat in owed.values():
+            seat.ask_again()

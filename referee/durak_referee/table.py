@@ -41,15 +41,13 @@ class Table:
 
 
 class Seat:
-    __slots__ = ("_seed_bytes_used", "_seeds", "_told", "number", "player", "table", "turn")
+    __slots__ = ("_seed_bytes_used", "_seeds", "_told", "_told_before", "number", "player", "table")
 
     def __init__(self, table: Table, number: int, player: "Player") -> None:
         self.table, self.number, self.player = table, number, player
-        self.turn = b""
-        """The latest one, ready to send."""
         self._seeds = b""
         self._seed_bytes_used = 0
-        self._told = 0  # how much of the history its turns have held
+        self._told_before = self._told = 0  # how long the history was at its last two turns
 
     def ask(self) -> None:
         """Writes the seat's turn at once, while the game is in the processor's cache."""
@@ -62,8 +60,14 @@ class Seat:
         turn_id = len(player.games_asked)
         player.waiting[turn_id] = self
         view = table.position.view_fields(self.number, self._told)
-        self._told = len(table.position.history)
-        self.turn = table.writer.turn(view, turn_id, self._seeds[used - 4 : used])
+        self._told_before, self._told = self._told, len(table.position.history)
+        player.turns.append(table.writer.turn(view, turn_id, self._seeds[used - 4 : used]))
+
+    def ask_again(self) -> None:
+        """Repeats the last turn under a new id, for a bot that never saw it through."""
+        self._seed_bytes_used -= 4
+        self._told = self._told_before
+        self.ask()
 
     def game_over(self, cause: str) -> bytes:
         position = self.table.position

@@ -15,7 +15,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from durak_protocol.v1 import referee_pb2 as pb
-from durak_rules import MOVES, PASS, TAKE, Card, Event, Move, Outcome, View
+from durak_rules import DECK, MOVES, PASS, TAKE, Card, Event, Move, Outcome, View
 from durak_rules.cards import HAND_SIZE, by_three_ranks, cards_of
 from durak_rules.events import EVENTS
 from durak_rules.view import LowestTrump, ViewFields
@@ -77,11 +77,14 @@ def _ending(seat: int, outcome: Outcome) -> bytes:
 _LOW, _MIDDLE, _HIGH = by_three_ranks(b"", lambda mask: bytes(cards_of(mask)))
 _COUNTS = range(HAND_SIZE + 1)
 _TABLES = [[[_table(taken, a, d) for d in _COUNTS] for a in _COUNTS] for taken in (False, True)]
-_PLAYERS = [[[_player(n, k, d) for k in range(n + 1)] for d in _COUNTS] for n in range(37)]
+_SIZES = range(len(DECK) + 1)
+_PLAYERS = [[[_player(n, k, d) for k in range(n + 1)] for d in _COUNTS] for n in _SIZES]
 _MOVES = [_turn(legal_moves=[_move(move)]) for move in MOVES]
 _EVENTS = {event: _turn(events=[_event(event)]) for event in EVENTS}
+# stock_size, attacker, defender, limit, idle_bouts and the length of discard
 _BOUT = b"\x50%c\x80\x01%c\x88\x01%c\x98\x01%c\xa8\x01%c\x5a%c"
 _FIXED32 = struct.Struct("<BI")
+# id, random_seed, seat and the length of hand
 _head = struct.Struct("<BIB4sBBBB").pack
 _bout_number = lru_cache(256)(lambda bout: _turn(bout=bout))
 _TURN_HEADERS = [_header(0x0A, length + _FIXED32.size) for length in range(1000)]

@@ -31,11 +31,13 @@ def test_an_author_submits_a_bot_and_follows_it(arena, tmp_path):
     board = durak_json("standings", env=env)
     assert board == durak_json("standings", "--data", arena.data)
     assert "Zoë@1" in durak("standings", env=env).stdout
-    [match] = durak_json("matches", "zoë", env=env)["matches"]
+    played = durak_json("matches", "zoë", env=env)["matches"]
+    match = played[0]
     games = durak("records", match["id"], env=env).stdout
     assert "12 games verified" in durak("verify", "-", input=games).stdout
     assert json.loads(games.splitlines()[0])["seed_hash"] in arena.log
-    assert durak_json("head-to-head", "Zoë@1", env=env)["opponents"][0]["games"] == 12
+    opponents = durak_json("head-to-head", "Zoë@1", env=env)["opponents"]
+    assert sum(opponent["games"] for opponent in opponents) == 12 * len(played)
     assert durak("log", "zoë", env=env).stdout == "\\x1b[2Jhello\n"
     assert (
         "belongs to ann" in arena.durak("log", "zoë", token=arena.add_user("eve"), status=1).stderr

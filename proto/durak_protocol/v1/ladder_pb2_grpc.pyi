@@ -11,6 +11,7 @@ Reading needs no token. The calls marked "Owner" need the metadata
   RESOURCE_EXHAUSTED  past a limit on uploads, bots or storage
   INVALID_ARGUMENT    the upload or the request is wrong
   UNAVAILABLE         the ladder's machine is in trouble: try again later
+The trailing metadata "durak-error" tells these from gRPC's own errors.
 
 A field called "bot" in a request takes a name, in any letter case. Where one version is
 meant it also takes "name@3".

@@ -20,6 +20,9 @@ from durak_referee.spec import DEFAULT_TABLES, MatchSpec, Sandbox, TimeControl
 from durak_referee.text import one_line
 from durak_rules.deals import new_seed
 
+DEFAULT_DEALS = 200
+DEMO_DEALS = 20  # `search` is slow, and a first look should be quick
+
 
 def tournament(
     bots: Annotated[
@@ -28,8 +31,14 @@ def tournament(
     ] = None,
     seats: options.Seats = 2,
     deals: Annotated[
-        int, typer.Option(min=1, max=options.MAX_DEALS, metavar="N", help="Deals for each line-up.")
-    ] = 200,
+        int | None,
+        typer.Option(
+            min=1,
+            max=options.MAX_DEALS,
+            metavar="N",
+            help=f"Deals for each line-up. Unset, {DEFAULT_DEALS}, or {DEMO_DEALS} with no BOT.",
+        ),
+    ] = None,
     gauntlet: Annotated[
         bool, typer.Option("--gauntlet", help="Play only the line-ups that hold the first bot.")
     ] = False,
@@ -54,6 +63,7 @@ def tournament(
 ) -> None:
     """Play a round robin or a gauntlet, and print Elo standings."""
     names = bots or list(HOUSE_BOTS)
+    deals = deals or (DEFAULT_DEALS if bots else DEMO_DEALS)
     _check_size(len(names), seats, gauntlet)
     if out and record:
         raise typer.BadParameter("--out keeps the games in DIR/games.jsonl: leave out --record")
