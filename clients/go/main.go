@@ -22,7 +22,8 @@ import (
 
 const (
 	revision = 1
-	tables   = 1024
+	// Enough to fill the messages. With more, the referee's games outgrow the processor's cache.
+	tables = 384
 	// Time is added only for answers that have arrived, so a slow batch is answered in parts.
 	replyEvery = 20 * time.Millisecond
 	// Even a resignation at every table then fits one message.

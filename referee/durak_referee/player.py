@@ -1,7 +1,6 @@
 """One bot as the dealer sees it: what it is to be told, and what it owes."""
 
 import asyncio
-from array import array
 
 from durak_referee import wire
 from durak_referee.clock import Clock
@@ -23,7 +22,7 @@ class Player:
         """Those turns."""
         self.owed: dict[int, Seat] = {}
         self.games_over: list[bytes] = []
-        self.games_asked = array("I")
+        self.games_asked: list[int] = []
         """The game of each of its turns so far. Turn ids count these, from 1."""
         self.given_up: Fault | None = None
         """Set once it has used up its restarts."""

@@ -15,9 +15,9 @@ def speed():
     report("random against random, 5,000 deals", rate, "decisions/s")
     report("  against the baseline", ratio, "times", at_least=30)
     report("kaggle-environments, on ConnectX: another game", theirs, "decisions/s")
-    flags = ["--deals", 100, "--tables", 1, "--jobs", 1]
-    rate, _, ratio = against_baseline("random", "random", *flags, runs=5)
-    report("one table and one job, 100 deals", rate, "decisions/s")
+    flags = ["--deals", 500, "--tables", 1, "--jobs", 1]
+    rate, _, ratio = against_baseline("random", "random", *flags)
+    report("one table and one job, 500 deals", rate, "decisions/s")
     report("  against the baseline", 100 * ratio, "%", at_least=70)
     runs = [timed_match("random", "random", "--deals", 1)[1] for _ in range(5)]
     report("a match of one deal", statistics.median(runs), "s", at_most=1.5)

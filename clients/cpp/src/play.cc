@@ -20,7 +20,8 @@ using Clock = std::chrono::steady_clock;
 using Stream = grpc::ClientReaderWriter<pb::PlayRequest, pb::PlayResponse>;
 
 constexpr int kRevision = 1;
-constexpr int kTables = 1024;
+// Enough to fill the messages. With more, the referee's games outgrow the processor's cache.
+constexpr int kTables = 384;
 // Time is added only for answers that have arrived, so a slow batch is answered in parts.
 constexpr std::chrono::milliseconds kReplyEvery{20};
 

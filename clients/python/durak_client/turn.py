@@ -51,7 +51,7 @@ class Turn:
 
     @property
     def hand(self) -> tuple[Card, ...]:
-        return tuple(map(wire.read_card, self._message.hand[:]))
+        return tuple(map(wire.read_card, self._message.hand))
 
     @property
     def trump_card(self) -> Card:

@@ -20,14 +20,18 @@ from durak_rules.view import LowestTrump
 T = TypeVar("T")
 RawTurn: TypeAlias = Any
 RawGameOver: TypeAlias = Any
-"""The protocol's messages, but with each `Move` and `Event` as bytes."""
+"""The protocol's messages, but with each `Move`, `Event` and list of cards as bytes."""
 
 
 def _raw_response() -> Any:
     schema = descriptor_pb2.FileDescriptorProto.FromString(pb.DESCRIPTOR.serialized_pb)
     for message in schema.message_type:
         for field in message.field:
-            if field.type_name.endswith((".Move", ".Event")):
+            # Every card's number fits one byte, so a packed list of cards is their bytes.
+            is_cards = field.type_name.endswith(".Card") and field.label == field.LABEL_REPEATED
+            if is_cards:
+                field.label = field.LABEL_OPTIONAL
+            if is_cards or field.type_name.endswith((".Move", ".Event")):
                 field.type = field.TYPE_BYTES
                 field.ClearField("type_name")
     pool = descriptor_pool.DescriptorPool()
@@ -86,22 +90,22 @@ def view(turn: RawTurn, legal_moves: tuple[Move, ...]) -> View:
         seat=turn.seat,
         to_move=turn.seat,
         legal_moves=legal_moves,
-        hand_mask=mask_of(turn.hand[:]),
+        hand_mask=mask_of(turn.hand),
         trump_card=read_card(turn.trump_card),
         lowest_trump=LowestTrump(lowest.seat, read_card(lowest.card)) if lowest.card else None,
         stock_size=turn.stock_size,
-        discard_mask=mask_of(turn.discard[:]),
+        discard_mask=mask_of(turn.discard),
         bout=turn.bout,
         idle_bouts=turn.idle_bouts,
         attacker=turn.attacker,
         defender=turn.defender,
         limit=turn.limit,
-        attacks=tuple(map(read_card, turn.attacks[:])),
-        defences=tuple(map(read_card, turn.defences[:])),
+        attacks=tuple(map(read_card, turn.attacks)),
+        defences=tuple(map(read_card, turn.defences)),
         taken=turn.taken,
         passed_mask=sum([player.passed << seat for seat, player in enumerate(players)]),
         out_mask=sum([player.out << seat for seat, player in enumerate(players)]),
-        shown=tuple([(p.hand_size, mask_of(p.known_cards[:]), p.dealt_count) for p in players]),
+        shown=tuple([(p.hand_size, mask_of(p.known_cards), p.dealt_count) for p in players]),
         events=events(turn),
     )
 

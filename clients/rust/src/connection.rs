@@ -14,7 +14,8 @@ use crate::pb::answer::Choice;
 use crate::pb::referee_service_client::RefereeServiceClient;
 use crate::pb::{Answer, Hello, PlayRequest, Reply, Turn, play_request, play_response};
 
-const TABLES: u32 = 1024;
+/// Enough to fill the messages. With more, the referee's games outgrow the processor's cache.
+const TABLES: u32 = 384;
 /// Time is added only for answers that have arrived, so a slow batch is answered in parts.
 const REPLY_EVERY: Duration = Duration::from_millis(20);
 const STACK_BYTES: usize = 16 << 20;

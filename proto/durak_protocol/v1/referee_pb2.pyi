@@ -290,7 +290,7 @@ class Hello(_message.Message):
     """The protocol revision that the bot was written for. This file is revision 1; unset means 1."""
     tables: _builtins.int
     """How many games the bot will take at once; unset means one. Speed comes from this number:
-    say 1024 unless the bot keeps state that belongs to one game.
+    say a few hundred unless the bot keeps state that belongs to one game.
     """
     def __init__(
         self,

@@ -21,7 +21,7 @@ from durak_referee.text import one_line
 from durak_rules.deals import new_seed
 
 DEFAULT_DEALS = 200
-DEMO_DEALS = 20  # `search` is slow, and a first look should be quick
+DEMO_DEALS = 15  # `search` is slow, and a first look should be quick
 
 
 def tournament(
