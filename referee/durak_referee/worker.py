@@ -70,6 +70,7 @@ async def _serve(parent: Connection) -> None:
         loop.remove_signal_handler(signal.SIGTERM)
         loop.remove_reader(parent.fileno())
         parent.send(result)
+        gc.collect()  # a match as a whole does leave cycles, which hold megabytes
 
 
 def main() -> None:
