@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from support import lacking
@@ -12,6 +13,12 @@ def no_personal_settings(tmp_path_factory):
     os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("config"))
     for name in ("DURAK_SERVER", "DURAK_TOKEN", "DURAK_DB"):
         os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_works():
+    """A shell's background job ignores it, and so would the commands that the tests interrupt."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
