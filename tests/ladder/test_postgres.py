@@ -67,8 +67,9 @@ def test_a_wrong_url_or_an_absent_server_is_reported_without_the_password(tmp_pa
 
 def test_a_missing_driver_names_the_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    with pytest.raises(ArenaError, match=r"durak-arena\[postgres\]"):
+    with pytest.raises(ArenaError, match=r"durak-arena\[postgres\]") as raised:
         Store(tmp_path, create=True, url=f"postgresql:///db?host={tmp_path}")
+    assert "pip install '.[postgres]'" in str(raised.value)
 
 
 @slow

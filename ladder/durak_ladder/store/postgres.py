@@ -33,7 +33,9 @@ def open_engine(text: str) -> sa.Engine:
             max_overflow=24,
         )
     except ImportError:
-        raise ArenaError("PostgreSQL needs psycopg: pip install 'durak-arena[postgres]'") from None
+        raise ArenaError(
+            "PostgreSQL needs durak-arena[postgres]: in a clone, pip install '.[postgres]'"
+        ) from None
     except sa.exc.ArgumentError:
         raise _wrong_url() from None
 
