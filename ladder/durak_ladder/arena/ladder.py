@@ -69,6 +69,14 @@ class Ladder:
         """A count that every change raises, whichever process makes it."""
         return int(db.execute(_CHANGES).scalar_one())
 
+    def refit(self) -> None:
+        """Brings `boards` up to date with every change, whichever process made it."""
+        with self.store.read() as db:
+            up_to_date = self.changes(db) == self._changes
+        if not up_to_date:
+            with self.changing(republish=()):
+                pass
+
     def open_boards(self, provisional_games: int, seats: Sequence[int]) -> None:
         with self.changing() as db:
             settings = {"provisional_games": provisional_games, "seats": list(seats)}
@@ -119,6 +127,8 @@ class Ladder:
     def set_disabled(self, name: str, disabled: bool) -> None:
         with self.changing() as db:
             users.set_disabled(db, name, disabled)
+            if disabled:
+                matches.void_unfinished_of(db, name, "the owner of one of its bots was disabled")
 
     def void(self, match_id: int, note: str) -> bool:
         """False if there is no such match, or it was void already."""

@@ -48,6 +48,16 @@ class Scheduler:
         gains = _variance_saved(board, list(sides), candidates, pending, self._settings.match_games)
         return candidates[int(np.argmax(gains))]
 
+    def in_need(
+        self, boards: Mapping[int, Board], sides: Mapping[int, int], under_way: Sequence[Lineup]
+    ) -> dict[int, set[int]]:
+        """For each table size that can be filled, the versions that need games there."""
+        return {
+            seats: set(self._needs(boards[seats], sides, under_way))
+            for seats in self._settings.seats
+            if len(set(sides.values())) >= seats
+        }
+
     def _needs(
         self, board: Board, sides: Mapping[int, int], under_way: Sequence[Lineup]
     ) -> dict[int, tuple[bool, float]]:

@@ -9,8 +9,18 @@ import sqlalchemy as sa
 from durak_ladder.losses import forfeited_by, twelfths_lost
 from durak_ladder.store import sums
 from durak_ladder.store.logs import keep_log, log_text
+from durak_ladder.store.names import name_key
 from durak_ladder.store.packed_games import pack_games
-from durak_ladder.store.schema import MatchState, entries, match_games, matches, now, versions
+from durak_ladder.store.schema import (
+    MatchState,
+    bots,
+    entries,
+    match_games,
+    matches,
+    now,
+    users,
+    versions,
+)
 from durak_ladder.store.versions import DESCRIBED, Row
 from durak_referee.result import MatchResult
 from durak_rules.deals import new_seed
@@ -93,6 +103,12 @@ def void(db: sa.Connection, match_id: int, note: str) -> int:
 def void_all_of(db: sa.Connection, bot_id: int, note: str) -> int:
     its = sa.select(entries.c.match_id).join(versions).where(versions.c.bot_id == bot_id)
     return _void(db, matches.c.id.in_(its), note)
+
+
+def void_unfinished_of(db: sa.Connection, owner: str, note: str) -> int:
+    theirs = sa.select(entries.c.match_id).join(versions).join(bots).join(users)
+    theirs = theirs.where(users.c.key == name_key(owner))
+    return _void(db, (matches.c.state == MatchState.SCHEDULED) & matches.c.id.in_(theirs), note)
 
 
 def _void(db: sa.Connection, which: sa.ColumnElement[bool], note: str) -> int:

@@ -85,7 +85,8 @@ def playing(db: sa.Connection) -> Sequence[Row]:
 
 
 def qualifying(db: sa.Connection) -> Sequence[Row]:
-    waiting = DESCRIBED.where(versions.c.status == Status.QUALIFYING, ~bots.c.removed)
+    waiting = DESCRIBED.where(versions.c.status == Status.QUALIFYING)
+    waiting = waiting.where(~bots.c.removed, ~users.c.disabled)
     return db.execute(waiting.order_by(versions.c.wanted.nulls_first(), versions.c.id)).all()
 
 
