@@ -1,6 +1,7 @@
 """One finished game as a line of JSON, and the check that it was played by the rules."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -34,8 +35,11 @@ class Record:
     match: int | None = None
 
     @staticmethod
-    def parse(line: str) -> "Record":
-        """Reads one line of a record file, and ignores keys that it does not know."""
+    def parse(line: str, strict: bool = False) -> "Record":
+        """Reads one line of a record file, and ignores keys that it does not know.
+
+        `strict` refuses what would keep `verify` from checking a deck that the line vouches for.
+        """
         fields = _fields(line)
         players, losers = _players_and_losers(fields)
         moves = []
@@ -49,13 +53,14 @@ class Record:
         end = _required(fields, "end", str, "text").strip().lower()
         if end not in list(End):
             raise RecordError(f'"end" is {end[:20]!r}, and must be one of {", ".join(End)}')
-        return Record(
-            players,
-            _deck(fields),
-            tuple(moves),
-            Outcome(End(end), losers),
-            **{key: fields[key] for key, kind in _EXTRAS.items() if type(fields.get(key)) is kind},
-        )
+        extras = {key: _as(kind, fields.get(key)) for key, kind in _EXTRAS.items()}
+        if strict:
+            _require_checkable(fields, extras)
+        return Record(players, _deck(fields), tuple(moves), Outcome(End(end), losers), **extras)
+
+    @property
+    def has_seeded_deck(self) -> bool:
+        return self.seed is not None and self.deal is not None
 
     def to_json(self) -> str:
         extras = {key: getattr(self, key) for key in _EXTRAS}
@@ -122,6 +127,30 @@ def player_name(text: str) -> str:
 
 
 _EXTRAS = {"seed": str, "deal": int, "leg": int, "cause": str, "seed_hash": str, "match": int}
+
+
+def _as(kind: type, value: object) -> Any:
+    """None if it cannot be. Data frames and spreadsheets turn 7, 7.0 and "7" into each other."""
+    if type(value) is kind:
+        return value
+    if isinstance(value, str) and (digits := re.fullmatch(r"\s*(\d{1,18})(\.0*)?\s*", value)):
+        return int(digits[1])
+    if type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 2**53):
+        return kind(int(value))
+    return None
+
+
+def _require_checkable(fields: dict[str, Any], extras: dict[str, Any]) -> None:
+    for key in ("seed", "deal", "seed_hash"):
+        if extras[key] is None and fields.get(key) is not None:
+            wanted = "a whole number" if _EXTRAS[key] is int else "text in quotes"
+            raise RecordError(f'"{key}" must be {wanted}: it is {fields[key]!r:.40}')
+    for key in ("seed", "deal"):
+        if extras[key] is None and extras["seed_hash"] is not None:
+            raise RecordError(
+                f'"seed_hash" comes without "{key}", so the deck cannot be checked against it: '
+                "get the whole record with `durak records`"
+            )
 
 
 def _fields(line: str) -> dict[str, Any]:

@@ -4,6 +4,8 @@ import json
 import pytest
 from support import EXAMPLES, durak, records
 
+from durak_rules.deals import seed_hash
+
 GAMES = records(EXAMPLES / "games.jsonl")
 TEXT = (EXAMPLES / "games.jsonl").read_text()
 
@@ -22,6 +24,13 @@ def test_every_wrong_line_is_named_with_its_cause(tmp_path):
         changed(deck=GAMES[0]["deck"][3:]): "a deck holds each of the 36 cards once",
         changed(seed="another", deal=0): "the deck is not deal 0",
         changed(seed="\ud800", deal=0): "the deck is not deal 0",
+        changed(seed="7", deal="7"): "the deck is not deal 7",
+        changed(seed=7, deal=7.0): "the deck is not deal 7",
+        changed(seed="7", deal=7.5): '"deal" must be a whole number: it is 7.5',
+        changed(seed="7", deal=True): '"deal" must be a whole number',
+        changed(seed=["7"], deal=7): '"seed" must be text in quotes',
+        changed(seed_hash=seed_hash("7"), deal=7): '"seed_hash" comes without "seed"',
+        changed(seed_hash=seed_hash("7"), seed="7"): '"seed_hash" comes without "deal"',
         changed(format=2): '"format" is 2',
         changed(end="\x1b[2J"): "\"end\" is '\\x1b[2j'",
         changed()[:50]: "not JSON",
@@ -34,6 +43,17 @@ def test_every_wrong_line_is_named_with_its_cause(tmp_path):
         assert f"{file}, line {number}: {cause}" in done.stderr
     assert f"{len(wrong)} of {len(wrong) + 1} games failed" in done.stderr
     assert not done.stdout
+
+
+def test_it_says_how_many_decks_were_checked_however_their_numbers_were_saved(tmp_path):
+    file = tmp_path / "games.jsonl"
+    durak("match", "greedy", "greedy", "--deals", 1, "--seed", 7, "--record", file)
+    game = records(file)[0]
+    checked = [{}, {"deal": "0"}, {"deal": 0.0}, {"seed": 7}, {"seed_hash": seed_hash("7")}]
+    unchecked = [{"seed": None}, {"deal": None}]
+    lines = "\n".join(json.dumps(game | change) for change in checked + unchecked)
+    said = durak("verify", "-", input=lines).stdout
+    assert said == "7 games verified, and 5 decks checked against a seed.\n"
 
 
 def test_it_gives_up_after_twenty_wrong_lines():
@@ -51,7 +71,8 @@ def test_it_gives_up_after_twenty_wrong_lines():
 def test_games_verify_however_they_were_saved(data, tmp_path):
     file = tmp_path / "my old games.txt"
     file.write_bytes(data)
-    assert durak("verify", file).stdout == f"{2 * len(GAMES)} games verified.\n"
+    said = f"{2 * len(GAMES)} games verified, and 0 decks checked against a seed.\n"
+    assert durak("verify", file).stdout == said
 
 
 @pytest.mark.parametrize(

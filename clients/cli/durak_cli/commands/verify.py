@@ -11,11 +11,13 @@ MOST_SHOWN = 20
 
 def verify(file: options.RecordFile) -> None:
     """Check that every game of a record file was dealt and played by the rules."""
-    games = wrong = 0
+    games = wrong = seeded = 0
     for number, line in lines_of(file):
         games += 1
         try:
-            Record.parse(line).verify()
+            record = Record.parse(line, strict=True)
+            record.verify()
+            seeded += record.has_seeded_deck
         except RecordError as error:
             wrong += 1
             note(str(line_error(file, number, error)))
@@ -23,4 +25,4 @@ def verify(file: options.RecordFile) -> None:
                 raise ArenaError(f"stopped at line {number}, after {wrong} wrong lines") from None
     if wrong:
         raise ArenaError(f"{wrong:,} of {counted(games, 'game')} failed the check")
-    say(f"{counted(games, 'game')} verified.")
+    say(f"{counted(games, 'game')} verified, and {counted(seeded, 'deck')} checked against a seed.")
