@@ -6,17 +6,26 @@ from durak_referee.spec import TimeControl
 # A bot that only ever waits for a core must still run out of time in the end.
 MOST_REFUNDED = 0.9
 WALL_GENEROSITY = 3
+# Lets a new process warm up, and is too little to be worth the game that a restart costs.
+LEAST_AFTER_RESTART = 0.1
 
 
 class Bank:
     """Seconds in hand."""
 
     def __init__(self, control: TimeControl, scale: int = 1) -> None:
-        self.size = self.left = control.bank_ms * scale / 1000
+        self.size = self.left = self._at_last_answer = control.bank_ms * scale / 1000
         self.per_move = control.move_ms * scale / 1000
 
     def add(self, seconds: float) -> None:
         self.left = min(self.size, self.left + seconds)
+
+    def earn(self, turns: int) -> None:
+        self.add(turns * self.per_move)
+        self._at_last_answer = self.left
+
+    def rewind(self, least_share: float) -> None:
+        self.left = max(self.left, self._at_last_answer, least_share * self.size)
 
     def fault(self, name: str) -> Fault | None:
         if self.left >= 0:
@@ -50,7 +59,11 @@ class Clock:
         """Only a `CpuClock` counts this."""
 
     def answered(self, turns: int) -> None:
-        self._wall.add(turns * self._wall.per_move)
+        self._wall.earn(turns)
+
+    def rewind(self, least_share: float = 0.0) -> None:
+        """Gives back what was charged since its last answer, or up to this share of the bank."""
+        self._wall.rewind(least_share)
 
     def fault(self) -> Fault | None:
         return self._wall.fault("clock")
@@ -72,7 +85,11 @@ class CpuClock(Clock):
 
     def answered(self, turns: int) -> None:
         super().answered(turns)
-        self._cpu.add(turns * self._cpu.per_move)
+        self._cpu.earn(turns)
+
+    def rewind(self, least_share: float = 0.0) -> None:
+        super().rewind(least_share)
+        self._cpu.rewind(least_share)
 
     def fault(self) -> Fault | None:
         return self._cpu.fault("CPU time") or self._wall.fault("wall clock")

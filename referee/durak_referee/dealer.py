@@ -36,7 +36,7 @@ class Dealer:
 
     def batch_for(self, player: Player) -> bytes | None:
         self._run_clocks()
-        batch = player.next_batch()
+        batch = player.next_batch(next(iter(self._tables.values()), None))
         self._idle_since = monotonic()
         return batch
 
@@ -76,12 +76,32 @@ class Dealer:
         player.answered(before - len(owed))
         self.carry_on()
 
+    def on_hello(self, player: Player) -> None:
+        self._excuse_waits_for(player)
+        self.carry_on()
+
     def drop(self, player: Player, fault: Fault) -> None:
-        """The bot's process is gone: it forfeits the games in which it owed an answer."""
+        """The bot's process has failed, which costs it one game, or all if it is given up."""
         self._run_clocks()
+        self._excuse_waits_for(player)
+        recovery, suspects = player.recovery, list(player.owed.values())
+        recovery.count(had_started=player.connected.done())
+        if recovery.strikes > self.spec.restarts:
+            detail = f"{fault.detail}; given up, with no restart left"
+            player.given_up = fault._replace(detail=detail)
+        if not suspects:
+            recovery.unpaid.append(fault)
+        elif len(suspects) > 1 and not player.given_up:
+            recovery.search(fault, suspects)
+            player.take_back_turns()
         owed, player.owed = player.owed, {}
         for seat in owed.values():
-            self._forfeit(*(seat.table.doomed or (seat, fault)))
+            doomed = seat.table.doomed
+            if doomed and doomed[0] is not seat:  # a rival has lost this one already
+                self._forfeit(*doomed)
+                recovery.unpaid.append(fault)
+            else:
+                self._forfeit(seat, fault)
         self.carry_on()
 
     def carry_on(self) -> None:
@@ -91,13 +111,8 @@ class Dealer:
         while True:
             while len(self._tables) < room and self._dealt < len(deals):
                 self._open_table()
-            absent = [p for p in players if p.given_up and p.waiting]
-            if not absent:
+            if not any(map(self._collect_forfeits, players)):
                 break
-            for player in absent:
-                assert player.given_up
-                for seat in player.take_waiting().values():
-                    self._forfeit(seat, player.given_up)
         if self.watch:
             for table in self._tables.values():
                 self.watch(table)
@@ -121,6 +136,8 @@ class Dealer:
             self._run_clocks()
             for player in self.players:
                 player.check()
+                if player.is_away:
+                    self._excuse_waits_for(player)
             self._idle_since = monotonic()
 
     def _run_clocks(self) -> None:
@@ -133,6 +150,29 @@ class Dealer:
                 player.thinking += waited
                 if player.clock:
                     player.clock.run(waited)
+            if player.owed or player.is_away:
+                player.report.awaited_seconds += waited
+
+    def _excuse_waits_for(self, absent: Player) -> None:
+        for player in self.players:
+            if player is not absent:
+                player.excuse_wait()
+
+    def _collect_forfeits(self, player: Player) -> bool:
+        """Ends waiting games for the bot's past faults. False if there was none to end."""
+        if not player.waiting:
+            return False
+        recovery = player.recovery
+        if recovery.unpaid and not recovery.suspects:
+            seat = next(iter(player.waiting.values()))
+            player.take_turn(seat)
+            self._forfeit(seat, recovery.unpaid.pop(0))
+            return True
+        if player.given_up:
+            for seat in player.take_waiting().values():
+                self._forfeit(seat, player.given_up)
+            return True
+        return False
 
     def _deal_from_seed(self, number: int) -> Deal:
         seed, leg = self.spec.seed, self._leg
@@ -171,6 +211,8 @@ class Dealer:
                 # A rival's reason could carry its name or its cards.
                 cause = str(fault) if fault and seat.number in game.outcome.losers else ""
                 seat.player.games_over.append(seat.game_over(cause))
+                if not cause:
+                    seat.player.recovery.saw_through(table)
         if self.watch:
             self.watch(table)
         table.seats = []  # frees the game at once, without the cycle collector

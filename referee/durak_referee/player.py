@@ -5,8 +5,9 @@ import asyncio
 from durak_referee import wire
 from durak_referee.clock import Clock
 from durak_referee.process import BotProcess
+from durak_referee.recovery import Recovery
 from durak_referee.result import BotReport, Fault
-from durak_referee.table import Seat
+from durak_referee.table import Seat, Table
 
 
 class Player:
@@ -24,6 +25,7 @@ class Player:
         self.games_over: list[bytes] = []
         self.games_asked: list[int] = []
         """The game of each of its turns so far. Turn ids count these, from 1."""
+        self.recovery = Recovery()
         self.given_up: Fault | None = None
         """Set once it has used up its restarts."""
         self.expect_stream()
@@ -43,11 +45,23 @@ class Player:
         if not self.ended.done():
             self.ended.set_result(fault)
 
+    @property
+    def is_away(self) -> bool:
+        """Its process is starting, or has failed and will be started again."""
+        return not self.given_up and (self.ended.done() or not self.connected.done())
+
     def check(self) -> None:
         """Ends the stream if the bot is out of time or past a limit."""
         fault = self.process.read_meter(self.clock) if self.process else None
-        if fault := fault or (self.clock.fault() if self.clock else None):
+        # CPU time off its turn is judged at its next, as the wait may prove a rival's fault.
+        if fault := fault or (self.clock.fault() if self.clock and self.owed else None):
             self.end_stream(fault)
+
+    def excuse_wait(self) -> None:
+        """If it has nothing to do, the time since its last answer is free."""
+        if self.clock and not self.owed:
+            self.check()
+            self.clock.rewind()
 
     def answered(self, turns: int) -> None:
         if turns:
@@ -61,14 +75,20 @@ class Player:
         self.leaving = True
         self.has_news.set()
 
-    def next_batch(self) -> bytes | None:
+    def next_batch(self, oldest: Table | None) -> bytes | None:
+        """`oldest` is the game that has been under way for longest."""
         # A message costs as much as dozens of turns, so a busy bot gets no small batches.
         if len(self.waiting) < len(self.owed) and not self.leaving:
             return None
         turns = []
-        if not self.leaving:
+        if not self.leaving and not self.recovery.strikes:
             turns = self.turns
             self.owed |= self.take_waiting()
+        elif not self.leaving and not self.owed and oldest:
+            seat = self.recovery.next_seat(oldest, self.waiting.values())
+            if seat:
+                turn_id, turn = self.take_turn(seat)
+                self.owed[turn_id], turns = seat, [turn]
         # A rival's forfeits can end thousands of games at a stroke.
         games_over, self.games_over = self.games_over[:1024], self.games_over[1024:]
         if not turns and not games_over:
@@ -78,6 +98,13 @@ class Player:
     def take_waiting(self) -> dict[int, Seat]:
         waiting, self.waiting, self.turns = self.waiting, {}, []
         return waiting
+
+    def take_turn(self, seat: Seat) -> tuple[int, bytes]:
+        """Takes one of the waiting turns."""
+        place = list(self.waiting.values()).index(seat)
+        turn_id = list(self.waiting)[place]
+        del self.waiting[turn_id]
+        return turn_id, self.turns.pop(place)
 
     def take_back_turns(self) -> None:
         """Has the turns that it owes sent again, to its next stream."""

@@ -1,7 +1,7 @@
 """Lets a ladder's matches give way to its website."""
 
 import os
-from contextlib import suppress
+from functools import cache
 
 # No lower: on a busy host, bots must still get enough of a core to stay within the wall clock.
 NICENESS = 5
@@ -15,6 +15,24 @@ def give_way() -> None:
 
 def pass_on_priority(pid: int) -> None:
     """Linux may share cores among sessions first, and a new session forgets its niceness."""
-    if (niceness := os.nice(0)) > 0:
-        with suppress(OSError), open(f"/proc/{pid}/autogroup", "w") as group:
-            group.write(str(niceness))
+    if os.nice(0) > 0 and _can_weigh_every_session():
+        _weigh_session(pid)
+
+
+@cache
+def _can_weigh_every_session() -> bool:
+    """Without CAP_SYS_ADMIN, the kernel takes one such write in 100 ms from the whole host.
+
+    Rivals must weigh the same, and queueing would hold the host to ten bots' starts a second. So
+    where a second write is refused, as it is for root in a container, no bot's session is weighed.
+    """
+    return os.geteuid() == 0 and _weigh_session(os.getpid()) and _weigh_session(os.getpid())
+
+
+def _weigh_session(pid: int) -> bool:
+    try:
+        with open(f"/proc/{pid}/autogroup", "w") as group:
+            group.write(str(os.nice(0)))
+    except OSError:  # refused, or there are no such groups, or the process has gone
+        return False
+    return True

@@ -70,6 +70,8 @@ class BotReport:
     think_time: ThinkTime = field(default_factory=ThinkTime)
     start_seconds: float = 0.0
     """The longest that it took from its start to its hello."""
+    awaited_seconds: float = 0.0
+    """For how long in all it was starting or owed an answer."""
     peak_memory: int = 0
     """In bytes, over all its processes."""
     tables: int = 0
@@ -82,6 +84,7 @@ class BotReport:
         self.restarts += other.restarts
         self.think_time.add(other.think_time)
         self.start_seconds = max(self.start_seconds, other.start_seconds)
+        self.awaited_seconds += other.awaited_seconds
         self.peak_memory = max(self.peak_memory, other.peak_memory)
         self.tables = max(self.tables, other.tables)
         if other.left is not None:

@@ -147,7 +147,7 @@ class Service:
             welcome.time_control.bank_ms = spec.time_control.bank_ms
             welcome.time_control.move_ms = spec.time_control.move_ms
         data: bytes | None = pb.PlayResponse(welcome=welcome).SerializeToString()
-        self._dealer.carry_on()
+        self._dealer.on_hello(player)
         while not ended.done():
             if data:
                 try:

@@ -55,6 +55,7 @@ class MatchSpec:
     time_control: TimeControl | None = TimeControl()
     start_seconds: float = 30.0
     restarts: int = 3
+    """In a row: a game that the bot sees through gives them back."""
     sandbox: Sandbox | None = None
     in_background: bool = False
     """Run at a lower priority than the caller."""

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from time import monotonic
 
-from durak_referee.clock import Clock
+from durak_referee.clock import LEAST_AFTER_RESTART, Clock
 from durak_referee.dealer import TICK, Dealer
 from durak_referee.errors import BotError, HostError
 from durak_referee.player import Player
@@ -22,25 +22,26 @@ LEAVE_SECONDS = 1.0
 
 async def supervise(bot: BotSpec, player: Player, dealer: Dealer) -> None:
     spec, report = dealer.spec, player.report
+    process = _process(bot, report, spec)
+    # One clock for all its processes, or a crash in a lost game would buy a new bank.
+    clock = process.clock(spec.time_control) if spec.time_control else None
+    must_start = not bot.qualified
     async with _own_service(dealer) as (service, target):
-        for restarts in range(spec.restarts + 1):
-            if restarts:
-                report.restarts += 1
-                player.expect_stream()
-            process = _process(bot, report, spec)
-            fault = await _run(process, player, dealer, target, service.issue_token(player))
-            if fault is None:
-                return
+        while fault := await _run(process, clock, player, dealer, target, service):
             fault = process.explain(fault)
-            if not player.connected.done() and not restarts and not bot.qualified:
-                raise BotError(f"{bot.name} did not start: {fault.detail}", report.log.end())
+            if not player.connected.done():
+                if must_start:
+                    raise BotError(f"{bot.name} did not start: {fault.detail}", report.log.end())
+                fault = fault._replace(cause=Cause.NO_START)
             report.log.write(f"[referee] {fault}\n".encode())
             dealer.drop(player, fault)
-            if dealer.done.done():
+            if dealer.done.done() or player.given_up:
                 return
-        assert fault
-        player.given_up = fault._replace(detail=f"{fault.detail}; given up, with no restart left")
-        dealer.carry_on()
+            report.restarts += 1
+            process, must_start = _process(bot, report, spec), False
+            player.expect_stream()
+            if clock:
+                clock.rewind(LEAST_AFTER_RESTART)
 
 
 def _process(bot: BotSpec, report: BotReport, spec: MatchSpec) -> BotProcess:
@@ -52,12 +53,17 @@ def _process(bot: BotSpec, report: BotReport, spec: MatchSpec) -> BotProcess:
 
 
 async def _run(
-    process: BotProcess, player: Player, dealer: Dealer, target: str, token: str
+    process: BotProcess,
+    clock: Clock | None,
+    player: Player,
+    dealer: Dealer,
+    target: str,
+    service: Service,
 ) -> Fault | None:
     """One process's life. Returns its fault, or None if it saw the leg through."""
     started = monotonic()
     try:
-        await process.start(target, token)
+        await process.start(target, service.issue_token(player))
     except BotError as error:
         if process.bot.qualified:  # its files have not changed since they ran, so the host has
             raise HostError(f"{process.bot.name} cannot run here any more: {error}") from None
@@ -67,8 +73,7 @@ async def _run(
             return fault
         player.report.start_seconds = max(player.report.start_seconds, monotonic() - started)
         process.read_meter(None)  # start-up is free
-        control = dealer.spec.time_control
-        player.process, player.clock = process, process.clock(control) if control else None
+        player.process, player.clock = process, clock
         await first_of([player.ended, process.exited, dealer.done])
         player.clock = None
         if dealer.done.done():

@@ -1,3 +1,4 @@
+import re
 import shlex
 import sys
 from dataclasses import replace
@@ -10,14 +11,16 @@ from durak_referee.errors import BotError
 from durak_referee.match import play_match
 from durak_referee.result import Cause
 from durak_referee.spec import MatchSpec, TimeControl
+from durak_rules import Position
+from durak_rules.deals import deck_for
 
 
 def raw(fault, marker):
     return shlex.join([sys.executable, str(TESTS / "bots/raw.py"), fault, str(marker)])
 
 
-def play(bot, deals=4, qualified=False, **settings):
-    with open_bots([str(bot), "greedy"]) as (first, second):
+def play(bot, deals=4, qualified=False, rival="greedy", **settings):
+    with open_bots([str(bot), str(rival)]) as (first, second):
         bots = (replace(first, qualified=qualified), second)
         spec = MatchSpec(bots, "faults", range(deals), mirrored=False, **settings)
         result = play_match(spec)
@@ -55,6 +58,99 @@ def test_after_three_restarts_a_bot_forfeits_the_rest_of_its_leg():
     assert result.bots[0].restarts == 3
     assert [fault.cause for fault in faults] == [Cause.CRASHED] * 3000
     assert "given up" not in faults[3].detail and "given up" in faults[4].detail
+
+
+RARE_FAULT = """
+    if turn.bout == 3 and str(turn.trump_card) in {trumps}:
+        {fault}
+"""
+
+
+def trump_of(deal):
+    return str(Position(deck_for("faults", deal), 2).view(0).trump_card)
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause", "deals", "guilty"),
+    [("os.abort()", Cause.CRASHED, 200, 5), ("time.sleep(100)", Cause.TIMEOUT, 20, 1)],
+)
+def test_a_rare_fault_forfeits_only_the_games_that_it_happens_in(
+    tmp_path, fault, cause, deals, guilty
+):
+    trump = trump_of(11)
+    bot = sdk_bot(tmp_path / "bot.py", RARE_FAULT.format(trumps=[trump], fault=fault))
+    control = TimeControl(bank_ms=700 if cause is Cause.TIMEOUT else 10_000)
+    result, faults = play(bot, deals, time_control=control)
+    lost = [game.deal for game in result.games if game.fault]
+    assert lost == [deal for deal in range(deals) if trump_of(deal) == trump]
+    assert len(lost) >= guilty and {fault.cause for fault in faults} == {cause}
+    unharmed, _ = play(sdk_bot(tmp_path / "sound.py"), deals)
+    assert all(game == unharmed.games[game.deal] for game in result.games if not game.fault)
+
+
+def test_two_buggy_rivals_each_lose_their_own_games(tmp_path):
+    trumps = [trump_of(3), trump_of(4)]
+    paths = [
+        str(sdk_bot(tmp_path / f"{t}.py", RARE_FAULT.format(trumps=[t], fault="os.abort()")))
+        for t in trumps
+    ]
+    with open_bots([*paths, "greedy"]) as bots:
+        games = play_match(MatchSpec(bots, "faults", range(30), mirrored=False)).games
+    lost = {game.deal: game.seating[game.outcome.losers[0]] for game in games if game.fault}
+    assert lost == {n: trumps.index(trump_of(n)) for n in range(30) if trump_of(n) in trumps}
+
+
+def once(folder, action, name="done"):
+    marker = str(folder / name)
+    return f"if not os.path.exists({marker!r}):\n    open({marker!r}, 'w').close(); {action}"
+
+
+def test_a_fault_that_does_not_recur_still_costs_one_game(tmp_path):
+    result, faults = play(sdk_bot(tmp_path / "bot.py", once(tmp_path, "os.abort()")), deals=60)
+    assert len(faults) == result.bots[0].restarts == 1
+    assert "no open turn made it happen again" in faults[0].detail
+
+
+def test_a_crash_while_nothing_is_asked_costs_one_game(tmp_path):
+    crash = once(tmp_path, "threading.Timer(0.8, os.abort).start()")
+    bot = sdk_bot(tmp_path / "bot.py", before=f"import threading\n{crash}")
+    late = sdk_bot(tmp_path / "late.py", before="time.sleep(2)")
+    _, faults = play(bot, qualified=True, rival=late)
+    assert len(faults) == 1
+
+
+@pytest.mark.parametrize("moment", ["True", "turn.bout >= 3", "not turn.stock_size"])
+def test_a_bot_that_always_fails_loses_everything_within_five_processes(tmp_path, moment):
+    result, faults = play(sdk_bot(tmp_path / "bot.py", f"if {moment}: os.abort()"), deals=300)
+    assert len(faults) == 300 and result.bots[0].restarts <= 4
+
+
+def test_a_restart_buys_no_new_bank(tmp_path):
+    body = """
+        print("clock", turn.clock_ms)
+        if turn.game_id == 1:
+            os.abort() if slept else slept.append(time.sleep(1))
+    """
+    bot = sdk_bot(tmp_path / "bot.py", body, before="slept = []", run="run(choose, tables=1)")
+    result, faults = play(bot, deals=2, time_control=TimeControl(bank_ms=5000, move_ms=0))
+    first, *later = map(int, re.findall(r"clock (\d+)", result.bots[0].log.text()))
+    assert len(faults) == 1 and len(later) > 2
+    assert first > 4900 and max(later) < 4300
+
+
+def test_each_failed_start_costs_one_game(tmp_path):
+    before = "\n".join(once(tmp_path, "sys.exit(1)", name) for name in "ab")
+    _, faults = play(sdk_bot(tmp_path / "bot.py", before=before), deals=12, qualified=True)
+    assert [fault.cause for fault in faults] == [Cause.NO_START] * 2
+
+
+def test_the_report_points_at_a_guilty_game(tmp_path):
+    body = RARE_FAULT.format(trumps=["QC"], fault="os.abort()")
+    flags = ["--deals", 60, "--no-mirror", "--seed", 7, "--jobs", 1, "--record", tmp_path / "games"]
+    said = durak("match", sdk_bot(tmp_path / "bot.py", body), "greedy", *flags).stderr
+    assert "bot forfeited 2 games: crashed" in said
+    number = int(re.search(r"--game (\d+)", said)[1])
+    assert records(tmp_path / "games")[number - 1]["deck"].endswith("QC")
 
 
 def test_the_report_names_the_cause_and_shows_the_last_output(tmp_path):

@@ -11,7 +11,7 @@ from durak_rules.deals import deck_for, turn_seeds
 
 def test_turns_carry_their_seeds_through_a_long_game_and_can_be_asked_again():
     def sent(player):
-        [turn] = pb.PlayResponse.FromString(player.next_batch()).batch.turns
+        [turn] = pb.PlayResponse.FromString(player.next_batch(None)).batch.turns
         return turn
 
     async def play():

@@ -1,11 +1,14 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
-from sandbox.helpers import first_turn_bot, forfeits, play, spinner
+from sandbox.helpers import DEFAULTS, first_turn_bot, forfeits, play, spec_for, spinner
 from support import sdk_bot
 
+from durak_referee.bots import open_bots
+from durak_referee.match import play_match
 from durak_referee.result import Cause
 from durak_referee.spec import TimeControl
 
@@ -24,15 +27,51 @@ def test_the_cpu_time_of_short_lived_children_is_charged(tmp_path):
     assert_ran_out(play(bot, time_control=SHORT), "CPU time")
 
 
+def ponderer(folder):
+    """Thinks in the background, whoever's turn it is."""
+    before = f"subprocess.Popen([sys.executable, '-c', {spinner(30)!r}])"
+    return sdk_bot(folder / "ponders.py", before=before)
+
+
 @pytest.mark.slow
 def test_cpu_time_off_turn_is_charged(tmp_path):
-    # No game begins until the late rival connects, so the bot owes nothing while it spins.
-    bot = sdk_bot(
-        tmp_path / "bot.py", before=f"subprocess.Popen([sys.executable, '-c', {spinner(3)!r}])"
-    )
-    late = sdk_bot(tmp_path / "late.py", before="time.sleep(5)")
-    assert_ran_out(play(bot, rival=late, time_control=SHORT), "CPU time")
-    assert not forfeits(play(bot, None, rival=late, time_control=SHORT))
+    slow = sdk_bot(tmp_path / "slow.py", "time.sleep(0.28)")
+    assert_ran_out(play(ponderer(tmp_path), rival=slow, time_control=SHORT), "CPU time")
+    assert not forfeits(play(ponderer(tmp_path), None, rival=slow, time_control=SHORT))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("before", "body", "rival_forfeits"),
+    [
+        ("time.sleep(3)", "", 0),
+        ("time.sleep(3)", "if turn.game_id == 2: os.abort()", 1),
+        ("", "if turn.game_id == 2: time.sleep(60)", 1),
+        ("time.sleep(60)", "", 4),
+    ],
+    ids=["starts slowly", "restarts slowly", "hangs", "hangs at every start"],
+)
+def test_a_wait_for_a_rivals_start_or_fault_is_on_no_clock(tmp_path, before, body, rival_forfeits):
+    rival = sdk_bot(tmp_path / "rival.py", body, before)
+    with open_bots([str(ponderer(tmp_path)), str(rival)], staged=True) as (first, second):
+        spec = spec_for([first, replace(second, qualified=True)], DEFAULTS, deals=4)
+        seconds = 2 if "60" in before else 30
+        spec = replace(spec, time_control=TimeControl(1000), restarts=1, start_seconds=seconds)
+        result = play_match(spec)
+    assert not forfeits(result) and not result.bots[0].restarts
+    assert len(forfeits(result, bot=1)) == rival_forfeits
+
+
+def test_rivals_get_the_same_share_of_the_cores(tmp_path):
+    if not os.path.exists("/proc/self/autogroup"):
+        pytest.skip("this kernel does not share cores among sessions")
+    before = "print(os.nice(0), open('/proc/self/autogroup').read().split()[-1])"
+    with open_bots([str(sdk_bot(tmp_path / "bot.py", before=before))] * 4, staged=True) as bots:
+        spec = spec_for(bots, DEFAULTS, in_background=True)
+        results = [play_match(replace(spec, sandbox=limits)) for limits in (DEFAULTS, None)]
+    for result in results:
+        (weights,) = {report.log.text() for report in result.bots}
+        assert weights.startswith("5 ")
 
 
 def test_a_sleeper_is_caught_by_the_wall_clock(tmp_path):

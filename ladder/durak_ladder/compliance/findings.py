@@ -14,7 +14,7 @@ from durak_referee.think_time import ThinkTime
 _HINTS = {
     Cause.ILLEGAL: "Answer each turn with an index into its own legal moves, counted from 0.",
     Cause.RESIGNED: "An SDK resigns when your code raises an error or picks an illegal move.",
-    Cause.CRASHED: "Mend the crash: on a ladder it forfeits every game that awaits an answer.",
+    Cause.CRASHED: "Mend the crash: on a ladder each one forfeits a game.",
     Cause.TIMEOUT: "Look for an endless loop or an unsent reply, and watch the turn's clock.",
     Cause.PROTOCOL: "Send one Hello, and then answer each turn once, by its id.",
     Cause.CLOSED: "Keep the stream open, across games, until the referee ends it.",
