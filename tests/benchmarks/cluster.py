@@ -60,7 +60,7 @@ class Instant:
         self.games = {seats: random_games("instant", seats, GAMES) for seats in (2, 3, 4)}
         self.submitted = 0
 
-    def submit(self, spec):
+    def submit(self, spec, spare):
         self.submitted += 1
         future, seats = Future(), len(spec.bots)
         future.set_result(MatchResult(self.games[seats], [BotReport()] * seats))

@@ -1,6 +1,7 @@
 """Benches a version that keeps forfeiting."""
 
 import logging
+from collections.abc import Collection
 
 import sqlalchemy as sa
 
@@ -8,9 +9,9 @@ from durak_ladder.losses import forfeited_by
 from durak_ladder.store import schema, versions
 from durak_ladder.store.matches import Fixture
 from durak_ladder.store.schema import MatchState, entries, matches
-from durak_referee.result import MatchResult
+from durak_referee.result import Cause, MatchResult
 
-# By matches rather than by games, as one crash can forfeit most of a match.
+# By matches rather than by games, as one bad match can be forfeited whole.
 RECENT_MATCHES = 10
 BAD_MATCHES = 3
 BAD_SHARE = 0.1
@@ -22,25 +23,31 @@ def review(db: sa.Connection, fixture: Fixture, result: MatchResult) -> bool:
     """Looks at the versions of a match that has just been stored. True if it benched any."""
     benched = False
     for place, version in enumerate(fixture.versions):
-        forfeited = forfeited_by(place, result.games)
-        if version.is_house or len(forfeited) <= BAD_SHARE * fixture.games:
+        faults = [game.fault for game in forfeited_by(place, result.games) if game.fault]
+        causes = [fault.cause for fault in faults]
+        if version.is_house or not _is_bad(len(faults), fixture.games, causes):
             continue
         forgiven = sa.select(schema.versions.c.forgiven_match_id).filter_by(id=version.id)
         recent = db.execute(
-            sa.select(matches.c.id, matches.c.games, entries.c.forfeits)
+            sa.select(matches.c.id, matches.c.games, entries.c.forfeits, entries.c.causes)
             .join(entries)
             .where(entries.c.version_id == version.id, matches.c.state == MatchState.FINISHED)
             .where(matches.c.id > forgiven.scalar_subquery())
             .order_by(matches.c.id.desc())
             .limit(RECENT_MATCHES)
         )
-        bad = sorted(row.id for row in recent if row.forfeits > BAD_SHARE * row.games)
+        bad = sorted(row.id for row in recent if _is_bad(row.forfeits, row.games, row.causes or ()))
         if len(bad) >= BAD_MATCHES:
             reason = (
-                f"it forfeited over {BAD_SHARE:.0%} of its games in matches "
-                f"{', '.join(map(str, bad))}, lately with: {forfeited[0].fault}"
+                f"it failed to start or forfeited over {BAD_SHARE:.0%} of its games in matches "
+                f"{', '.join(map(str, bad))}, lately with: {faults[0]}"
             )
             versions.bench(db, version.id, reason)
             log.info("%s is benched: %s", versions.label_of(version), reason)
             benched = True
     return benched
+
+
+def _is_bad(forfeits: int, games: int, causes: Collection[str]) -> bool:
+    # A failed start costs only one game, but can hold a slot for half a minute.
+    return forfeits > BAD_SHARE * games or Cause.NO_START in causes

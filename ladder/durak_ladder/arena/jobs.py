@@ -67,13 +67,24 @@ class Qualifier(NamedTuple):
     specs: Sequence[MatchSpec]
     """Those still to play."""
     log: str = ""
+    cut_off_after: float = 0.0
+    """The longest that it ran before it had to make way for another, in seconds."""
 
     def judged(self, result: MatchResult) -> tuple[str | None, "Qualifier"]:
         """From the result of the first spec: why the version fails, if it does, and the rest."""
         forfeited = forfeited_by(0, result.games)
         log = self.log + log_text(result.bots[0], forfeited)
-        rest = Qualifier(self.version, self.specs[1:], log)
+        rest = self._replace(specs=self.specs[1:], log=log)
         if not forfeited:
             return None, rest
         games = f"{len(forfeited)} of {len(result.games)} games at a table of {len(result.bots)}"
         return f"it forfeited {games}: {forfeited[0].fault}", rest
+
+
+Job = Fixture | Qualifier
+
+
+def title_of(job: Job) -> str:
+    if isinstance(job, Qualifier):
+        return f"The qualifier of {label_of(job.version)}"
+    return f"Match {job.id} ({', '.join(map(label_of, job.versions))})"

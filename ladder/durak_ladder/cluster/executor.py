@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from threading import Event
@@ -11,13 +11,13 @@ from typing import Any
 
 from durak_ladder.cluster import tasks
 from durak_ladder.cluster.roster import Roster, Worker
+from durak_ladder.executor import MOST_AT_ONCE, MatchThreads
 from durak_referee.errors import ArenaError, HostError, StoppedError
 from durak_referee.match import OnGames
 from durak_referee.packing import digest_of, require_files, zip_of
 from durak_referee.result import MatchResult
 from durak_referee.spec import BotKind, BotSpec, MatchSpec, Sandbox
 
-MOST_AT_ONCE = 4096
 MOST_LOSSES = 10
 POLL_SECONDS = 0.25
 
@@ -28,17 +28,16 @@ class _LostError(Exception):
     """The worker or the scheduler went away."""
 
 
-class ClusterExecutor:
+class ClusterExecutor(MatchThreads):
     """Each match is pinned to a worker with room, as Dask knows nothing of hosts' cores.
 
     `patience` is how many seconds a match waits for a fit worker, or None to wait for ever.
     """
 
     def __init__(self, address: str, sandbox: Sandbox | None, patience: float | None) -> None:
+        super().__init__(MOST_AT_ONCE)
         self._address, self._patience = address, patience
         self._roster = Roster(address, sandbox)
-        self._stop = Event()
-        self._threads = ThreadPoolExecutor(MOST_AT_ONCE, "match")  # they only wait
         self._digests: dict[tuple[object, ...], str] = {}
 
     @property
@@ -58,25 +57,26 @@ class ClusterExecutor:
         if not self.slots:
             log.warning("The cluster has no workers yet: waiting for one")
 
-    def submit(self, spec: MatchSpec, on_games: OnGames | None = None) -> Future[MatchResult]:
-        return self._threads.submit(self._play, spec)
+    def submit(
+        self, spec: MatchSpec, on_games: OnGames | None = None, spare: bool = False
+    ) -> Future[MatchResult]:
+        return self._start(lambda stop: self._play(spec, spare, stop), spare)
 
     def sandbox_problem(self, limits: Sandbox) -> str | None:
         """None: a worker without a sandbox is left out, and matches wait for one that has."""
         return None
 
     def close(self) -> None:
-        self._stop.set()
-        self._threads.shutdown(cancel_futures=True)
+        super().close()
         self._roster.close()
 
-    def _play(self, spec: MatchSpec) -> MatchResult:
+    def _play(self, spec: MatchSpec, spare: bool, stop: Event) -> MatchResult:
         try:
             digests = [self._digest(bot) for bot in spec.bots]
             for _ in range(MOST_LOSSES):
-                worker, doubt = self._reserve(), False
+                worker, doubt = self._reserve(spare, stop), False
                 try:
-                    return self._play_on(worker, spec, digests)
+                    return self._play_on(worker, spec, digests, stop)
                 except _LostError as error:
                     doubt = True
                     log.warning("A match on %s is played again: %s", worker.address, error)
@@ -84,7 +84,7 @@ class ClusterExecutor:
                     doubt = True
                     raise
                 finally:
-                    self._roster.release(worker, doubt)
+                    self._roster.release(worker, spare, doubt)
         except OSError as error:
             raise HostError(f"cannot read a bot's files: {error}") from None
         raise HostError(f"a match was lost with its worker {MOST_LOSSES} times")
@@ -98,11 +98,11 @@ class ClusterExecutor:
             self._digests[key] = digest_of(bot)
         return self._digests[key]
 
-    def _reserve(self) -> Worker:
+    def _reserve(self, spare: bool, stop: Event) -> Worker:
         had_slots = monotonic()
         with self._roster.changed:
-            while (worker := self._roster.reserve()) is None:
-                if self._stop.is_set():
+            while (worker := self._roster.reserve(spare)) is None:
+                if stop.is_set():
                     raise StoppedError
                 if self.slots:
                     had_slots = monotonic()
@@ -111,25 +111,27 @@ class ClusterExecutor:
                 self._roster.changed.wait(POLL_SECONDS)
         return worker
 
-    def _play_on(self, worker: Worker, spec: MatchSpec, digests: list[str | None]) -> MatchResult:
+    def _play_on(
+        self, worker: Worker, spec: MatchSpec, digests: list[str | None], stop: Event
+    ) -> MatchResult:
         bots = {digest: bot for digest, bot in zip(digests, spec.bots, strict=True) if digest}
         while True:
-            result = self._call(worker, tasks.play, tasks.arena_version(), spec, digests)
+            result = self._call(worker, stop, tasks.play, tasks.arena_version(), spec, digests)
             if isinstance(result, MatchResult):
                 return result
             with worker.shipping:  # another match may be sending the same files
-                missing = self._call(worker, tasks.missing, list(bots))
+                missing = self._call(worker, stop, tasks.missing, list(bots))
                 parcels = {d: (_parcel(bots[d]), bots[d].run[0]) for d in missing}
-                self._call(worker, tasks.receive, list(bots), parcels)
+                self._call(worker, stop, tasks.receive, list(bots), parcels)
 
-    def _call(self, worker: Worker, task: Any, *arguments: object) -> Any:
+    def _call(self, worker: Worker, stop: Event, task: Any, *arguments: object) -> Any:
         future = None
         try:
             future = worker.client.submit(task, *arguments, workers=[worker.address], pure=False)
             done = Event()
             future.add_done_callback(lambda _: done.set())
             while not done.wait(POLL_SECONDS):
-                if self._stop.is_set():
+                if stop.is_set():
                     raise StoppedError
                 if worker.gone:
                     raise _LostError("its worker or the scheduler has gone")
@@ -137,7 +139,7 @@ class ClusterExecutor:
         except (ArenaError, _LostError):
             raise
         except Exception as error:  # Dask has many ways to say that a peer has gone
-            if self._stop.is_set():
+            if stop.is_set():
                 raise StoppedError from None
             raise _LostError(repr(error)) from None
         finally:

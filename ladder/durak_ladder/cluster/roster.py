@@ -32,6 +32,7 @@ class Worker:
     problem: str | None = None
     surveyed: float = 0.0
     matches: int = 0
+    spare_matches: int = 0
     gone: bool = False
     shipping: Any = field(default_factory=Lock)
 
@@ -78,21 +79,24 @@ class Roster:
                 cores[worker.host] = max(cores[worker.host], worker.cores)
         return threads & cores
 
-    def reserve(self) -> Worker | None:
+    def reserve(self, spare: bool) -> Worker | None:
+        """A spare match takes no room, and goes to the least crowded host."""
         with self.changed:
             room = self.room()
             for worker in self._workers.values():
-                room[worker.host] -= worker.matches
-            free = [w for w in self.workers() if w.is_fit and w.matches < w.threads]
+                room[worker.host] -= worker.matches + spare * worker.spare_matches
+            free = [w for w in self.workers() if w.is_fit and (spare or w.matches < w.threads)]
             best = max(free, key=lambda w: (room[w.host], -w.matches), default=None)
-            if best is None or room[best.host] <= 0:
+            if best is None or (room[best.host] <= 0 and not spare):
                 return None
-            best.matches += 1
+            best.matches += not spare
+            best.spare_matches += spare
             return best
 
-    def release(self, worker: Worker, doubt: bool) -> None:
+    def release(self, worker: Worker, spare: bool, doubt: bool) -> None:
         with self.changed:
-            worker.matches -= 1
+            worker.matches -= not spare
+            worker.spare_matches -= spare
             if doubt and worker.is_fit:
                 worker.problem, worker.surveyed = "a match failed on it", -SURVEY_AGAIN_SECONDS
             self.changed.notify_all()

@@ -65,6 +65,7 @@ def play(arena: str, spec: MatchSpec, digests: Sequence[str | None]) -> MatchRes
         )
         sandbox = spec.sandbox and replace(spec.sandbox, hidden=(str(cached.root),))
         here = replace(spec, bots=bots, sandbox=sandbox)
+        distributed.secede()  # the roster counts the slots, and a spare match must not queue here
         return play_match(here, stop=_Abandoned(distributed.get_worker()))
 
 

@@ -62,6 +62,10 @@ def unfinished(db: sa.Connection, but: Collection[int] = ()) -> list[Fixture]:
     return [Fixture(row.id, row.seed, row.games, lineup_of(db, row.id)) for row in found]
 
 
+def unfinished_ids(db: sa.Connection) -> set[int]:
+    return set(db.scalars(sa.select(matches.c.id).filter_by(state=MatchState.SCHEDULED)))
+
+
 def lineup_of(db: sa.Connection, match_id: int) -> Sequence[Row]:
     return db.execute(_LINEUP, {"match": match_id}).all()
 

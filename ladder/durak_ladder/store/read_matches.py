@@ -67,8 +67,13 @@ def games_of(db: sa.Connection, match_id: int) -> list[Game]:
 
 
 def _games(db: sa.Connection, match: Row) -> list[Game]:
-    if match.finished is None:
+    if match.state == MatchState.SCHEDULED:
         raise DeniedError(f"match {match.id} has not been played out, so its games are secret")
+    if match.finished is None:
+        raise DeniedError(
+            f"match {match.id} was voided before it ended, and has no games. Its seed, which "
+            f"gives its deals, is {match.seed}"
+        )
     packed = db.execute(_PACKED, {"match": match.id}).scalar_one()
     return unpack_games(packed, match.seed, match.seats)
 
@@ -117,7 +122,7 @@ def _described(db: sa.Connection, found: Sequence[Row]) -> list[views.Match]:
         views.Match(
             *(match.id, match.state, match.games),
             seed_hash=seed_hash(match.seed),
-            seed=match.seed if match.finished else "",
+            seed="" if match.state == MatchState.SCHEDULED else match.seed,
             scheduled=match.scheduled,
             finished=match.finished,
             entries=lineups[match.id],

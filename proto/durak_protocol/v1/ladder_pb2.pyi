@@ -621,7 +621,7 @@ class Match(_message.Message):
     seed_hash: _builtins.str
     """SHA-256 of the seed in UTF-8, published when the match is scheduled."""
     seed: _builtins.str
-    """Empty until the match is over."""
+    """Empty until the match is finished or void."""
     note: _builtins.str
     """Why it is void."""
     @_builtins.property

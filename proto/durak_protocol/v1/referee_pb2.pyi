@@ -346,7 +346,9 @@ class TimeControl(_message.Message):
     """One clock covers all of a bot's games. It starts at bank_ms and runs while the bot owes any
     answer. Each answered turn adds move_ms, up to bank_ms. The referee's own time is free.
     In a ladder's sandbox the clock counts the CPU time of all the bot's processes, on and off
-    its turn, and a wall clock with three times these amounts runs beside it.
+    its turn, and a wall clock with three times these amounts runs beside it. Waiting for a rival
+    that starts, restarts or fails is free. After a restart, the clock stands as it did at the
+    bot's last answer, but holds at least a tenth of bank_ms.
     """
 
     DESCRIPTOR: _descriptor.Descriptor

@@ -56,9 +56,12 @@ class RefereeServiceServicer:
         FAILED_PRECONDITION  the referee does not speak the Hello's revision
 
         A bot that exits, closes its stream, runs out of time, answers a turn that it was never
-        sent, or sends a message that is malformed or over 2 MiB forfeits every game in which it
-        owes an answer, and its stream ends with ABORTED. It is started again with a new token;
-        after three restarts it forfeits the games that are left for it. Nobody moves for a bot.
+        sent, or sends a message that is malformed or over 2 MiB forfeits one game, and its stream
+        ends with ABORTED. A failed start costs one too. The bot is started again with a new token,
+        and takes over its other games. Turns that it had not answered come again, with new ids and
+        one at a time: it forfeits the one at which it fails again, or else the last. It then plays
+        one game at a time until it has seen one through. If three restarts in a row do not get it
+        that far, it forfeits the games that are left for it. Nobody moves for a bot.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -1,0 +1,112 @@
+"""Decides what is played next, and in which slot."""
+
+import logging
+from collections.abc import Sequence
+
+from durak_ladder.arena.jobs import Specs, is_house_only, title_of
+from durak_ladder.arena.ladder import Ladder
+from durak_ladder.arena.qualifying import QualifyingQueue
+from durak_ladder.arena.scheduler import Scheduler
+from durak_ladder.arena.settings import Settings
+from durak_ladder.arena.shares import Shares, UnderWay
+from durak_ladder.arena.slots import LONG_SECONDS, Slots
+from durak_ladder.store import matches, versions
+from durak_ladder.store.matches import Fixture
+from durak_ladder.store.read_bots import side_of
+from durak_ladder.store.versions import Row
+from durak_rules.deals import seed_hash
+
+log = logging.getLogger("ladder")
+
+
+class Dispatcher:
+    def __init__(
+        self, ladder: Ladder, settings: Settings, specs: Specs, slots: Slots, shares: Shares
+    ) -> None:
+        self._ladder, self._settings, self._specs = ladder, settings, specs
+        self._slots, self._shares = slots, shares
+        self._scheduler = Scheduler(settings)
+        self._qualifying = QualifyingQueue(specs, slots, shares)
+        self._resting = False
+
+    def fill(self, sandbox_works: bool) -> None:
+        slots = self._slots
+        with self._ladder.store.read() as db:
+            uploads = versions.qualifying(db) if sandbox_works else []
+            interrupted = matches.unfinished(db, but=slots.match_ids())
+            able = [v for v in versions.playing(db) if sandbox_works or v.is_house]
+        interrupted = [match for match in interrupted if sandbox_works or is_house_only(match)]
+        if uploads:
+            needs = self._needs(able, [lineup for lineup, _ in slots.matches()])
+            self._shares.catch_up([*uploads, *_among(able, needs)])
+        self._qualifying.fill(uploads)
+
+        free = slots.free
+        fixtures = interrupted[:free]
+        fixtures += self._schedule(free - len(fixtures), able, slots.matches(), fixtures)
+        for fixture in fixtures:
+            slots.start(fixture, self._specs.match(fixture, sandbox_works), spare=False)
+        if slots.has_spare_for_match and (quick := self._quick_match(interrupted[free:], able)):
+            slots.start(quick, self._specs.match(quick, sandbox_works), spare=True)
+
+        was_resting, self._resting = self._resting, slots.free > 0 and not slots.running
+        if self._resting and not was_resting:
+            log.info("Resting: no board needs more games. An upload wakes the ladder")
+
+    def _quick_match(self, interrupted: Sequence[Fixture], able: Sequence[Row]) -> Fixture | None:
+        quick = self._shares.quick(able, self._slots.matches(), LONG_SECONDS)
+        for fixture in interrupted:
+            if {version.id for version in fixture.versions} <= {version.id for version in quick}:
+                return fixture
+        # The games of the long matches are far off, so they do not count as coming.
+        return next(iter(self._schedule(1, quick, [], [], spare=True)), None)
+
+    def _schedule(
+        self,
+        count: int,
+        able: Sequence[Row],
+        running: UnderWay,
+        starting: Sequence[Fixture],
+        spare: bool = False,
+    ) -> list[Fixture]:
+        under_way = [*running, *((fixture.versions, 0.0) for fixture in starting)]
+        chosen: list[list[Row]] = []
+        while len(chosen) < count:
+            pending = [lineup for lineup, _ in under_way]
+            needs = self._needs(able, pending)
+            if not spare:
+                self._shares.catch_up(_among(able, needs))
+            fair = self._shares.within_share(able, needs, under_way)
+            ids = self._scheduler.choose(self._ladder.boards, _sides(fair), _ids(pending))
+            if ids is None:
+                break
+            chosen.append([version for version in fair if version.id in ids])
+            under_way.append((chosen[-1], 0.0))
+        return self._store(chosen) if chosen else []
+
+    def _needs(self, able: Sequence[Row], pending: Sequence[Sequence[Row]]) -> dict[int, set[int]]:
+        return self._scheduler.in_need(self._ladder.boards, _sides(able), _ids(pending))
+
+    def _store(self, lineups: Sequence[Sequence[Row]]) -> list[Fixture]:
+        with self._ladder.changing(republish=()) as db:
+            playing = {version.id for version in versions.playing(db)}  # one may have just left
+            fixtures = [
+                matches.schedule(db, lineup, self._settings.match_games)
+                for lineup in lineups
+                if all(version.id in playing for version in lineup)
+            ]
+        for fixture in fixtures:
+            log.info("%s is scheduled, seed hash %s", title_of(fixture), seed_hash(fixture.seed))
+        return fixtures
+
+
+def _sides(able: Sequence[Row]) -> dict[int, int]:
+    return {version.id: side_of(version) for version in able}
+
+
+def _ids(lineups: Sequence[Sequence[Row]]) -> list[tuple[int, ...]]:
+    return [tuple(version.id for version in lineup) for lineup in lineups]
+
+
+def _among(able: Sequence[Row], needs: dict[int, set[int]]) -> list[Row]:
+    return [version for version in able if any(version.id in ids for ids in needs.values())]

@@ -1,0 +1,80 @@
+"""Shares the slots' time among owners. It is kept in memory: a restart forgives everybody."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from durak_ladder.ratings.fit import ANCHOR_BOT
+from durak_ladder.store.read_bots import side_of
+from durak_ladder.store.versions import Row
+from durak_referee.result import BotReport
+
+LEAD_SECONDS = 20.0
+"""How far a side may get ahead of the least served, besides one match of that one's."""
+
+UnderWay = Iterable[tuple[Sequence[Row], float]]
+"""The versions of each running match, and for how many seconds it has run."""
+
+
+class Shares:
+    """A side pays for the time in which a match waits for its bot, and not for a slow rival."""
+
+    def __init__(self, match_games: int) -> None:
+        self._match_games = match_games
+        self._lead: defaultdict[int, float] = defaultdict(float)
+        self._pace: defaultdict[int, float] = defaultdict(float)
+        """For each version, the seconds that it is likely to take in a match."""
+
+    def charge(self, version: Row, seconds: float) -> None:
+        if version.name != ANCHOR_BOT:  # every interval hangs on its games
+            self._lead[side_of(version)] += seconds
+
+    def note(self, version: Row, report: BotReport, games: int) -> None:
+        self.charge(version, report.awaited_seconds)
+        playing = max(0.0, report.awaited_seconds - report.start_seconds)
+        self._pace[version.id] = report.start_seconds + playing * self._match_games / games
+
+    def lead_of(self, version: Row) -> float:
+        return self._lead[side_of(version)]
+
+    def catch_up(self, waiting: Iterable[Row]) -> None:
+        """Counts leads from the least served of those who wait, so that none saves up time."""
+        if least := min(map(self.lead_of, waiting), default=0.0):
+            for side, lead in self._lead.items():
+                self._lead[side] = max(0.0, lead - least)
+
+    def quick(self, able: Iterable[Row], under_way: UnderWay, seconds: float) -> list[Row]:
+        """Those that are likely to take less than that in a match."""
+        taking = self._taking(under_way)
+        return [v for v in able if max(self._pace[v.id], taking[v.id]) < seconds]
+
+    def within_share(
+        self, able: Sequence[Row], needs: Mapping[int, set[int]], under_way: UnderWay
+    ) -> list[Row]:
+        """Who may be in the next match. `needs` has the ids that need games, by table size."""
+        taking = self._taking(under_way)
+        leads = {side_of(version): self.lead_of(version) for version in able}
+        for version in able:
+            if version.name != ANCHOR_BOT:
+                leads[side_of(version)] += taking[version.id]
+        waiting = [
+            (leads[side_of(version)], seats, self._pace[version.id])
+            for version in able
+            for seats, ids in needs.items()
+            if version.id in ids
+        ]
+        if not waiting:
+            return []
+        least, seats, pace = min(waiting)
+        # With its pace, slow bots still meet each other. Its table must also be filled.
+        most = max(least + LEAD_SECONDS + pace, sorted(leads.values())[seats - 1])
+        return [version for version in able if leads[side_of(version)] <= most]
+
+    def _taking(self, under_way: UnderWay) -> defaultdict[int, float]:
+        """By version, a guess at the running matches. Any upload may be behind an overrun."""
+        taking: defaultdict[int, float] = defaultdict(float)
+        for lineup, seconds in under_way:
+            paces = [self._pace[version.id] for version in lineup]
+            for version, pace in zip(lineup, paces, strict=True):
+                overrun = 0.0 if version.is_house else seconds - 2 * (sum(paces) - pace)
+                taking[version.id] += max(pace, overrun)
+        return taking
