@@ -25,7 +25,8 @@ def one_slot(paces, matches, shares=None):
         met[frozenset([first.id, rival.id])] += 1
         for version in (first, rival):
             seconds = paces.get(version, 0.1)
-            shares.note(version, BotReport(awaited_seconds=seconds), 60)
+            shares.charge(version, seconds)
+            shares.note_pace(version, BotReport(awaited_seconds=seconds), 60)
             used[version.owner_id] += seconds
     return used, met
 
@@ -50,16 +51,23 @@ def test_a_newcomer_has_saved_up_no_time():
 
 def test_a_slow_match_under_way_counts_against_the_slow_bot_alone():
     shares, slow, quick = Shares(60), Version(1, 1), Version(2, 2)
-    shares.note(slow, BotReport(awaited_seconds=54), games=6)
-    shares.catch_up([slow])
+    shares.note_pace(slow, BotReport(awaited_seconds=54), games=6)
     able, under_way = [slow, quick, *HOUSE], [([slow, quick], 300.0)]
     assert shares.within_share(able, {2: {1, 2}}, under_way) == [quick, *HOUSE]
     assert shares.quick(able, under_way, 10) == [quick, *HOUSE]
 
 
-def test_a_match_that_overruns_counts_against_its_uploads():
-    sly, other = Version(1, 1), Version(2, 2)
-    assert Shares(60).quick([sly, other, *HOUSE], [([sly, HOUSE[1]], 11.0)], 10) == [other, *HOUSE]
+def test_an_overrun_counts_against_all_at_the_table_but_a_house_bot_of_known_pace():
+    shares, sly, other = Shares(60), Version(1, 1), Version(2, 2)
+    shares.note_pace(HOUSE[0], BotReport(awaited_seconds=0.1), games=60)
+    under_way = [([sly, *HOUSE], 11.0)]
+    assert shares.quick([sly, other, *HOUSE], under_way, 10) == [other, HOUSE[0]]
+
+
+def test_no_upload_sits_out_for_a_house_bot():
+    shares, upload = Shares(60), Version(1, 1)
+    shares.charge(upload, 500)
+    assert upload in shares.within_share([upload, *HOUSE], {2: {1, 101, 102}}, [])
 
 
 def test_a_table_is_filled_even_by_those_who_are_ahead():

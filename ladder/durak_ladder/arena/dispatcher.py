@@ -8,7 +8,7 @@ from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.qualifying import QualifyingQueue
 from durak_ladder.arena.scheduler import Scheduler
 from durak_ladder.arena.settings import Settings
-from durak_ladder.arena.shares import Shares, UnderWay
+from durak_ladder.arena.shares import Needs, Shares, UnderWay, in_need
 from durak_ladder.arena.slots import LONG_SECONDS, Slots
 from durak_ladder.store import matches, versions
 from durak_ladder.store.matches import Fixture
@@ -38,7 +38,7 @@ class Dispatcher:
         interrupted = [match for match in interrupted if sandbox_works or is_house_only(match)]
         if uploads:
             needs = self._needs(able, [lineup for lineup, _ in slots.matches()])
-            self._shares.catch_up([*uploads, *_among(able, needs)])
+            self._shares.catch_up([*uploads, *in_need(able, needs)])
         self._qualifying.fill(uploads)
 
         free = slots.free
@@ -75,7 +75,7 @@ class Dispatcher:
             pending = [lineup for lineup, _ in under_way]
             needs = self._needs(able, pending)
             if not spare:
-                self._shares.catch_up(_among(able, needs))
+                self._shares.catch_up(in_need(able, needs))
             fair = self._shares.within_share(able, needs, under_way)
             ids = self._scheduler.choose(self._ladder.boards, _sides(fair), _ids(pending))
             if ids is None:
@@ -84,7 +84,7 @@ class Dispatcher:
             under_way.append((chosen[-1], 0.0))
         return self._store(chosen) if chosen else []
 
-    def _needs(self, able: Sequence[Row], pending: Sequence[Sequence[Row]]) -> dict[int, set[int]]:
+    def _needs(self, able: Sequence[Row], pending: Sequence[Sequence[Row]]) -> Needs:
         return self._scheduler.in_need(self._ladder.boards, _sides(able), _ids(pending))
 
     def _store(self, lineups: Sequence[Sequence[Row]]) -> list[Fixture]:
@@ -106,7 +106,3 @@ def _sides(able: Sequence[Row]) -> dict[int, int]:
 
 def _ids(lineups: Sequence[Sequence[Row]]) -> list[tuple[int, ...]]:
     return [tuple(version.id for version in lineup) for lineup in lineups]
-
-
-def _among(able: Sequence[Row], needs: dict[int, set[int]]) -> list[Row]:
-    return [version for version in able if any(version.id in ids for ids in needs.values())]

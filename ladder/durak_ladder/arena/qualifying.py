@@ -65,6 +65,5 @@ class QualifyingQueue:
         assert isinstance(job, Qualifier)
         longest = max(job.cut_off_after, run.seconds)
         self._waiting[job.version.id] = job._replace(cut_off_after=longest)
-        self._shares.charge(job.version, run.seconds)
         log.info("%s makes way for another upload, and goes on later", title_of(job))
         return True

@@ -88,13 +88,13 @@ class Runner:
             if isinstance(job, Fixture) and not error:
                 log.info("%s is over: %s", title_of(job), _scores(future.result()))
                 for version, report in zip(job.versions, future.result().bots, strict=True):
-                    self._shares.note(version, report, job.games)
+                    self._shares.charge(version, report.awaited_seconds)
+                    self._shares.note_pace(version, report, job.games)
             elif isinstance(job, Qualifier) and not error:
                 self._judge(job, running[future], future.result())
             elif isinstance(job, Qualifier) and isinstance(error, BotError):
                 why = str(error).replace(label_of(job.version), "it", 1)
-                self._ladder.record_qualifier(job.version, why, error.log)
-                self._shares.charge(job.version, running[future].seconds)
+                self._end_qualifier(job, running[future], why, error.log)
             else:
                 self._on_host_fault(job, error)
             del running[future]
@@ -116,10 +116,15 @@ class Runner:
             log.warning("%s is played again, as its rival failed: %s", title_of(qualifier), fault)
             self._count_failure(qualifier)
         elif failure or not rest.specs:
-            self._ladder.record_qualifier(rest.version, failure, rest.log)
+            self._end_qualifier(rest, run, failure, rest.log)
         else:
             self._slots.start(rest, rest.specs[0], run.spare, run.started)
-        self._shares.note(qualifier.version, result.bots[0], len(result.games))
+        self._shares.note_pace(qualifier.version, result.bots[0], len(result.games))
+
+    def _end_qualifier(self, job: Qualifier, run: Running, failure: str | None, text: str) -> None:
+        self._ladder.record_qualifier(job.version, failure, text)
+        if not run.spare:  # there it kept nobody waiting
+            self._shares.charge(job.version, run.seconds)
 
     def _on_host_fault(self, job: Job, error: BaseException | None) -> None:
         """Nobody loses: the job stays in the database, and is started again."""

@@ -13,6 +13,8 @@ LEAD_SECONDS = 20.0
 
 UnderWay = Iterable[tuple[Sequence[Row], float]]
 """The versions of each running match, and for how many seconds it has run."""
+Needs = Mapping[int, set[int]]
+"""By table size, the ids of the versions that need games."""
 
 
 class Shares:
@@ -28,17 +30,16 @@ class Shares:
         if version.name != ANCHOR_BOT:  # every interval hangs on its games
             self._lead[side_of(version)] += seconds
 
-    def note(self, version: Row, report: BotReport, games: int) -> None:
-        self.charge(version, report.awaited_seconds)
+    def note_pace(self, version: Row, report: BotReport, games: int) -> None:
         playing = max(0.0, report.awaited_seconds - report.start_seconds)
         self._pace[version.id] = report.start_seconds + playing * self._match_games / games
 
     def lead_of(self, version: Row) -> float:
         return self._lead[side_of(version)]
 
-    def catch_up(self, waiting: Iterable[Row]) -> None:
+    def catch_up(self, waiting: Sequence[Row]) -> None:
         """Counts leads from the least served of those who wait, so that none saves up time."""
-        if least := min(map(self.lead_of, waiting), default=0.0):
+        if least := min(map(self.lead_of, _claimants(waiting)), default=0.0):
             for side, lead in self._lead.items():
                 self._lead[side] = max(0.0, lead - least)
 
@@ -47,10 +48,8 @@ class Shares:
         taking = self._taking(under_way)
         return [v for v in able if max(self._pace[v.id], taking[v.id]) < seconds]
 
-    def within_share(
-        self, able: Sequence[Row], needs: Mapping[int, set[int]], under_way: UnderWay
-    ) -> list[Row]:
-        """Who may be in the next match. `needs` has the ids that need games, by table size."""
+    def within_share(self, able: Sequence[Row], needs: Needs, under_way: UnderWay) -> list[Row]:
+        """Who may be in the next match."""
         taking = self._taking(under_way)
         leads = {side_of(version): self.lead_of(version) for version in able}
         for version in able:
@@ -58,7 +57,7 @@ class Shares:
                 leads[side_of(version)] += taking[version.id]
         waiting = [
             (leads[side_of(version)], seats, self._pace[version.id])
-            for version in able
+            for version in _claimants(in_need(able, needs))
             for seats, ids in needs.items()
             if version.id in ids
         ]
@@ -70,11 +69,21 @@ class Shares:
         return [version for version in able if leads[side_of(version)] <= most]
 
     def _taking(self, under_way: UnderWay) -> defaultdict[int, float]:
-        """By version, a guess at the running matches. Any upload may be behind an overrun."""
+        """By version, a guess at the running matches. An overrun may be anybody's doing."""
         taking: defaultdict[int, float] = defaultdict(float)
         for lineup, seconds in under_way:
             paces = [self._pace[version.id] for version in lineup]
             for version, pace in zip(lineup, paces, strict=True):
-                overrun = 0.0 if version.is_house else seconds - 2 * (sum(paces) - pace)
+                is_steady = version.is_house and pace > 0
+                overrun = 0.0 if is_steady else seconds - 2 * (sum(paces) - pace)
                 taking[version.id] += max(pace, overrun)
         return taking
+
+
+def in_need(able: Sequence[Row], needs: Needs) -> list[Row]:
+    return [version for version in able if any(version.id in ids for ids in needs.values())]
+
+
+def _claimants(waiting: Sequence[Row]) -> Sequence[Row]:
+    """No upload has to sit out for a house bot."""
+    return [version for version in waiting if not version.is_house] or waiting

@@ -1,0 +1,37 @@
+"""How long a quick bot and the organiser wait, on one slot that slow bots hold."""
+
+import tempfile
+import time
+from pathlib import Path
+
+from hosting import Arena
+from measure import report
+from support import durak, sdk_bot, wait_for
+
+SLOW = "time.sleep(0.28)"  # just within the wall clock
+DEFAULTS = {"seats": [2, 3, 4], "match_games": 60, "provisional_games": 600, "rest_games": 20_000}
+
+
+def waiting():
+    with tempfile.TemporaryDirectory() as folder, Arena(Path(folder), **DEFAULTS) as arena:
+
+        def upload(name, body=""):
+            return arena.upload(arena.add_user(name), sdk_bot(Path(folder, f"{name}.py"), body))
+
+        def seconds_to_qualify(name):
+            started = time.perf_counter()
+            upload(name)
+            wait_for(lambda: arena.version(name).state == "playing")
+            return time.perf_counter() - started
+
+        upload("sleeper", SLOW)
+        wait_for(lambda: "sleeper@1) is scheduled" in arena.log, 600)
+        report("qualify beside a slow match", seconds_to_qualify("first"), "s", at_most=15)
+        for number in range(3):
+            upload(f"slow{number}", SLOW)
+        seconds = seconds_to_qualify("second")
+        report("the same, just after three slow uploads", seconds, "s", at_most=15)
+        durak("remove", "sleeper", "--data", arena.data)
+        started = time.perf_counter()
+        wait_for(lambda: "is stopped" in arena.log)
+        report("stop a removed bot's match", time.perf_counter() - started, "s", at_most=3)
