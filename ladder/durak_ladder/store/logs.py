@@ -39,7 +39,7 @@ def log_of(db: sa.Connection, user: User, bot: str, match_id: int, qualifying: b
         if entry is None or (split_version(bot)[1] and entry.version_id != version.id):
             raise NotFoundError(f"{bot} is not in match {match_id}")
         if entry.loss_twelfths is None:
-            raise DeniedError(f"match {match_id} has not been played out, so it has no logs")
+            raise DeniedError(f"match {match_id} is not over, or was cut short, so it has no logs")
     else:
         over = played.where(entries.c.version_id == version.id, entries.c.loss_twelfths >= 0)
         entry = db.execute(over.order_by(entries.c.match_id.desc()).limit(1)).first()
