@@ -21,6 +21,9 @@ QUICK = {"seats": [2], "match_games": 12, "provisional_games": 12, "rest_games":
 
 
 class Arena:
+    file_limit = None
+    """Set before the start, the soft and the hard limit on open files."""
+
     def __init__(self, folder, *flags, env=None, **settings):
         self.data, self.output = folder / "arena data", folder / "serve.log"
         self.flags, self.env = flags, env
@@ -30,6 +33,8 @@ class Arena:
 
     def launch(self):
         command = [*DURAK, "serve", "--data", self.data, "--port", 0, "--web-port", 0, *self.flags]
+        if self.file_limit:
+            command = ["sh", "-c", f'ulimit -n {self.file_limit} && exec "$@"', "sh", *command]
         with self.output.open("w") as file:
             self.process = subprocess.Popen(
                 list(map(str, command)), stdout=file, stderr=file, env=self.env

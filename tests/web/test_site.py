@@ -196,7 +196,7 @@ def test_an_upload_needs_a_token_and_room_on_the_disk(visit, ann):
 
 
 def test_uploads_are_checked_and_share_their_quotas_with_grpc(visit, tmp_path):
-    limits = {"uploads_per_hour": 7, "bots_per_owner": 1, "provisional_games": 0}
+    limits = {"uploads_per_hour": 4, "bots_per_owner": 1, "provisional_games": 0}
     bot = sdk_bot(tmp_path / "bot.py")
     files = {"file": ("bot.py", bot.read_bytes())}
     with Arena(tmp_path, sandbox=False, **limits) as arena:

@@ -22,6 +22,18 @@ if TYPE_CHECKING:
     from durak_protocol.v1.ladder_pb2_grpc import LadderServiceStub
 
 CALL_SECONDS = 60
+# A full ladder drops idle connections, perhaps just as a call sets out. Reads are safe to repeat.
+_READS = "WhoAmI GetLog GetStandings GetVersion ListVersions ListMatches GetHeadToHead GetRecords"
+_RETRIES = {
+    "name": [{"service": "durak_protocol.v1.LadderService", "method": m} for m in _READS.split()],
+    "retryPolicy": {
+        "maxAttempts": 3,
+        "initialBackoff": "0.1s",
+        "maxBackoff": "1s",
+        "backoffMultiplier": 2,
+        "retryableStatusCodes": ["UNAVAILABLE"],
+    },
+}
 
 Server = Annotated[
     str | None,
@@ -97,7 +109,10 @@ class Login:
     def _channel(self) -> "grpc.Channel":
         import grpc
 
-        options = [("grpc.enable_http_proxy", 0)] if self._is_local() else []
+        options: list[tuple[str, object]] = [
+            ("grpc.service_config", json.dumps({"methodConfig": [_RETRIES]})),
+            ("grpc.enable_http_proxy", int(not self._is_local())),
+        ]
         if not self._uses_tls():
             return grpc.insecure_channel(self.server, options)
         try:

@@ -1,12 +1,18 @@
-"""Takes in uploads."""
+"""Takes in uploads. Its coroutines all run on the server's one event loop."""
 
+import asyncio
 import logging
+import secrets
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from threading import Lock
+from typing import TypeVar
 
+from anyio import CapacityLimiter, to_thread
+
+from durak_ladder.arena.arrival import Arrival
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.settings import Settings
 from durak_ladder.store import users, versions
@@ -20,20 +26,27 @@ from durak_referee.errors import ArenaError, BotError, HostError, LimitError
 from durak_referee.packing import digest_of, stage
 
 UPLOADS_AT_ONCE = 4
-"""For each user, so that nobody can hold all of the server's threads."""
+"""For each user."""
+SMALL_UPLOAD = 20 * 10**6
 
+T = TypeVar("T")
 log = logging.getLogger("ladder")
+visitors_log = logging.getLogger("ladder.visitors")
 
 
 class Intake:
     def __init__(self, ladder: Ladder, settings: Settings) -> None:
         self.sandbox_problem: str | None = None
         self._ladder, self._settings = ladder, settings
-        self._uploading: list[User] = []
-        self._lock, self._unpacking = Lock(), Lock()
+        self._arrivals: set[Arrival] = set()
+        self._checking, self._writing = CapacityLimiter(2), CapacityLimiter(4)
+        # Unpacking few at once bounds the memory and the room that it takes. Small uploads have a
+        # lane of their own, and as a small archive can hold much, each user has one turn in it.
+        self._small, self._large = CapacityLimiter(3), CapacityLimiter(1)
+        self._turns: dict[tuple[User, CapacityLimiter], asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    @contextmanager
-    def admitting(self, user: User, size: int) -> Iterator[None]:
+    @asynccontextmanager
+    async def admitting(self, user: User, size: int) -> AsyncIterator[Arrival]:
         """Refuses what it can before any bytes are read. Hold it for the whole upload."""
         if self.sandbox_problem:
             raise HostError(
@@ -42,39 +55,77 @@ class Intake:
             )
         if size > MAX_PACKED:
             raise BotError(TOO_LARGE_PACKED)
-        with self._lock:
-            if self._uploading.count(user) >= UPLOADS_AT_ONCE:
-                raise LimitError(f"the limit is {UPLOADS_AT_ONCE} uploads at once: wait for one")
-            self._uploading.append(user)
+        arrival = Arrival(user, size, self._ladder.files.incoming / secrets.token_hex(16))
         try:
-            with self._ladder.store.write() as db:
-                self._ladder.files.require_free(self._settings.keep_free_mb + 2 * size // 10**6)
-                users.count_upload(db, user, self._settings.uploads_per_hour)
-            yield
+            await to_thread.run_sync(self._check_quotas, arrival, limiter=self._checking)
+            self._make_room(user)
+            self._arrivals.add(arrival)
+            yield arrival
         except ArenaError as error:
-            log.info("An upload by %s was refused: %s", user.name, error)
+            visitors_log.info("An upload by %s was refused: %s", user.name, error)
             raise
         finally:
-            with self._lock:
-                self._uploading.remove(user)
+            self._arrivals.discard(arrival)
+            with suppress(OSError):
+                arrival.file.unlink()
 
-    def accept(
-        self, user: User, file_name: str, name: str, chunks: Iterable[bytes]
+    async def write(self, arrival: Arrival, chunk: bytes) -> None:
+        def append() -> None:
+            # Uploads that are under way together must not fill the disk either.
+            with host_errors(), arrival.file.open("ab") as file:
+                self._ladder.files.require_free(self._settings.keep_free_mb + arrival.size // 10**6)
+                file.write(chunk)
+
+        arrival.written += len(chunk)
+        if arrival.written > MAX_PACKED:
+            raise BotError(TOO_LARGE_PACKED)
+        await _to_the_end(append, self._writing)
+
+    async def accept(
+        self, arrival: Arrival, file_name: str, name: str, length: int
     ) -> tuple[Row, bool]:
         """Returns, once all is on disk, the version and whether the bot had these files before."""
-        ladder, settings = self._ladder, self._settings
+        if arrival.refusal:
+            raise arrival.refusal
+        arrival.is_whole = True
+        await to_thread.run_sync(self._count, arrival.user, limiter=self._checking)
         name = name and checked_name(name)
+        if arrival.written != length:  # a client that is cut off must not leave half a version
+            raise ArenaError("the upload is not as long as its header says: submit it again")
+        if not length:
+            raise BotError("the upload is empty: submit the bot's file, folder or archive")
+        lane = self._small if length <= SMALL_UPLOAD else self._large
+        async with self._turns[arrival.user, lane]:
+            return await _to_the_end(lambda: self._store(arrival, file_name, name), lane)
+
+    def _make_room(self, user: User) -> None:
+        theirs = [arrival for arrival in self._arrivals if arrival.user == user]
+        if len(theirs) < UPLOADS_AT_ONCE:
+            return
+        limit = f"the limit is {UPLOADS_AT_ONCE} uploads at once"
+        coming = [arrival for arrival in theirs if not arrival.is_whole]
+        if not coming:
+            raise LimitError(f"{limit}: wait for one")
+        idlest = min(coming, key=lambda arrival: arrival.heard)
+        idlest.refusal = LimitError(f"{limit}, and a newer one took its place: submit it again")
+        self._arrivals.remove(idlest)
+
+    def _check_quotas(self, arrival: Arrival) -> None:
+        """Counts nothing yet, so that uploads which never arrive cannot use up the hour's."""
+        with self._ladder.store.write() as db:
+            self._ladder.files.require_free(self._settings.keep_free_mb + 2 * arrival.size // 10**6)
+            users.count_upload(db, arrival.user, self._settings.uploads_per_hour)
+            db.rollback()
+
+    def _count(self, user: User) -> None:
+        with self._ladder.store.write() as db:
+            users.count_upload(db, user, self._settings.uploads_per_hour)
+
+    def _store(self, arrival: Arrival, file_name: str, name: str) -> tuple[Row, bool]:
+        ladder, settings, user = self._ladder, self._settings, arrival.user
         with host_errors(), tempfile.TemporaryDirectory(dir=ladder.files.incoming) as scratch:
-            received = Path(scratch, "upload")
-            with received.open("wb") as file:
-                for chunk in chunks:
-                    if file.write(chunk) and file.tell() > MAX_PACKED:
-                        raise BotError(TOO_LARGE_PACKED)
-            if not received.stat().st_size:
-                raise BotError("the upload is empty: submit the bot's file, folder or archive")
-            with self._unpacking:  # one at a time bounds the memory and the room that it takes
-                bot = stage(received, file_name, Path(scratch, "files"))
-                ladder.files.require_free(settings.keep_free_mb)
+            bot = stage(arrival.file, file_name, Path(scratch, "files"))
+            ladder.files.require_free(settings.keep_free_mb)
             size = flush_tree(Path(bot.folder))
             upload = Upload(name or checked_name(bot.name), digest_of(bot), bot.run, size)
             with ladder.changing() as db:
@@ -83,3 +134,14 @@ class Intake:
                 ladder.files.keep(Path(bot.folder), upload.digest)
         log.info("%s submitted %s%s", user.name, label_of(version), " again" * known)
         return version, known
+
+
+async def _to_the_end(work: Callable[[], T], threads: CapacityLimiter) -> T:
+    """A thread cannot be cancelled, so its upload keeps its file and its place until it is done."""
+    job = asyncio.create_task(to_thread.run_sync(work, limiter=threads))
+    try:
+        return await asyncio.shield(job)
+    except asyncio.CancelledError:
+        with suppress(ArenaError):
+            await job
+        raise

@@ -2,30 +2,26 @@
 
 import ssl
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
 
-from durak_ladder.addresses import is_loopback, join_address
+from durak_ladder.addresses import is_loopback
 from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.runner import Runner
 from durak_ladder.arena.service import LadderService
 from durak_ladder.arena.settings import Settings
-from durak_ladder.executor import open_executor
+from durak_ladder.executor import cores, open_executor
+from durak_ladder.network import rpc
+from durak_ladder.network.thread import in_background
 from durak_ladder.store.database import Store
-from durak_ladder.web import app
+from durak_ladder.web import serving as web
+from durak_ladder.web.app import make_app
 from durak_ladder.web.site import Site
-from durak_protocol.v1 import ladder_pb2, ladder_pb2_grpc
 from durak_referee.errors import ArenaError
-
-THREADS = 64
-_SERVICE = ladder_pb2.DESCRIPTOR.services_by_name["LadderService"].full_name
 
 
 class Arena(NamedTuple):
@@ -43,8 +39,9 @@ def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
         stack.enter_context(store.serving())
         ladder = Ladder(store)
         intake = Intake(ladder, settings)
-        server, port = _bind(LadderService(ladder, settings, intake), settings, credentials)
-        listener = stack.enter_context(app.listen(settings))
+        rpc_listeners = stack.enter_context(rpc.listen(settings.host, settings.port))
+        port = rpc_listeners[0].getsockname()[1]
+        listener = stack.enter_context(web.listen(settings))
         ladder.files.clear_incoming()
         ladder.open_boards(settings.provisional_games, settings.seats)
         limits = settings.limits if settings.sandbox else None
@@ -52,9 +49,14 @@ def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
         stack.enter_context(closing(executor))
         runner = Runner(ladder, settings, executor, intake)
         runner.check_sandbox()
-        server.start()
-        stack.callback(lambda: server.stop(grace=2).wait())
-        stack.enter_context(app.serving(Site(ladder, settings, intake, port), listener))
+        service = LadderService(ladder, settings, intake)
+        site, jobs = make_app(Site(ladder, settings, intake, port)), settings.jobs or cores()
+        stack.enter_context(
+            in_background(
+                rpc.serving(service, rpc_listeners, credentials, jobs),
+                web.serving(site, settings, listener, jobs),
+            )
+        )
         yield Arena(runner, port, listener.getsockname()[1])
 
 
@@ -79,29 +81,3 @@ def _credentials(settings: Settings) -> grpc.ServerCredentials | None:
             f"in PEM and without a password: {error}"
         ) from None
     return grpc.ssl_server_credentials([pair])
-
-
-def _bind(
-    service: LadderService, settings: Settings, credentials: grpc.ServerCredentials | None
-) -> tuple[grpc.Server, int]:
-    server = grpc.server(
-        ThreadPoolExecutor(THREADS, "rpc"),
-        options=[("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", 2 << 20)],
-        maximum_concurrent_rpcs=4 * THREADS,
-    )
-    ladder_pb2_grpc.add_LadderServiceServicer_to_server(service, server)
-    checks = health.HealthServicer()
-    checks.set(_SERVICE, health_pb2.HealthCheckResponse.SERVING)
-    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
-    reflection.enable_server_reflection(
-        [_SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME], server
-    )
-    address = join_address(settings.host, settings.port)
-    try:
-        if credentials:
-            return server, server.add_secure_port(address, credentials)
-        return server, server.add_insecure_port(address)
-    except RuntimeError:
-        raise ArenaError(
-            f"cannot listen on {address}: is it in use? Choose another --port or --host"
-        ) from None

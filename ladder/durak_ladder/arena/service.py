@@ -1,18 +1,18 @@
-"""The ladder's gRPC service."""
+"""The ladder's gRPC service. `network.calls` runs its plain methods in threads."""
 
 import functools
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
-from threading import Timer
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import grpc
 
+from durak_ladder.arena.arrival import Arrival, StalledError
 from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.metadata import OWN_ERROR, token_in
 from durak_ladder.arena.settings import Settings
+from durak_ladder.network.calls import Call
 from durak_ladder.store import logs, read_bots, read_matches, users, versions
 from durak_ladder.store.names import split_version
 from durak_ladder.store.users import User
@@ -21,8 +21,7 @@ from durak_protocol.v1 import ladder_pb2 as pb
 from durak_protocol.v1.ladder_pb2_grpc import LadderServiceServicer
 from durak_referee import errors
 
-HEADER_SECONDS = 10
-UPLOAD_SECONDS = 30 * 60
+PACKET = 500
 DEFAULT_PAGE = 20
 
 Context = grpc.ServicerContext
@@ -34,21 +33,25 @@ _CODES = (
     (errors.NotFoundError, grpc.StatusCode.NOT_FOUND),
     (errors.LimitError, grpc.StatusCode.RESOURCE_EXHAUSTED),
     (errors.HostError, grpc.StatusCode.UNAVAILABLE),
+    (StalledError, grpc.StatusCode.DEADLINE_EXCEEDED),
     (errors.ArenaError, grpc.StatusCode.INVALID_ARGUMENT),
 )
 
 
-def _with_status(method: Method) -> Method:
+def _refuse(context: Context | Call, error: errors.ArenaError) -> NoReturn:
     """Turns our errors into gRPC's status codes."""
+    code = next(code for kind, code in _CODES if isinstance(error, kind))
+    context.set_trailing_metadata(OWN_ERROR)
+    context.abort(code, str(error)[:600].encode(errors="replace").decode())
 
+
+def _with_status(method: Method) -> Method:
     @functools.wraps(method)
     def call(self: object, request: object, context: Context) -> Any:
         try:
             return method(self, request, context)
         except errors.ArenaError as error:
-            code = next(code for kind, code in _CODES if isinstance(error, kind))
-            context.set_trailing_metadata(OWN_ERROR)
-            context.abort(code, str(error)[:600].encode(errors="replace").decode())
+            _refuse(context, error)
 
     return cast(Method, call)
 
@@ -62,19 +65,23 @@ class LadderService(LadderServiceServicer):
     def WhoAmI(self, request: pb.WhoAmIRequest, context: Context) -> pb.WhoAmIResponse:
         return pb.WhoAmIResponse(user=self._user(context).name)
 
-    @_with_status
-    def Submit(
-        self, request_iterator: Iterator[pb.SubmitRequest], context: Context
-    ) -> pb.SubmitResponse:
-        user = self._user(context)
-        with _deadline(context, HEADER_SECONDS):
-            header = next(request_iterator, pb.SubmitRequest()).header
-        if not header.file_name:
-            raise errors.ArenaError("send a header with the file's name first")
-        with self._intake.admitting(user, header.size), _deadline(context, UPLOAD_SECONDS):
-            chunks = _exactly(header.size, request_iterator)
-            version, known = self._intake.accept(user, header.file_name, header.name, chunks)
-        return pb.SubmitResponse(version=self._version(version, user), known=known)
+    async def Submit(self, _: object, call: Call) -> pb.SubmitResponse:  # type: ignore[override]
+        try:
+            user = await call.in_thread(self._user, call)
+            header = (await call.read() or pb.SubmitRequest()).header
+            if not header.file_name:
+                raise errors.ArenaError("send a header with the file's name first")
+            with call.uploading():
+                async with self._intake.admitting(user, header.size) as arrival:
+                    await _receive(call, arrival, self._intake)
+                    with call.working():
+                        version, known = await self._intake.accept(
+                            arrival, header.file_name, header.name, header.size
+                        )
+            described = await call.in_thread(self._version, version, user)
+        except errors.ArenaError as error:
+            _refuse(call, error)
+        return pb.SubmitResponse(version=described, known=known)
 
     @_with_status
     def Retire(self, request: pb.RetireRequest, context: Context) -> pb.RetireResponse:
@@ -155,23 +162,19 @@ class LadderService(LadderServiceServicer):
             return pb.Version(**asdict(read_bots.describe(db, [version], viewer)[0]))
 
 
-def _exactly(size: int, requests: Iterator[pb.SubmitRequest]) -> Iterator[bytes]:
-    """A client that is cut off must not leave half a file behind as a version."""
-    for request in requests:
-        size -= len(request.chunk)
-        if size < 0:
-            break
-        yield request.chunk
-    if size:
-        raise errors.ArenaError("the upload is not as long as its header says: submit it again")
+async def _receive(call: Call, arrival: Arrival, intake: Intake) -> None:
+    def on_bytes(size: int) -> None:
+        # On a slow link one chunk can take minutes. Pings and other calls come in smaller pieces.
+        if size >= PACKET:
+            arrival.progress(size)
 
-
-@contextmanager
-def _deadline(context: Context, seconds: float) -> Iterator[None]:
-    timer = Timer(seconds, context.cancel)
-    timer.daemon = True
-    timer.start()
+    call.channel.listeners.add(on_bytes)
     try:
-        yield
+        while arrival.written <= arrival.size:
+            request = await arrival.wait_for(call.read(seconds=None))
+            if request is None:
+                break
+            arrival.progress(len(request.chunk))
+            await intake.write(arrival, request.chunk)
     finally:
-        timer.cancel()
+        call.channel.listeners.remove(on_bytes)

@@ -1,21 +1,32 @@
 """An author's own pages: signing in, uploading, and reading logs."""
 
-from contextlib import ExitStack, suppress
-from functools import partial
+import shutil
+import tempfile
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
 from starlette.datastructures import UploadFile
+from starlette.types import Message
 
+from durak_ladder.arena.arrival import Arrival
+from durak_ladder.network.door import Link
 from durak_ladder.store import logs, read_bots, read_details, read_matches, users
 from durak_ladder.store.schema import MAX_ID
 from durak_ladder.store.users import User
 from durak_ladder.web import forms
 from durak_ladder.web.problems import status_of
 from durak_ladder.web.site import PageNumber, Site, TheSite
-from durak_referee.errors import ArenaError, BotError, DeniedError, NotFoundError, TokenError
+from durak_referee.errors import (
+    ArenaError,
+    BotError,
+    DeniedError,
+    HostError,
+    NotFoundError,
+    TokenError,
+)
 
 VERSIONS_SHOWN = 20
 CHUNK = 1 << 20
@@ -103,17 +114,39 @@ async def upload(site: TheSite, request: Request) -> Response:
     size = max(0, forms.declared_size(request) - forms.SMALL_FORM)
     try:
         user = await run_in_threadpool(_user, site, forms.token_of(request))
-        with ExitStack() as stack:
-            await run_in_threadpool(stack.enter_context, site.intake.admitting(user, size))
-            async with forms.posted(request, with_file=True) as form:
-                file, name = form.get("file"), forms.text_of(form, "name")
-                if not isinstance(file, UploadFile) or not file.filename:
-                    raise BotError("choose the bot's file or archive first")
-                chunks = iter(partial(file.file.read, CHUNK), b"")
-                await run_in_threadpool(site.intake.accept, user, file.filename, name, chunks)
+        with request.state.link.uploading():
+            async with site.intake.admitting(user, size) as arrival:
+                file_name, name = await _receive(site, _paced(request, arrival), arrival)
+                await site.intake.accept(arrival, file_name, name, arrival.written)
     except ArenaError as error:
         return await run_in_threadpool(_home, site, request, error)
     return _go_home(request)
+
+
+async def _receive(site: Site, request: Request, arrival: Arrival) -> tuple[str, str]:
+    """Returns the names of the file and the bot."""
+    async with forms.posted(request, with_file=True) as form:
+        file = form.get("file")
+        if not isinstance(file, UploadFile) or not file.filename:
+            raise BotError("choose the bot's file or archive first")
+        while chunk := await file.read(CHUNK):
+            await site.intake.write(arrival, chunk)
+        return file.filename, forms.text_of(form, "name")
+
+
+def _paced(request: Request, arrival: Arrival) -> Request:
+    link: Link = request.state.link
+
+    async def receive() -> Message:
+        # Starlette keeps a form's file there until all of it has come.
+        if shutil.disk_usage(tempfile.gettempdir()).free < 2 * arrival.size:
+            raise HostError("the website has no room for this upload just now: use `durak submit`")
+        message = await arrival.wait_for(request.receive())
+        arrival.progress(len(message.get("body", b"")))
+        link.renew()
+        return message
+
+    return Request(request.scope, receive)
 
 
 @router.post("/me/change")

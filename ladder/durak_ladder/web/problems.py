@@ -8,6 +8,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from durak_ladder.arena.arrival import StalledError
 from durak_ladder.web.rendering import render
 from durak_referee import errors
 from durak_referee.text import printable
@@ -15,6 +16,7 @@ from durak_referee.text import printable
 _STATUSES = (
     (errors.DeniedError, 403),
     (errors.NotFoundError, 404),
+    (StalledError, 408),
     (errors.LimitError, 429),
     (errors.HostError, 503),
 )

@@ -1,7 +1,6 @@
 """`durak serve` and `durak doctor`."""
 
 import gc
-import logging
 import os
 import shlex
 import shutil
@@ -11,10 +10,10 @@ from typing import Annotated
 import typer
 
 from durak_cli import options
+from durak_cli.server_log import start_logging
 from durak_cli.terminal import indented, note, say
 from durak_ladder.addresses import join_address
 from durak_ladder.arena.settings import DEFAULT_PORT, SETTINGS_FILE, Settings, load_settings
-from durak_referee.text import one_line
 
 
 def serve(
@@ -61,7 +60,7 @@ def serve(
         sandbox=False if no_sandbox else None,
     )
     os.environ.pop("DURAK_DB", None)  # no referee or bot is to inherit the password
-    _start_logging()
+    start_logging()
     if not settings.sandbox:
         note("The sandbox is off: any upload can do all that this user can.", style="yellow")
     with open_arena(data, settings) as arena:
@@ -88,20 +87,6 @@ def _say_first_steps(data: Path, settings: Settings, port: int, web_port: int) -
     say(f"    export DURAK_TOKEN=$(durak user add me --data {folder})")
     say(f"    durak submit bot.py {flags} --wait")
     say(f"    durak standings {flags}\n")
-
-
-class _OneLine(logging.Formatter):
-    """A bot's words must not pass for a line of ours."""
-
-    def formatMessage(self, record: logging.LogRecord) -> str:
-        return one_line(super().formatMessage(record))
-
-
-def _start_logging() -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(_OneLine("%(asctime)s %(levelname)-7s %(message)s", "%Y-%m-%d %H:%M:%S"))
-    logging.basicConfig(handlers=[handler], level=logging.WARNING)
-    logging.getLogger("ladder").setLevel(logging.INFO)
 
 
 def doctor(data: options.Data = options.DEFAULT_DATA) -> None:

@@ -13,6 +13,7 @@ import typer
 from durak_cli import options, remote
 from durak_cli.remote import CALL_SECONDS, Connection, Login
 from durak_cli.terminal import Progress, note, say
+from durak_ladder.store.names import checked_name
 from durak_referee.bots import find_bot
 from durak_referee.errors import BotError
 from durak_referee.log import last_lines
@@ -66,8 +67,9 @@ def submit(
         ladder, metadata = connection
         found = find_bot(bot, Path(scratch, "unpacked"))
         ladder.WhoAmI(pb.WhoAmIRequest(), CALL_SECONDS, metadata)  # before a long upload
+        name = checked_name(name or found.name)
         file = pack(found, Path(scratch))
-        header = pb.Upload(file_name=file.name, size=file.stat().st_size, name=name or found.name)
+        header = pb.Upload(file_name=file.name, size=file.stat().st_size, name=name)
         with Progress(header.size, "bytes").shown() as progress:
             response = ladder.Submit(_requests(header, file, progress), metadata=metadata)
         version = response.version

@@ -1,0 +1,1 @@
+"""Deadlines and caps on all that a client can hold open. docs/connections.md lists them."""
