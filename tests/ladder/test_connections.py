@@ -44,7 +44,8 @@ def cramped(folder, *flags):
         ladder = Ladder(store)
         ladder.open_boards(provisional_games=0, seats=[2])
         add_bot(ladder, "first", "ace")
-        play(ladder, "ace", "greedy")
+        for rated in ("ace", "random", "heuristic", "search"):  # so the ladder starts at rest
+            play(ladder, rated, "greedy")
     return arena
 
 

@@ -57,9 +57,11 @@ class Intake:
             raise BotError(TOO_LARGE_PACKED)
         arrival = Arrival(user, size, self._ladder.files.incoming / secrets.token_hex(16))
         try:
-            await to_thread.run_sync(self._check_quotas, arrival, limiter=self._checking)
+            with host_errors():
+                self._ladder.files.require_free(self._settings.keep_free_mb + 2 * size // 10**6)
             self._make_room(user)
             self._arrivals.add(arrival)
+            await to_thread.run_sync(self._check_quota, arrival, limiter=self._checking)
             yield arrival
         except ArenaError as error:
             visitors_log.info("An upload by %s was refused: %s", user.name, error)
@@ -110,10 +112,11 @@ class Intake:
         idlest.refusal = LimitError(f"{limit}, and a newer one took its place: submit it again")
         self._arrivals.remove(idlest)
 
-    def _check_quotas(self, arrival: Arrival) -> None:
+    def _check_quota(self, arrival: Arrival) -> None:
         """Counts nothing yet, so that uploads which never arrive cannot use up the hour's."""
+        if arrival.refusal:
+            raise arrival.refusal
         with self._ladder.store.write() as db:
-            self._ladder.files.require_free(self._settings.keep_free_mb + 2 * arrival.size // 10**6)
             users.count_upload(db, arrival.user, self._settings.uploads_per_hour)
             db.rollback()
 
