@@ -5,7 +5,7 @@ import logging
 import resource
 import socket
 import struct
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from time import monotonic
@@ -20,7 +20,8 @@ KEPT_FILES = 256
 # Idleness is counted in ticks of the event loop, which slow down when it does. So a client never
 # looks idle just because the server has not got round to reading it.
 TICK_SECONDS = 0.05
-IDLE_TICKS = 5
+IDLE_TICKS = 20
+IDLE_TICKS_IN_A_FLOOD = 5
 
 log = logging.getLogger("ladder.visitors")
 
@@ -83,6 +84,7 @@ class Door:
         self.tick = 0
         self.has_queue = False
         """A newcomer is waiting, as nobody inside is idle."""
+        self._dropped: deque[float] = deque(maxlen=cap // 2)
 
     @asynccontextmanager
     async def open(self, listeners: Sequence[socket.socket]) -> AsyncIterator[None]:
@@ -120,17 +122,24 @@ class Door:
     async def _make_room(self) -> None:
         while len(self.links) >= self._cap:
             idlest = self._idlest()
-            if idlest and self.tick - idlest.tick >= IDLE_TICKS:
+            if idlest and self.tick - idlest.tick >= self._idle_ticks():
                 log.warning(
                     "%s is full with %d connections, and dropped an idle one from %s",
                     *(self._name, self._cap, idlest.host),
                 )
                 idlest.drop()
+                self._dropped.append(monotonic())
                 await asyncio.sleep(0)  # for its files to close
             else:
                 self.has_queue = True
                 await asyncio.sleep(TICK_SECONDS)
         self.has_queue = False
+
+    def _idle_ticks(self) -> int:
+        """An honest crowd needs patience, and a flood must be cleared quickly."""
+        drops = self._dropped
+        flooded = len(drops) == drops.maxlen and monotonic() - drops[0] < WAIT_SECONDS
+        return IDLE_TICKS_IN_A_FLOOD if flooded else IDLE_TICKS
 
     def _idlest(self) -> Link | None:
         """An address that holds most of the places pays first. Uploads may keep half of them."""
