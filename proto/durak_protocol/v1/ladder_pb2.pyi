@@ -8,7 +8,8 @@ Reading needs no token. The calls marked "Owner" need the metadata
   UNAUTHENTICATED     the token is missing or wrong, or its user is disabled
   PERMISSION_DENIED   it is another user's bot, or the match is not over
   NOT_FOUND           no such bot, version or match
-  RESOURCE_EXHAUSTED  past a limit on uploads, bots or storage
+  RESOURCE_EXHAUSTED  past a limit on uploads, bots, storage or open calls
+  DEADLINE_EXCEEDED   the request or upload stalled, or the answer was not read
   INVALID_ARGUMENT    the upload or the request is wrong
   UNAVAILABLE         the ladder's machine is in trouble: try again later
 The trailing metadata "durak-error" tells these from gRPC's own errors.

@@ -178,7 +178,7 @@ def records(
     from durak_protocol.v1 import ladder_pb2 as pb
 
     with Login.of(server, None, tls_ca, insecure).connected() as (ladder, _):
-        for response in ladder.GetRecords(pb.GetRecordsRequest(match=match), CALL_SECONDS):
+        for response in list(ladder.GetRecords(pb.GetRecordsRequest(match=match), CALL_SECONDS)):
             print(printable(response.record))
 
 
