@@ -2,11 +2,21 @@
 
 from random import Random
 
-from durak_ladder.store import matches, users, versions
+from durak_ladder.store import matches, read_bots, users, versions
 from durak_ladder.store.versions import Quota, Upload
 from durak_referee.result import BotReport, Cause, Fault, Game, MatchResult
 from durak_rules import Position
 from durak_rules.deals import deck_for, seating_for
+
+
+def board(ladder, seats=2):
+    with ladder.store.read() as db:
+        return {row.name: row for row in read_bots.standings(db, seats).standings}
+
+
+def states(ladder, name, viewer=None):
+    with ladder.store.read() as db:
+        return read_bots.describe(db, versions.versions_of(db, name), viewer)
 
 
 def add_bot(ladder, owner, name, content="", failure=None, most=3):
@@ -19,6 +29,7 @@ def add_bot(ladder, owner, name, content="", failure=None, most=3):
         version, _ = versions.add_version(db, user, upload, Quota(most, 1))
     if version.status == "qualifying":
         ladder.record_qualifier(version, failure, "qualifying log")
+    ladder.refit()
     return user
 
 

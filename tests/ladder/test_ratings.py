@@ -1,7 +1,6 @@
 import json
 import math
 import random
-from collections import defaultdict
 from itertools import combinations
 from pathlib import Path
 
@@ -9,8 +8,8 @@ import choix
 import numpy as np
 import pytest
 
-from durak_ladder.ratings import model
-from durak_ladder.ratings.fit import RatingError, fit, fit_single_games
+from durak_ladder.ratings import model, sample
+from durak_ladder.ratings.fit import RatingError, fit
 from durak_ladder.ratings.results import Results
 
 PUBLISHED = json.loads((Path(__file__).parents[1] / "examples/ratings.json").read_text())
@@ -119,44 +118,12 @@ def test_a_count_stands_for_that_many_deals():
     assert fit(counted).covariance == pytest.approx(fit(collect(deals * 3)).covariance)
 
 
-def test_single_games_in_arrays_rate_the_same_as_results():
-    games = random_games(4, 400, messy=True)
-    names = NAMES[::-1]
-    rows = defaultdict(list, {(0, 1, 2, 3): []})
-    for players, losers in games:
-        rows[tuple(map(names.index, players))].append(np.eye(4)[losers].mean(axis=0))
-    shares = [np.reshape(row, (-1, 4)) for row in rows.values()]
-    arrays = fit_single_games(
-        names,
-        np.array(list(rows), np.int16),
-        [len(row) for row in shares],
-        [row.sum(axis=0) for row in shares],
-        [row.T @ row for row in shares],
-        anchor=("c", 1000),
-    )
-    results = fit(collect([game] for game in games), anchor=("c", 1000))
-    assert arrays.elo[::-1] == pytest.approx(results.elo)
-    assert arrays.covariance[::-1, ::-1] == pytest.approx(results.covariance)
-    assert arrays.games[::-1] == results.games
-
-
-def test_a_listed_bot_with_no_games_stands_apart_and_is_no_anchor():
-    ratings = fit_single_games(
-        ["a", "b", "greedy"], [[0, 1], [0, 2]], [4, 0], [[1, 3], [0, 0]],
-        [np.diag([1, 3]), np.zeros((2, 2))],
-    )  # fmt: skip
-    assert (ratings.groups, ratings.anchor) == ([["a", "b"], ["greedy"]], None)
-    assert ratings.games == [4, 4, 0]
-    assert fit_single_games(["a", "b"], [], [], [], []).elo == pytest.approx([1500, 1500])
-
-
-@pytest.mark.parametrize(
-    ("lineups", "losses", "cause"),
-    [([[0, 2]], [[1, 0]], "indexes"), ([[0, 1]], [[1, 1]], "add up"), ([[0, 1]], [1], "expected")],
-)
-def test_arrays_that_do_not_fit_together_are_refused(lineups, losses, cause):
-    with pytest.raises(ValueError, match=cause):
-        fit_single_games(["a", "b"], lineups, [1], losses, [np.diag([1, 0])])
+@pytest.mark.parametrize("columns", [1, 7])
+def test_the_size_of_a_batch_does_not_matter(columns, monkeypatch):
+    results = collect(random_deals(3))
+    whole = fit(results)
+    monkeypatch.setattr(sample, "BATCH_COLUMNS", columns)
+    assert fit(results).covariance == pytest.approx(whole.covariance)
 
 
 def test_greedy_is_1500_where_it_plays_unless_another_anchor_is_named():

@@ -3,6 +3,7 @@ from random import Random
 
 import pytest
 from ladders import add_bot, play
+from simulated import Simulated, match_sums
 
 from durak_ladder.arena.scheduler import Scheduler
 from durak_ladder.arena.settings import Settings, load_settings
@@ -46,6 +47,39 @@ def test_a_new_version_gets_games_first(three_bots):
     assert all(
         "new" in lineup for lineup in choices(three_bots, 9, seats=(3,), provisional_games=12)
     )
+
+
+def test_a_version_that_has_come_back_gets_games_first(three_bots):
+    ann = add_bot(three_bots, "ann", "back")
+    play(three_bots, "random", "greedy", "heuristic")
+    play(three_bots, "back", "greedy", "heuristic", games=24)
+    three_bots.retire(ann, "back")
+    three_bots.activate(ann, "back", 3)
+    three_bots.refit()
+    with three_bots.store.read() as db:
+        sides = {version.id: side_of(version) for version in versions.playing(db)}
+    scheduler = Scheduler(Settings(seats=(3,), provisional_games=12, rest_games=0))
+    assert scheduler.in_need(three_bots.boards, sides, []) == {3: {max(sides)}}
+
+
+@pytest.mark.parametrize("seats", [2, 3, 4])
+def test_a_version_that_no_fit_has_seen_is_new(seats):
+    ladder = Simulated(seats, bots=5, seed=0)
+    ladder.play_until(lambda: all(map(ladder.is_ranked, ladder.playing)))
+    sides, under_way = {v: v for v in (2, 3, 4, 99)}, [(*range(1, seats), 98)]
+    for _ in range(5):
+        assert 99 in ladder.scheduler.choose({seats: ladder.board}, sides, under_way)
+
+
+def test_a_rival_that_forfeits_in_bulk_tells_less():
+    def rival_of_a_newcomer(forfeits):
+        ladder = Simulated(2, bots=4, seed=0)
+        played = [match_sums([1, 2], [30, 30])] * 100 + [match_sums([1, 3], [30, 30])] * 10
+        played += [match_sums([1, 2], [0, 60], [0, forfeits]), match_sums([1, 2], [60, 0])] * 10
+        ladder.refit(dict(enumerate(played, 1)))
+        return ladder.scheduler.choose({2: ladder.board}, {2: 2, 3: 3, 4: 4}, [])[0]
+
+    assert [rival_of_a_newcomer(forfeits) for forfeits in (0, 60)] == [2, 3]
 
 
 def test_the_least_known_bot_plays_but_every_fifth_match_is_the_least_played(three_bots):

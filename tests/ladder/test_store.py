@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from ladders import add_bot, play, result_of, schedule
+from ladders import add_bot, board, play, result_of, schedule, states
 
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.ratings.fit import fit
@@ -20,16 +22,6 @@ from durak_ladder.store.names import checked_name
 from durak_ladder.store.packed_games import unpack_games
 from durak_referee.errors import ArenaError, DeniedError, LimitError, NotFoundError, TokenError
 from durak_rules.deals import seed_hash
-
-
-def board(ladder, seats=2):
-    with ladder.store.read() as db:
-        return {row.name: row for row in read_bots.standings(db, seats).standings}
-
-
-def states(ladder, name, viewer=None):
-    with ladder.store.read() as db:
-        return read_bots.describe(db, versions.versions_of(db, name), viewer)
 
 
 def assert_ratings_follow_the_export(ladder, seats):
@@ -87,7 +79,7 @@ def test_a_match_counts_once(ladder):
 def test_a_failed_write_leaves_no_trace_in_the_ratings(ladder, monkeypatch):
     fixture = schedule(ladder, ["random", "greedy"])
     with monkeypatch.context() as patch, pytest.raises(ArenaError, match="No space"):
-        patch.setattr("durak_ladder.arena.ladder._note_ratings", lambda *_: _raise_full())
+        patch.setattr("durak_ladder.arena.benching.review", lambda *_: _raise_full())
         ladder.finish([(fixture, result_of(fixture))])
     assert board(ladder)["greedy"].games == 0
     ladder.finish([(fixture, result_of(fixture))])
@@ -112,13 +104,58 @@ def test_a_version_has_no_rank_until_it_has_played_enough_and_keeps_its_games(la
     assert [v.state for v in states(ladder, "a")] == ["failed", "playing", "retired"]
     assert [states(ladder, "a", viewer)[0].reason for viewer in (None, ann)] == ["", "it crashed"]
     add_bot(ladder, "ann", "a", "one")
-    assert board(ladder)["a"] == ranked and len(states(ladder, "a")) == 3
+    unranked = {"rank": None, "best_rank": None, "worst_rank": None, "status": "provisional"}
+    assert board(ladder)["a"] == replace(ranked, **unranked) and len(states(ladder, "a")) == 3
 
     ladder.retire(ann, "a")
     assert "a" not in board(ladder)
     assert ladder.activate(ann, "a", 3).number == 2
     with pytest.raises(ArenaError, match="has not qualified"):
         ladder.activate(ann, "a@3", 3)
+
+
+@pytest.mark.parametrize("way", ["activate", "upload", "retire", "bench"])
+def test_a_version_that_comes_back_is_ranked_on_fresh_games_alone(ladder, way):
+    ann = add_bot(ladder, "ann", "a", "one")
+    for _ in range(3):
+        play(ladder, "a", "greedy", resigner="a" if way == "bench" else "greedy")
+    play(ladder, "a", "random")
+    under_way, rival = schedule(ladder, ["a", "heuristic"], games=24), board(ladder)["random"]
+    if way == "retire":
+        ladder.retire(ann, "a")
+    elif way != "bench":
+        add_bot(ladder, "ann", "a", "two")
+    if way == "upload":
+        add_bot(ladder, "ann", "a", "one")
+    else:
+        ladder.activate(ann, "a@1", 3)
+    assert board(ladder)["a"].status == "provisional"
+    ladder.refit()
+    assert board(ladder)["random"].elo == pytest.approx(rival.elo, abs=0.02)
+
+    ladder.finish([(under_way, result_of(under_way))])
+    add_bot(ladder, "bob", "newcomer")
+    for status in ("provisional", "ranked"):
+        fixtures = [schedule(ladder, [name, "greedy"]) for name in ("a", "newcomer")]
+        ladder.finish([(fixture, result_of(fixtures[0])) for fixture in fixtures])
+        row, newcomer = board(ladder)["a"], board(ladder)["newcomer"]
+        assert (row.elo, row.low) == pytest.approx((newcomer.elo, newcomer.low), abs=0.02)
+        assert row.status == status
+    assert row.games == 96
+    assert row.forfeit_rate == (36 / 96 if way == "bench" else 0)
+    with ladder.store.read() as db:
+        assert len(read_details.career(db, versions.find_version(db, "a").id, 2).history) == 7
+    Ladder(ladder.store).refit()  # as after a restart
+    assert board(ladder)["a"].elo == pytest.approx(row.elo, abs=0.02)
+
+
+def test_activating_the_version_that_plays_changes_nothing(ladder):
+    ann = add_bot(ladder, "ann", "a")
+    play(ladder, "a", "greedy", games=24)
+    before = board(ladder)
+    ladder.activate(ann, "a@1", 3)
+    add_bot(ladder, "ann", "a")
+    assert board(ladder) == before and before["a"].rank
 
 
 def test_bots_belong_to_their_owners_and_are_capped(ladder):

@@ -1,75 +1,113 @@
-"""The ratings of one table size, from sums kept for each line-up."""
+"""The ratings of one table size, as of one fit. A board never changes, so it needs no lock."""
 
+from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-import sqlalchemy as sa
 
-from durak_ladder.losses import WHOLE_LOSS
-from durak_ladder.ratings.fit import ANCHOR_BOT, Ratings, fit_single_games
-from durak_ladder.ratings.paired import Z95
-from durak_ladder.store import sums
-from durak_ladder.store.schema import MatchState, Status, ladder, matches, ratings
-from durak_ladder.store.versions import DESCRIBED, ON_THE_BOARDS, versions_of
+from durak_ladder.arena.ledger import Ledger, earlier, fresh, version_of
+from durak_ladder.ratings.fit import BASE_ELO, PRIOR_MARGIN, PRIOR_PRECISION
+from durak_ladder.ratings.paired import ELO_PER_LOG
+from durak_ladder.ratings.pool import Pool, fit_pool
+from durak_ladder.ratings.sample import Floats
+from durak_ladder.store.fits import Rated, Roster
+
+
+class Beliefs(NamedTuple):
+    """What a fit holds of some versions, in natural-log units."""
+
+    strengths: Floats
+    covariance: Floats
+    bunching: Floats
 
 
 class Board:
-    def __init__(self, db: sa.Connection, seats: int) -> None:
-        self.seats = seats
-        self._rows = sums.rows_of([], seats)
-        self._row_of: dict[tuple[int, ...], int] = {}
-        self.index: dict[int, int] = {}
-        """Where each version stands in the arrays of the last fit."""
-        self.fit: Ratings
-        rated = sa.select(matches.c.sums).filter_by(state=MatchState.FINISHED, seats=seats)
-        self.add(db.scalars(rated).all())
+    """A version that it does not know is taken for one without games."""
 
-    def add(self, stored: Sequence[bytes]) -> None:
-        n, new = self.seats, sums.rows_of(stored, self.seats)
-        lineups = map(tuple, new[:, :n].tolist())
-        places = [self._row_of.setdefault(lineup, len(self._row_of)) for lineup in lineups]
-        if more := len(self._row_of) - len(self._rows):
-            self._rows = np.vstack([self._rows, np.zeros((more, new.shape[1]), np.int64)])
-        if places:
-            self._rows[places, :n] = new[:, :n]
-            np.add.at(self._rows[:, n:], places, new[:, n:])
+    _pool: Pool
 
-    def games_of(self, lineup: tuple[int, ...]) -> int:
-        """`lineup` holds version ids, in rising order."""
-        row = self._row_of.get(lineup)
-        return 0 if row is None else int(self._rows[row, self.seats])
+    def __init__(self, ledger: Ledger, roster: Roster, before: "Board | None" = None) -> None:
+        self.seats, self.roster = ledger.seats, roster
+        totals = ledger.totals()
+        listed = [fresh(version_id) for version_id in (roster.anchor, *roster.listed)]
+        present = np.bincount(np.append(totals.lineups, listed)) > 0
+        self._players, places = np.flatnonzero(present), present.cumsum() - 1
+        start = np.zeros(len(self._players))
+        if before:
+            # A new player takes a neighbour's strength, which is as good a guess as any.
+            start = np.interp(self._players, before._players, before._pool.strengths)
+        anchor, *compared = places[listed].tolist()
+        self._lineups, self._games = places[totals.lineups], totals.games.astype(int)
+        self._pool = fit_pool(totals._replace(lineups=self._lineups), compared, anchor, start)
+        self._place: dict[int, int] = {p: at for at, p in enumerate(self._players.tolist())}
+        kept = self._players[self._pool.kept].tolist()
+        self._kept: dict[int, int] = {player: at for at, player in enumerate(kept)}
+
+    def fresh_games(self, version_id: int) -> int:
+        """Those that its rating rests on."""
+        at = self._place.get(fresh(version_id))
+        return 0 if at is None else int(self._pool.games[at])
 
     def rating_of(self, version_id: int) -> tuple[float, float]:
-        """Its Elo, and half the width of its interval."""
-        at = self.index[version_id]
-        return float(self.fit.elo[at]), Z95 * max(0.0, float(self.fit.covariance[at, at])) ** 0.5
+        """Its Elo, and half the width of its interval, from its fresh games."""
+        at = self._place.get(fresh(version_id))
+        if at is None:
+            return BASE_ELO, PRIOR_MARGIN
+        return float(self._pool.elo[at]), float(self._pool.margins[at])
 
-    def publish(self, db: sa.Connection) -> None:
-        """Fits the ratings afresh, and writes them down for readers."""
-        listed = db.execute(DESCRIBED.where(ON_THE_BOARDS)).all()
-        totals = sums.split(self._rows, self.seats)
-        ids = np.union1d(totals.lineups, [version.id for version in listed]).astype(np.int64)
-        self.index = {version_id: at for at, version_id in enumerate(ids.tolist())}
-        anchor = versions_of(db, ANCHOR_BOT)[-1].id
-        names = [
-            ANCHOR_BOT if version_id == anchor else str(version_id) for version_id in self.index
-        ]
-        lineups = np.searchsorted(ids, totals.lineups)
-        losses, products = totals.losses / WHOLE_LOSS, totals.products / WHOLE_LOSS**2
-        self.fit = fit_single_games(names, lineups, totals.games, losses, products)
-        forfeits = np.bincount(lineups.ravel(), totals.forfeits.ravel(), len(ids))
+    def games_of(self, lineup: tuple[int, ...]) -> int:
+        """`lineup` holds versions on the board, in rising order."""
+        return self._games_by_lineup[tuple(map(fresh, lineup))]
 
-        enough = max(1, db.execute(sa.select(ladder.c.provisional_games)).scalar_one())
-        fit_to_play = [self.index[v.id] for v in listed if v.status == Status.QUALIFIED]
-        proven = [names[at] for at in fit_to_play if self.fit.games[at] >= enough]
-        ranks = {row.name: row for row in self.fit.ranked(proven)}
-        rows = []
-        for version_id, at in self.index.items():
-            (elo, margin), ranked = self.rating_of(version_id), ranks.get(names[at])
-            rows.append(
-                {"seats": self.seats, "version_id": version_id, "elo": elo, "margin": margin}
-                | {"games": self.fit.games[at], "forfeits": int(forfeits[at])}
-                | {key: getattr(ranked, key, None) for key in ("rank", "best_rank", "worst_rank")}
+    def beliefs(self, version_ids: Sequence[int]) -> Beliefs:
+        at = np.array([self._kept.get(fresh(version_id), -1) for version_id in version_ids])
+        known, pool = at >= 0, self._pool
+        covariance = pool.ratings.model_covariance[np.ix_(at, at)] / ELO_PER_LOG**2
+        covariance[~known] = covariance[:, ~known] = 0
+        covariance[~known, ~known] = 1 / PRIOR_PRECISION
+        places = pool.kept[at]
+        return Beliefs(known * pool.strengths[places], covariance, known * pool.bunching[places])
+
+    def rows(self) -> dict[int, Rated]:
+        """What readers are shown of each version."""
+        roster, pool = self.roster, self._pool
+        enough = max(1, roster.provisional_games)
+        proven = [v for v in roster.playing if self.fresh_games(v) >= enough]
+        ranks = {
+            int(row.name): (row.rank, row.best_rank, row.worst_rank)
+            for row in pool.ratings.ranked(str(self._place[fresh(v)]) for v in proven)
+        }
+        elo, margins = pool.elo.tolist(), pool.margins.tolist()
+        games, forfeits = pool.games.astype(int).tolist(), pool.forfeits.astype(int).tolist()
+        rows: dict[int, Rated] = {}
+        for player, at in self._place.items():
+            version_id = version_of(player)
+            row = Rated(
+                *(elo[at], margins[at], games[at], forfeits[at]),
+                roster.fresh_after.get(version_id, 0),
+                *ranks.get(at, (None, None, None)),
             )
-        db.execute(ratings.delete().where(ratings.c.seats == self.seats))
-        db.execute(ratings.insert(), rows)
+            if player == earlier(version_id) and (now := rows.get(version_id)):
+                # Its old rating shows until it has played again, and all its games always do.
+                row = (now if now.games else row)._replace(
+                    games=now.games + row.games, forfeits=now.forfeits + row.forfeits
+                )
+            rows[version_id] = row
+        return rows
+
+    @cached_property
+    def exact(self) -> set[int]:
+        """The versions whose intervals the fit works out in full: all, on a small ladder."""
+        return set(map(version_of, self._kept))
+
+    @cached_property
+    def _games_by_lineup(self) -> Counter[tuple[int, ...]]:
+        listed = np.isin(self._players, [fresh(version_id) for version_id in self.roster.listed])
+        among = listed[self._lineups].all(axis=0)
+        lineups = map(tuple, self._players[self._lineups[:, among]].T.tolist())
+        games: Counter[tuple[int, ...]] = Counter()
+        for lineup, count in zip(lineups, self._games[among].tolist(), strict=True):
+            games[lineup] += count
+        return games

@@ -1,67 +1,66 @@
-"""Every change to a ladder, each made together with the ratings that follow from it."""
+"""Every change to a ladder, and the ratings that follow from them."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from threading import Event, RLock
+from threading import Event, Lock, RLock
 
 import sqlalchemy as sa
 
 from durak_ladder.arena import benching
 from durak_ladder.arena.board import Board
+from durak_ladder.arena.rater import Rater
 from durak_ladder.ratings.fit import ANCHOR_BOT
-from durak_ladder.store import matches, schema, users, versions
+from durak_ladder.store import fits, matches, schema, users, versions
 from durak_ladder.store.database import Store, host_errors
 from durak_ladder.store.files import BotFiles
 from durak_ladder.store.matches import Fixture
 from durak_ladder.store.names import split_version
 from durak_ladder.store.users import User
 from durak_ladder.store.versions import Row, label_of
-from durak_referee.errors import ArenaError, HostError
+from durak_referee.errors import ArenaError
 from durak_referee.result import MatchResult
 from durak_referee.text import one_line
 from durak_rules.events import SEAT_COUNTS
 
 _CHANGES = sa.select(schema.ladder.c.changes)
+_COUNT_A_CHANGE = schema.ladder.update().values(changes=schema.ladder.c.changes + 1)
 
 log = logging.getLogger("ladder")
 
 
 class Ladder:
-    """The server has one. An organiser's command makes another, and each notices the other."""
+    """The server has one. An organiser's command makes another, and each notices the other.
+
+    What owners do never waits for a fit: it sets `news`, and the runner then calls `refit`.
+    """
 
     def __init__(self, store: Store) -> None:
         self.store = store
         with host_errors():
             self.files = BotFiles(store.folder)
-        self.boards: dict[int, Board] = {}
         self.news = Event()
         """Set when there may be something new to play."""
-        self._lock = RLock()
-        self._changes: int | None = None
+        self._rater = Rater()
+        self._writing, self._fitting = RLock(), Lock()
+        self._has_house_bots = False
+        self._fitted: int | None = None
+
+    @property
+    def boards(self) -> Mapping[int, Board]:
+        """As of the last `refit`, which replaces them and never changes them."""
+        return self._rater.boards
 
     @contextmanager
     def changing(self, republish: Sequence[int] = SEAT_COUNTS) -> Iterator[sa.Connection]:
-        """A write in which `boards` are up to date, and after which those named are refitted."""
-        with self._lock:
-            known = self._changes
-            try:
-                with self.store.write() as db:
-                    counter = schema.ladder.c.changes
-                    counted = schema.ladder.update().values(changes=counter + 1)
-                    changes = db.execute(counted.returning(counter)).scalar_one()
-                    if changes - 1 != known:
-                        self._reload(db)
-                    yield db
-                    for seats in republish:
-                        self.boards[seats].publish(db)
-            except BaseException as error:
-                # A refusal comes before any change to the boards; anything else may not have.
-                refused = isinstance(error, ArenaError) and not isinstance(error, HostError)
-                self._changes = known if refused else None
-                raise
-            self._changes = changes
+        """A write. `republish` names the boards that it may bear on: if any, it is `news`."""
+        with self._writing:
+            with self.store.write() as db:
+                db.execute(_COUNT_A_CHANGE)
+                if not self._has_house_bots:
+                    versions.add_house_bots(db)
+                yield db
+            self._has_house_bots = True
         if republish:
             self.news.set()
 
@@ -70,11 +69,15 @@ class Ladder:
         return int(db.execute(_CHANGES).scalar_one())
 
     def refit(self) -> None:
-        """Brings `boards` up to date with every change, whichever process made it."""
-        with self.store.read() as db:
-            up_to_date = self.changes(db) == self._changes
-        if not up_to_date:
+        """Brings `boards` and the stored ratings up to date, whichever process made the changes.
+
+        No writer waits while it fits, and it is cheap if no rating can have changed.
+        """
+        if not self._has_house_bots:
             with self.changing(republish=()):
+                pass
+        with self._fitting:
+            while not self._try_refit():
                 pass
 
     def open_boards(self, provisional_games: int, seats: Sequence[int]) -> None:
@@ -82,21 +85,16 @@ class Ladder:
             settings = {"provisional_games": provisional_games, "seats": list(seats)}
             db.execute(schema.ladder.update().values(settings))
         self.sweep_files()
+        self.refit()
 
     def finish(self, played: Sequence[tuple[Fixture, MatchResult]]) -> None:
         """Stores any number of matches for the price of one refit."""
         with self.changing(republish=()) as db:
-            counted, benched = defaultdict(list), False
             for fixture, result in played:
-                if summed := matches.finish(db, fixture, result):
-                    counted[len(fixture.versions)].append((fixture, summed))
-                    benched |= benching.review(db, fixture, result)
-            for seats, board in self.boards.items():
-                board.add([summed for _, summed in counted[seats]])
-                if counted[seats] or benched:
-                    board.publish(db)
-                for fixture, _ in counted[seats]:
-                    _note_ratings(db, fixture, board)
+                if matches.finish(db, fixture, result):
+                    db.execute(schema.unrated.insert().values(match_id=fixture.id))
+                    benching.review(db, fixture, result)
+        self.refit()
 
     def record_qualifier(self, version: Row, failure: str | None, text: str) -> None:
         with self.changing() as db:
@@ -129,13 +127,14 @@ class Ladder:
             users.set_disabled(db, name, disabled)
             if disabled:
                 matches.void_unfinished_of(db, name, "the owner of one of its bots was disabled")
+        self.refit()
 
     def void(self, match_id: int, note: str) -> bool:
         """False if there is no such match, or it was void already."""
         with self.changing(republish=()) as db:
             if not matches.void(db, match_id, one_line(note)):
                 return False
-            self._reload(db)
+        self.refit()
         return True
 
     def remove(self, name: str) -> int:
@@ -146,23 +145,25 @@ class Ladder:
                 raise ArenaError(f"{ANCHOR_BOT} anchors the ratings, and cannot be removed")
             versions.remove(db, version.bot_id)
             count = matches.void_all_of(db, version.bot_id, "one of its bots was removed")
-            self._reload(db)
         self.sweep_files()
+        self.refit()
         return count
 
     def sweep_files(self) -> None:
         with self.store.write() as db:
             self.files.sweep(versions.stored_digests(db))
 
-    def _reload(self, db: sa.Connection) -> None:
-        versions.add_house_bots(db)
-        self.boards = {seats: Board(db, seats) for seats in SEAT_COUNTS}
-        for board in self.boards.values():
-            board.publish(db)
-
-
-def _note_ratings(db: sa.Connection, fixture: Fixture, board: Board) -> None:
-    for place, version in enumerate(fixture.versions):
-        elo, margin = board.rating_of(version.id)
-        entry = schema.entries.update().filter_by(match_id=fixture.id, place=place)
-        db.execute(entry.values(elo=elo, margin=margin))
+    def _try_refit(self) -> bool:
+        """False if another process stored a fit meanwhile, which this one must not replace."""
+        with self.store.read() as db:
+            if (changes := self.changes(db)) == self._fitted:
+                return True
+            self._rater.read(db)
+        if self._rater.fit():
+            with self.changing(republish=()) as db:
+                if not self._rater.write(db, changes):
+                    # If that fit began later, the next call will do to catch up with it.
+                    return fits.fitted(db) >= changes
+            self._rater.written(changes)
+        self._fitted = changes
+        return True

@@ -8,7 +8,7 @@ import numpy as np
 
 from durak_ladder.arena.board import Board
 from durak_ladder.arena.settings import Settings
-from durak_ladder.ratings.paired import ELO_PER_LOG
+from durak_ladder.ratings import bunching
 from durak_ladder.ratings.sample import Floats, Indexes
 
 CANDIDATES = 400
@@ -37,7 +37,7 @@ class Scheduler:
             return None
         (is_new, _), seats, version = max(needs, key=lambda row: (row[0], -row[1], row[2]))
         board = boards[seats]
-        # A new version gets games first. Otherwise any that is not yet settled will do.
+        # A provisional version gets games first. Otherwise any that is not yet settled will do.
         wanted = [version] if is_new else [row[2] for row in needs if row[1] == seats]
         candidates = self._candidates(wanted, sides, seats)
         pending = [lineup for lineup in under_way if len(lineup) == seats]
@@ -65,7 +65,7 @@ class Scheduler:
         settings, needs = self._settings, {}
         pending = Counter(v for lineup in under_way if len(lineup) == board.seats for v in lineup)
         for version in sides:
-            played = board.fit.games[board.index[version]]
+            played = board.fresh_games(version)
             games = played + pending[version] * settings.match_games
             margin = board.rating_of(version)[1]
             if games < max(1, settings.provisional_games):
@@ -95,27 +95,28 @@ def _variance_saved(
     board: Board, playing: list[int], candidates: list[Lineup], pending: list[Lineup], games: int
 ) -> Floats:
     """By how much each candidate would shrink the summed variance of the playing versions."""
-    strengths = board.fit.elo / ELO_PER_LOG
-    covariance = board.fit.model_covariance / ELO_PER_LOG**2
+    versions = list(dict.fromkeys([*playing, *(v for lineup in pending for v in lineup)]))
+    index = {version: at for at, version in enumerate(versions)}
+    strengths, covariance, bunched = board.beliefs(versions)
 
     def places(lineups: list[Lineup]) -> Indexes:
-        return np.array([[board.index[version] for version in lineup] for lineup in lineups])
+        return np.array([[index[version] for version in lineup] for lineup in lineups])
 
     def gain(at: Indexes) -> Floats:
         """G, such that a match changes the covariance C to C - C[:, at] G C[at, :]."""
         odds = np.exp(strengths[at].min(axis=1, keepdims=True) - strengths[at])
         loses = odds / odds.sum(axis=1, keepdims=True)
         identity = np.eye(board.seats)
-        information = games * (loses[:, :, None] * (identity - loses[:, None, :]))
+        worth = games * bunching.weight(bunched[at].sum(axis=1), board.seats)
+        information = worth[:, None, None] * (loses[:, :, None] * (identity - loses[:, None, :]))
         among = covariance[at[:, :, None], at[:, None, :]]
         solved: Floats = np.linalg.solve(identity + information @ among, information)
         return solved
 
     for lineup in pending:
-        if all(version in board.index for version in lineup):
-            at = places([lineup])
-            covariance = covariance - covariance[:, at[0]] @ gain(at)[0] @ covariance[at[0]]
-    reach = covariance[[board.index[version] for version in playing]]
+        at = places([lineup])
+        covariance = covariance - covariance[:, at[0]] @ gain(at)[0] @ covariance[at[0]]
+    reach = covariance[: len(playing)]
     squared, at = reach.T @ reach, places(candidates)
     saved: Floats = np.einsum("cij,cji->c", gain(at), squared[at[:, :, None], at[:, None, :]])
     return saved

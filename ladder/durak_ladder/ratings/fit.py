@@ -1,21 +1,22 @@
 """Elo ratings with 95% intervals and rank ranges, from all results at once."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from durak_ladder.ratings import graph, model
 from durak_ladder.ratings.paired import ELO_PER_LOG, Z95
 from durak_ladder.ratings.results import Results
-from durak_ladder.ratings.sample import Floats, Sample, from_results, from_single_games
+from durak_ladder.ratings.sample import Floats, from_results
 
 ANCHOR_BOT = "greedy"
 BASE_ELO = 1500.0
 PRIOR_ELO = 400.0  # the prior's standard deviation
+PRIOR_PRECISION = (ELO_PER_LOG / PRIOR_ELO) ** 2
+PRIOR_MARGIN = Z95 * PRIOR_ELO
 
 
 class RatingError(ValueError):
@@ -96,61 +97,38 @@ def fit(results: Results, anchor: tuple[str, float] | None = None, prior: bool =
     >>> [(row.name, round(row.elo)) for row in fit(results, prior=False).standings]
     [('mine', 1691), ('greedy', 1500)]
     """
-    return _rate(from_results(results), anchor, prior)
-
-
-def fit_single_games(
-    names: Sequence[str],
-    lineups: ArrayLike,
-    games: ArrayLike,
-    losses: ArrayLike,
-    products: ArrayLike,
-    anchor: tuple[str, float] | None = None,
-) -> Ratings:
-    """Rate games that each had their own deal, from sums kept in a row per line-up.
-
-    `lineups` [L, seats] holds indexes into `names`, and `games` [L] each row's games. `losses`
-    [L, seats] sums the games' loss shares, and `products` [L, seats, seats] their outer products.
-    Rows may repeat a line-up. A name with no games is a group of its own, rated by the prior.
-    """
-    return _rate(from_single_games(names, lineups, games, losses, products), anchor, prior=True)
-
-
-def _rate(sample: Sample, anchor: tuple[str, float] | None, prior: bool) -> Ratings:
-    names = sample.names
-    if not names:
+    if not results.numbers:
         return Ratings([], np.empty(0), np.empty((0, 0)), np.empty((0, 0)), [], [], None)
+    names, deals = from_results(results)
+    sample = deals.sample
     games = [round(count) for count in sample.games_played().tolist()]
-    fixed, level = _choose_anchor(names, games, anchor)
+    fixed, level = _choose_anchor(names, anchor)
     lost = graph.defeats(sample)
     if not prior and (cause := graph.obstacle(names, lost)):
         raise RatingError(
             f"no finite ratings without the prior: {cause}. Keep the prior, or add more games"
         )
 
-    precision = (ELO_PER_LOG / PRIOR_ELO) ** 2 if prior else 0.0
-    theta = model.strengths(sample, precision)
-    clustered, independent = model.covariances(sample, theta, precision)
+    precision = np.full(len(names), PRIOR_PRECISION if prior else 0.0)
+    theta = model.strengths(sample, precision, start=np.zeros(len(names)))
+    clustered, independent = model.covariances(deals, theta, precision)
     # The ratings are relative to this weighted mean.
     origin = np.array([fixed in (None, name) for name in names], np.float64)
     origin /= origin.sum()
     return Ratings(
         names=names,
         elo=level + ELO_PER_LOG * (theta - origin @ theta),
-        covariance=_relative(clustered, origin),
-        model_covariance=_relative(independent, origin),
+        covariance=ELO_PER_LOG**2 * model.relative(clustered, origin),
+        model_covariance=ELO_PER_LOG**2 * model.relative(independent, origin),
         games=games,
         groups=graph.groups(names, lost),
         anchor=fixed,
     )
 
 
-def _choose_anchor(
-    names: list[str], games: list[int], anchor: tuple[str, float] | None
-) -> tuple[str | None, float]:
+def _choose_anchor(names: list[str], anchor: tuple[str, float] | None) -> tuple[str | None, float]:
     if anchor is None:
-        plays = ANCHOR_BOT in names and games[names.index(ANCHOR_BOT)] > 0
-        return (ANCHOR_BOT if plays else None), BASE_ELO
+        return (ANCHOR_BOT if ANCHOR_BOT in names else None), BASE_ELO
     name, elo = anchor
     if name not in names:
         raise RatingError(
@@ -159,10 +137,3 @@ def _choose_anchor(
     if not math.isfinite(elo):
         raise RatingError(f"the anchor's Elo is {elo}. Give a finite number, such as 1500")
     return anchor
-
-
-def _relative(covariance: Floats, origin: Floats) -> Floats:
-    """The covariance, in Elo², of the strengths minus their mean weighted by `origin`."""
-    shifted = covariance - origin @ covariance
-    shifted = shifted - (shifted @ origin)[:, None]
-    return ELO_PER_LOG**2 * (shifted + shifted.T) / 2

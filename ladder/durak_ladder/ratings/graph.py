@@ -10,8 +10,7 @@ Mask = NDArray[np.bool_]
 
 def defeats(sample: Sample) -> Mask:
     """Cell [i, j] says whether i ever had a share of the loss with j at the table."""
-    size = len(sample.names)
-    lost = np.zeros((size, size), bool)
+    lost = np.zeros((sample.bots, sample.bots), bool)
     for bots, losses in zip(sample.lineups, sample.losses, strict=True):
         losing = losses > 0
         lost[bots[losing], sample.lineups[:, losing]] = True

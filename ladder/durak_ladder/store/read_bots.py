@@ -1,11 +1,12 @@
 """Reads standings, versions and what a version has done."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
 import sqlalchemy as sa
 
 from durak_ladder.losses import pair_score
+from durak_ladder.ratings.fit import BASE_ELO, PRIOR_MARGIN
 from durak_ladder.store import views
 from durak_ladder.store.schema import (
     HOUSE,
@@ -16,6 +17,7 @@ from durak_ladder.store.schema import (
     ladder,
     matches,
     ratings,
+    unrated,
     users,
     versions,
 )
@@ -40,17 +42,32 @@ _MET = (
     .where(MINE.c.version_id == sa.bindparam("version"), RATED_AT_SEATS)
     .group_by(bots.c.name, versions.c.number)
 )
+# The stored fit may be a moment old. A version that has qualified since has no row yet, and one
+# that has been benched or has come back since has lost its rank.
+_STILL_RANKED = (versions.c.status == Status.QUALIFIED) & (
+    ratings.c.fresh_after == versions.c.fresh_after
+)
+_RANK = sa.case((_STILL_RANKED, ratings.c.rank))
+_ELO = sa.func.coalesce(ratings.c.elo, BASE_ELO)
 _BOARD = (
     DESCRIBED.with_only_columns(
-        *(bots.c.name, versions.c.number, users.c.name, versions.c.status, ratings.c.elo),
-        *(
-            ratings.c[key]
-            for key in ("margin", "games", "forfeits", "rank", "best_rank", "worst_rank")
-        ),
+        *(versions.c.id, bots.c.name, versions.c.number, users.c.name.label("owner")),
+        *(versions.c.status, _ELO, sa.func.coalesce(ratings.c.margin, PRIOR_MARGIN)),
+        *(sa.func.coalesce(ratings.c.games, 0), sa.func.coalesce(ratings.c.forfeits, 0)),
+        *(ratings.c.best_rank, ratings.c.worst_rank, _RANK),
     )
-    .join(ratings, ratings.c.version_id == versions.c.id)
-    .where(ratings.c.seats == sa.bindparam("seats"), ON_THE_BOARDS)
-    .order_by(ratings.c.rank.is_(None), ratings.c.rank, ratings.c.elo.desc(), bots.c.key)
+    .outerjoin(
+        ratings,
+        (ratings.c.version_id == versions.c.id) & (ratings.c.seats == sa.bindparam("seats")),
+    )
+    .where(ON_THE_BOARDS)
+    .order_by(_RANK.nulls_last(), _ELO.desc(), bots.c.key)
+)
+_UNRATED = (
+    sa.select(entries.c.version_id, matches.c.seats, matches.c.games, entries.c.forfeits)
+    .join_from(matches, entries)
+    .where(matches.c.id.in_(sa.select(unrated.c.match_id)))
+    .where(matches.c.state.concat("") == MatchState.FINISHED)
 )
 
 
@@ -71,7 +88,7 @@ def side_of(version: Row) -> int:
 
 def standings(db: sa.Connection, seats: int | None) -> views.Standings:
     seats = board_seats(db, seats)
-    rows = [_standing(*row) for row in db.execute(_BOARD, {"seats": seats}).all()]
+    rows = list(_standings(db, seats))
     sides = {
         (row.owner, row.owner == HOUSE and row.name) for row in rows if row.status != "benched"
     }
@@ -79,27 +96,36 @@ def standings(db: sa.Connection, seats: int | None) -> views.Standings:
     return views.Standings(seats, rows, provisional_games, len(sides) < seats)
 
 
-def _standing(
-    name: str,
-    number: int,
-    owner: str,
-    status: str,
-    elo: float,
-    margin: float,
-    games: int,
-    forfeits: int,
-    rank: int | None,
-    best_rank: int | None,
-    worst_rank: int | None,
-) -> views.Standing:
-    unranked = "benched" if status == Status.BENCHED else "provisional"
-    return views.Standing(
-        *(rank, best_rank, worst_rank, name, number, owner),
-        *_interval(elo, margin),
-        games=games,
-        forfeit_rate=forfeits / max(1, games),
-        status="ranked" if rank else unranked,
-    )
+def _standings(db: sa.Connection, seats: int) -> Iterator[views.Standing]:
+    rows = db.execute(_BOARD, {"seats": seats}).all()
+    more_games, more_forfeits = _unrated(db)
+    ranked = sum(row[-1] is not None for row in rows)
+    for place, row in enumerate(rows, 1):
+        version_id, name, number, owner, status, elo, margin, games, forfeits, best, worst, _ = row
+        games += more_games[version_id, seats]
+        forfeits += more_forfeits[version_id, seats]
+        ranks: tuple[int | None, int | None, int | None] = None, None, None
+        shown = "benched" if status == Status.BENCHED else "provisional"
+        if place <= ranked:
+            # Counted here, so that those who have left since the fit leave no gaps.
+            ranks, shown = (place, min(best, place), min(worst, ranked)), "ranked"
+        yield views.Standing(
+            *(*ranks, name, number, owner),
+            *_interval(elo, margin),
+            games=games,
+            forfeit_rate=forfeits / max(1, games),
+            status=shown,
+        )
+
+
+def _unrated(db: sa.Connection) -> tuple[Counter[tuple[int, int]], Counter[tuple[int, int]]]:
+    """The games and forfeits since the stored fit, by version and table size."""
+    games: Counter[tuple[int, int]] = Counter()
+    forfeits: Counter[tuple[int, int]] = Counter()
+    for version_id, seats, played, forfeited in db.execute(_UNRATED):
+        games[version_id, seats] += played
+        forfeits[version_id, seats] += forfeited
+    return games, forfeits
 
 
 def _interval(elo: float, margin: float) -> tuple[float, float, float]:
@@ -109,9 +135,12 @@ def _interval(elo: float, margin: float) -> tuple[float, float, float]:
 def describe(db: sa.Connection, found: Sequence[Row], viewer: User | None) -> list[views.Version]:
     rated = defaultdict(list)
     theirs = sa.select(ratings).where(ratings.c.version_id.in_([row.id for row in found]))
-    for row in db.execute(theirs.where(ratings.c.games > 0).order_by(ratings.c.seats)):
-        rating = views.Rating(row.seats, *_interval(row.elo, row.margin), row.games, row.forfeits)
-        rated[row.version_id].append(rating)
+    more_games, more_forfeits = _unrated(db)
+    for row in db.execute(theirs.order_by(ratings.c.seats)):
+        key = row.version_id, row.seats
+        if games := row.games + more_games[key]:
+            interval, forfeits = _interval(row.elo, row.margin), row.forfeits + more_forfeits[key]
+            rated[row.version_id].append(views.Rating(row.seats, *interval, games, forfeits))
     return [
         views.Version(
             *(row.name, row.number, row.owner, row.digest),

@@ -49,7 +49,8 @@ def career(db: sa.Connection, version_id: int, seats: int) -> Career:
     played = 0
     for games, finished, elo, margin, forfeits, *_ in rows:
         played += games
-        history.append(Point(played, finished, elo, margin))
+        if elo is not None:  # else its fit is still to come
+            history.append(Point(played, finished, elo, margin))
         if forfeits:
             causes.update(forfeits)
     median = statistics.median([row[-2] for row in rows] or [0.0])

@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-REVISION = "2"
+REVISION = "3"
 MAX_ID = 2**31 - 1
 HOUSE = "house"
 """The user who owns the house bots."""
@@ -65,6 +65,8 @@ ladder = sa.Table(
     metadata,
     _id(),
     _column("changes", sa.BigInteger),
+    # The count of changes that the stored ratings were fitted at.
+    _column("fitted", sa.BigInteger, server_default="0"),
     # The running server's settings, for those who only read.
     _column("provisional_games", sa.Integer),
     _column("seats", sa.JSON),
@@ -121,6 +123,8 @@ versions = sa.Table(
     _column("log", sa.LargeBinary, nullable=True),
     # Forfeits up to this match no longer count towards the bench.
     _column("forgiven_match_id", sa.Integer, default=0),
+    # It came back after this match was scheduled, so only later ones count towards its rating.
+    _column("fresh_after", sa.Integer, server_default="0"),
     sa.UniqueConstraint("bot_id", "number"),
     sa.UniqueConstraint("bot_id", "digest"),
 )
@@ -160,7 +164,7 @@ entries = sa.Table(
     _column("causes", sa.JSON(none_as_null=True), nullable=True),
     _column("think_median_ms", sa.Double, nullable=True),
     _column("think_worst_ms", sa.Double, nullable=True),
-    # The version's rating just after the match.
+    # The version's rating just after the match, once that is fitted.
     _column("elo", sa.Double, nullable=True),
     _column("margin", sa.Double, nullable=True),
     sa.Index(None, "version_id", "match_id"),
@@ -174,7 +178,14 @@ logs = sa.Table(
     _column("packed", sa.LargeBinary),
 )
 
-# The latest fit, written in the transaction of whatever changed it.
+# The finished matches that `ratings` does not hold yet.
+unrated = sa.Table(
+    "unrated",
+    metadata,
+    _column("match_id", sa.Integer, sa.ForeignKey("matches.id"), primary_key=True),
+)
+
+# The latest fit. It is stored a moment after the change that it follows, which readers allow for.
 ratings = sa.Table(
     "ratings",
     metadata,
@@ -184,6 +195,8 @@ ratings = sa.Table(
     _column("margin", sa.Double),
     _column("games", sa.Integer),
     _column("forfeits", sa.Integer),
+    # The version's, at the time of the fit.
+    _column("fresh_after", sa.Integer, server_default="0"),
     _column("rank", sa.Integer, nullable=True),
     _column("best_rank", sa.Integer, nullable=True),
     _column("worst_rank", sa.Integer, nullable=True),

@@ -156,9 +156,12 @@ def activate(db: sa.Connection, version: Row, most_bots: int) -> None:
     _check_room(db, User(version.owner_id, version.owner), version.bot_id, most_bots)
     retire(db, version.bot_id)
     _set(db, version.id, current=True)
+    latest = db.scalar(sa.select(sa.func.max(matches.c.id))) or 0
     if version.status == Status.BENCHED:
-        latest = db.scalar(sa.select(sa.func.max(matches.c.id))) or 0
         _set(db, version.id, status=Status.QUALIFIED, reason="", forgiven_match_id=latest)
+    if version.status == Status.BENCHED or not version.current:
+        # Its owner may have chosen it for its luck so far, so it is rated afresh.
+        _set(db, version.id, fresh_after=latest)
 
 
 def bench(db: sa.Connection, version_id: int, reason: str) -> None:

@@ -1,0 +1,96 @@
+"""Follows a ladder's matches, and works out which stored ratings are out of date."""
+
+from collections.abc import Mapping
+
+import sqlalchemy as sa
+
+from durak_ladder.arena.board import Board
+from durak_ladder.arena.ledger import Ledger
+from durak_ladder.store import fits
+from durak_ladder.store.fits import Bookmark, Rated
+from durak_rules.events import SEAT_COUNTS
+
+# In Elo. Every match moves every rating a little, and thousands of rows take long to write, so the
+# row of a version that retired long ago may lag.
+LAG = 0.001
+RETIRED_LAG = 0.5
+
+
+class Rater:
+    """For one thread at a time: `read`, then `fit`, and then `write` if it says so."""
+
+    def __init__(self) -> None:
+        self.boards: Mapping[int, Board] = {}
+        self._ledgers: dict[int, Ledger] = {}
+        self._bookmark: Bookmark | None = None
+        self._stale: set[int] = set()  # the boards that lag their ledgers
+        self._unwritten: set[int] = set()  # the boards that the stored rows may lag
+        self._stored: dict[tuple[int, int], Rated] = {}
+        self._stored_fit: int | None = None  # the fit that `_stored` is from
+        self._edits: dict[tuple[int, int], Rated | None] = {}
+        self._history: list[tuple[int, int, Rated | None]] = []
+
+    def read(self, db: sa.Connection) -> None:
+        self._roster, self._unrated = fits.roster(db), fits.unrated_entries(db)
+        if (fitted := fits.fitted(db)) != self._stored_fit:
+            self._stored, self._stored_fit = fits.stored(db), fitted
+            self._unwritten = set(SEAT_COUNTS)
+        # Without a bookmark, a read that fails half way is followed by one of everything.
+        mark, self._bookmark, retracted = self._bookmark, None, fits.retracted(db)
+        if mark is None or mark.retracted != retracted:
+            mark, self._stale = Bookmark(retracted=retracted), set(SEAT_COUNTS)
+            self._ledgers = {seats: Ledger(seats) for seats in SEAT_COUNTS}
+        for ledger in self._ledgers.values():
+            ledger.start_afresh(self._roster.fresh_after)
+        self._bookmark = fits.finished_since(db, mark, self._add)
+
+    def fit(self) -> bool:
+        """Takes long, and needs no database. True if there is anything to write."""
+        boards = dict(self.boards)
+        for seats, ledger in self._ledgers.items():
+            if seats in self._stale or boards[seats].roster != self._roster:
+                boards[seats] = Board(ledger, self._roster, boards.get(seats))
+                self._unwritten.add(seats)
+        self.boards, self._stale = boards, set()
+        self._unwritten |= {seats for _, seats, _ in self._unrated}
+        rows = {seats: boards[seats].rows() for seats in self._unwritten}
+        self._history = [(match, v, rows[seats].get(v)) for match, seats, v in self._unrated]
+        self._edits = {(n, v): None for n, v in self._stored if n in rows and v not in rows[n]}
+        for seats, board_rows in rows.items():
+            exact = boards[seats].exact
+            for version_id, row in board_rows.items():
+                lag = LAG if version_id in exact else RETIRED_LAG
+                if _differs(row, self._stored.get((seats, version_id)), lag):
+                    self._edits[seats, version_id] = row
+        if not self._edits and not self._history:
+            self._unwritten = set()
+        return bool(self._unwritten)
+
+    def write(self, db: sa.Connection, changes: int) -> bool:
+        """False, and nothing is written, if another process has stored a fit since `read`.
+
+        `changes` is the ladder's count as of that read. Call `written` once it is committed.
+        """
+        if fits.fitted(db) != self._stored_fit:
+            return False
+        fits.write(db, self._edits, changes)
+        fits.note_history(db, self._history)
+        return True
+
+    def written(self, changes: int) -> None:
+        for key, row in self._edits.items():
+            if row:
+                self._stored[key] = row
+            else:
+                del self._stored[key]
+        self._stored_fit, self._unwritten = changes, set()
+
+    def _add(self, seats: int, sums_by_id: dict[int, bytes]) -> None:
+        self._stale.add(seats)
+        self._ledgers[seats].add(sums_by_id)
+
+
+def _differs(new: Rated, old: Rated | None, lag: float) -> bool:
+    if old is None or new[2:] != old[2:]:
+        return True
+    return abs(new.elo - old.elo) > lag or abs(new.margin - old.margin) > lag
