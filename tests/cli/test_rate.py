@@ -1,11 +1,25 @@
 import gzip
 import json
 import math
+import os
+import subprocess
+import sys
+from random import Random
 
 import pytest
 from support import EXAMPLES, durak, durak_json, records
 
 DECK = records(EXAMPLES / "games.jsonl")[0]["deck"]
+# The cap comes on top of the libraries and their buffers, whose size depends on the machine.
+CAPPED = """
+import resource, sys, numpy, psutil
+from durak_cli import main
+from durak_cli.commands import rate
+numpy.linalg.inv(numpy.eye(300))
+cap = psutil.Process().memory_info().vms + int(sys.argv.pop(1)) * 10**6
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+main.main()
+"""
 
 
 def win(winner, loser, **fields):
@@ -67,6 +81,37 @@ def test_games_that_cannot_be_rated_are_refused_with_the_cause(games, cause):
     done = durak("rate", "-", input=games, status=1)
     assert cause in done.stderr
     assert not done.stdout
+
+
+def crowded_decks(rng):
+    for _ in range(400):
+        deck, names = " ".join(rng.sample(DECK.split(), 36)), rng.sample(range(100), 100)
+        yield from (win(f"b{names[n]}", f"b{names[n + 1]}", deck=deck) for n in range(0, 100, 2))
+
+
+def many_lineups(rng):
+    for _ in range(30_000):
+        yield json.dumps({"players": [f"b{n}" for n in rng.sample(range(200), 4)], "losers": [0]})
+        yield "\n"
+
+
+def rate_within(megabytes, games):
+    command = [sys.executable, "-c", CAPPED, str(megabytes), "rate", "-", "--json"]
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    return subprocess.run(command, input="".join(games), capture_output=True, text=True, env=env)
+
+
+@pytest.mark.parametrize(("games", "bots"), [(crowded_decks, 100), (many_lineups, 200)])
+def test_memory_follows_the_size_of_the_file(games, bots):
+    done = rate_within(40, games(Random(1)))
+    assert done.returncode == 0, done.stderr
+    assert len(json.loads(done.stdout)["standings"]) == bots
+
+
+def test_running_out_of_memory_is_a_plain_error():
+    done = rate_within(20, (win(f"b{n}", f"b{n + 1}") for n in range(999)))
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.startswith("Error: there is not enough memory to rate")
 
 
 def test_a_missing_file_is_named(tmp_path):

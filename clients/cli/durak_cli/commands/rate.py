@@ -1,7 +1,9 @@
 """`durak rate`."""
 
 import math
+from array import array
 from collections import Counter, defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -10,17 +12,16 @@ import typer
 from durak_cli import options
 from durak_cli.standings import say_standings, standings_json, warn_of_groups
 from durak_cli.terminal import note, say_json
-from durak_ladder.ratings.results import Results
+from durak_ladder.ratings.results import Game, Results
 from durak_ladder.record_files import read_lines
 from durak_referee.errors import ArenaError
 from durak_rules import Card
 from durak_rules.records import RecordError, parse_result, player_name
 
-Result = tuple[tuple[str, ...], tuple[int, ...]]
-
-# A fit needs memory for every pair of names, and so does each kind of deal.
+# A fit needs memory for every pair of names, and time for every pair in each deal.
 MAX_NAMES = 1000
 MAX_NAMES_IN_DEAL = 100
+MOST_COUNTED = 10_000
 
 
 def rate(
@@ -40,9 +41,17 @@ def rate(
     json: options.Json = False,
 ) -> None:
     """Compute Elo standings from a record file."""
+    fixed = _parse_anchor(anchor) if anchor is not None else None
+    with suppress(MemoryError):  # frees what was read, which leaves room to say so
+        return _rate(file, fixed, not no_prior, seats, json)
+    raise ArenaError(f"there is not enough memory to rate {file}: allow more, or rate fewer games")
+
+
+def _rate(
+    file: Path, anchor: tuple[str, float] | None, prior: bool, seats: int | None, json: bool
+) -> None:
     from durak_ladder.ratings.fit import RatingError, fit
 
-    fixed = _parse_anchor(anchor) if anchor is not None else None
     boards = _read_boards(file)
     if seats is None:
         seats = min(boards)
@@ -52,7 +61,7 @@ def rate(
     if seats not in boards:
         raise ArenaError(f"{file} has no games with {seats} seats: try --seats {min(boards)}")
     try:
-        ratings = fit(boards[seats], fixed, prior=not no_prior)
+        ratings = fit(boards[seats], anchor, prior)
     except RatingError as error:
         raise ArenaError(str(error)) from None
     if json:
@@ -73,15 +82,24 @@ def _parse_anchor(text: str) -> tuple[str, float]:
 
 
 def _read_boards(file: Path) -> dict[int, Results]:
-    results: dict[Result, Result] = {}  # one copy of each, as a large file repeats a few
-    by_deck: defaultdict[tuple[int, bytes], list[Result]] = defaultdict(list)
-    deals: Counter[tuple[Result, ...]] = Counter()
-    names: set[str] = set()
+    boards: defaultdict[int, Results] = defaultdict(Results)
+    numbers: dict[str, int] = {}
+    # A deck's games can be anywhere in the file, so they wait here. A seat is packed as twice its
+    # bot's number, plus one if it lost.
+    by_deck: defaultdict[bytes, array[int]] = defaultdict(lambda: array("H"))
+    # Most files repeat a few results, which are quicker to count than to add one by one.
+    counted: Counter[Game] = Counter()
+
+    def add_counted() -> None:
+        for game, count in counted.items():
+            boards[len(game[0])].add_deal([game], count)
+        counted.clear()
 
     def parse(line: str) -> tuple[tuple[str, ...], tuple[int, ...], tuple[Card, ...] | None]:
         game = parse_result(line)
-        names.update(game[0])
-        if len(names) > MAX_NAMES:
+        for name in game[0]:
+            numbers.setdefault(name, len(numbers))
+        if len(numbers) > MAX_NAMES:
             raise RecordError(
                 f"over the limit of {MAX_NAMES:,} different names: "
                 "give each bot the same name in all its games"
@@ -89,18 +107,26 @@ def _read_boards(file: Path) -> dict[int, Results]:
         return game
 
     for players, losers, deck in read_lines(file, parse):
-        result = results.setdefault((players, losers), (players, losers))
         if deck:
-            by_deck[len(players), bytes(deck)].append(result)
+            packed = (2 * numbers[name] + (seat in losers) for seat, name in enumerate(players))
+            by_deck[bytes([len(players), *deck])].extend(packed)
         else:
-            deals[(result,)] += 1
-    deals.update(map(tuple, by_deck.values()))
-    boards: defaultdict[int, Results] = defaultdict(Results)
-    for games, count in deals.items():
-        if len({name for players, _ in games for name in players}) > MAX_NAMES_IN_DEAL:
+            counted[players, losers] += 1
+            if len(counted) > MOST_COUNTED:
+                add_counted()
+    add_counted()
+    names = list(numbers)
+    while by_deck:
+        (seats, *_), seated = by_deck.popitem()
+        if len({seat // 2 for seat in seated}) > MAX_NAMES_IN_DEAL:
             raise ArenaError(
                 f"{file}: one deck is over the limit of {MAX_NAMES_IN_DEAL} different names: "
                 'leave out "deck" to rate each game as a deal of its own'
             )
-        boards[len(games[0][0])].add_deal(games, count)
+        tables = (seated[start : start + seats] for start in range(0, len(seated), seats))
+        boards[seats].add_deal([_unpacked(table, names) for table in tables])
     return boards
+
+
+def _unpacked(table: "array[int]", names: list[str]) -> Game:
+    return [names[seat // 2] for seat in table], [n for n, seat in enumerate(table) if seat % 2]
