@@ -4,6 +4,7 @@ import sys
 
 import cluster
 import kits
+import long_lived
 import measure
 import overhead
 import referee
@@ -17,6 +18,7 @@ BENCHMARKS = {
     "million": referee.million,
     "overhead": overhead.overhead,
     "scale": scale.scale,
+    "long-lived": long_lived.long_lived,
     "website": website.website,
     "kits": kits.kits,
     "cluster": cluster.cluster,

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import big_ladder
 from hosting import Arena
+from ladders import result_of, schedule
 from measure import report
 
 from durak_ladder.arena.scheduler import Scheduler
@@ -15,10 +16,12 @@ from durak_ladder.store import versions
 from durak_ladder.store.read_bots import side_of
 from durak_protocol.v1 import ladder_pb2 as pb
 
+RUNS = 21
 
-def median_ms(action, runs=21):
+
+def median_ms(action):
     times = []
-    for _ in range(runs):
+    for _ in range(RUNS):
         started = time.perf_counter()
         action()
         times.append(time.perf_counter() - started)
@@ -36,15 +39,18 @@ def _one_size(arena, seats):
     ladder = big_ladder.build(arena.data, [seats])
     scheduler = Scheduler(Settings(seats=(seats,), rest_margin=0, rest_games=10**9))
 
+    names = [f"bot-{number}" for number in range(seats)]
+    fixtures = [schedule(ladder, names, big_ladder.GAMES) for _ in range(RUNS)]
+    played = [(fixture, result_of(fixture)) for fixture in fixtures]
+
     def refit_and_choose():
-        with ladder.changing(republish=[seats]):
-            pass
+        ladder.finish([played.pop()])
         with ladder.store.read() as db:
             sides = {version.id: side_of(version) for version in versions.playing(db)}
         assert scheduler.choose(ladder.boards, sides, [])
 
     report(
-        f"{seats} seats: refit, store it, and choose",
+        f"{seats} seats: store a match, refit and choose",
         median_ms(refit_and_choose),
         "ms",
         at_most=200,
