@@ -98,7 +98,8 @@ def many_lineups(rng):
 def rate_within(megabytes, games):
     command = [sys.executable, "-c", CAPPED, str(megabytes), "rate", "-", "--json"]
     env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-    return subprocess.run(command, input="".join(games), capture_output=True, text=True, env=env)
+    options = {"capture_output": True, "text": True, "timeout": 100}
+    return subprocess.run(command, input="".join(games), env=env, **options)
 
 
 @pytest.mark.parametrize(("games", "bots"), [(crowded_decks, 100), (many_lineups, 200)])
@@ -109,7 +110,7 @@ def test_memory_follows_the_size_of_the_file(games, bots):
 
 
 def test_running_out_of_memory_is_a_plain_error():
-    done = rate_within(20, (win(f"b{n}", f"b{n + 1}") for n in range(999)))
+    done = rate_within(35, (win(f"b{n}", f"b{n + 1}") for n in range(999)))
     assert (done.returncode, done.stdout) == (1, "")
     assert done.stderr.startswith("Error: there is not enough memory to rate")
 

@@ -1,6 +1,7 @@
 """`durak rate`."""
 
 import math
+import sys
 from array import array
 from collections import Counter, defaultdict
 from contextlib import suppress
@@ -44,7 +45,8 @@ def rate(
     fixed = _parse_anchor(anchor) if anchor is not None else None
     with suppress(MemoryError):  # frees what was read, which leaves room to say so
         return _rate(file, fixed, not no_prior, seats, json)
-    raise ArenaError(f"there is not enough memory to rate {file}: allow more, or rate fewer games")
+    # Not an ArenaError: the library that prints those may be too much to load.
+    sys.exit("Error: there is not enough memory to rate these games: allow more, or rate fewer")
 
 
 def _rate(
