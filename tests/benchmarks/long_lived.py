@@ -52,7 +52,9 @@ def build(folder, sizes, contemporaries):
         house = versions.playing(db)
         anchor = versions.find_version(db, "greedy").id
         ids = {1: anchor, anchor: 1}  # the history's anchor is its first version
-        db.execute(schema.versions.update().values(current=schema.versions.c.id == anchor))
+        for version in house:
+            if version.id != anchor:
+                versions.remove(db, version.bot_id)
         for number in range(len(house) + 1, VERSIONS + 1):
             user = users.authenticate(db, users.add_user(db, f"user-{number}"))
             bot = {"id": number, "name": f"bot-{number}", "key": f"bot-{number}"}
@@ -93,7 +95,7 @@ def measure(folder, seats):
         return timed(lambda: (ladder.finish(played), choose()))
 
     def after_retiring():
-        version = next(version for version in choose() if not version.is_house)
+        version = choose()[-1]  # never the anchor, whose id is the lowest
         owner = users.User(version.owner_id, version.owner)
         ladder.retire(owner, version.name)
         spent = timed(lambda: (ladder.refit(), choose()))
