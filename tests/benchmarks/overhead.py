@@ -33,9 +33,9 @@ class Rationed:
     def slots(self):
         return self.executor.slots if len(self.specs) < self.ration else 0
 
-    def submit(self, spec):
+    def submit(self, spec, spare):
         self.specs.append(spec)
-        self.futures.append(self.executor.submit(spec))
+        self.futures.append(self.executor.submit(spec, spare=spare))
         return self.futures[-1]
 
 
