@@ -34,7 +34,7 @@ def add_bot(ladder, owner, name, content="", failure=None, most=3):
 
 
 def schedule(ladder, names, games=12):
-    with ladder.changing(republish=()) as db:
+    with ladder.changing(is_news=False) as db:
         return matches.schedule(db, [versions.find_version(db, name) for name in names], games)
 
 

@@ -33,7 +33,7 @@ def build(folder, sizes):
     real = {(seed, n): random_games(seed, n, GAMES) for seed in seeds for n in sizes}
     for first in range(0, MATCHES, 100):
         played = []
-        with ladder.changing(republish=()) as db:
+        with ladder.changing(is_news=False) as db:
             for number in range(first, min(MATCHES, first + 100)):
                 seats, seed = sizes[number % len(sizes)], rng.choice(seeds)
                 fixture = matches.schedule(db, rng.sample(playing, seats), GAMES)

@@ -1,6 +1,7 @@
 """A ladder of 5,000 versions, 300 of them playing."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -36,7 +37,9 @@ def run(title, sizes, contemporaries):
     with tempfile.TemporaryDirectory() as folder:
         build(Path(folder), sizes, contemporaries)
         # In a process of its own, so that the memory is the ladder's alone.
-        figures = subprocess.check_output([sys.executable, __file__, folder, str(sizes[-1])])
+        command = [sys.executable, __file__, folder, str(sizes[-1])]
+        as_served = {"OPENBLAS_NUM_THREADS": "1"} | dict(os.environ)
+        figures = subprocess.check_output(command, env=as_served)
     print(title)
     for name, value, unit, most in json.loads(figures):
         report(f"  {name}", value, unit, at_most=most if len(sizes) == 1 else None)

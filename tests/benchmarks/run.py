@@ -10,6 +10,7 @@ import overhead
 import referee
 import scale
 import strength
+import waiting
 import website
 
 BENCHMARKS = {
@@ -19,6 +20,7 @@ BENCHMARKS = {
     "overhead": overhead.overhead,
     "scale": scale.scale,
     "long-lived": long_lived.long_lived,
+    "waiting": waiting.waiting,
     "website": website.website,
     "kits": kits.kits,
     "cluster": cluster.cluster,

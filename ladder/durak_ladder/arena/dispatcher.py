@@ -88,7 +88,7 @@ class Dispatcher:
         return self._scheduler.in_need(self._ladder.boards, _sides(able), _ids(pending))
 
     def _store(self, lineups: Sequence[Sequence[Row]]) -> list[Fixture]:
-        with self._ladder.changing(republish=()) as db:
+        with self._ladder.changing(is_news=False) as db:
             playing = {version.id for version in versions.playing(db)}  # one may have just left
             fixtures = [
                 matches.schedule(db, lineup, self._settings.match_games)

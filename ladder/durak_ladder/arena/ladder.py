@@ -21,12 +21,12 @@ from durak_ladder.store.versions import Row, label_of
 from durak_referee.errors import ArenaError
 from durak_referee.result import MatchResult
 from durak_referee.text import one_line
-from durak_rules.events import SEAT_COUNTS
 
 _CHANGES = sa.select(schema.ladder.c.changes)
 _COUNT_A_CHANGE = schema.ladder.update().values(changes=schema.ladder.c.changes + 1)
 
 log = logging.getLogger("ladder")
+visitors_log = logging.getLogger("ladder.visitors")
 
 
 class Ladder:
@@ -52,8 +52,8 @@ class Ladder:
         return self._rater.boards
 
     @contextmanager
-    def changing(self, republish: Sequence[int] = SEAT_COUNTS) -> Iterator[sa.Connection]:
-        """A write. `republish` names the boards that it may bear on: if any, it is `news`."""
+    def changing(self, is_news: bool = True) -> Iterator[sa.Connection]:
+        """A write. One that `is_news` wakes the runner."""
         with self._writing:
             with self.store.write() as db:
                 db.execute(_COUNT_A_CHANGE)
@@ -61,7 +61,7 @@ class Ladder:
                     versions.add_house_bots(db)
                 yield db
             self._has_house_bots = True
-        if republish:
+        if is_news:
             self.news.set()
 
     def changes(self, db: sa.Connection) -> int:
@@ -74,7 +74,7 @@ class Ladder:
         No writer waits while it fits, and it is cheap if no rating can have changed.
         """
         if not self._has_house_bots:
-            with self.changing(republish=()):
+            with self.changing(is_news=False):
                 pass
         with self._fitting:
             while not self._try_refit():
@@ -89,7 +89,7 @@ class Ladder:
 
     def finish(self, played: Sequence[tuple[Fixture, MatchResult]]) -> None:
         """Stores any number of matches for the price of one refit."""
-        with self.changing(republish=()) as db:
+        with self.changing(is_news=False) as db:
             for fixture, result in played:
                 if matches.finish(db, fixture, result):
                     db.execute(schema.unrated.insert().values(match_id=fixture.id))
@@ -109,7 +109,7 @@ class Ladder:
             if split_version(bot)[1] is not None and not version.current:
                 raise ArenaError(f"{label_of(version)} is not playing: name the bot alone")
             versions.retire(db, version.bot_id)
-        log.info("%s retired %s", user.name, version.name)
+        visitors_log.info("%s retired %s", user.name, version.name)
 
     def activate(self, user: User, bot: str, most_bots: int) -> Row:
         with self.changing() as db:
@@ -119,7 +119,7 @@ class Ladder:
                 version = next(able, version)
             versions.activate(db, version, most_bots)
             version = versions.find_version(db, label_of(version))
-        log.info("%s activated %s", user.name, label_of(version))
+        visitors_log.info("%s activated %s", user.name, label_of(version))
         return version
 
     def set_disabled(self, name: str, disabled: bool) -> None:
@@ -131,7 +131,7 @@ class Ladder:
 
     def void(self, match_id: int, note: str) -> bool:
         """False if there is no such match, or it was void already."""
-        with self.changing(republish=()) as db:
+        with self.changing(is_news=False) as db:
             if not matches.void(db, match_id, one_line(note)):
                 return False
         self.refit()
@@ -139,7 +139,7 @@ class Ladder:
 
     def remove(self, name: str) -> int:
         """Takes a bot and all its matches out of the ratings. Returns how many matches."""
-        with self.changing(republish=()) as db:
+        with self.changing(is_news=False) as db:
             version = versions.versions_of(db, name)[0]
             if version.name == ANCHOR_BOT:
                 raise ArenaError(f"{ANCHOR_BOT} anchors the ratings, and cannot be removed")
@@ -160,7 +160,7 @@ class Ladder:
                 return True
             self._rater.read(db)
         if self._rater.fit():
-            with self.changing(republish=()) as db:
+            with self.changing(is_news=False) as db:
                 if not self._rater.write(db, changes):
                     # If that fit began later, the next call will do to catch up with it.
                     return fits.fitted(db) >= changes

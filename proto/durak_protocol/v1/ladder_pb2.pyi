@@ -212,6 +212,7 @@ class Rating(_message.Message):
     low: _builtins.float
     high: _builtins.float
     games: _builtins.int
+    """All that it has played, also before it came back."""
     forfeits: _builtins.int
     def __init__(
         self,
@@ -381,7 +382,7 @@ class GetStandingsResponse(_message.Message):
     WAITING_FIELD_NUMBER: _builtins.int
     seats: _builtins.int
     provisional_games: _builtins.int
-    """A version has no rank until it has played this many games on the board."""
+    """A version has no rank until it has played this many games since it last came on the board."""
     waiting: _builtins.bool
     """Too few owners have bots playing to fill a table."""
     @_builtins.property
@@ -432,6 +433,7 @@ class Standing(_message.Message):
     low: _builtins.float
     high: _builtins.float
     games: _builtins.int
+    """All that it has played, also before it came back."""
     forfeit_rate: _builtins.float
     """From 0 to 1."""
     status: _builtins.str

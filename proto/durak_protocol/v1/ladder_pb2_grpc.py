@@ -119,6 +119,7 @@ class LadderServiceServicer:
 
     def Activate(self, request, context):
         """Owner. Makes a version that has qualified the one that plays, and takes it off the bench.
+        A version that comes back is provisional again, and is rated on its fresh games alone.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -55,7 +55,9 @@ class LadderServiceStub:
     Retire: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.RetireRequest, _ladder_pb2.RetireResponse]
     """Owner. Takes a bot off the boards. Its versions and games stay."""
     Activate: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.ActivateRequest, _ladder_pb2.ActivateResponse]
-    """Owner. Makes a version that has qualified the one that plays, and takes it off the bench."""
+    """Owner. Makes a version that has qualified the one that plays, and takes it off the bench.
+    A version that comes back is provisional again, and is rated on its fresh games alone.
+    """
     GetLog: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetLogRequest, _ladder_pb2.GetLogResponse]
     """Owner. What a bot printed in a match that is over."""
     GetStandings: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetStandingsRequest, _ladder_pb2.GetStandingsResponse]
@@ -78,7 +80,9 @@ class LadderServiceAsyncStub(LadderServiceStub):
     Retire: _aio.UnaryUnaryMultiCallable[_ladder_pb2.RetireRequest, _ladder_pb2.RetireResponse]  # type: ignore[assignment]
     """Owner. Takes a bot off the boards. Its versions and games stay."""
     Activate: _aio.UnaryUnaryMultiCallable[_ladder_pb2.ActivateRequest, _ladder_pb2.ActivateResponse]  # type: ignore[assignment]
-    """Owner. Makes a version that has qualified the one that plays, and takes it off the bench."""
+    """Owner. Makes a version that has qualified the one that plays, and takes it off the bench.
+    A version that comes back is provisional again, and is rated on its fresh games alone.
+    """
     GetLog: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetLogRequest, _ladder_pb2.GetLogResponse]  # type: ignore[assignment]
     """Owner. What a bot printed in a match that is over."""
     GetStandings: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetStandingsRequest, _ladder_pb2.GetStandingsResponse]  # type: ignore[assignment]
@@ -122,7 +126,9 @@ class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ladder_pb2.ActivateRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_ladder_pb2.ActivateResponse, _abc.Awaitable[_ladder_pb2.ActivateResponse]]:
-        """Owner. Makes a version that has qualified the one that plays, and takes it off the bench."""
+        """Owner. Makes a version that has qualified the one that plays, and takes it off the bench.
+        A version that comes back is provisional again, and is rated on its fresh games alone.
+        """
 
     @_abc_1.abstractmethod
     def GetLog(

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from durak_cli import options
+from durak_cli import numerics, options
 from durak_cli.standings import say_standings, standings_json, warn_of_groups
 from durak_cli.terminal import note, say_json
 from durak_ladder.ratings.results import Game, Results
@@ -43,6 +43,7 @@ def rate(
 ) -> None:
     """Compute Elo standings from a record file."""
     fixed = _parse_anchor(anchor) if anchor is not None else None
+    numerics.use_one_thread()
     with suppress(MemoryError):  # frees what was read, which leaves room to say so
         return _rate(file, fixed, not no_prior, seats, json)
     # Not an ArenaError: the library that prints those may be too much to load.

@@ -67,7 +67,7 @@ def standings(
         ],
     )
     games = counted(board["provisional_games"], "game")
-    say(f"\nTables of {board['seats']}. A version has a rank after {games}.")
+    say(f"\nTables of {board['seats']}. A new or returning version has a rank after {games}.")
     if board["waiting"]:
         say("This board waits until enough owners have bots to fill a table.")
     return None
@@ -178,6 +178,7 @@ def records(
     from durak_protocol.v1 import ladder_pb2 as pb
 
     with Login.of(server, None, tls_ca, insecure).connected() as (ladder, _):
+        # All at once, or a paused pager would run into the deadline.
         for response in list(ladder.GetRecords(pb.GetRecordsRequest(match=match), CALL_SECONDS)):
             print(printable(response.record))
 

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from durak_cli import options
+from durak_cli import numerics, options
 from durak_cli.server_log import start_logging
 from durak_cli.terminal import indented, note, say
 from durak_ladder.addresses import join_address
@@ -44,6 +44,7 @@ def serve(
     ] = False,
 ) -> None:
     """Host a ladder: take uploads, play matches and keep the standings."""
+    numerics.use_one_thread()
     from durak_ladder.arena.server import open_arena
 
     settings = load_settings(
