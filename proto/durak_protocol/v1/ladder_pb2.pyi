@@ -130,7 +130,7 @@ class SubmitResponse(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     KNOWN_FIELD_NUMBER: _builtins.int
     known: _builtins.bool
-    """The bot had these very files already, so this is that version, with its rating."""
+    """The bot had these very files already, so this is that version, as after Activate."""
     @_builtins.property
     def version(self) -> Global___Version: ...
     def __init__(
