@@ -11,6 +11,7 @@ from dataclasses import asdict
 import grpc
 from support import DURAK, durak, wait_for
 
+from durak_ladder.arena.ladder import Ladder
 from durak_ladder.store import read_bots, users
 from durak_ladder.store.database import Store
 from durak_protocol.v1 import ladder_pb2 as pb
@@ -30,6 +31,12 @@ class Arena:
         self.data.mkdir(exist_ok=True, parents=True)
         lines = [f"{key} = {json.dumps(value)}\n" for key, value in (QUICK | settings).items()]
         (self.data / "arena.toml").write_text("".join(lines))
+
+    def without_search(self):
+        """Its matches would take most of a test's time."""
+        with self.store() as store:
+            Ladder(store).remove("search")
+        return self
 
     def launch(self):
         command = [*DURAK, "serve", "--data", self.data, "--port", 0, "--web-port", 0, *self.flags]

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.xdist_group("ladder commands")
 
 @pytest.fixture(scope="module")
 def arena(tmp_path_factory, sandbox):
-    with Arena(tmp_path_factory.mktemp("ladder"), uploads_per_hour=4) as arena:
+    with Arena(tmp_path_factory.mktemp("ladder"), uploads_per_hour=4).without_search() as arena:
         yield arena
 
 

@@ -94,7 +94,7 @@ def test_a_kit_builds_and_plays_like_greedy(language, tmp_path, greedys_games, s
     assert (folder / kit.file in submitted) == (language == "python")
 
     if language == "go":
-        with Arena(tmp_path) as arena:
+        with Arena(tmp_path).without_search() as arena:
             arena.durak("submit", folder, "--wait", token=arena.add_user("ann"))
             wait_for(lambda: arena.board()["my bot"]["rank"])
             assert arena.board()["my bot"]["forfeit_rate"] == 0

@@ -107,7 +107,7 @@ def test_a_ladder_outlives_its_workers_and_its_scheduler(tmp_path, sandbox):
     settings = {"rest_games": 10**6, "rest_margin": 0}
     with (
         Cluster(tmp_path) as cluster,
-        Arena(tmp_path, "--cluster", cluster.address, **settings) as arena,
+        Arena(tmp_path, "--cluster", cluster.address, **settings).without_search() as arena,
     ):
         first = cluster.add_worker("one")
         cluster.add_worker("two")

@@ -12,7 +12,6 @@ from hosting import Arena
 from ladders import add_bot, result_of, schedule
 from support import durak, is_running, sdk_bot, wait_for, write_bot
 
-from durak_ladder.arena.ladder import Ladder
 from durak_ladder.store import read_matches, versions
 from durak_protocol.v1 import ladder_pb2 as pb
 from durak_referee.result import Cause, Fault
@@ -42,12 +41,6 @@ def enter(arena, folder, name, body="", before=""):
     return arena.upload(arena.add_user(name), bot)
 
 
-def leave_out_search(arena):
-    """Its matches are long enough to blur whom a test is waiting for."""
-    with arena.store() as store:
-        Ladder(store).remove("search")
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("where", ["here", "on a cluster"])
 def test_a_sleeper_holds_nobody_up_and_the_organiser_can_end_its_match(tmp_path, where):
@@ -56,9 +49,7 @@ def test_a_sleeper_holds_nobody_up_and_the_organiser_can_end_its_match(tmp_path,
         if where == "on a cluster":
             cluster = stack.enter_context(Cluster(tmp_path))
             flags, host = [*flags, "--cluster", cluster.address], cluster.add_worker("one")
-        arena = Arena(tmp_path, *flags, **PATIENT)
-        leave_out_search(arena)
-        stack.enter_context(arena)
+        arena = stack.enter_context(Arena(tmp_path, *flags, **PATIENT).without_search())
         host = host or arena.process
 
         def next_match():
@@ -94,7 +85,7 @@ def test_slow_uploads_make_way_for_a_quick_one_and_qualify_later(tmp_path):
     gate = tmp_path / "gate"
     waits = f"while not os.path.exists({str(gate)!r}): time.sleep(0.1)"
     slow = [f"slow{number}" for number in range(5)]
-    with Arena(tmp_path, "--no-sandbox", provisional_games=0, **PATIENT) as arena:
+    with Arena(tmp_path, sandbox=False, provisional_games=0, **PATIENT).without_search() as arena:
         for name in slow:
             enter(arena, tmp_path, name, waits)
         enter(arena, tmp_path, "quick")
@@ -118,7 +109,7 @@ def test_a_bot_does_not_qualify_on_its_rivals_forfeits(tmp_path):
     breaks_greedy = "import os, sys\nif 'greedy' in sys.orig_argv: os._exit(1)"
     folder = write_bot(tmp_path / "site/sitecustomize.py", breaks_greedy).parent
     env = os.environ | {"PYTHONPATH": str(folder)}
-    with Arena(tmp_path, "--no-sandbox", env=env, provisional_games=0) as arena:
+    with Arena(tmp_path, "--no-sandbox", env=env, provisional_games=0).without_search() as arena:
         version = arena.qualify(arena.add_user("ann"), sdk_bot(tmp_path / "bot.py"))
     assert version.state == "failed" and "the ladder could not play it" in version.reason
     assert "its rival failed: did not start" in arena.log
@@ -146,14 +137,12 @@ def test_a_mixed_field_is_rated_and_only_the_guilty_forfeit(tmp_path, sandbox):
     field = {
         "honest": {},
         "ponders": {"before": "subprocess.Popen(['sh', '-c', 'while :; do :; done'])"},
-        "late": {"before": "time.sleep(3)"},
+        "late": {"before": "time.sleep(2.5)"},
         "rare": {"body": f"if {rated} and turn.bout == 3 and turn.trump_card < 32: os.abort()"},
         "hangs": {"body": f"if turn.game_id == 7: {ASLEEP}"},
         "broken": {"body": f"if {rated}: os.abort()"},
     }
-    arena = Arena(tmp_path, bank_ms=1500, jobs=2, provisional_games=36)
-    leave_out_search(arena)
-    with arena:
+    with Arena(tmp_path, bank_ms=1500, jobs=2, provisional_games=36).without_search() as arena:
         for name, source in field.items():
             enter(arena, tmp_path, name, **source)
         wait_for(lambda: all(arena.board().get(n, {}).get("games", 0) >= 36 for n in field), 250)

@@ -117,7 +117,7 @@ def test_a_copy_that_fails_changes_neither_side(tmp_path, url, monkeypatch):
 
 @slow
 def test_a_copied_ladder_plays_on_and_its_backup_is_a_folder_on_sqlite(tmp_path, url):
-    arena, backup = Arena(tmp_path, sandbox=False), tmp_path / "backup"
+    arena, backup = Arena(tmp_path, sandbox=False).without_search(), tmp_path / "backup"
     fill(arena.data)
     with arena:
         assert "server is running" in durak("copy-db", url, "--data", arena.data, status=1).stderr

@@ -38,7 +38,7 @@ def finished(arena):
 
 @pytest.mark.slow
 def test_twenty_kills_under_load_lose_nothing(tmp_path, sandbox):
-    rng, arena = Random(20), Arena(tmp_path, uploads_per_hour=1000, **BUSY)
+    rng, arena = Random(20), Arena(tmp_path, uploads_per_hour=1000, **BUSY).without_search()
     acknowledged, seen, families = [], {}, []
 
     def upload(token, number, delay):
@@ -60,6 +60,8 @@ def test_twenty_kills_under_load_lose_nothing(tmp_path, sandbox):
             uploader = threading.Thread(target=upload, args=(token, number, delay))
             uploader.start()
             time.sleep(moment)
+            if number % 3 == 0:  # and some just after an acknowledgement
+                uploader.join()
             seen |= {match.id: match for match in arena.matches()}
         families += psutil.Process(arena.process.pid).children(recursive=True)
         arena.process.kill()
@@ -87,7 +89,7 @@ def test_twenty_kills_under_load_lose_nothing(tmp_path, sandbox):
 
 @pytest.mark.slow
 def test_a_disk_that_takes_no_more_holds_the_ladder_up_and_costs_no_game(tmp_path, sandbox):
-    with Arena(tmp_path, **BUSY) as arena:
+    with Arena(tmp_path, **BUSY).without_search() as arena:
         token = arena.add_user("ann")
         wait_for(lambda: finished(arena))
         # Writes past the first kilobytes of any file fail, so the database can take nothing.
@@ -118,7 +120,7 @@ def test_a_broken_sandbox_refuses_uploads_and_costs_no_game(tmp_path, sandbox):
     script = f'#!/bin/sh\n[ -e {broken} ] && exit 1\nexec {shutil.which("bwrap")} "$@"\n'
     write_bot(tmp_path / "bin/bwrap", script).chmod(0o755)
     env = os.environ | {"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
-    with Arena(tmp_path, env=env, **BUSY) as arena:
+    with Arena(tmp_path, env=env, **BUSY).without_search() as arena:
         token = arena.add_user("ann")
         arena.qualify(token, sdk_bot(tmp_path / "bot.py"))
         broken.touch()

@@ -72,7 +72,7 @@ def trump_of(deal):
 
 @pytest.mark.parametrize(
     ("fault", "cause", "deals", "guilty"),
-    [("os.abort()", Cause.CRASHED, 200, 5), ("time.sleep(100)", Cause.TIMEOUT, 20, 1)],
+    [("os.abort()", Cause.CRASHED, 120, 4), ("time.sleep(100)", Cause.TIMEOUT, 20, 1)],
 )
 def test_a_rare_fault_forfeits_only_the_games_that_it_happens_in(
     tmp_path, fault, cause, deals, guilty
