@@ -1,5 +1,6 @@
 """A ladder of 5,000 versions, 300 of them playing."""
 
+import gc
 import json
 import os
 import statistics
@@ -83,6 +84,7 @@ def measure(folder, seats):
     ladder = Ladder(Store(folder))
     scheduler = Scheduler(Settings(seats=(seats,), rest_margin=0, rest_games=10**9))
     start_up = timed(ladder.refit)
+    gc.freeze()  # as the server does once it is open
 
     def choose():
         with ladder.store.read() as db:

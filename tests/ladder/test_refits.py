@@ -140,6 +140,23 @@ def test_the_rows_of_old_versions_are_rewritten_only_once_they_have_drifted(ladd
         ]
 
 
+def test_drifted_rows_that_one_refit_leaves_are_written_by_the_next(ladder, monkeypatch):
+    monkeypatch.setattr(pool, "KEPT", 1)
+    for content in "1234":
+        add_bot(ladder, "ann", "a", content)
+        play(ladder, "a", "random", games=24)
+    play(ladder, "random", "greedy")
+    monkeypatch.setattr(rater, "RETIRED_LAG", 0.001)
+    monkeypatch.setattr(rater, "RETIRED_AT_ONCE", 1)
+    before = states(ladder, "a")
+    play(ladder, "random", "greedy")
+    rewritten = []
+    for _ in range(4):
+        rewritten.append(sum(a != b for a, b in zip(before, states(ladder, "a"), strict=True)))
+        ladder.refit()
+    assert rewritten == [2, 3, 4, 4]
+
+
 def test_a_ladder_of_the_second_schema_opens_whole(ladder):
     ann = add_bot(ladder, "ann", "a", "one")
     play(ladder, "a", "greedy", games=24)

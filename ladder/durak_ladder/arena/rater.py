@@ -1,5 +1,6 @@
 """Follows a ladder's matches, and works out which stored ratings are out of date."""
 
+import math
 from collections.abc import Mapping
 
 import sqlalchemy as sa
@@ -14,6 +15,8 @@ from durak_rules.events import SEAT_COUNTS
 # row of a version that retired long ago may lag.
 LAG = 0.001
 RETIRED_LAG = 0.5
+# One match of the anchor can move them all. Those past this many wait for the following refits.
+RETIRED_AT_ONCE = 200
 
 
 class Rater:
@@ -25,6 +28,7 @@ class Rater:
         self._bookmark: Bookmark | None = None
         self._stale: set[int] = set()  # the boards that lag their ledgers
         self._unwritten: set[int] = set()  # the boards that the stored rows may lag
+        self._behind: set[int] = set()  # the boards that they will lag after the next write
         self._stored: dict[tuple[int, int], Rated] = {}
         self._stored_fit: int | None = None  # the fit that `_stored` is from
         self._edits: dict[tuple[int, int], Rated | None] = {}
@@ -32,7 +36,8 @@ class Rater:
 
     def read(self, db: sa.Connection) -> None:
         self._roster, self._unrated = fits.roster(db), fits.unrated_entries(db)
-        if (fitted := fits.fitted(db)) != self._stored_fit:
+        self._is_sole_writer = (fitted := fits.fitted(db)) == self._stored_fit
+        if not self._is_sole_writer:
             self._stored, self._stored_fit = fits.stored(db), fitted
             self._unwritten = set(SEAT_COUNTS)
         # Without a bookmark, a read that fails half way is followed by one of everything.
@@ -56,12 +61,20 @@ class Rater:
         rows = {seats: boards[seats].rows() for seats in self._unwritten}
         self._history = [(match, v, rows[seats].get(v)) for match, seats, v in self._unrated]
         self._edits = {(n, v): None for n, v in self._stored if n in rows and v not in rows[n]}
+        drifted = []
         for seats, board_rows in rows.items():
             exact = boards[seats].exact
             for version_id, row in board_rows.items():
-                lag = LAG if version_id in exact else RETIRED_LAG
-                if _differs(row, self._stored.get((seats, version_id)), lag):
+                drift = _drift(row, self._stored.get((seats, version_id)))
+                if drift == math.inf or (drift > LAG and version_id in exact):
                     self._edits[seats, version_id] = row
+                elif drift > RETIRED_LAG:
+                    drifted.append((drift, seats, version_id))
+        drifted.sort(reverse=True)
+        # An organiser's command has no following refit.
+        most = RETIRED_AT_ONCE if self._is_sole_writer else len(drifted)
+        self._edits |= {(seats, v): rows[seats][v] for _, seats, v in drifted[:most]}
+        self._behind = {seats for _, seats, _ in drifted[most:]}
         if not self._edits and not self._history:
             self._unwritten = set()
         return bool(self._unwritten)
@@ -83,14 +96,15 @@ class Rater:
                 self._stored[key] = row
             else:
                 del self._stored[key]
-        self._stored_fit, self._unwritten = changes, set()
+        self._stored_fit, self._unwritten = changes, self._behind
 
     def _add(self, seats: int, sums_by_id: dict[int, bytes]) -> None:
         self._stale.add(seats)
         self._ledgers[seats].add(sums_by_id)
 
 
-def _differs(new: Rated, old: Rated | None, lag: float) -> bool:
+def _drift(new: Rated, old: Rated | None) -> float:
+    """In Elo. Infinite if more than the rating has changed."""
     if old is None or new[2:] != old[2:]:
-        return True
-    return abs(new.elo - old.elo) > lag or abs(new.margin - old.margin) > lag
+        return math.inf
+    return max(abs(new.elo - old.elo), abs(new.margin - old.margin))
