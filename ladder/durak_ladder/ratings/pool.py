@@ -12,7 +12,7 @@ from durak_ladder.ratings.sample import Floats, Indexes, Sample, total
 from durak_ladder.ratings.sparse import sparse_step
 
 # Those who played last join the bots that must be compared, up to this many in all.
-KEPT = 400
+KEPT = 300
 
 
 class Totals(NamedTuple):
