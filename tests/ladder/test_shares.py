@@ -59,9 +59,10 @@ def test_a_slow_match_under_way_counts_against_the_slow_bot_alone():
 
 def test_an_overrun_counts_against_all_at_the_table_but_a_house_bot_of_known_pace():
     shares, sly, other = Shares(60), Version(1, 1), Version(2, 2)
-    shares.note_pace(HOUSE[0], BotReport(awaited_seconds=0.1), games=60)
-    under_way = [([sly, *HOUSE], 11.0)]
-    assert shares.quick([sly, other, *HOUSE], under_way, 10) == [other, HOUSE[0]]
+    untried = Version(103, 0, "search", True)
+    shares.note_pace(HOUSE[1], BotReport(awaited_seconds=0.1), games=60)
+    under_way = [([sly, untried, *HOUSE], 11.0)]
+    assert shares.quick([sly, other, untried, *HOUSE], under_way, 10) == [other, *HOUSE]
 
 
 def test_no_upload_sits_out_for_a_house_bot():

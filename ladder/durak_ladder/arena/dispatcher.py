@@ -37,7 +37,7 @@ class Dispatcher:
             able = [v for v in versions.playing(db) if sandbox_works or v.is_house]
         interrupted = [match for match in interrupted if sandbox_works or is_house_only(match)]
         if uploads:
-            needs = self._needs(able, [lineup for lineup, _ in slots.matches()])
+            needs = self._needs(able, slots.matches())
             self._shares.catch_up([*uploads, *in_need(able, needs)])
         self._qualifying.fill(uploads)
 
@@ -72,20 +72,24 @@ class Dispatcher:
         under_way = [*running, *((fixture.versions, 0.0) for fixture in starting)]
         chosen: list[list[Row]] = []
         while len(chosen) < count:
-            pending = [lineup for lineup, _ in under_way]
-            needs = self._needs(able, pending)
+            needs, before = self._needs(able, under_way), len(chosen)
             if not spare:
                 self._shares.catch_up(in_need(able, needs))
-            fair = self._shares.within_share(able, needs, under_way)
-            ids = self._scheduler.choose(self._ladder.boards, _sides(fair), _ids(pending))
-            if ids is None:
+            # Needs only shrink meanwhile, so they are looked up again only when no match is found.
+            while len(chosen) < count and (lineup := self._choose(able, needs, under_way)):
+                chosen.append(lineup)
+                under_way.append((lineup, 0.0))
+            if len(chosen) == before:
                 break
-            chosen.append([version for version in fair if version.id in ids])
-            under_way.append((chosen[-1], 0.0))
         return self._store(chosen) if chosen else []
 
-    def _needs(self, able: Sequence[Row], pending: Sequence[Sequence[Row]]) -> Needs:
-        return self._scheduler.in_need(self._ladder.boards, _sides(able), _ids(pending))
+    def _choose(self, able: Sequence[Row], needs: Needs, under_way: UnderWay) -> list[Row]:
+        fair = self._shares.within_share(able, needs, under_way)
+        ids = self._scheduler.choose(self._ladder.boards, _sides(fair), _ids(under_way)) or ()
+        return [version for version in fair if version.id in ids]
+
+    def _needs(self, able: Sequence[Row], under_way: UnderWay) -> Needs:
+        return self._scheduler.in_need(self._ladder.boards, _sides(able), _ids(under_way))
 
     def _store(self, lineups: Sequence[Sequence[Row]]) -> list[Fixture]:
         with self._ladder.changing(is_news=False) as db:
@@ -104,5 +108,5 @@ def _sides(able: Sequence[Row]) -> dict[int, int]:
     return {version.id: side_of(version) for version in able}
 
 
-def _ids(lineups: Sequence[Sequence[Row]]) -> list[tuple[int, ...]]:
-    return [tuple(version.id for version in lineup) for lineup in lineups]
+def _ids(under_way: UnderWay) -> list[tuple[int, ...]]:
+    return [tuple(version.id for version in lineup) for lineup, _ in under_way]

@@ -11,7 +11,7 @@ from durak_referee.result import BotReport
 LEAD_SECONDS = 20.0
 """How far a side may get ahead of the least served, besides one match of that one's."""
 
-UnderWay = Iterable[tuple[Sequence[Row], float]]
+UnderWay = Sequence[tuple[Sequence[Row], float]]
 """The versions of each running match, and for how many seconds it has run."""
 Needs = Mapping[int, set[int]]
 """By table size, the ids of the versions that need games."""
@@ -50,23 +50,23 @@ class Shares:
 
     def within_share(self, able: Sequence[Row], needs: Needs, under_way: UnderWay) -> list[Row]:
         """Who may be in the next match."""
-        taking = self._taking(under_way)
-        leads = {side_of(version): self.lead_of(version) for version in able}
-        for version in able:
-            if version.name != ANCHOR_BOT:
-                leads[side_of(version)] += taking[version.id]
+        sides = {version.id: side_of(version) for version in able}
+        leads = {side: self._lead[side] for side in sides.values()}
+        for version_id, seconds in self._taking(under_way).items():
+            if version_id in sides:
+                leads[sides[version_id]] += seconds
+        claimants = {version.id for version in _claimants(in_need(able, needs))}
         waiting = [
-            (leads[side_of(version)], seats, self._pace[version.id])
-            for version in _claimants(in_need(able, needs))
+            (leads[sides[version_id]], seats, self._pace[version_id])
             for seats, ids in needs.items()
-            if version.id in ids
+            for version_id in ids & claimants
         ]
         if not waiting:
             return []
         least, seats, pace = min(waiting)
         # With its pace, slow bots still meet each other. Its table must also be filled.
         most = max(least + LEAD_SECONDS + pace, sorted(leads.values())[seats - 1])
-        return [version for version in able if leads[side_of(version)] <= most]
+        return [version for version in able if leads[sides[version.id]] <= most]
 
     def _taking(self, under_way: UnderWay) -> defaultdict[int, float]:
         """By version, a guess at the running matches. An overrun may be anybody's doing."""
@@ -76,12 +76,14 @@ class Shares:
             for version, pace in zip(lineup, paces, strict=True):
                 is_steady = version.is_house and pace > 0
                 overrun = 0.0 if is_steady else seconds - 2 * (sum(paces) - pace)
-                taking[version.id] += max(pace, overrun)
+                if version.name != ANCHOR_BOT:
+                    taking[version.id] += max(pace, overrun)
         return taking
 
 
 def in_need(able: Sequence[Row], needs: Needs) -> list[Row]:
-    return [version for version in able if any(version.id in ids for ids in needs.values())]
+    ids = set[int]().union(*needs.values())
+    return [version for version in able if version.id in ids]
 
 
 def _claimants(waiting: Sequence[Row]) -> Sequence[Row]:
