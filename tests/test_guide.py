@@ -13,7 +13,7 @@ from support import TESTS
 def test_the_guide_leads_to_a_proven_improvement_on_a_ladder(tmp_path, sandbox):
     page = (TESTS.parent / "docs/improving-a-bot.md").read_text()
     script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
-    with Arena(tmp_path) as arena:
+    with Arena(tmp_path).without_search() as arena:
         env = os.environ | {
             "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
             "DURAK_SERVER": arena.server,

@@ -77,7 +77,7 @@ def check_viewer(page, game):
 
 
 def test_an_author_uploads_a_bot_and_watches_one_of_its_games(sandbox, open_page, tmp_path):
-    with Arena(tmp_path) as arena:
+    with Arena(tmp_path).without_search() as arena:
         page = open_page(f"{arena.site}/")
         page.get_by_role("link", name="My bots").click()
         page.get_by_label("Token").fill(arena.add_user("ann"))
