@@ -1,24 +1,42 @@
 PYTHON ?= python3
+# One more than two cores take, as many tests wait for other processes.
+WORKERS ?= 3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 PACKAGES := proto referee clients/python/durak_client clients/cli ladder
 
-.PHONY: demo setup test test-slow test-kits lint format stubs bench
+.PHONY: demo setup test test-slow test-kits test-interpreted lint format stubs bench
 
 demo: setup
 	$(BIN)/durak tournament
 
 setup: .venv/installed
+	@$(BIN)/python hatch_build.py
 	@$(BIN)/python -m compileall -q $(PACKAGES)
 
+# numpy's idle threads would spin on the cores that the other tests need.
+test test-slow test-kits test-interpreted: export OPENBLAS_NUM_THREADS = 1
+
 test: setup .venv/installed-dev
-	$(BIN)/pytest -n 2 -m "not slow and not kits"
+	$(BIN)/pytest -n $(WORKERS) -m "not slow and not kits"
 
 test-slow: setup .venv/installed-dev
-	$(BIN)/pytest -n 2 -m slow
+	$(BIN)/pytest -n $(WORKERS) -m slow
 
 test-kits: setup .venv/installed-dev
-	PATH="$(CURDIR)/$(BIN):$$PATH" pytest -n 2 -m kits
+	PATH="$(CURDIR)/$(BIN):$$PATH" pytest -n $(WORKERS) -m kits
+
+# From a copy without binaries, so that whatever else uses this checkout stays compiled.
+# Tests of a bot's strength take long, and do not depend on the form.
+COPY := build/interpreted
+test-interpreted: export PYTHONPATH = $(CURDIR)/$(COPY)/referee:$(CURDIR)/$(COPY)/clients/python
+test-interpreted: .venv/installed-dev
+	rm -rf $(COPY) && mkdir -p $(COPY)
+	tar -cf - --exclude='*.so' referee clients/python/durak_client | tar -xf - -C $(COPY)
+	$(BIN)/durak --version | grep -F '(interpreted)'
+	$(BIN)/pytest -n $(WORKERS) -m "not slow and not kits" -k "not outscores and not brute_force" \
+		$(COPY)/referee/durak_rules tests/rules tests/client tests/referee/test_wire*.py \
+		tests/released/test_released.py::test_a_tournament_ends_with_the_same_games_and_standings
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -41,7 +59,9 @@ bench: setup .venv/installed-dev
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Durak Arena needs Python 3.11 or later: run make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(PIP) install --quiet -c constraints.txt -e .
+	$(PIP) install --quiet -c constraints.txt cython hatchling
+	@echo "Installing. The first compile takes a minute or two on two cores; DURAK_INTERPRETED=1 skips it."
+	$(PIP) install --quiet -c constraints.txt --no-build-isolation -e .
 	@touch $@
 
 .venv/installed-dev: .venv/installed requirements-dev.txt

@@ -2,10 +2,15 @@ import os
 import signal
 
 import pytest
+from hypothesis import settings
 from support import lacking
 
-from durak_referee.sandbox.doctor import diagnose
+from durak_referee.doctor import diagnose
 from durak_referee.spec import Sandbox
+
+# Every run tries the same examples, however busy the machine is.
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -16,8 +21,9 @@ def no_personal_settings(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def ctrl_c_works():
-    """A shell's background job ignores it, and so would the commands that the tests interrupt."""
+def ctrl_c_and_ctrl_z_work():
+    """A shell's background job ignores them, and so would the commands that the tests interrupt."""
+    signal.signal(signal.SIGTSTP, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 

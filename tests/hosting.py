@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import time
 from contextlib import closing, contextmanager
 from dataclasses import asdict
@@ -24,6 +25,8 @@ QUICK = {"seats": [2], "match_games": 12, "provisional_games": 12, "rest_games":
 class Arena:
     file_limit = None
     """Set before the start, the soft and the hard limit on open files."""
+    prelude = None
+    """Set before the start, Python that the server runs first."""
 
     def __init__(self, folder, *flags, env=None, **settings):
         self.data, self.output = folder / "arena data", folder / "serve.log"
@@ -32,14 +35,26 @@ class Arena:
         lines = [f"{key} = {json.dumps(value)}\n" for key, value in (QUICK | settings).items()]
         (self.data / "arena.toml").write_text("".join(lines))
 
-    def without_search(self):
+    def without_search(self, url=""):
         """Its matches would take most of a test's time."""
-        with self.store() as store:
+        with self.store(url) as store:
             Ladder(store).remove("search")
         return self
 
     def launch(self):
-        command = [*DURAK, "serve", "--data", self.data, "--port", 0, "--web-port", 0, *self.flags]
+        main = f"{self.prelude}; from durak_cli.main import main; main()"
+        program = [sys.executable, "-c", main] if self.prelude else DURAK
+        command = [
+            *program,
+            "serve",
+            "--data",
+            self.data,
+            "--port",
+            0,
+            "--web-port",
+            0,
+            *self.flags,
+        ]
         if self.file_limit:
             command = ["sh", "-c", f'ulimit -n {self.file_limit} && exec "$@"', "sh", *command]
         with self.output.open("w") as file:
@@ -67,8 +82,8 @@ class Arena:
     def log(self):
         return self.output.read_text()
 
-    def store(self):
-        return closing(Store(self.data, create=True))
+    def store(self, url=""):
+        return closing(Store(self.data, create=True, url=url))
 
     @contextmanager
     def db(self):

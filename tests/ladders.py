@@ -22,7 +22,7 @@ def states(ladder, name, viewer=None):
 def add_bot(ladder, owner, name, content="", failure=None, most=3):
     """Adds a version, and lets it qualify or fail."""
     with ladder.changing() as db:
-        known = owner in [row[0] for row in users.list_users(db)]
+        known = owner in [account.name for account in users.list_users(db)]
         token = users.replace_token(db, owner) if known else users.add_user(db, owner)
         user = users.authenticate(db, token)
         upload = Upload(name, f"{name}-{content}", ["bot.py"], 10)

@@ -54,6 +54,11 @@ class Postgres:
         query(self.url("postgres"), f"CREATE DATABASE {name}")
         return self.url(name)
 
+    def emptied_database(self):
+        """Always the same one, which is much quicker than a new one."""
+        query(self.url("postgres"), "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        return self.url("postgres")
+
 
 def query(url, statement):
     import psycopg

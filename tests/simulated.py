@@ -7,10 +7,11 @@ import numpy as np
 from durak_ladder.arena.board import Board
 from durak_ladder.arena.ledger import Ledger
 from durak_ladder.arena.scheduler import Scheduler
-from durak_ladder.arena.settings import Settings
-from durak_ladder.losses import WHOLE_LOSS
-from durak_ladder.store.fits import Roster
+from durak_ladder.ratings.losses import WHOLE_LOSS
+from durak_ladder.settings import Settings
+from durak_ladder.store.fits import Listing
 
+DEFAULTS = Settings()
 ANCHOR, GAMES, SLOTS = 1, 60, 4
 
 
@@ -47,9 +48,9 @@ def history(seats, versions, playing, seed=0, contemporaries=True, matches_each=
     return matches, field
 
 
-def roster_of(playing, fresh_after=None, provisional_games=Settings.provisional_games):
+def listing_of(playing, fresh_after=None, provisional_games=DEFAULTS.provisional_games):
     listed = frozenset(playing)
-    return Roster(ANCHOR, listed, listed, dict(fresh_after or {}), provisional_games)
+    return Listing(ANCHOR, listed, listed, dict(fresh_after or {}), provisional_games)
 
 
 class Simulated:
@@ -70,7 +71,7 @@ class Simulated:
         self.ledger.start_afresh(self.fresh_after)
         if played:
             self.ledger.add(played)
-        self.board = Board(self.ledger, roster_of(self.playing, self.fresh_after), self.board)
+        self.board = Board(self.ledger, listing_of(self.playing, self.fresh_after), self.board)
 
     def play_until(self, enough=lambda: False):
         """Or until the ladder rests."""
@@ -86,10 +87,10 @@ class Simulated:
             self.matches += len(lineups)
 
     def is_ranked(self, version):
-        return self.board.fresh_games(version) >= Settings.provisional_games
+        return self.board.fresh_games(version) >= DEFAULTS.provisional_games
 
     def are_settled(self, versions):
-        return all(self.board.rating_of(v)[1] <= Settings.rest_margin for v in versions)
+        return all(self.board.rating_of(v)[1] <= DEFAULTS.rest_margin for v in versions)
 
     def error_of(self, version):
         """How far its Elo is above the truth, and its margin."""

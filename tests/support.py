@@ -7,6 +7,7 @@ import subprocess
 import sys
 import textwrap
 import time
+from itertools import islice
 from pathlib import Path
 
 import psutil
@@ -74,3 +75,9 @@ def lacking(reason):
 
 def need_tool(name, install):
     return shutil.which(name) or lacking(f"{name} is not installed: {install}")
+
+
+def owed_ids(player):
+    """The ids of the turns that a dealer's player has yet to answer, found from the newest back."""
+    ids = (id for id in range(len(player.asked), 0, -1) if type(player.asked[id - 1]) is not int)
+    return list(islice(ids, player.owed))[::-1]

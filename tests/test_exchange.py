@@ -1,4 +1,4 @@
-"""The exchange in docs/other-languages.md is what a real run sends, apart from the clock.
+"""The exchange in docs/protocol.md is what a real run sends, apart from the clock.
 
 Run this file to print the exchange afresh.
 """
@@ -43,7 +43,7 @@ def steady(text):
 
 
 def test_the_documented_exchange_is_a_real_one(tmp_path):
-    page = (TESTS.parent / "docs/other-languages.md").read_text()
+    page = (TESTS.parent / "docs/protocol.md").read_text()
     assert steady(page.split("```text")[1].split("```")[0]) == steady(exchange(tmp_path))
 
 

@@ -20,7 +20,12 @@ def test_the_guide_leads_to_a_proven_improvement_on_a_ladder(tmp_path, sandbox):
             "DURAK_TOKEN": arena.add_user("ann"),
         }
         done = subprocess.run(
-            ["sh", "-e", "-c", script], cwd=tmp_path, env=env, capture_output=True, text=True
+            ["sh", "-e", "-c", script],
+            cwd=tmp_path,
+            env=env,
+            input="q\n",  # leaves `durak play`
+            capture_output=True,
+            text=True,
         )
     assert done.returncode == 0, done.stderr
     assert "Passed (H1)" in done.stdout and "mine@1 has qualified" in done.stdout

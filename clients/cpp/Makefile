@@ -22,13 +22,16 @@ build/bot: $(OBJECTS)
 build/%.o: src/%.cc $(STUBS:=.h)
 	$(CXX) $(FLAGS) $(CXXFLAGS) -fdebug-prefix-map="$$PWD"=. -MMD -MP -c -o $@ $<
 
+# NDEBUG takes protobuf's own assertions out of the parser. Yours stay.
 $(STUBS:=.o): %.o: %.cc
-	$(CXX) $(FLAGS) -O2 -c -o $@ $<
+	$(CXX) $(FLAGS) -O2 -DNDEBUG -c -o $@ $<
 
+# On the wire, a message is the same as its bytes. So a batch's turns can stay encoded until needed.
 $(STUBS:=.cc) $(STUBS:=.h) &: proto/referee.proto | toolchain
 	mkdir -p build/gen
-	protoc -Iproto --cpp_out=build/gen --grpc_out=build/gen \
-	  --plugin=protoc-gen-grpc="$$(command -v grpc_cpp_plugin)" $<
+	sed 's/repeated Turn turns/repeated bytes turns/' $< >build/gen/referee.proto
+	protoc -Ibuild/gen --cpp_out=build/gen --grpc_out=build/gen \
+	  --plugin=protoc-gen-grpc="$$(command -v grpc_cpp_plugin)" referee.proto
 
 toolchain:
 	@$(call need,$(firstword $(CXX)),g++)

@@ -1,6 +1,6 @@
 export CGO_ENABLED := 0
 
-STUBS := pb/referee.pb.go pb/referee_grpc.pb.go
+STUBS := pb/referee.pb.go pb/referee_grpc.pb.go pb/referee_vtproto.pb.go
 OPTIONS := paths=source_relative,Mreferee.proto=bot/pb
 
 # The plugins run on this machine, whatever GOOS and GOARCH the bot is built for.
@@ -25,10 +25,11 @@ format: toolchain
 clean:
 	rm -rf bot pb
 
-pb/%.pb.go pb/%_grpc.pb.go: proto/%.proto go.mod | toolchain
+pb/%.pb.go pb/%_grpc.pb.go pb/%_vtproto.pb.go: proto/%.proto go.mod | toolchain
 	@$(call need,protoc,protoc (Debian: protobuf-compiler; Homebrew: protobuf))
 	mkdir -p pb
-	protoc -I proto $(call plugin,go) $(call plugin,go-grpc) $<
+	protoc -I proto $(call plugin,go) $(call plugin,go-grpc) \
+		$(call plugin,go-vtproto) --go-vtproto_opt=features=unmarshal $<
 
 toolchain:
 	@$(call need,go,Go 1.26 or later)

@@ -9,7 +9,7 @@ import "bot/pb"
 func choose(turn *pb.Turn) *pb.Move {
 	best, lowest := turn.LegalMoves[len(turn.LegalMoves)-1], 1000
 	for _, move := range turn.LegalMoves {
-		if len(move.Cards) != 1 {
+		if move.Kind != pb.MoveKind_MOVE_KIND_PLAY || len(move.Cards) != 1 {
 			continue
 		}
 		card := move.Cards[0] // card/4 is the rank, and card%4 the suit.

@@ -15,6 +15,8 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/encoding"
+	"google.golang.org/grpc/mem"
 	"google.golang.org/protobuf/proto"
 
 	"bot/pb"
@@ -22,8 +24,8 @@ import (
 
 const (
 	revision = 1
-	// Enough to fill the messages. With more, the referee's games outgrow the processor's cache.
-	tables = 384
+	rules    = "podkidnoy"
+	tables   = 1024
 	// Time is added only for answers that have arrived, so a slow batch is answered in parts.
 	replyEvery = 20 * time.Millisecond
 	// Even a resignation at every table then fits one message.
@@ -60,7 +62,8 @@ func play(target, token string) error {
 		return err
 	}
 	defer conn.Close()
-	stream, err := pb.NewRefereeServiceClient(conn).Play(context.Background())
+	stream, err := pb.NewRefereeServiceClient(conn).Play(context.Background(),
+		grpc.ForceCodecV2(codec{encoding.GetCodecV2("proto")}))
 	if err != nil {
 		return err
 	}
@@ -88,10 +91,24 @@ func play(target, token string) error {
 		if err != nil {
 			return err
 		}
+		if welcome := response.GetWelcome(); welcome != nil && welcome.Rules != rules {
+			return fmt.Errorf("it plays by the rules %q, and this bot knows only %q. "+
+				"Use a referee that plays those, or start from a newer kit with `durak new`",
+				welcome.Rules, rules)
+		}
 		if turns := response.GetBatch().GetTurns(); len(turns) > 0 {
 			batches <- turns
 		}
 	}
+}
+
+// codec reads with the parser that vtprotobuf generates, which is faster than the default one.
+type codec struct{ encoding.CodecV2 }
+
+func (codec) Unmarshal(data mem.BufferSlice, response any) error {
+	buffer := data.MaterializeToBuffer(mem.DefaultBufferPool())
+	defer buffer.Free()
+	return response.(*pb.PlayResponse).UnmarshalVT(buffer.ReadOnlyData())
 }
 
 // answerAll answers one batch, in several replies if it is slow.

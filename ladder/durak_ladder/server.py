@@ -8,15 +8,17 @@ from typing import NamedTuple
 
 import grpc
 
-from durak_ladder.addresses import is_loopback
 from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.runner import Runner
 from durak_ladder.arena.service import LadderService
-from durak_ladder.arena.settings import Settings
-from durak_ladder.executor import cores, open_executor
+from durak_ladder.executors import open_executor
+from durak_ladder.executors.here import cores
 from durak_ladder.network import rpc
+from durak_ladder.network.addresses import is_loopback
+from durak_ladder.network.listening import listen
 from durak_ladder.network.thread import in_background
+from durak_ladder.settings import DEFAULT_WEB_PORT, Settings
 from durak_ladder.store.database import Store
 from durak_ladder.web import serving as web
 from durak_ladder.web.app import make_app
@@ -39,9 +41,10 @@ def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
         stack.enter_context(store.serving())
         ladder = Ladder(store)
         intake = Intake(ladder, settings)
-        rpc_listeners = stack.enter_context(rpc.listen(settings.host, settings.port))
+        rpc_listeners = stack.enter_context(listen(settings.host, [settings.port], "--port"))
         port = rpc_listeners[0].getsockname()[1]
-        listener = stack.enter_context(web.listen(settings))
+        web_ports = [DEFAULT_WEB_PORT, 0] if settings.web_port is None else [settings.web_port]
+        web_listeners = stack.enter_context(listen(settings.host, web_ports, "--web-port"))
         ladder.files.clear_incoming()
         ladder.open_boards(settings.provisional_games, settings.seats)
         limits = settings.limits if settings.sandbox else None
@@ -54,10 +57,10 @@ def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
         stack.enter_context(
             in_background(
                 rpc.serving(service, rpc_listeners, credentials, jobs),
-                web.serving(site, settings, listener, jobs),
+                web.serving(site, settings, web_listeners, jobs),
             )
         )
-        yield Arena(runner, port, listener.getsockname()[1])
+        yield Arena(runner, port, web_listeners[0].getsockname()[1])
 
 
 def _credentials(settings: Settings) -> grpc.ServerCredentials | None:

@@ -1,40 +1,54 @@
 """An organiser's settings. docs/hosting.md describes each."""
 
-import difflib
-from dataclasses import Field, dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from durak_referee.errors import ArenaError
-from durak_referee.manifest import read_toml
+from pydantic import AfterValidator, BaseModel, Field, ValidationInfo, field_validator
+
+from durak_ladder.locations import DEFAULT_PORT
+from durak_referee.config_files import RuleError, checked, read_toml
 from durak_referee.spec import Sandbox, TimeControl
 from durak_rules.events import SEAT_COUNTS
 
-SETTINGS_FILE = "arena.toml"
-DEFAULT_PORT = 7070
 DEFAULT_WEB_PORT = 8080
-_PATHS = ("tls_cert", "tls_key")
 
 
-def _number(default: int, least: int = 1, most: int = 10**9) -> int:
-    return field(default=default, metadata={"range": (least, most)})
+def _number(default: int | None, least: int = 1, most: int = 10**9) -> Any:
+    wanted = f"a whole number from {least:,} to {most:,}"
+    return Field(default, ge=least, le=most, description=wanted)
 
 
-@dataclass(frozen=True)
-class Settings:
+def _from_the_folder(name: str, info: ValidationInfo) -> str:
+    try:
+        return str(info.context / Path(name).expanduser()) if name and info.context else name
+    except (RuntimeError, ValueError):
+        raise RuleError("names a home folder that is not known: write the whole path") from None
+
+
+FileName = Annotated[str, AfterValidator(_from_the_folder)]
+"""Written relative to the settings file."""
+TableSize = Annotated[int, Field(ge=min(SEAT_COUNTS), le=max(SEAT_COUNTS))]
+
+
+class Settings(BaseModel, frozen=True, strict=True, extra="forbid", hide_input_in_errors=True):
     host: str = "127.0.0.1"
     port: int = _number(DEFAULT_PORT, 0, 65535)
-    web_port: int | None = field(default=None, metadata={"range": (0, 65535)})
+    web_port: int | None = _number(None, 0, 65535)
     jobs: int = _number(0, 0, 1024)
     cluster: str = ""
-    db: str = field(default="", repr=False)
-    tls_cert: str = ""
-    tls_key: str = ""
+    db: str = Field(default="", repr=False)
+    tls_cert: FileName = ""
+    tls_key: FileName = ""
     insecure: bool = False
     sandbox: bool = True
     invite_code: str = ""
 
-    seats: tuple[int, ...] = SEAT_COUNTS
+    seats: tuple[TableSize, ...] = Field(
+        default=SEAT_COUNTS,
+        strict=False,  # or a list would not pass for a tuple
+        min_length=1,
+        description="a list of table sizes, such as [2, 3, 4]",
+    )
     match_games: int = _number(60, 12, 1200)
     provisional_games: int = _number(600, 0)
     rest_margin: int = _number(20, 0)
@@ -55,47 +69,24 @@ class Settings:
     def limits(self) -> Sandbox:
         return Sandbox(self.memory_mb, self.processes, self.scratch_mb)
 
+    @field_validator("seats")
+    @classmethod
+    def _each_once(cls, seats: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(sorted(set(seats)))
+
+    @field_validator("match_games")
+    @classmethod
+    def _fair_to_each_seat(cls, games: int) -> int:
+        if games % 12:
+            why = "so that each bot has each seat equally often"
+            raise RuleError(f"must be a multiple of 12, {why}, not {games}")
+        return games
+
 
 def load_settings(file: Path | None, **flags: object) -> Settings:
     """The file's values, under those flags that are not None."""
-    values = {key.replace("-", "_"): v for key, v in read_toml(file).items()} if file else {}
-    known = {setting.name: setting for setting in fields(Settings)}
-    for key, value in values.items():
-        assert file
-        if key not in known:
-            guess = difflib.get_close_matches(key, known, 1, 0)[0]
-            raise ArenaError(f"{file}: there is no setting {key}. Did you mean {guess}?")
-        if wanted := _wrong(known[key], value):
-            found = f", not {value!r}" if known[key].repr else ""
-            raise ArenaError(f"{file}: {key} must be {wanted}{found}")
-        if key in _PATHS and value:
-            values[key] = str(file.parent / Path(value).expanduser())
-    if "seats" in values:
-        values["seats"] = tuple(sorted(set(values["seats"])))
-    values |= {key: value for key, value in flags.items() if value is not None}
-    return Settings(**values)
-
-
-def database_url(data: Path, flag: str | None) -> str:
-    """The flag, or else the folder's `db` setting, whatever is wrong with its other ones."""
-    file = data / SETTINGS_FILE
-    if flag is not None or not file.is_file():
-        return flag or ""
-    return str(read_toml(file).get("db", ""))
-
-
-def _wrong(setting: Field[Any], value: Any) -> str | None:
-    """What the value should have been, if it is wrong."""
-    if setting.name == "seats":
-        listed = isinstance(value, list) and value
-        fine = listed and all(type(seats) is int and seats in SEAT_COUNTS for seats in value)
-        return None if fine else "a list of table sizes, such as [2, 3, 4]"
-    if "range" in setting.metadata:
-        least, most = setting.metadata["range"]
-        if type(value) is not int or not least <= value <= most:
-            return f"a whole number from {least:,} to {most:,}"
-        if setting.name == "match_games" and value % 12:
-            return "a multiple of 12, so that each bot has each seat equally often"
-    elif type(value) is not type(setting.default):
-        return "true or false" if isinstance(setting.default, bool) else "text in quotes"
-    return None
+    settings = Settings()
+    if file:
+        values = {key.replace("-", "_"): value for key, value in read_toml(file).items()}
+        settings = checked(Settings, values, file, context=file.parent)
+    return settings.model_copy(update={key: v for key, v in flags.items() if v is not None})

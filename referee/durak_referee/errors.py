@@ -13,25 +13,46 @@ class BotError(ArenaError):
         self.log = log
 
 
+class NoStartError(BotError):
+    """A bot did not get as far as its hello."""
+
+    def __init__(self, bot: str, why: str, log: str, advice: str = "") -> None:
+        self.bot, self.why, self.advice = bot, why, advice
+        super().__init__(self.told_of(bot), log)
+
+    def told_of(self, subject: str) -> str:
+        return f"{subject} did not start: {self.why}" + (self.advice and f". {self.advice}")
+
+    def __reduce__(self) -> tuple[object, ...]:  # it comes back from a worker
+        return type(self), (self.bot, self.why, self.log, self.advice)
+
+
+class NoHelloError(NoStartError):
+    """Its program ran without a fault, but never connected."""
+
+
+class RebuiltError(ArenaError):
+    """A bot's files changed during a run. No game was played with the new ones."""
+
+
 class HostError(ArenaError):
     """A fault of the machine. It is never a bot's loss."""
 
 
+class SandboxError(HostError):
+    """No sandbox came up. `said` is what bubblewrap or the system said of that."""
+
+    def __init__(self, said: str) -> None:
+        super().__init__(said)
+        self.said = said
+
+    def __str__(self) -> str:
+        return f"the sandbox does not work (see `durak doctor`): {self.said}"
+
+
+class MissingToolError(HostError):
+    """A program that the sandbox is built with is not installed."""
+
+
 class StoppedError(Exception):
     """The caller asked for the match to end early."""
-
-
-class NotFoundError(ArenaError):
-    """A request names something that is not there."""
-
-
-class DeniedError(ArenaError):
-    """The user may not do or see this."""
-
-
-class TokenError(DeniedError):
-    """A token is missing or wrong."""
-
-
-class LimitError(ArenaError):
-    """A request is past one of the ladder's limits."""

@@ -1,35 +1,42 @@
-"""Plays one leg of a match, on the running event loop."""
+"""`play_leg`: the one way to put games together."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
 
-from durak_referee.dealer import Dealer
-from durak_referee.player import Player
-from durak_referee.result import BotReport, Game
-from durak_referee.spec import MatchSpec
-from durak_referee.supervisor import supervise
+from durak_referee.play.dealer import Dealer
+from durak_referee.play.observer import Observer
+from durak_referee.play.table import Deal
+from durak_referee.result import Game
+from durak_referee.seats.arbiter import Arbiter
+from durak_referee.seats.base import SeatKind
+from durak_referee.seats.link import SeatLink
+from durak_referee.spec import Terms
 
 
 async def play_leg(
-    spec: MatchSpec, leg: int, reports: Sequence[BotReport], on_game: Callable[[Game], None]
+    seats: Sequence[SeatKind],
+    deals: Iterable[Deal],
+    terms: Terms,
+    on_game: Callable[[Game], None],
+    observer: Observer | None = None,
 ) -> None:
-    dealer = Dealer(spec, leg, [Player(report) for report in reports], on_game)
-    bots = zip(spec.bots, dealer.players, strict=True)
-    await run_dealer(dealer, [supervise(bot, player, dealer) for bot, player in bots])
+    """Plays on the running event loop, until the deals are over or the call is cancelled.
 
-
-async def run_dealer(dealer: Dealer, seats: Iterable[Coroutine[Any, Any, None]]) -> None:
-    """Runs until the games are over and `seats`, which keep the players present, have ended."""
+    It ends the bots that it started, and touches nothing else of this process, so a server can play
+    many legs at once. Only a daemon of a bot outside the sandbox escapes it: see `owning_children`.
+    """
+    links = [SeatLink(seat.report) for seat in seats]
+    dealer = Dealer([link.player for link in links], deals, terms, on_game, observer)
+    arbiter = Arbiter(dealer, links, terms)
     try:
         async with asyncio.TaskGroup() as group:
-            for seat in seats:
-                group.create_task(seat)
-            timekeeper = group.create_task(dealer.keep_time())
+            for seat, link in zip(seats, links, strict=True):
+                group.create_task(seat.keep(link, arbiter))
+            timekeeper = group.create_task(arbiter.keep_time())
             try:
-                await asyncio.shield(dealer.done)
+                await asyncio.shield(arbiter.done)
             finally:
-                dealer.stop()  # ends even a seat that misses its cancellation
+                arbiter.stop()  # ends even a seat that misses its cancellation
                 timekeeper.cancel()
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None

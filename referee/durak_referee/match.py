@@ -23,7 +23,7 @@ def play_match(
 ) -> MatchResult:
     """Plays the match, and leaves no bot running. Any number of threads may call it at once.
 
-    With `on_games`, games are handed over as they end and are not kept. Raises `BotError` if
+    With `on_games`, games are handed over as they end and are not kept. Raises `NoStartError` if
     a bot never starts, `HostError` if the machine fails, and `StoppedError` once `stop` is set.
     """
     games: list[Game] = []

@@ -1,19 +1,23 @@
 """The plain data that comes out of a match."""
 
+import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import Enum
 from typing import NamedTuple
 
-from durak_referee.log import Log
-from durak_referee.spec import MatchSpec
-from durak_referee.think_time import ThinkTime
 from durak_rules import MOVES, Outcome
 from durak_rules.deals import deck_for
 from durak_rules.records import Record
 
+HEAD_BYTES = 16 * 1024
+TAIL_BYTES = 48 * 1024
+_STEPS = 16  # for each doubling of think time, which puts the median within about 2%
 
-class Cause(StrEnum):
-    """The kinds of forfeit."""
+
+class Cause(Enum):
+    """The kinds of forfeit. Stored games and JSON hold these values, so they never change."""
 
     ILLEGAL = "illegal answer"
     RESIGNED = "resigned"
@@ -25,6 +29,24 @@ class Cause(StrEnum):
     MEMORY = "memory limit"
     PROCESSES = "process limit"
     DISK = "disk limit"
+
+    def __str__(self) -> str:
+        return WORDING[self]
+
+
+# What people read. Unlike the codes above, it is free to change.
+WORDING = {
+    Cause.ILLEGAL: "illegal answer",
+    Cause.RESIGNED: "resigned",
+    Cause.CRASHED: "crashed",
+    Cause.TIMEOUT: "timeout",
+    Cause.PROTOCOL: "protocol error",
+    Cause.CLOSED: "closed its stream",
+    Cause.NO_START: "did not start",
+    Cause.MEMORY: "memory limit",
+    Cause.PROCESSES: "process limit",
+    Cause.DISK: "disk limit",
+}
 
 
 class Fault(NamedTuple):
@@ -47,20 +69,79 @@ class Game(NamedTuple):
     outcome: Outcome
     fault: Fault | None
 
-    def players(self, spec: MatchSpec) -> tuple[str, ...]:
-        return tuple(spec.bots[bot].name for bot in self.seating)
+    def players(self, names: Sequence[str]) -> tuple[str, ...]:
+        """The names of the match's bots, put in the order of this game's seats."""
+        return tuple(names[bot] for bot in self.seating)
 
-    def record(self, spec: MatchSpec) -> Record:
+    def record(self, seed: str, names: Sequence[str]) -> Record:
         return Record(
-            players=self.players(spec),
-            deck=deck_for(spec.seed, self.deal),
+            players=self.players(names),
+            deck=deck_for(seed, self.deal),
             moves=tuple(map(MOVES.__getitem__, self.moves)),
             outcome=self.outcome,
-            seed=spec.seed,
+            seed=seed,
             deal=self.deal,
             leg=self.leg,
             cause=str(self.fault) if self.fault else None,
         )
+
+
+class Log:
+    """What a bot prints: the beginning and the end, where start-up trouble and crashes show."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._head = b""
+        self._tail = b""
+
+    def write(self, data: bytes) -> None:
+        self.size += len(data)
+        room = HEAD_BYTES - len(self._head)
+        self._head += data[:room]
+        self._tail = (self._tail + data[room:])[-TAIL_BYTES:]
+
+    def extend(self, other: "Log") -> None:
+        size = self.size + other.size
+        self.write(other._head + other._tail)
+        self.size = size
+
+    def text(self) -> str:
+        cut = self.size - len(self._head) - len(self._tail)
+        gap = f"\n[... {cut:,} bytes cut ...]\n".encode() if cut else b""
+        return (self._head + gap + self._tail).decode(errors="replace")
+
+    def end(self) -> str:
+        return last_lines(self.text())
+
+
+def last_lines(text: str) -> str:
+    return "\n".join(text[-3000:].strip("\n").splitlines()[-20:])
+
+
+@dataclass
+class ThinkTime:
+    """A reply's wait is shared among its turns, as the referee cannot see inside a batch."""
+
+    worst: float = 0.0
+    """The longest wait for a reply, in seconds."""
+    _turns: Counter[int] = field(default_factory=Counter)
+
+    def record(self, seconds: float, turns: int) -> None:
+        self.worst = max(self.worst, seconds)
+        self._turns[round(_STEPS * math.log2(max(seconds / turns, 1e-7)))] += turns
+
+    def add(self, other: "ThinkTime") -> None:
+        self.worst = max(self.worst, other.worst)
+        self._turns.update(other._turns)
+
+    @property
+    def median(self) -> float:
+        left = self._turns.total() / 2
+        for step in sorted(self._turns):
+            left -= self._turns[step]
+            if left <= 0:
+                return min(self.worst, math.pow(2, step / _STEPS))
+        return 0.0
 
 
 @dataclass

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
 
 DEFAULT_TABLES = 1024
 MAX_TABLES = 1024  # keeps a batch well under gRPC's usual limit of 4 MiB
@@ -11,6 +13,16 @@ class BotKind(StrEnum):
     HOUSE = "house"
     FILES = "files"
     COMMAND = "command"
+
+
+class Stamp(NamedTuple):
+    """A file as it was when a run began."""
+
+    path: Path
+    size: int
+    changed_ns: int
+    digest: str = ""
+    """Set if the run must stop once the content is another."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +37,10 @@ class BotSpec:
     is_one_file: bool = False
     qualified: bool = False
     """It has started before, so a failure to start forfeits instead of calling the match off."""
+    sources: tuple[Path, ...] = ()
+    """The author's files that it is known to be made of, also if it runs from a copy."""
+    stamps: tuple[Stamp, ...] = ()
+    """Of its files, unless it runs from a copy."""
 
 
 @dataclass(frozen=True)
@@ -43,24 +59,34 @@ class Sandbox:
     """Folders that stay out of sight even if they lie inside a language runtime."""
 
 
-@dataclass(frozen=True)
-class MatchSpec:
-    bots: tuple[BotSpec, ...]
-    seed: str
-    deals: range
-    mirrored: bool = True
-    only_leg: int | None = None
-    """Set to play one leg of a mirrored match, so that the others can run elsewhere."""
+@dataclass(frozen=True, kw_only=True)
+class Terms:
+    """How games are played, whoever plays them and on whichever deals."""
+
     tables: int = DEFAULT_TABLES
     time_control: TimeControl | None = TimeControl()
     start_seconds: float = 30.0
     restarts: int = 3
     """In a row: a game that the bot sees through gives them back."""
     sandbox: Sandbox | None = None
-    in_background: bool = False
-    """Run at a lower priority than the caller."""
     tcp: bool = False
     """Use loopback TCP even where there are Unix sockets."""
+
+
+@dataclass(frozen=True)
+class MatchSpec(Terms):
+    bots: tuple[BotSpec, ...]
+    seed: str
+    deals: range
+    mirrored: bool = True
+    only_leg: int | None = None
+    """Set to play one leg of a mirrored match, so that the others can run elsewhere."""
+    in_background: bool = False
+    """Run at a lower priority than the caller."""
+
+    @property
+    def names(self) -> list[str]:
+        return [bot.name for bot in self.bots]
 
     @property
     def legs(self) -> tuple[int, ...]:

@@ -14,9 +14,12 @@ from multiprocessing.connection import Connection
 
 from durak_referee.errors import ArenaError
 from durak_referee.leg import play_leg
-from durak_referee.orphans import owning_children
-from durak_referee.priority import give_way
-from durak_referee.result import BotReport, Game, MatchResult
+from durak_referee.play.table import seeded_deals
+from durak_referee.result import Game, MatchResult
+from durak_referee.running.orphans import owning_children
+from durak_referee.running.pausing import PausableLoop
+from durak_referee.running.priority import give_way
+from durak_referee.seats.process import ProcessSeat
 from durak_referee.spec import MatchSpec
 
 REPORT_EVERY = 0.1
@@ -24,7 +27,9 @@ REPORT_EVERY = 0.1
 
 async def _play(spec: MatchSpec, parent: Connection) -> MatchResult | ArenaError:
     games: list[Game] = []
-    reports = [BotReport() for _ in spec.bots]
+    seats = [ProcessSeat(bot) for bot in spec.bots]
+    loop = asyncio.get_running_loop()
+    assert isinstance(loop, PausableLoop)
 
     def hand_over() -> None:
         if games:
@@ -35,19 +40,22 @@ async def _play(spec: MatchSpec, parent: Connection) -> MatchResult | ArenaError
     async def keep_reporting() -> None:
         while True:
             await asyncio.sleep(REPORT_EVERY)
+            loop.pause_with_parent()
             hand_over()
 
     reporter = asyncio.create_task(keep_reporting())
     try:
         for leg in spec.legs:
+            deals = seeded_deals(spec.seed, spec.deals, len(seats), leg, spec.mirrored)
             with owning_children():
-                await play_leg(spec, leg, reports, games.append)
+                await play_leg(seats, deals, spec, games.append)
     except ArenaError as error:
+        hand_over()
         return error
     finally:
         reporter.cancel()
     hand_over()
-    return MatchResult([], reports)
+    return MatchResult([], [seat.report for seat in seats])
 
 
 async def _serve(parent: Connection) -> None:
@@ -78,6 +86,9 @@ def main() -> None:
     gc.freeze()
     gc.set_threshold(200_000)
     gc.enable()
-    with suppress(EOFError, ConnectionError, asyncio.CancelledError):
-        asyncio.run(_serve(Connection(int(sys.argv[1]))))
+    with (
+        suppress(EOFError, ConnectionError, asyncio.CancelledError),
+        asyncio.Runner(loop_factory=PausableLoop) as runner,
+    ):
+        runner.run(_serve(Connection(int(sys.argv[1]))))
     os._exit(0)  # the parent is waiting, and all is cleaned up

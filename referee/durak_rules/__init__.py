@@ -8,6 +8,7 @@ from durak_rules.errors import IllegalMoveError, NotationError
 from durak_rules.events import End, Event, EventKind, Outcome
 from durak_rules.moves import MOVES, PASS, TAKE, Move
 from durak_rules.position import Position
+from durak_rules.solver import OutOfNodes, Solution, solve
 from durak_rules.view import Phase, View
 
 __all__ = [
@@ -22,8 +23,11 @@ __all__ = [
     "IllegalMoveError",
     "Move",
     "NotationError",
+    "OutOfNodes",
     "Outcome",
     "Phase",
     "Position",
+    "Solution",
     "View",
+    "solve",
 ]

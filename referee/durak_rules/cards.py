@@ -1,14 +1,17 @@
-"""Cards, and sets of cards as bit masks (bit `card` stands for that card)."""
+"""Cards, and sets of them as bit masks."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import TypeVar
 
+from durak_rules import bits
+from durak_rules.bits import Mask
 from durak_rules.errors import NotationError
+
+T = TypeVar("T")
 
 RANKS = "6789TJQKA"
 SUITS = "CDHS"
 HAND_SIZE = 6
-Joinable = TypeVar("Joinable", bytes, tuple[Any, ...])
 
 # Emoji keyboards put a variation selector after a suit symbol.
 _SPELLINGS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")
@@ -48,9 +51,7 @@ class Card(int):
         return SUITS[self & 3]
 
     def beats(self, attack: "Card", trump: str) -> bool:
-        if self.suit == attack.suit:
-            return self > attack
-        return self.suit == trump
+        return beating(attack, SUIT_MASKS.get(trump, 0)) & bits.only(self) != 0
 
     def __repr__(self) -> str:
         return _NAMES[self]
@@ -67,34 +68,47 @@ _BY_NAME = {str(card): card for card in DECK}
 CARD_BY_NUMBER: dict[int, Card] = {card: card for card in DECK}
 
 
-def mask_of(cards: Iterable[int]) -> int:
+def mask_of(cards: Iterable[int]) -> Mask:
     mask = 0
     for card in cards:
-        mask |= 1 << card
+        mask |= bits.only(card)
     return mask
 
 
-def by_three_ranks(empty: Joinable, of_rank: Callable[[int], Joinable]) -> list[list[Joinable]]:
-    """Three tables that join `of_rank` over all subsets of ranks 6-8, 9-J and Q-A.
-
-    Index them with `mask >> 24 & 0xFFF`, `mask >> 36 & 0xFFF` and `mask >> 48`.
-    """
-    tables = []
-    for start in (24, 36, 48):
-        table = [empty]
-        for shift in range(start, start + 12, 4):
-            parts = [of_rank(suits << shift) for suits in range(16)]
-            table = [lower + part for part in parts for lower in table]
-        tables.append(table)
-    return tables
+def same_rank(card: int) -> Mask:
+    """The four cards of its rank."""
+    return 0b1111 * bits.only(card & ~3)
 
 
-_LOW, _MIDDLE, _HIGH = by_three_ranks((), lambda mask: tuple(c for c in DECK if mask >> c & 1))
+def same_suit(card: int) -> Mask:
+    return _CLUBS << (card & 3)
 
 
-def cards_of(mask: int) -> tuple[Card, ...]:
-    """The cards of a mask, by rank and then suit."""
-    return _LOW[mask >> 24 & 0xFFF] + _MIDDLE[mask >> 36 & 0xFFF] + _HIGH[mask >> 48]
+def beating(attack: int, trumps: Mask) -> Mask:
+    """The higher cards of its suit, and all trumps unless it is one."""
+    suit = same_suit(attack)
+    higher = suit & ~(bits.only(attack + 1) - 1)
+    return higher if suit == trumps else higher | trumps
+
+
+def table_of(of_one_rank: Callable[[Mask], tuple[T, ...]]) -> list[tuple[T, ...]]:
+    """For `bits.joined`. All sets of cards would be too many, so it has those of each stretch."""
+    table = []
+    for first in DECK[:: bits.WIDTH]:
+        stretch: list[tuple[T, ...]] = [()]
+        for clubs in range(first, first + bits.WIDTH, len(SUITS)):
+            pieces = [of_one_rank(suits * bits.only(clubs)) for suits in range(16)]
+            stretch = [lower + piece for piece in pieces for lower in stretch]
+        table += stretch
+    return table
+
+
+_CARDS = table_of(lambda mask: tuple([card for card in DECK if mask >> card & 1]))
+
+
+def cards_of(mask: Mask) -> tuple[Card, ...]:
+    """By rank and then suit."""
+    return bits.joined(_CARDS, mask, ())
 
 
 def format_cards(cards: Iterable[Card]) -> str:
@@ -106,9 +120,5 @@ def parse_cards(text: str) -> tuple[Card, ...]:
 
 
 ALL_CARDS = mask_of(DECK)
-SUIT_MASKS = {suit: mask_of(card for card in DECK if card.suit == suit) for suit in SUITS}
-BEATEN_BY = {
-    trump: {attack: mask_of(c for c in DECK if c.beats(attack, trump)) for attack in DECK}
-    for trump in SUITS
-}
-"""`BEATEN_BY[trump][attack]` is the mask of the cards that beat `attack`."""
+_CLUBS = mask_of(DECK[:: len(SUITS)])
+SUIT_MASKS = {card.suit: same_suit(card) for card in DECK}

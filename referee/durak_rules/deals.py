@@ -12,7 +12,6 @@ from typing import TypeVar
 from durak_rules.cards import DECK, Card
 
 T = TypeVar("T")
-_SWAPS = [(n - 1, n, 256 - 256 % n) for n in range(len(DECK), 1, -1)]
 
 
 def new_seed() -> str:
@@ -55,13 +54,13 @@ def _stream(key: str, length: int) -> bytes:
 
 def _shuffled(items: Sequence[T], key: str, length: int = 128) -> tuple[T, ...]:
     """Fisher-Yates, skipping the bytes that would favour some places."""
-    order, stream = list(items), iter(_stream(key, length))
-    for last, choices, unbiased in _SWAPS[1 - len(order) :]:
-        for byte in stream:
-            if byte < unbiased:
-                break
-        else:
-            return _shuffled(items, key, 2 * length)
-        other = byte % choices
-        order[last], order[other] = order[other], order[last]
-    return tuple(order)
+    order = list(items)
+    left = len(order)
+    for byte in _stream(key, length):
+        if left < 2:
+            return tuple(order)
+        if byte < 256 - 256 % left:
+            other = byte % left
+            left -= 1
+            order[left], order[other] = order[other], order[left]
+    return _shuffled(items, key, 2 * length)

@@ -1,9 +1,8 @@
 """What happens in plain sight of every player, and how a game ends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
-from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from durak_rules.cards import DECK, HAND_SIZE, Card
 from durak_rules.moves import MOVES, Move
@@ -20,12 +19,12 @@ class EventKind(StrEnum):
     WENT_OUT = "went_out"
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Event:
     """`seat` made `move`, discarded, picked up or drew `count` cards, or went out.
 
     `card` is the face-up trump, in the draw that took it. Each event exists once, in the
-    tables below, so that playing a move allocates nothing.
+    tables below, so that playing a move allocates nothing, and `is` compares them.
     """
 
     kind: EventKind
@@ -33,24 +32,43 @@ class Event:
     move: Move | None = None
     count: int = 0
     card: Card | None = None
+    index: int = field(default=-1, repr=False)
+    """Its place in `EVENTS`."""
+
+    def __reduce__(self) -> tuple[object, tuple[object, ...]]:
+        return _existing, (self.kind, self.seat, self.move, self.count, self.card)
+
+
+def _existing(*fields: Any) -> Event:
+    return EVENT_BY_FIELDS.get(fields) or Event(*fields)
+
+
+EVENTS: list[Event] = []
+
+
+def _new(kind: EventKind, seat: int, **fields: Any) -> Event:
+    EVENTS.append(Event(kind, seat, index=len(EVENTS), **fields))
+    return EVENTS[-1]
 
 
 def _counted(kind: EventKind) -> list[list[Event]]:
-    return [[Event(kind, seat, count=n) for n in range(2 * HAND_SIZE + 1)] for seat in _SEATS]
+    return [[_new(kind, seat, count=n) for n in range(2 * HAND_SIZE + 1)] for seat in _SEATS]
 
 
-MOVED = [[Event(EventKind.MOVED, seat, move) for move in MOVES] for seat in _SEATS]
+MOVED = [[_new(EventKind.MOVED, seat, move=move) for move in MOVES] for seat in _SEATS]
 DISCARDED = _counted(EventKind.DISCARDED)
 PICKED_UP = _counted(EventKind.PICKED_UP)
 DREW = _counted(EventKind.DREW)
-WENT_OUT = [Event(EventKind.WENT_OUT, seat) for seat in _SEATS]
+WENT_OUT = [_new(EventKind.WENT_OUT, seat) for seat in _SEATS]
 DREW_LAST = {
-    (seat, count, card): Event(EventKind.DREW, seat, count=count, card=card)
+    (seat, count, card): _new(EventKind.DREW, seat, count=count, card=card)
     for seat in _SEATS
     for count in range(1, HAND_SIZE + 1)
     for card in DECK
 }
-EVENTS = (*chain(*MOVED, *DISCARDED, *PICKED_UP, *DREW), *WENT_OUT, *DREW_LAST.values())
+EVENT_BY_FIELDS: dict[object, Event] = {
+    (event.kind, event.seat, event.move, event.count, event.card): event for event in EVENTS
+}
 
 
 class End(StrEnum):

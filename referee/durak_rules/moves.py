@@ -3,7 +3,18 @@
 from collections.abc import Iterable
 from itertools import combinations
 
-from durak_rules.cards import DECK, Card, by_three_ranks, format_cards, mask_of, parse_cards
+from durak_rules import bits
+from durak_rules.bits import Mask
+from durak_rules.cards import (
+    DECK,
+    SUITS,
+    Card,
+    format_cards,
+    mask_of,
+    parse_cards,
+    same_rank,
+    table_of,
+)
 from durak_rules.errors import NotationError
 
 
@@ -22,7 +33,7 @@ class Move:
         self.index = index
         self.cards = cards
         self.mask = mask_of(cards)
-        self.rank_mask = 0xF << 4 * cards[0].rank if cards else 0
+        self.rank_mask = same_rank(cards[0]) if cards else 0
         self._text = text
 
     @staticmethod
@@ -65,25 +76,33 @@ _BY_TEXT = {str(move): move for move in MOVES}
 _BY_MASK = {move.mask: move for move in MOVES if move.cards}
 
 
-def _of_rank(held: int, most: int) -> tuple[Move, ...]:
+def _of_one_rank(held: Mask, most: int) -> tuple[Move, ...]:
     rank = max(0, held.bit_length() - 25) // 4
     moves = MOVES[15 * rank : 15 * rank + 15]
     return tuple([m for m in moves if m.mask & held == m.mask and len(m.cards) <= most])
 
 
-_LEADS_LOW, _LEADS_MIDDLE, _LEADS_HIGH = by_three_ranks((), lambda held: _of_rank(held, 4))
-_LOW, _MIDDLE, _HIGH = by_three_ranks((), lambda held: _of_rank(held, 1))
+_LEADS = table_of(lambda held: _of_one_rank(held, len(SUITS)))
+_SINGLES = table_of(lambda held: _of_one_rank(held, 1))
+_FEW: list[tuple[Move, ...]] = [()] * (2 * 64 * 64)
 
 
-def leads(hand: int, limit: int) -> tuple[Move, ...]:
-    moves = (
-        _LEADS_LOW[hand >> 24 & 0xFFF] + _LEADS_MIDDLE[hand >> 36 & 0xFFF] + _LEADS_HIGH[hand >> 48]
-    )
+def leads(hand: Mask, limit: int) -> tuple[Move, ...]:
+    """Each choice of up to `limit` cards of one rank."""
+    moves = bits.joined(_LEADS, hand, ())
     return moves if limit >= 4 else tuple([move for move in moves if len(move.cards) <= limit])
 
 
-def singles(cards: int, otherwise: tuple[Move]) -> tuple[Move, ...]:
+def singles(cards: Mask, otherwise: tuple[Move]) -> tuple[Move, ...]:
     """Each of the cards alone, and then take or pass."""
     if not cards:
         return otherwise
-    return _LOW[cards >> 24 & 0xFFF] + _MIDDLE[cards >> 36 & 0xFFF] + _HIGH[cards >> 48] + otherwise
+    if bits.count(cards) > 2:
+        return bits.joined(_SINGLES, cards, otherwise)
+    # Most choices are this small, and keeping them saves making and freeing a tuple.
+    first, second = bits.lowest(cards), bits.lowest(cards & cards - 1 or cards)
+    last = otherwise[0]
+    key = 2 * (64 * first + second) + last.index % 2  # take and pass are neighbours
+    if not _FEW[key]:
+        _FEW[key] = bits.joined(_SINGLES, cards, otherwise)
+    return _FEW[key]

@@ -1,45 +1,44 @@
 """A game in progress: the one place where the rules move cards."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from random import Random
+from typing import Any, TypeAlias
 
-from durak_rules import events
-from durak_rules.cards import (
-    BEATEN_BY,
-    DECK,
-    HAND_SIZE,
-    SUIT_MASKS,
-    Card,
-    cards_of,
-    mask_of,
-)
+from durak_rules import bits, cards, moves, sampling
+from durak_rules.bits import Mask
+from durak_rules.cards import DECK, HAND_SIZE, Card
 from durak_rules.errors import IllegalMoveError, NotationError
-from durak_rules.events import MOVED, SEAT_COUNTS, End, Event, Outcome
+from durak_rules.events import (
+    DISCARDED,
+    DREW,
+    DREW_LAST,
+    MOVED,
+    PICKED_UP,
+    SEAT_COUNTS,
+    WENT_OUT,
+    End,
+    Event,
+    Outcome,
+)
 from durak_rules.illegal import broken_rule
-from durak_rules.moves import PASS, TAKE, Move, leads, singles
-from durak_rules.view import LowestTrump, Shown, View, ViewFields
+from durak_rules.moves import PASS, TAKE, Move
+from durak_rules.view import LowestTrump, Shown, View, lowest_trump
 
 RULES = "podkidnoy"
 FIRST_BOUT_LIMIT = 5
 STALL_BOUTS = 60
 
-# _CLOCKWISE[seats][out_mask][seat]: the seats still in, from `seat` on.
-_CLOCKWISE = {
-    seats: [
-        [
-            tuple(s % seats for s in range(seat, seat + seats) if not out >> s % seats & 1)
-            for seat in range(seats)
-        ]
-        for out in range(1 << seats)
-    ]
-    for seats in SEAT_COUNTS
-}
+Earlier: TypeAlias = "tuple[Earlier, list[Event], int] | None"
+"""The start of a history: what came before a list, the list, and how much of it counts."""
+
 _ALL_CARDS = set(DECK)
 _OR_TAKE, _OR_PASS = (TAKE,), (PASS,)
+_OUTCOMES = {
+    end: [Outcome(end, tuple([s for s in range(4) if losers >> s & 1])) for losers in range(16)]
+    for end in End
+}
 
 
-@dataclass(slots=True, init=False, repr=False, eq=False)
 class Position:
     """All cards of one game, hidden ones too. Read its attributes; change it only by `play`.
 
@@ -52,10 +51,8 @@ class Position:
     """
 
     seats: int
-    stock: tuple[Card, ...]
+    stock_size: int
     trump_card: Card
-    lowest_trump: LowestTrump | None
-    history: list[Event]
     outcome: Outcome | None
     to_move: int  # -1 once the game is over
     legal_moves: tuple[Move, ...]
@@ -67,50 +64,39 @@ class Position:
     attacks: tuple[Card, ...]
     defences: tuple[Card, ...]
     taken: bool
-    _hands: list[int]  # sets of cards and of seats are bit masks
-    _shown: list[Shown]
-    _undealt: int
-    _beaten_by: dict[Card, int]
-    _discard: int
-    _table: int
-    _ranks: int  # all cards of the ranks on the table
-    _passed: int
-    _out: int
-    _throwers: tuple[int, ...]  # who may throw in, in the order of asking
+    _stock: tuple[Card, ...]  # its last `stock_size` cards are yet to be drawn
+    _events: list[Event]  # the end of the history
+    _earlier: Earlier
+    _hands: list[Mask]  # four places, whatever the seats
+    _lowest_seat: int
+    _lowest_card: int  # as in `View`
+    _dealt: list[int]  # as in `Shown`
+    _known: Mask  # the cards that were seen to go into a hand
+    _undealt: Mask
+    _trumps: Mask
+    _discard: Mask
+    _table: Mask
+    _ranks: Mask  # all cards of the ranks on the table
+    _passed: Mask  # of seats
+    _out: Mask  # of seats
 
     def __init__(self, deck: Sequence[Card], seats: int = 2) -> None:
-        if seats not in SEAT_COUNTS:
-            raise ValueError(f"Durak is for 2, 3 or 4 players, not {seats}")
+        self._clear(seats)
         if len(deck) != len(DECK) or set(deck) != _ALL_CARDS:
             raise NotationError(f"a deck holds each of the 36 cards once: {_deck_fault(deck)}")
-        hands = [mask_of(deck[s * HAND_SIZE : (s + 1) * HAND_SIZE]) for s in range(seats)]
-        shown = [(HAND_SIZE, 0, HAND_SIZE)] * seats
-        lowest = None
-        if trumps := cards_of(sum(hands) & SUIT_MASKS[deck[-1].suit]):
-            lowest = LowestTrump(deck.index(trumps[0]) // HAND_SIZE, trumps[0])
-            shown[lowest.seat] = HAND_SIZE, 1 << lowest.card, HAND_SIZE - 1
-        self._set_cards(hands, shown, tuple(deck[seats * HAND_SIZE :]), deck[-1], lowest)
-        self.bout = self.idle_bouts = self._discard = self._out = 0
-        self._begin_bout(lowest.seat if lowest else 0)
-
-    def _set_cards(
-        self,
-        hands: list[int],
-        shown: list[Shown],
-        stock: tuple[Card, ...],
-        trump_card: Card,
-        lowest_trump: LowestTrump | None,
-    ) -> None:
-        self.seats = len(hands)
-        self.stock = stock
-        self.trump_card = trump_card
-        self.lowest_trump = lowest_trump
-        self.history = []
-        self.outcome = None
-        self._hands = hands
-        self._shown = shown
-        self._undealt = _undealt_trumps(trump_card, lowest_trump)
-        self._beaten_by = BEATEN_BY[trump_card.suit]
+        for seat in range(self.seats):
+            self._hands[seat] = cards.mask_of(deck[seat * HAND_SIZE : (seat + 1) * HAND_SIZE])
+            self._dealt[seat] = HAND_SIZE
+        self.stock = tuple(deck[self.seats * HAND_SIZE :])
+        leader = lowest = 0
+        if trumps := cards.same_suit(deck[-1]) & ~cards.mask_of(self.stock):
+            lowest = bits.lowest(trumps)
+            self._known = bits.only(lowest)
+            while not self._hands[leader] & self._known:
+                leader += 1
+            self._dealt[leader] -= 1
+        self._set_trumps(deck[-1], leader, lowest)
+        self._begin_bout(leader)
 
     @classmethod
     def sample(cls, view: View, rng: Random) -> "Position":
@@ -122,46 +108,22 @@ class Position:
         """
         if view.to_move < 0:
             raise ValueError("the game is over: sample a view from before its end")
-        unseen = list(view.unseen)
-        rng.shuffle(unseen)
-        sizes, known, dealt = zip(*view.shown, strict=True)
-        hands = list(known)
-        hands[view.seat] = view.hand_mask
-        others = [seat for seat in range(view.seats) if seat != view.seat]
-        if any(dealt[seat] for seat in others):
-            # Showing the lowest trump told everybody that no lower one was dealt.
-            undealt = _undealt_trumps(view.trump_card, view.lowest_trump)
-            unseen.sort(key=lambda card: not undealt >> card & 1)
-            for seat in others:
-                hands[seat] |= mask_of(unseen.pop() for _ in range(dealt[seat]))
-            rng.shuffle(unseen)
-        for seat in others:
-            missing = sizes[seat] - hands[seat].bit_count()
-            hands[seat] |= mask_of(unseen.pop() for _ in range(missing))
-
-        self = cls.__new__(cls)
-        stock = (*unseen, view.trump_card) if view.stock_size else ()
-        self._set_cards(hands, list(view.shown), stock, view.trump_card, view.lowest_trump)
-        self._discard, self._out = view.discard_mask, view.out_mask
-        self.bout, self.idle_bouts = view.bout - 1, view.idle_bouts
-        self._begin_bout(view.attacker)
-        self.limit, self.taken, self._passed = view.limit, view.taken, view.passed_mask
-        self.attacks, self.defences = view.attacks, view.defences
-        for card in view.attacks + view.defences:
-            self._table |= 1 << card
-            self._ranks |= 0xF << 4 * card.rank
-        if view.attacks:
-            self._ask_next()
-        return self
+        hands, stock = sampling.hands_and_stock(view, rng)
+        position = cls.__new__(cls)
+        position.__setstate__((view, hands, stock, [], None))
+        return position
 
     def copy(self) -> "Position":
         other = Position.__new__(Position)
         # Spelled out, because a search copies often and a loop over the fields is far slower.
         other.seats = self.seats
-        other.stock = self.stock
+        other.stock_size = self.stock_size
         other.trump_card = self.trump_card
-        other.lowest_trump = self.lowest_trump
-        other.history = self.history.copy()
+        other._stock = self._stock
+        other._events = []
+        other._earlier = self._earlier
+        if self._events:
+            other._earlier = self._earlier, self._events, len(self._events)
         other.outcome = self.outcome
         other.to_move = self.to_move
         other.legal_moves = self.legal_moves
@@ -173,76 +135,120 @@ class Position:
         other.attacks = self.attacks
         other.defences = self.defences
         other.taken = self.taken
-        other._hands = self._hands.copy()
-        other._shown = self._shown.copy()
+        other._hands = self._hands[:]
+        other._lowest_seat = self._lowest_seat
+        other._lowest_card = self._lowest_card
+        other._dealt = self._dealt[:]
+        other._known = self._known
         other._undealt = self._undealt
-        other._beaten_by = self._beaten_by
+        other._trumps = self._trumps
         other._discard = self._discard
         other._table = self._table
         other._ranks = self._ranks
         other._passed = self._passed
         other._out = self._out
-        other._throwers = self._throwers
         return other
 
-    __copy__ = copy
-
     def hand(self, seat: int) -> tuple[Card, ...]:
-        return cards_of(self._hands[seat])
+        return cards.cards_of(self.hand_mask(seat))
+
+    def hand_mask(self, seat: int) -> Mask:
+        return self._hands[self._checked(seat)]
+
+    @property
+    def lowest_trump(self) -> LowestTrump | None:
+        return lowest_trump(self._lowest_seat, self._lowest_card)
+
+    @property
+    def stock(self) -> tuple[Card, ...]:
+        if len(self._stock) > self.stock_size:
+            self._stock = self._stock[len(self._stock) - self.stock_size :]
+        return self._stock
+
+    @stock.setter
+    def stock(self, stock: tuple[Card, ...]) -> None:
+        self._stock, self.stock_size = tuple(stock), len(stock)
+
+    @property
+    def history(self) -> list[Event]:
+        """A copy shares its original's, until this is read."""
+        if self._earlier:
+            parts = [self._events]
+            while self._earlier:
+                self._earlier, events, count = self._earlier
+                parts.append(events[:count])
+            self._events = [event for part in reversed(parts) for event in part]
+        return self._events
 
     @property
     def discard(self) -> tuple[Card, ...]:
-        return cards_of(self._discard)
+        return cards.cards_of(self._discard)
 
     def is_out(self, seat: int) -> bool:
-        return bool(self._out >> seat & 1)
+        return 0 <= seat < self.seats and self._out & bits.only(seat) != 0
 
     def view(self, seat: int, since: int = 0) -> View:
         """What `seat` may know, with the events from `history[since]` on."""
-        return View._make(self.view_fields(seat, since))
+        view = View.__new__(View)
+        view.shown = (Shown.__new__(Shown), Shown.__new__(Shown))
+        for _ in range(2, self.seats):
+            view.shown += (Shown.__new__(Shown),)
+        self.show(view, seat, since)
+        return view
 
-    def view_fields(self, seat: int, since: int) -> ViewFields:
-        """The only door from a position to a bot. A bare tuple is for the referee's speed."""
-        return (
-            seat,
-            self.to_move,
-            self.legal_moves if seat == self.to_move else (),
-            self._hands[seat],
-            self.trump_card,
-            self.lowest_trump,
-            len(self.stock),
-            self._discard,
-            self.bout,
-            self.idle_bouts,
-            self.attacker,
-            self.defender,
-            self.limit,
-            self.attacks,
-            self.defences,
-            self.taken,
-            self._passed,
-            self._out,
-            tuple(self._shown),
-            self.history[since:],
-        )
+    def show(self, view: View, seat: int, since: int) -> None:
+        """Overwrites a view of as many seats. This is the only door from a position to a bot."""
+        view.seat = seat
+        view.to_move = self.to_move
+        view.legal_moves = self.legal_moves if seat == self.to_move else ()
+        view.hand_mask = self.hand_mask(seat)
+        view.trump_card = self.trump_card
+        view.lowest_seat = self._lowest_seat
+        view.lowest_card = self._lowest_card
+        view.stock_size = self.stock_size
+        view.discard_mask = self._discard
+        view.bout = self.bout
+        view.idle_bouts = self.idle_bouts
+        view.attacker = self.attacker
+        view.defender = self.defender
+        view.limit = self.limit
+        view.attacks = self.attacks
+        view.defences = self.defences
+        view.taken = self.taken
+        for other in range(self.seats):
+            shown = view.shown[other]
+            shown.size = bits.count(self._hands[other])
+            shown.known = self._hands[other] & self._known
+            shown.dealt = self._dealt[other]
+            shown.has_passed = self._passed >> other & 1 == 1
+            shown.is_out = self._out >> other & 1 == 1
+        view.events = self.history[since:] if self._earlier else self._events[since:]
 
     def play(self, move: Move) -> None:
         """Makes the move of the seat `to_move`, and all that follows up to the next question."""
-        seat = self.to_move
-        if move not in self.legal_moves:
-            raise IllegalMoveError(broken_rule(self.view(seat), move))
-        self.history.append(MOVED[seat][move.index])
-        mask = move.mask
-        if mask:
-            self._hands[seat] ^= mask
-            self._table |= mask
+        for legal in self.legal_moves:
+            if legal is move:
+                self._make(legal)
+                return
+        raise IllegalMoveError(broken_rule(self.view(self.to_move), move))
+
+    def forfeit(self, seat: int) -> None:
+        """Ends the game with the loss of `seat`, which need not be the one to move."""
+        if self.outcome or not 0 <= seat < self.seats or self.is_out(seat):
+            raise IllegalMoveError(f"seat {seat} cannot forfeit: it is no longer in a game")
+        self._finish(End.FORFEIT, bits.only(seat))
+
+    def _make(self, move: Move) -> None:
+        seat, moved = self.to_move, MOVED[self.to_move]
+        self._events.append(moved[move.index])
+        if move.mask:
+            self._hands[seat] ^= move.mask
+            self._table |= move.mask
             self._ranks |= move.rank_mask
-            size, known, dealt = self._shown[seat]
-            if dealt:
-                dealt -= (mask & ~(known | self._undealt)).bit_count()
-            if known:
-                known ^= known & mask
-            self._shown[seat] = size - len(move.cards), known, dealt if dealt > 0 else 0
+            if self._dealt[seat]:
+                maybe_dealt = bits.count(move.mask & ~(self._known | self._undealt))
+                self._dealt[seat] = max(0, self._dealt[seat] - maybe_dealt)
+            self._known &= ~move.mask
             if seat == self.defender:
                 self.defences += move.cards
                 self._passed = 0
@@ -252,106 +258,145 @@ class Position:
             self.taken = True
             self._passed = 0
         else:
-            self._passed |= 1 << seat
+            self._passed |= bits.only(seat)
         self._ask_next()
 
-    def forfeit(self, seat: int) -> None:
-        """Ends the game with the loss of `seat`, which need not be the one to move."""
-        if self.outcome or seat not in range(self.seats) or self.is_out(seat):
-            raise IllegalMoveError(f"seat {seat} cannot forfeit: it is no longer in a game")
-        self._finish(End.FORFEIT, (seat,))
-
     def _ask_next(self) -> None:
-        attacks = self.attacks
-        if not self.taken and len(self.defences) < len(attacks):
-            self.to_move = seat = self.defender
-            beating = self._beaten_by[attacks[len(self.defences)]]
-            self.legal_moves = singles(self._hands[seat] & beating, _OR_TAKE)
+        if not self.taken and len(self.defences) < len(self.attacks):
+            self.to_move = self.defender
+            beating = cards.beating(self.attacks[len(self.defences)], self._trumps)
+            self.legal_moves = moves.singles(self._hands[self.defender] & beating, _OR_TAKE)
             return
-        if len(attacks) < self.limit:
-            for seat in self._throwers:
+        if len(self.attacks) < self.limit:
+            for step in range(self.seats):
+                seat = (self.attacker + step) % self.seats
                 # Whether the seat holds a fitting card is hidden, so it must not matter here.
-                if self._hands[seat] and not self._passed >> seat & 1:
+                if seat != self.defender and self._hands[seat] and not self._passed >> seat & 1:
                     self.to_move = seat
-                    self.legal_moves = singles(self._hands[seat] & self._ranks, _OR_PASS)
+                    self.legal_moves = moves.singles(self._hands[seat] & self._ranks, _OR_PASS)
                     return
         self._end_bout()
 
     def _begin_bout(self, attacker: int) -> None:
-        order = _CLOCKWISE[self.seats][self._out][attacker]
         self.bout += 1
-        self.to_move = self.attacker = attacker = order[0]
-        self.defender = order[1]
-        self._throwers = (attacker, *order[2:])
+        self.to_move = self.attacker = self._first_in(attacker)
+        self.defender = self._first_in(self.attacker + 1)
         most = HAND_SIZE if self.bout > 1 else FIRST_BOUT_LIMIT
-        held = self._shown[order[1]][0]
-        self.limit = held if held < most else most
-        self.attacks = ()
-        self.defences = ()
+        self.limit = min(most, bits.count(self._hands[self.defender]))
         self.taken = False
-        self._table = 0
-        self._ranks = 0
-        self._passed = 0
-        self.legal_moves = leads(self._hands[attacker], self.limit)
+        self._table = self._ranks = self._passed = 0
+        self.legal_moves = moves.leads(self._hands[self.attacker], self.limit)
 
     def _end_bout(self) -> None:
-        defender, hands = self.defender, self._hands
-        count = len(self.attacks) + len(self.defences)
+        defender, count = self.defender, len(self.attacks) + len(self.defences)
+        self.attacks = self.defences = ()
         if self.taken:
-            hands[defender] |= self._table
-            size, known, dealt = self._shown[defender]
-            self._shown[defender] = size + count, known | self._table, dealt
-            self.history.append(events.PICKED_UP[defender][count])
+            self._hands[defender] |= self._table
+            self._known |= self._table
+            self._events.append(PICKED_UP[defender][count])
             self.idle_bouts += 1
         else:
             self._discard |= self._table
-            self.history.append(events.DISCARDED[defender][count])
+            self._events.append(DISCARDED[defender][count])
             self.idle_bouts = 0
 
-        playing = (*self._throwers, defender)
-        if self.stock:
-            for seat in playing:
-                if self._shown[seat][0] < HAND_SIZE and self.stock:
-                    self._draw(seat)
-        if 0 in hands:
-            for seat in playing:
-                if not hands[seat]:
-                    self._out |= 1 << seat
-                    self.history.append(events.WENT_OUT[seat])
-                    self.idle_bouts = 0
-            left = _CLOCKWISE[self.seats][self._out][0]
-            if len(left) < 2:
-                self.attacks = self.defences = ()
-                self._finish(End.FOOL if left else End.DRAW, left or playing)
-                return
-        if self.idle_bouts == STALL_BOUTS:
-            self.attacks = self.defences = ()
+        everybody = bits.only(self.seats) - 1
+        playing = everybody & ~self._out
+        for step in range(self.seats):
+            if (seat := (self.attacker + step) % self.seats) != defender:
+                self._draw_or_go_out(seat)
+        self._draw_or_go_out(defender)
+
+        left = everybody & ~self._out
+        if bits.count(left) < 2:
+            self._finish(End.FOOL if left else End.DRAW, left or playing)
+        elif self.idle_bouts == STALL_BOUTS:
             self._finish(End.STALLED, playing)
         else:
-            self._begin_bout((defender + 1) % self.seats if self.taken else defender)
+            self._begin_bout(defender + 1 if self.taken else defender)
 
-    def _draw(self, seat: int) -> None:
-        size, known, dealt = self._shown[seat]
-        drawn, self.stock = self.stock[: HAND_SIZE - size], self.stock[HAND_SIZE - size :]
-        self._hands[seat] |= mask_of(drawn)
-        self.idle_bouts = 0
-        if self.stock:
-            self.history.append(events.DREW[seat][len(drawn)])
-        else:
-            known |= 1 << self.trump_card
-            self.history.append(events.DREW_LAST[seat, len(drawn), self.trump_card])
-        self._shown[seat] = size + len(drawn), known, dealt
+    def _draw_or_go_out(self, seat: int) -> None:
+        count = min(HAND_SIZE - bits.count(self._hands[seat]), self.stock_size)
+        if count > 0:
+            for _ in range(count):
+                self._hands[seat] |= bits.only(self._stock[-self.stock_size])
+                self.stock_size -= 1
+            self.idle_bouts = 0
+            if self.stock_size:
+                self._events.append(DREW[seat][count])
+            else:
+                self._known |= bits.only(self.trump_card)
+                self._events.append(DREW_LAST[seat, count, self.trump_card])
+        elif not self._hands[seat] and not self.is_out(seat):
+            self._out |= bits.only(seat)
+            self._events.append(WENT_OUT[seat])
+            self.idle_bouts = 0
 
-    def _finish(self, end: End, losers: tuple[int, ...]) -> None:
-        self.outcome = Outcome(end, tuple(sorted(losers)))
+    def _finish(self, end: End, losers: Mask) -> None:
+        self.outcome = _OUTCOMES[end][losers]
         self.to_move = -1
         self.legal_moves = ()
 
+    def _first_in(self, seat: int) -> int:
+        """Clockwise from `seat`, the first that has not gone out."""
+        while self._out >> seat % self.seats & 1:
+            seat += 1
+        return seat % self.seats
 
-def _undealt_trumps(trump_card: Card, lowest: LowestTrump | None) -> int:
-    """The mask of the trumps that everybody knows were not dealt to any hand."""
-    trumps = SUIT_MASKS[trump_card.suit]
-    return trumps & (1 << lowest.card) - 1 if lowest else trumps
+    def _checked(self, seat: int) -> int:
+        """Compiled, nothing else keeps a caller's seat within `_hands`."""
+        if not -self.seats <= seat < self.seats:
+            raise IndexError(f"there is no seat {seat}: the seats are 0 to {self.seats - 1}")
+        return seat if seat >= 0 else seat + self.seats
+
+    def _clear(self, seats: int) -> None:
+        if seats not in SEAT_COUNTS:
+            raise ValueError(f"Durak is for 2, 3 or 4 players, not {seats}")
+        self.seats = seats
+        self._events, self._earlier, self.outcome = [], None, None
+        self.attacks = self.defences = ()
+        self.bout = self.idle_bouts = 0
+        self._hands = [0] * 4
+        self._dealt = [0] * 4
+        self._known = self._discard = self._table = self._ranks = self._passed = self._out = 0
+
+    def _set_trumps(self, trump_card: Card, lowest_seat: int, lowest_card: int) -> None:
+        self.trump_card, self._lowest_seat, self._lowest_card = trump_card, lowest_seat, lowest_card
+        self._undealt = sampling.undealt_trumps(trump_card, lowest_card)
+        self._trumps = cards.same_suit(trump_card)
+
+    def __copy__(self) -> "Position":
+        return self.copy()
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """What all know, and what is hidden."""
+        hands = [self._hands[seat] for seat in range(self.seats)]
+        return self.view(0, len(self.history)), hands, self.stock, self.history, self.outcome
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        view: View = state[0]
+        self._clear(len(view.shown))
+        _, hands, self.stock, self._events, self.outcome = state
+        self._set_trumps(view.trump_card, view.lowest_seat, view.lowest_card)
+        for seat, shown in enumerate(view.shown):
+            self._hands[seat], self._dealt[seat] = hands[seat], shown.dealt
+            self._known |= shown.known
+            self._passed |= shown.has_passed << seat
+            self._out |= shown.is_out << seat
+        self._discard, self.bout, self.idle_bouts = view.discard_mask, view.bout, view.idle_bouts
+        self.attacker, self.defender = self._checked(view.attacker), self._checked(view.defender)
+        self.limit, self.taken = view.limit, view.taken
+        self.attacks, self.defences = view.attacks, view.defences
+        for card in view.attacks + view.defences:
+            self._table |= bits.only(card)
+            self._ranks |= cards.same_rank(card)
+        if self.outcome:
+            self.to_move, self.legal_moves = -1, ()
+        elif self.attacks:
+            self._ask_next()
+        else:
+            self.to_move = self.attacker
+            self.legal_moves = moves.leads(self._hands[self.attacker], self.limit)
 
 
 def _deck_fault(deck: Sequence[Card]) -> str:

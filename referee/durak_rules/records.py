@@ -115,10 +115,19 @@ class Record:
                 raise RecordError(f"the deck is not deal {self.deal} of the record's seed")
 
 
-def parse_result(line: str) -> tuple[tuple[str, ...], tuple[int, ...], tuple[Card, ...] | None]:
-    """Only what ratings need of a line: players, losers, and the deck if there is one."""
+Origin = tuple[str, int, int]
+"""The seed, deal and leg of a game that is not a ladder's."""
+Result = tuple[tuple[str, ...], tuple[int, ...], tuple[Card, ...] | None, Origin | None]
+
+
+def parse_result(line: str) -> Result:
+    """Only what ratings need of a line: players, losers, and any deck and origin."""
     fields = _fields(line)
-    return *_players_and_losers(fields), _deck(fields) if fields.get("deck") else None
+    players, losers = _players_and_losers(fields)
+    get = fields.get
+    origin = _as(str, get("seed")), _as(int, get("deal")), _as(int, get("leg"))
+    is_local = None not in origin and get("match") is None
+    return players, losers, _deck(fields) if get("deck") else None, origin if is_local else None
 
 
 def player_name(text: str) -> str:
@@ -131,7 +140,7 @@ _EXTRAS = {"seed": str, "deal": int, "leg": int, "cause": str, "seed_hash": str,
 
 def _as(kind: type, value: object) -> Any:
     """None if it cannot be. Data frames and spreadsheets turn 7, 7.0 and "7" into each other."""
-    if type(value) is kind:
+    if type(value) is kind or value is None:
         return value
     if isinstance(value, str) and (digits := re.fullmatch(r"\s*(\d{1,18})(\.0*)?\s*", value)):
         return int(digits[1])

@@ -1,9 +1,13 @@
 """A position as one seat may know it."""
 
+from dataclasses import dataclass, fields
 from enum import StrEnum
+from functools import partial
 from typing import Any, NamedTuple
 
-from durak_rules.cards import ALL_CARDS, Card, cards_of, mask_of
+from durak_rules import bits, cards
+from durak_rules.bits import Mask
+from durak_rules.cards import ALL_CARDS, CARD_BY_NUMBER, Card
 from durak_rules.events import Event
 from durak_rules.moves import Move
 
@@ -14,6 +18,9 @@ class Phase(StrEnum):
     THROW_IN = "throw_in"
 
 
+_PHASES = tuple(Phase)
+
+
 class LowestTrump(NamedTuple):
     """The trump that was shown at the deal, and the seat that showed it."""
 
@@ -21,26 +28,41 @@ class LowestTrump(NamedTuple):
     card: Card
 
 
-Shown = tuple[int, int, int]
-"""What everybody knows of one hand: its size, the mask of the cards that were seen to go into it,
-and how many of its other cards at the least are no trump below the lowest one dealt."""
-
-ViewFields = tuple[Any, ...]
-"""The fields of a `View`, in order."""
+def lowest_trump(seat: int, card: int) -> LowestTrump | None:
+    return LowestTrump(seat, CARD_BY_NUMBER[card]) if card else None
 
 
-class View(NamedTuple):
-    """All that `seat` may know. `Position.view` builds it; `shown` and the masks are internal."""
+@dataclass(kw_only=True)
+class Shown:
+    """What everybody knows of one seat."""
+
+    size: int
+    known: Mask
+    """The cards that were seen to go into its hand."""
+    dealt: int
+    """So many of its other cards, at the least, are no trump below the lowest one dealt."""
+    has_passed: bool
+    is_out: bool
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _by_fields(self)
+
+
+@dataclass(kw_only=True)
+class View:
+    """All that `seat` may know. `Position.view` builds it; the manual lists what is public."""
 
     seat: int
     to_move: int
     legal_moves: tuple[Move, ...]
     """Empty unless the seat is to move."""
-    hand_mask: int
+    hand_mask: Mask
     trump_card: Card
-    lowest_trump: LowestTrump | None
+    lowest_seat: int
+    lowest_card: int
+    """0 if nobody was dealt a trump."""
     stock_size: int
-    discard_mask: int
+    discard_mask: Mask
     bout: int
     idle_bouts: int
     attacker: int
@@ -49,8 +71,6 @@ class View(NamedTuple):
     attacks: tuple[Card, ...]
     defences: tuple[Card, ...]
     taken: bool
-    passed_mask: int
-    out_mask: int
     shown: tuple[Shown, ...]
     events: list[Event]
 
@@ -60,40 +80,60 @@ class View(NamedTuple):
 
     @property
     def hand_sizes(self) -> tuple[int, ...]:
-        return tuple([size for size, _, _ in self.shown])
+        return tuple([shown.size for shown in self.shown])
 
     @property
     def trump(self) -> str:
         return self.trump_card.suit
 
     @property
+    def lowest_trump(self) -> LowestTrump | None:
+        return lowest_trump(self.lowest_seat, self.lowest_card)
+
+    @property
     def phase(self) -> Phase:
+        return _PHASES[self.phase_index()]
+
+    def phase_index(self) -> int:
+        """Its place in `Phase`, for code that has no time for an enum."""
         if not self.attacks:
-            return Phase.LEAD
-        return Phase.DEFEND if self.to_move == self.defender else Phase.THROW_IN
+            return 0
+        return 1 if self.to_move == self.defender else 2
 
     @property
     def hand(self) -> tuple[Card, ...]:
-        return cards_of(self.hand_mask)
+        return cards.cards_of(self.hand_mask)
 
     @property
     def discard(self) -> tuple[Card, ...]:
-        return cards_of(self.discard_mask)
+        return cards.cards_of(self.discard_mask)
 
     @property
     def unseen(self) -> tuple[Card, ...]:
         """The cards that may be in the stock or in another hand."""
-        seen = self.hand_mask | self.discard_mask | mask_of(self.attacks + self.defences)
-        for _, known, _ in self.shown:
-            seen |= known
-        return cards_of(ALL_CARDS & ~(seen | 1 << self.trump_card))
+        return cards.cards_of(self.unseen_mask())
+
+    def unseen_mask(self) -> Mask:
+        seen = self.hand_mask | self.discard_mask | bits.only(self.trump_card)
+        seen |= cards.mask_of(self.attacks) | cards.mask_of(self.defences)
+        for shown in self.shown:
+            seen |= shown.known
+        return ALL_CARDS & ~seen
 
     def known_cards(self, seat: int) -> tuple[Card, ...]:
         """The cards that everybody knows to be in that seat's hand."""
-        return cards_of(self.shown[seat][1])
+        return cards.cards_of(self.shown[seat].known)
 
     def has_passed(self, seat: int) -> bool:
-        return bool(self.passed_mask >> seat & 1)
+        return seat < len(self.shown) and self.shown[seat].has_passed
 
     def is_out(self, seat: int) -> bool:
-        return bool(self.out_mask >> seat & 1)
+        return seat < len(self.shown) and self.shown[seat].is_out
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _by_fields(self)
+
+
+def _by_fields(value: Shown | View) -> tuple[Any, ...]:
+    """Pickles the same in both forms."""
+    return partial(type(value), **{f.name: getattr(value, f.name) for f in fields(value)}), ()

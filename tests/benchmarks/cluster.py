@@ -15,9 +15,10 @@ from measure import report
 
 from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.runner import Runner
-from durak_ladder.arena.settings import Settings
-from durak_ladder.executor import cores, open_executor
-from durak_referee.bots import house_bot
+from durak_ladder.executors import open_executor
+from durak_ladder.executors.here import cores
+from durak_ladder.settings import Settings
+from durak_referee.bots.arguments import house_bot
 from durak_referee.result import BotReport, MatchResult
 from durak_referee.spec import MatchSpec, Sandbox
 

@@ -8,26 +8,27 @@ from pathlib import Path
 from measure import DURAK, against_baseline, report
 
 from durak_cli.commands.new import Language
-from durak_referee.bots import open_bots
+from durak_referee.bots.arguments import open_bots
 from durak_referee.match import play_match
 from durak_referee.spec import MatchSpec
 
-COMPILED = ("go", "rust", "cpp")
+FASTEST = ("rust", "cpp")
 
 
 def measure_kit(name, folder):
-    rate, _, ratio = against_baseline(
-        folder, folder, "--deals", 5000, runs=5 if name in COMPILED else 1
-    )
-    report(f"{name}: 5,000 deals", rate, "decisions/s")
-    report("  against the baseline", ratio, "times", at_least=45 if name in COMPILED else None)
+    runs = 5 if name in FASTEST else 3
+    rate, _, ratio = against_baseline(folder, folder, "--deals", 20_000, runs=runs)
+    report(f"{name}: 20,000 deals", rate, "decisions/s")
+    report("  against the baseline", ratio, "times")
     with open_bots([str(folder), str(folder)]) as bots:
         spec = MatchSpec(bots, "start", range(1), mirrored=False)
         starts = [play_match(spec).bots[0].start_seconds for _ in range(5)]
     report("  from its start to its hello", 1000 * statistics.median(starts), "ms")
+    return ratio
 
 
 def kits():
+    ratios = {}
     for language in Language:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch, language)
@@ -38,4 +39,6 @@ def kits():
             if built.returncode:
                 print(f"{language}: not measured, as it does not build:\n{built.stderr[-300:]}")
             else:
-                measure_kit(language, folder)
+                ratios[language] = measure_kit(language, folder)
+    best = max(ratios.get(name, 0) for name in FASTEST)
+    report("the faster of Rust and C++, against the baseline", best, "times", at_least=135)

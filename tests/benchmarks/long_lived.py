@@ -18,7 +18,7 @@ from simulated import GAMES, history, match_sums
 
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.scheduler import Scheduler
-from durak_ladder.arena.settings import Settings
+from durak_ladder.settings import Settings
 from durak_ladder.store import matches, schema, users, versions
 from durak_ladder.store.database import Store
 from durak_ladder.store.read_bots import side_of

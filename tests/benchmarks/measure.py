@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -59,6 +60,12 @@ def against_baseline(*arguments, runs=3):
         baselines.append(baseline())
     ratios = [rate / statistics.mean(baselines[n : n + 2]) for n, rate in enumerate(rates)]
     return tuple(map(statistics.median, (rates, baselines, ratios)))
+
+
+def cpu_seconds():
+    """Of all finished child processes: a bot is charged for referee and rivals too."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def largest_process(*arguments):

@@ -14,8 +14,8 @@ from support import wait_for
 from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.runner import Runner
-from durak_ladder.arena.settings import Settings
-from durak_ladder.executor import LocalExecutor
+from durak_ladder.executors.here import LocalExecutor
+from durak_ladder.settings import Settings
 from durak_ladder.store import matches
 from durak_ladder.store.database import Store
 

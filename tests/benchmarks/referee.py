@@ -9,11 +9,11 @@ from measure import against_baseline, largest_process, report, timed_match
 
 def speed():
     with kaggle.installed() as python:
-        rate, baseline, ratio = against_baseline("random", "random", "--deals", 5000, runs=5)
+        rate, baseline, ratio = against_baseline("random", "random", "--deals", 10_000, runs=5)
         theirs = kaggle.decisions_a_second(python)
     report("baseline: bare gRPC", baseline, "round trips/s")
-    report("random against random, 5,000 deals", rate, "decisions/s")
-    report("  against the baseline", ratio, "times", at_least=30)
+    report("random against random, 10,000 deals", rate, "decisions/s")
+    report("  against the baseline", ratio, "times", at_least=90)
     report("kaggle-environments, on ConnectX: another game", theirs, "decisions/s")
     flags = ["--deals", 500, "--tables", 1, "--jobs", 1]
     rate, _, ratio = against_baseline("random", "random", *flags)

@@ -1,5 +1,6 @@
 """Runs the benchmarks named on the command line, or all. Exits with 1 if a target is missed."""
 
+import subprocess
 import sys
 
 import cluster
@@ -8,6 +9,7 @@ import long_lived
 import measure
 import overhead
 import referee
+import release
 import scale
 import strength
 import waiting
@@ -15,6 +17,7 @@ import website
 
 BENCHMARKS = {
     "speed": referee.speed,
+    "release": release.release,
     "memory": referee.memory,
     "million": referee.million,
     "overhead": overhead.overhead,
@@ -29,7 +32,11 @@ BENCHMARKS = {
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"No benchmark is named {unknown.pop()}. There are: {', '.join(BENCHMARKS)}")
-for name in sys.argv[1:] or BENCHMARKS:
-    print(f"\n{name}")
-    BENCHMARKS[name]()
+names = sys.argv[1:] or list(BENCHMARKS)
+if len(names) > 1:
+    # A ladder's thread never ends, so in one process it would work on beside the next benchmark.
+    statuses = [subprocess.call([sys.executable, __file__, name]) for name in names]
+    sys.exit(1 if any(statuses) else 0)
+print(f"\n{names[0]}", flush=True)
+BENCHMARKS[names[0]]()
 sys.exit(1 if measure.misses else 0)

@@ -1,21 +1,20 @@
 """How strong the `search` house bot is, and what its moves cost."""
 
 import json
-import resource
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 from client.test_search import LocalTurn
-from measure import DURAK, report, timed_match
+from measure import DURAK, cpu_seconds, report, timed_match
 
 from durak_client.house import search
 from durak_rules import Position
 from durak_rules.records import Record
 
 SEED = "strength-report"  # never tune on it, or these figures will flatter the bot
-LINE_UPS = {3: ["greedy", "heuristic"], 4: ["greedy", "heuristic", "greedy"]}
+LINEUPS = {3: ["greedy", "heuristic"], 4: ["greedy", "heuristic", "greedy"]}
 
 
 def strength():
@@ -24,7 +23,7 @@ def strength():
         name = f"score against {rival}, 1,000 deals"
         report(name, 100 * bot["score"], f"% {_interval(bot, 100)}", at_least=target)
         _report_cost(bot)
-    for seats, rivals in LINE_UPS.items():
+    for seats, rivals in LINEUPS.items():
         bot, ratings = _match(rivals, deals=200)
         report(f"score at {seats} seats, 200 deals", 100 * bot["score"], f"% {_interval(bot, 100)}")
         for name, rating in ratings.items():
@@ -39,10 +38,10 @@ def _match(rivals, deals):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "games.jsonl")
         flags = ["--deals", deals, "--seed", "/".join([SEED, *rivals]), "--record", path]
-        before = _cpu_seconds()
+        before = cpu_seconds()
         # The long bank keeps a busy machine from deciding games. No house bot reads its clock.
         result, _ = timed_match("search", *rivals, *flags, "--bank", 600_000)
-        seconds = _cpu_seconds() - before
+        seconds = cpu_seconds() - before
         games = [Record.parse(line) for line in path.read_text().splitlines()]
         standings = json.loads(subprocess.check_output([DURAK, "rate", path, "--json"]))
     cost = {
@@ -50,12 +49,6 @@ def _match(rivals, deals):
         "worst_ms": 1000 * max(map(_seconds_to_choose, _turns_of_search(games[:100]))),
     }
     return result["bots"][0] | cost, {row["name"]: row for row in standings["standings"]}
-
-
-def _cpu_seconds():
-    """Of all finished child processes. So `search` is charged for referee and rivals too."""
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def _turns_of_search(games):
@@ -76,7 +69,7 @@ def _seconds_to_choose(position):
 
 
 def _report_cost(bot):
-    report("  the match's CPU time for each move of search", bot["mean_ms"], "ms", at_most=30)
+    report("  the match's CPU time for each move of search", bot["mean_ms"], "ms", at_most=6)
     report("  its slowest move in 100 of the games", bot["worst_ms"], "ms")
 
 

@@ -9,8 +9,8 @@ import pytest
 from support import durak, durak_json, sdk_bot, write_bot
 
 from durak_ladder.compliance import findings
-from durak_referee.bots import house_bot, open_bots
-from durak_referee.errors import BotError
+from durak_referee.bots.arguments import house_bot, open_bots
+from durak_referee.errors import NoHelloError
 from durak_referee.match import play_match
 from durak_referee.result import BotReport, Cause, Fault, Game
 from durak_referee.spec import MatchSpec
@@ -53,10 +53,11 @@ def test_a_program_that_never_calls_the_referee_starts_but_does_not_connect(tmp_
 def test_a_program_that_stays_silent_is_told_how_to_connect(tmp_path):
     path = write_bot(tmp_path / "bot.py", "import time; time.sleep(60)")
     rival = replace(house_bot("greedy"), qualified=True)  # it may be late too
-    with open_bots([str(path)]) as (bot,), pytest.raises(BotError) as failure:
+    with open_bots([str(path)]) as (bot,), pytest.raises(NoHelloError) as failure:
         play_match(MatchSpec((bot, rival), "seed", range(1), start_seconds=0.1))
-    finding = findings.of_failed_start("bot", failure.value)
-    assert findings.only_failed_to_connect(finding) and "DURAK_REFEREE" in finding.hint
+    finding = findings.of_failed_start(failure.value)
+    assert finding.detail == "it sent no Hello within 0.1 s" and "DURAK_REFEREE" in finding.hint
+    assert str(failure.value).endswith("must call run(choose), from durak_client")
 
 
 def test_the_fault_itself_is_shown_rather_than_a_game_lost_after_it():

@@ -12,11 +12,11 @@ def test_one_seed_gives_the_same_games_at_any_jobs_and_tables(tmp_path):
         durak(
             "match", "random", "heuristic", "--deals", 52, "--seed", seed, "--record", path, *flags
         )
-        return path.read_text()
+        return records(path)
 
     expected = games("7", "--jobs", 1, "--tables", 2)
     assert games("7", "--jobs", 4, "--tcp") == expected
-    assert games("8") != expected
+    assert not {game["deck"] for game in games("8")} & {game["deck"] for game in expected}
     assert "104 games verified" in durak("verify", tmp_path / "games.jsonl").stdout
 
 
@@ -29,7 +29,11 @@ def test_each_leg_has_its_own_processes_and_each_bot_gets_each_seat(tmp_path):
     assert len({(game["deck"], game["players"].index("me")) for game in games}) == 6
     assert len({game["deck"] for game in games}) == 2
     assert result["decisions"] == sum(len(game["moves"]) for game in games)
-    assert sum(bot["score"] for bot in result["bots"]) == pytest.approx(2)
+    lost = Counter()
+    for game in games:
+        lost.update({game["players"][seat]: 1 / len(game["losers"]) for seat in game["losers"]})
+    scores = {name: 1 - lost[name] / 6 for name in ("me", "greedy", "random")}
+    assert {bot["name"]: bot["score"] for bot in result["bots"]} == pytest.approx(scores)
     assert "elo" not in result and len(result["seed"]) == 64
 
 
@@ -59,16 +63,16 @@ def test_a_tournament_rates_its_bots_as_its_records_do(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "arguments",
+    ("arguments", "words"),
     [
-        ["match", "greedy"],
-        ["match", "greedy", "greedy", "--deals", "0"],
-        ["tournament", "greedy", "random", "--seats", "3"],
-        ["referee", "greedy", "greedy", "--seats", "2"],
+        ("match greedy", "2, 3 or 4 bots"),
+        ("match greedy greedy --deals 0", "Invalid value for '--deals'"),
+        ("tournament greedy random --seats 3", "at least 3 bots"),
+        ("referee greedy greedy --seats 2", "none of 2 seats open"),
     ],
 )
-def test_wrong_usage_exits_with_2(arguments):
-    assert "Error" in durak(*arguments, status=2).stderr
+def test_wrong_usage_exits_with_2(arguments, words):
+    assert words in durak(*arguments.split(), status=2).stderr
 
 
 def test_a_record_file_that_cannot_be_written_is_refused_before_the_games(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from support import TESTS, durak
 
 from durak_cli.commands.new import Language, new
-from durak_referee.manifest import read_manifest
+from durak_referee.bots.manifest import read_manifest
 
 
 def test_the_commands_that_new_prints_lead_to_a_first_match(tmp_path):

@@ -1,17 +1,18 @@
 import signal
 import subprocess
+from dataclasses import replace
 
 import pytest
 from support import DURAK, durak, is_running, records, sdk_bot
 
-from durak_cli.typed_moves import typed_move
+from durak_cli.interactive.typed_moves import typed_move
 from durak_rules import DECK, IllegalMoveError, Move, NotationError, Position
 from durak_rules.deals import deck_for
 from durak_rules.records import Record
 
 
 def view_with(*moves):
-    return Position(DECK).view(0)._replace(legal_moves=tuple(map(Move.parse, moves)))
+    return replace(Position(DECK).view(0), legal_moves=tuple(map(Move.parse, moves)))
 
 
 @pytest.mark.parametrize(
@@ -93,3 +94,13 @@ def test_a_closed_output_ends_the_game_without_a_traceback():
         game.stdin.write(b"1\n" * 5)
         assert b"Traceback" not in game.stderr.read()
     assert game.returncode == 1
+
+
+def test_the_game_can_be_recorded_into_a_pipe_that_the_shell_has_set_up(tmp_path):
+    """Its reader is a child of the command, but no bot's."""
+    path = tmp_path / "game.jsonl"
+    line = 'exec "$@" --record >(cat > "$0")'
+    command = ["bash", "-c", line, path, *DURAK, "play", "random"]
+    done = subprocess.run(command, input="q\n", text=True, capture_output=True, timeout=100)
+    assert done.returncode == 0, done.stderr
+    assert "human" in records(path)[0]["players"]

@@ -41,6 +41,45 @@ def test_the_baseball_season_gets_its_published_ratings():
     )
 
 
+def test_an_anchor_is_found_as_other_commands_find_a_name():
+    games = win("Zoë@1", "v3@1") + win("v3@2", "Zoë@1")
+    rows = durak_json("rate", "-", "--anchor", "ZOE\u0308=7", input=games)["standings"]
+    assert {row["name"]: row["elo"] for row in rows}["Zoë@1"] == 7
+    refused = durak("rate", "-", "--anchor", "v3=0", input=games, status=1)
+    assert "several bots. Choose one of: v3@1, v3@2" in refused.stderr
+
+
+def test_every_anchor_is_fixed():
+    games = win("a", "b") + win("b", "a") + win("b", "c") + win("c", "b")
+    done = durak("rate", "-", "--anchor", "a=1000", "--anchor", "c=1200", "--no-prior", input=games)
+    rows = [line.split()[1:4] for line in done.stdout.splitlines()[1:4]]
+    assert [row[:2] for row in rows] == [["c", "1200"], ["b", "1100"], ["a", "1000"]]
+    assert [row[2] == "anchor" for row in rows] == [True, False, True]
+
+
+def test_every_table_size_that_is_named_gets_a_board_but_not_in_one_json_object():
+    games = win("a", "b") + win("a", "b", players=["x", "y", "zed"])
+    flags = ["rate", "-", "--seats", 3, "--seats", 2]
+    three, two = durak(*flags, input=games).stdout.split("2 seats")
+    assert "zed" in three and " a " in two
+    assert "once for each" in durak(*flags, "--json", input=games, status=2).stderr
+
+
+def test_deals_that_lack_legs_are_counted_on_standard_error(tmp_path):
+    file = tmp_path / "games.jsonl"
+    durak("match", "random", "greedy", "--deals", 10, "--seed", 1, "--jobs", 1, "--record", file)
+    games = records(file)
+
+    def warning(kept):
+        done = durak("rate", "-", "--json", input="\n".join(map(json.dumps, kept)))
+        assert sum(row["games"] for row in json.loads(done.stdout)["standings"]) == 2 * len(kept)
+        return done.stderr
+
+    assert warning(games) == ""
+    assert "every seat: 9 mirrored deals" in warning(games[:2] + games[2::2])
+    assert "every seat: 10 mirrored deals" in warning(games[::2])
+
+
 def test_games_are_rated_however_they_were_saved(tmp_path):
     text = win("Zoë", "greedy") * 2 + "\n" + win(" Zoe\u0308 ", "greedy ")
     text += win("greedy", "Zoë", losers=[1.0], format="1")

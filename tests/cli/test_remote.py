@@ -8,7 +8,7 @@ import grpc
 from support import durak
 
 from durak_ladder.arena.service import LadderService
-from durak_ladder.arena.settings import Settings
+from durak_ladder.settings import Settings
 from durak_protocol.v1 import ladder_pb2_grpc
 from durak_referee.errors import HostError
 

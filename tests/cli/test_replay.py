@@ -9,8 +9,8 @@ from dataclasses import replace
 import pytest
 from support import EXAMPLES, durak, records
 
-from durak_cli.game_filter import GameFilter
-from durak_cli.game_text import say_game
+from durak_cli.output.game_text import say_game
+from durak_ladder.records.filter import GameFilter
 from durak_rules import Position
 from durak_rules.cards import format_cards
 from durak_rules.deals import deck_for
@@ -60,6 +60,37 @@ def test_filters_combine_and_keep_the_numbers_of_the_file(tmp_path):
     assert listed(file, "--loser", loser, "--bot", "x") == [4]
 
 
+def test_a_repeated_filter_takes_any_of_its_values_but_bots_must_all_play(tmp_path):
+    pairs = [("ab", "a"), ("ba", "a"), ("bc", "b"), ("cb", "b"), ("ac", "c")]
+    games = [forfeit(players, loser, place // 2) for place, (players, loser) in enumerate(pairs)]
+    file = saved(tmp_path, [*games, random_game(2, 1)])
+    assert listed(file, "--ending", "forfeit", "--ending", "fool") == [1, 2, 3, 4, 5, 6]
+    assert listed(file, "--loser", "a", "--loser", "c", "--ending", "forfeit") == [1, 2, 5]
+    assert listed(file, "--bot", "a", "--bot", "c") == [5]
+    assert listed(file, "--lost-both", "a", "--lost-both", "b") == [1, 2, 3, 4]
+
+
+def test_each_game_is_shown_from_each_seat_in_the_order_given_even_from_a_pipe(tmp_path):
+    file = saved(tmp_path, [forfeit(["a", f"rival{n}"], "a", n) for n in (1, 2, 3)])
+    games = ["--game", 3, "--game", 1, "--game", 3]
+    text = durak("replay", "-", *games, "--seat", 1, "--seat", 0, input=file.read_text()).stdout
+    shown = re.findall(r"Game (\d), trump .., as seat (\d)", text)
+    assert shown == [("3", "1"), ("3", "0"), ("1", "1"), ("1", "0")]
+    durak("replay", file, *games, "--html", tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert set(re.findall(r'"rival(\d)"', page)) == {"1", "3"}
+
+
+def test_a_bare_name_means_its_versions_unless_a_later_game_has_that_very_name(tmp_path):
+    games = [forfeit([name, "x"], name, 1) for name in ("v3@1", "v30@1", "v3@2")]
+    file = saved(tmp_path, [*games, forfeit(["x", "v3@2"], "v3@2", 1)])
+    assert listed("-", "--loser", "V3", input=file.read_text()) == [1, 3, 4]
+    assert [number for number, _ in GameFilter(bots=["v3"]).games(file)] == [1, 3, 4]
+    assert [number for number, _ in GameFilter(lost_both=["v3"]).games(file)] == [3, 4]
+    file = saved(tmp_path, [*games, forfeit(["v3", "x"], "v3", 1), *games])
+    assert [number for number, _ in GameFilter(losers=["v3"]).games(file)] == [4]
+
+
 def test_lost_both_needs_a_loss_from_every_seat_of_one_deal_and_line_up(tmp_path):
     games = [
         *(forfeit("ab", "a", deal) for deal in (1, 2, 3, 3, 4)),
@@ -69,7 +100,7 @@ def test_lost_both_needs_a_loss_from_every_seat_of_one_deal_and_line_up(tmp_path
         *(forfeit(players, "a", 5) for players in ("abc", "bca", "cab")),
         *(forfeit(players, "a", 6) for players in ("abc", "bca")),
     ]
-    found = GameFilter(lost_both="a").games(saved(tmp_path, games))
+    found = GameFilter(lost_both=["a"]).games(saved(tmp_path, games))
     assert [number for number, _ in found] == [2, 7, 9, 10, 11]
 
 
@@ -77,8 +108,8 @@ def test_a_deal_drawn_from_both_seats_is_not_lost_from_both(tmp_path):
     draw = next(g for g in records(GAMES) if g["end"] == "draw" and len(g["players"]) == 2)
     legs = [Record.parse(json.dumps(draw | {"players": list(names)})) for names in ("ab", "ba")]
     file = saved(tmp_path, legs)
-    assert len(list(GameFilter(loser="a").games(file))) == 2
-    assert not list(GameFilter(lost_both="a").games(file))
+    assert len(list(GameFilter(losers=["a"]).games(file))) == 2
+    assert not list(GameFilter(lost_both=["a"]).games(file))
 
 
 @pytest.mark.slow
@@ -97,7 +128,8 @@ def test_an_unknown_name_is_answered_with_the_names(tmp_path):
 
 
 def test_games_are_listed_before_a_damaged_line_is_reached(tmp_path):
-    done = durak("replay", "-", input=forfeit("ab", "a", 1).to_json() + "\n{", status=1)
+    text = forfeit("ab", "a", 1).to_json() + "\n{"
+    done = durak("replay", "-", "--loser", "A", "--loser", "later", input=text, status=1)
     assert "forfeit" in done.stdout and "line 2" in done.stderr
 
 
@@ -151,6 +183,8 @@ def test_the_cause_of_a_forfeit_is_hidden_from_the_other_seats(capsys):
         ("--game 1 --loser a", 2, "leave out the filters"),
         ("--ending won", 2, "stalled"),
         ("--game 2", 1, "1 to 1"),
+        ("--game 2 --game 1", 1, "no game 2"),
+        ("--game 1 --seat 2 --seat 0", 2, "seats 0 to 1"),
         ("--loser b --html page.html", 1, "not written"),
         ("--lost-both a", 0, "No game matches"),
     ],

@@ -30,6 +30,19 @@ def test_a_bot_gets_the_very_turns_that_it_had_in_a_later_leg(tmp_path):
     assert [line for line in first.read_text().splitlines() if line in turns] == turns
 
 
+def test_every_game_that_is_named_is_rerun_and_any_difference_fails(tmp_path):
+    path = one_game(tmp_path, "greedy", "random")
+    first, second = records(path)
+    # In the first game, the name is on the seat that random had.
+    first["players"] = second["players"] = [f"{name.title()}@2" for name in second["players"]]
+    path.write_text(f"{json.dumps(first)}\n{json.dumps(second)}")
+    done = durak("rerun", path, "greedy", "--game", 1, "--game", 2, status=1)
+    one, two = done.stdout.split("Game 2, seat")
+    assert " differs, on turn " in one and "No move differs" in two
+    done = durak("rerun", path, "greedy", "--seat", 0, "--seat", 1, status=1)
+    assert " differs, on turn " in done.stdout and "No move differs" in done.stdout
+
+
 def test_the_first_difference_is_shown_also_for_a_record_without_a_seed(tmp_path):
     bot = sdk_bot(tmp_path / "last.py", "return turn.legal_moves[-1]")
     done = durak("rerun", EXAMPLES / "games.jsonl", bot, "--seat", 0, status=1)

@@ -9,16 +9,22 @@ from itertools import combinations
 import pytest
 from support import DURAK, durak, durak_json, records, sdk_bot, wait_for
 
-from durak_ladder.tournament import Scores, count_line_ups, line_ups
-from durak_ladder.tournament_folder import TournamentFolder
-from durak_ladder.tournament_settings import Settings, entrant
-from durak_referee.bots import HOUSE_BOTS, house_bot, open_bots
+from durak_ladder.local.tournament import Scores, count_lineups, lineups
+from durak_ladder.local.tournament_folder import TournamentFolder
+from durak_ladder.local.tournament_settings import Flags, TournamentSettings, entrant
+from durak_referee.bots.arguments import HOUSE_BOTS, house_bot, open_bots
 from durak_referee.errors import ArenaError
 from durak_referee.spec import MatchSpec
 from durak_rules import End, Outcome
 
 CUP = ["tournament", "random", "greedy", "heuristic", "--gauntlet", "--deals", 30]
 RESULTS = ["games.jsonl", "standings.json", "report.html"]
+
+
+def settings_of(bots=(), seed="1"):
+    switches = {"gauntlet": False, "no_mirror": False, "sandbox": False}
+    flags = Flags(seats=2, deals=200, move_time=100, bank=1000, **switches)
+    return TournamentSettings(seed=seed, flags=flags, bots=bots)
 
 
 def contents(folder):
@@ -42,8 +48,8 @@ def cup(finished, tmp_path):
 @pytest.mark.parametrize("gauntlet", [False, True])
 def test_line_ups_are_balanced_and_share_no_deal(seats, gauntlet):
     bots = tuple(map(house_bot, "abcdef"))
-    matches = line_ups(MatchSpec(bots, "1", range(3)), seats, gauntlet)
-    assert [d for m in matches for d in m.deals] == [*range(3 * count_line_ups(6, seats, gauntlet))]
+    matches = lineups(MatchSpec(bots, "1", range(3)), seats, gauntlet)
+    assert [d for m in matches for d in m.deals] == [*range(3 * count_lineups(6, seats, gauntlet))]
     assert all(bots[0] in match.bots for match in matches) == gauntlet
     for size in (1, 2):
         met = Counter(group for match in matches for group in combinations(match.bots, size))
@@ -70,6 +76,28 @@ def test_a_torn_tail_is_cut_and_played_again_with_the_saved_seed(cup, finished):
     assert all("random" in game["players"] for game in records(cup / "games.jsonl"))
 
 
+def test_games_that_an_editor_saved_are_all_kept(cup, finished):
+    lines = (cup / "games.jsonl").read_text().splitlines()
+    (cup / "games.jsonl").write_bytes("\r\n\r\n".join(lines[:110]).encode("utf-16"))
+    assert "Resuming after 55 of 60 deals" in durak(*CUP, "--out", cup).stderr
+    assert contents(cup) == contents(finished)
+
+
+def test_a_changed_import_is_named_unless_the_folder_never_listed_it(tmp_path):
+    def settings():
+        with open_bots([str(sdk_bot(tmp_path / "bot.py", before="import helper"))]) as (bot,):
+            return settings_of([entrant(bot, lambda path: False)])
+
+    (tmp_path / "helper.py").write_text("depth = 1")
+    before = settings()
+    saved = json.loads(before.to_json())
+    del saved["bots"][0]["imports"]
+    (tmp_path / "old.json").write_text(json.dumps(saved))
+    (tmp_path / "helper.py").write_text("depth = 2")
+    assert list(settings().changes_since(before)) == ["bot has changed: helper.py differs"]
+    assert not list(settings().changes_since(TournamentSettings.read(tmp_path / "old.json")))
+
+
 def test_changed_settings_are_named_and_nothing_is_touched(cup, finished):
     error = durak(*CUP, "--out", cup, "--seed", 2, "--no-mirror", status=1).stderr
     assert "--seed was 1, and is now 2" in error and "--no-mirror was off" in error
@@ -79,7 +107,7 @@ def test_changed_settings_are_named_and_nothing_is_touched(cup, finished):
 def test_each_kind_of_bot_is_known_by_its_content(tmp_path, monkeypatch):
     def settings():
         with open_bots(["greedy", "a.py", "b", "env c.py --model=weights"]) as bots:
-            return Settings("1", {}, [entrant(bot, folder.owns) for bot in bots])
+            return settings_of([entrant(bot, folder.owns) for bot in bots])
 
     monkeypatch.chdir(tmp_path)
     folder, files = TournamentFolder(tmp_path / "b"), ["a.py", "b/bot.py", "weights"]
@@ -113,15 +141,70 @@ def test_each_kind_of_bot_is_known_by_its_content(tmp_path, monkeypatch):
 def test_a_folder_with_other_things_in_the_way_is_refused(tmp_path, name, text, words):
     (tmp_path / name).write_text(text) if text else (tmp_path / name).mkdir()
     with pytest.raises(ArenaError, match=words), TournamentFolder(tmp_path).locked() as folder:
-        folder.settle(Settings("1", {}, []), any_seed=True)
+        folder.settle(settings_of(), any_seed=True)
     assert os.listdir(tmp_path) == [name]
+
+
+SAVED = {
+    "format": 1,
+    "seed": "caf\udce9",
+    "flags": {
+        "seats": 2,
+        "deals": 200,
+        "gauntlet": False,
+        "no-mirror": False,
+        "move-time": 100,
+        "bank": 1000,
+        "sandbox": False,
+    },
+    "bots": [
+        {"name": "é", "revision": None, "run": ["\udce9"], "files": {"\udce9": "0"}, "imports": {}}
+    ],
+}
+
+
+def read_edited(tmp_path, old, new):
+    assert old in json.dumps(SAVED)
+    (tmp_path / "tournament.json").write_text(json.dumps(SAVED).replace(old, new))
+    return TournamentSettings.read(tmp_path / "tournament.json")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("", ""),
+        ("200", "200.0"),
+        ("false", "0"),
+        ('"seats"', '"later": 1, "seats"'),
+        ('"seed"', '"later": 1, "seed"'),
+        (', "imports": {}', ""),
+    ],
+)
+def test_saved_settings_keep_their_form_also_with_names_that_are_not_utf8(tmp_path, old, new):
+    assert read_edited(tmp_path, old, new).to_json() == json.dumps(SAVED, indent=2) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("200", '"200"', "flags.deals must be written without quotes"),
+        ("200", "0.5", "flags.deals must be a whole number, not 0.5"),
+        ("false", "null", "flags.gauntlet must be true or false"),
+        ("no-mirror", "no_mirror", "needs flags.no-mirror"),
+        ('"run": [', '"run": [3, ', "bots.0.run.0 must be text in quotes, not 3"),
+        ('"imports"', '"more"', "there is no setting bots.0.more"),
+    ],
+)
+def test_a_fault_in_saved_settings_is_named(tmp_path, old, new, words):
+    with pytest.raises(ArenaError, match=f"tournament.json:? {words}.*another folder with --out"):
+        read_edited(tmp_path, old, new)
 
 
 def test_settings_may_change_until_there_are_games(tmp_path):
     folder = TournamentFolder(tmp_path)
     for seed in "12":
-        folder.settle(Settings(seed, {}, []), any_seed=False)
-    assert Settings.read(tmp_path / "tournament.json").seed == "2"
+        folder.settle(settings_of(seed=seed), any_seed=False)
+    assert TournamentSettings.read(tmp_path / "tournament.json").seed == "2"
 
 
 @pytest.mark.slow

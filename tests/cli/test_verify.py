@@ -79,11 +79,12 @@ def test_games_verify_however_they_were_saved(data, tmp_path):
     ("data", "cause"),
     [
         (b"\n", "holds no games"),
-        (b"\x89PNG\r\n\x1a\n\0\0", "line 1: not UTF-8"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "line 1: not JSON"),
+        (TEXT.encode() + b" \n" * 200_000 + b"\xe9", "cannot be read as text after line"),
         (gzip.compress(TEXT.encode())[:-20], "cannot read"),
         (b"\n" + b"x" * (2 << 20), "line 2: over the limit of 1 MiB"),
     ],
-    ids=["empty", "binary", "cut-off gzip", "over-long"],
+    ids=["empty", "binary", "a late stray byte", "cut-off gzip", "over-long"],
 )
 def test_a_file_that_is_no_record_file_gets_a_clear_error(data, cause, tmp_path):
     file = tmp_path / "games.jsonl"

@@ -4,8 +4,9 @@ import sys
 
 from support import sdk_bot
 
-from durak_referee.bots import open_bots
+from durak_referee.bots.arguments import open_bots
 from durak_referee.match import play_match
+from durak_referee.result import Cause
 from durak_referee.spec import MatchSpec
 
 
@@ -71,7 +72,7 @@ def test_a_resignation_at_every_table_fits_one_message(tmp_path):
     before = "import durak_client.play; durak_client.play.REPLY_EVERY = 100"
     bot = sdk_bot(tmp_path / "bot.py", "raise ValueError('é' * 5000)", before)
     games, _ = play(bot, 1024)
-    assert {game.fault.cause for game in games} == {"resigned"}
+    assert {game.fault.cause for game in games} == {Cause.RESIGNED}
 
 
 def test_a_bot_plays_from_within_an_event_loop_as_in_a_notebook(tmp_path):

@@ -1,76 +1,56 @@
-"""The `search` house bot: its solver, its budgets, and whole games."""
+"""The `search` house bot: its moves, its budgets, and whole games."""
 
-from collections import Counter
+import importlib
+import json
+import re
+from pathlib import Path
 from random import Random
 from statistics import mean
 
 import pytest
+from client.search_games import LocalTurn, summary_of_game
+from rules.endgames import small_endgame, values_of_moves
 from rules.helpers import midgame, play, playout
 from support import durak_json, records
 
 from durak_client.house import greedy, search
 from durak_client.house.search.endgame import OutOfNodes, best_moves
 from durak_client.house.search.evaluation import expected_score
-from durak_rules import DECK, Position
+from durak_client.house.search.playouts import cheapest_first, play_out
+from durak_rules import DECK, EventKind, Position
 from durak_rules.cards import format_cards
 from durak_rules.deals import deck_for
 
-PLENTY = 10**6
-
-
-class LocalTurn:
-    """A `Turn` without the referee."""
-
-    def __init__(self, position, seed=0):
-        self.view, self.rng = position.view(position.to_move), Random(seed)
-
-    def sample(self):
-        return Position.sample(self.view, self.rng)
-
-    def __getattr__(self, name):
-        return getattr(self.view, name)
+RELEASED = Path(__file__).with_name("search_games.jsonl").read_text().splitlines()
 
 
 @pytest.fixture
-def calls(monkeypatch):
-    """Lists each `Position.play` as "play", and each sample as "sample"."""
+def work(monkeypatch):
+    """Lists the samples, the solver's calls with their budgets, and playouts with their lengths."""
     log = []
+    sample = LocalTurn.sample
 
-    def logged(name, method):
-        return lambda *arguments: log.append(name) or method(*arguments)
+    def logged_sample(turn):
+        log.append(("sample", 0))
+        return sample(turn)
 
-    monkeypatch.setattr(Position, "play", logged("play", Position.play))
-    monkeypatch.setattr(LocalTurn, "sample", logged("sample", LocalTurn.sample))
+    def logged_solver(position, budget):
+        log.append(("solver", budget))
+        return best_moves(position, budget)
+
+    def logged_playout(position, move, rng):
+        result = play_out(position, move, rng)
+        log.append(("playout", moves_made(position)))
+        return result
+
+    monkeypatch.setattr(LocalTurn, "sample", logged_sample)
+    monkeypatch.setattr(search, "best_moves", logged_solver)
+    monkeypatch.setattr(search, "play_out", logged_playout)
     return log
 
 
-def brute_force(position, move, seat):
-    """Plain minimax over every line, with no pruning, ordering or memory."""
-    position = position.copy()
-    position.play(move)
-    if position.outcome:
-        return position.outcome.score(seat)
-    best = max if position.to_move == seat else min
-    return best(brute_force(position, reply, seat) for reply in position.legal_moves)
-
-
-def small_endgame(seed, seats):
-    """Two hands from a few ranks, so that throw-ins abound, a few random moves on."""
-    rng = Random(f"{seats}/{seed}")
-    cards = rng.sample(DECK[: rng.choice([8, 12, 20])], rng.randint(3, 6))
-    cut = rng.randint(1, len(cards) - 1)
-    hands, (first, second) = [""] * seats, rng.sample(range(seats), 2)
-    hands[first], hands[second] = format_cards(cards[:cut]), format_cards(cards[cut:])
-    position = midgame(*hands, attacker=first)
-    for _ in range(rng.randint(0, 3)):
-        later = position.copy()
-        later.play(rng.choice(later.legal_moves))
-        position = position if later.outcome else later
-    return position
-
-
-def values_of_moves(position):
-    return {move: brute_force(position, move, position.to_move) for move in position.legal_moves}
+def moves_made(position):
+    return sum(event.kind is EventKind.MOVED for event in position.history)
 
 
 def choices(seats, games, every):
@@ -84,21 +64,24 @@ def choices(seats, games, every):
     return found[::every]
 
 
-@pytest.mark.parametrize("seats", [2, 3, 4])
-def test_the_solver_agrees_with_brute_force(seats):
-    results = Counter()
-    for seed in range(500):
-        position = small_endgame(seed, seats)
-        values = values_of_moves(position)
-        value = max(values.values())
-        best = {move for move in values if values[move] == value}
-        found = best_moves(position, PLENTY)
-        if value == 1:
-            assert len(found) == 1 and found[0] in best, seed
-        else:
-            assert set(found) == best, seed
-        results[value] += 1
-    assert min(results[0], results[0.5], results[1]) >= 5
+@pytest.mark.parametrize("line", RELEASED, ids=range(len(RELEASED)))
+def test_search_plays_and_spends_as_the_first_release_did(line):
+    released = json.loads(line)
+    assert summary_of_game(released["seats"], released["deal"]) == released
+
+
+def test_a_copy_of_the_four_files_plays_the_same(tmp_path, monkeypatch):
+    (copy := tmp_path / "my_search").mkdir()
+    for path in Path(search.__file__).parent.glob("*.py"):
+        text = path.read_text().replace(search.__name__, copy.name)
+        assert not re.search(r"durak_\w+\.", text), "only what the packages export is public"
+        (copy / path.name).write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    choose = importlib.import_module(copy.name).choose
+    positions = choices(seats=2, games=1, every=7)
+    assert len(list(copy.glob("*.py"))) == 4 and len(positions) > 5
+    for position in positions:
+        assert choose(LocalTurn(position)) is search.choose(LocalTurn(position))
 
 
 @pytest.mark.parametrize("seats", [2, 3, 4])
@@ -113,15 +96,6 @@ def test_search_plays_small_endgames_perfectly(seats):
     assert mattered >= 15
 
 
-def test_the_solver_needs_exactly_the_nodes_that_it_plays(calls):
-    position = midgame("6C 7D 9H JS", "7C 8D TH 6S")
-    moves = best_moves(position, PLENTY)
-    needed = calls.count("play")
-    assert best_moves(position, needed) == moves
-    with pytest.raises(OutOfNodes):
-        best_moves(position, needed - 1)
-
-
 def test_an_endgame_too_big_to_solve_is_left_to_playouts():
     position = midgame(format_cards(DECK[::3]), format_cards(DECK[1::3]))
     with pytest.raises(OutOfNodes):
@@ -130,23 +104,40 @@ def test_an_endgame_too_big_to_solve_is_left_to_playouts():
 
 
 @pytest.mark.parametrize("seats", [2, 3, 4])
-def test_no_sample_is_begun_once_the_budget_is_spent(seats, calls):
+def test_no_sample_is_begun_once_the_budget_is_spent(seats, work):
     positions = choices(seats, games=2, every=9)
     assert {bool(position.stock) for position in positions} == {True, False}
     for position in positions:
         budget = search.BOUT_NODES if position.stock else search.ENDGAME_NODES
-        calls.clear()
+        solvable = not position.stock and sum(map(position.is_out, range(seats))) == seats - 2
+        work.clear()
         search.choose(LocalTurn(position))
-        solving, *samples = [part.count("play") for part in "".join(calls).split("sample")[1:]]
-        assert solving <= (0 if position.stock else search.SOLVER_NODES)
-        assert sum(samples[:-1]) < budget
+        assert [n for kind, n in work if kind == "solver"] == [search.SOLVER_NODES] * solvable
+        spent = 0
+        for kind, nodes in work:
+            assert kind != "sample" or spent < budget
+            spent += nodes if kind == "playout" else 0
+        assert spent >= budget or (solvable and not spent)
 
 
-def test_a_forced_move_costs_nothing(calls):
+@pytest.mark.parametrize("seats", [2, 3, 4])
+def test_a_playout_counts_each_move_as_a_node(seats):
+    for position in choices(seats, games=2, every=3):
+        before = moves_made(position)
+        _, nodes = play_out(position, position.legal_moves[0], Random(0))
+        assert nodes == moves_made(position) - before
+
+
+def test_the_cheapest_moves_are_plain_then_low_then_many():
+    position = midgame("6S 7C 7D 7S AH", "8C 8D 9C 9D")
+    order = "7C 7D, 7C, 7D, AH, 6S, 7C 7D 7S, 7C 7S, 7D 7S, 7S"
+    assert ", ".join(map(str, cheapest_first(position))) == order
+
+
+def test_a_forced_move_costs_nothing(work):
     position = play(midgame("AS 6C", "7C 8C"), "AS")
-    calls.clear()
     assert str(search.choose(LocalTurn(position))) == "take"
-    assert not calls
+    assert not work
 
 
 @pytest.mark.parametrize("seats", [2, 3, 4])

@@ -1,18 +1,23 @@
 """The training environment, its encoder, and the example of docs/training.md."""
 
+import hashlib
 import re
+import runpy
 import shlex
 import subprocess
 import sys
+from dataclasses import replace
 from random import Random
+from textwrap import dedent
 
 import numpy as np
 import pytest
 from pettingzoo import test as zoo
-from support import TESTS, durak, durak_json, sdk_bot
+from support import TESTS, durak, durak_json, write_bot
 
-from durak_client.training import MOVES, OBSERVATION_SIZE, action_mask, encode
+from durak_client.training import MOVES, OBSERVATION_SIZE, action_mask, encode, encode_batch
 from durak_client.training.env import DurakEnv
+from durak_client.training.rows import Rows
 from durak_rules import DECK, TAKE, IllegalMoveError, Move, Position
 from durak_rules.cards import format_cards
 from durak_rules.records import Record
@@ -100,6 +105,63 @@ def test_the_layout_is_the_documented_one():
     assert seen[522:] == pytest.approx([0] * 18 + [0, 1, 0, 0, 5 / 6, 24 / 36, 0])
 
 
+def digest_of_games(seats):
+    """Of what every seat sees and gets in 20 games, through names that the first release has."""
+    env, digest = DurakEnv(seats), hashlib.sha256()
+    for seed in range(20):
+        env.reset(seed=seed)
+        rng = Random(seed)
+        while True:
+            for view in map(env.position.view, range(seats)):
+                digest.update(encode(view).tobytes() + action_mask(view).tobytes())
+            if env.position.outcome:
+                break
+            # Seed 0 takes and passes when it can, which stalls a game of three.
+            legal = env.position.legal_moves
+            env.step((rng.choice(legal) if seed else legal[-1]).index)
+        digest.update(repr(env.rewards).encode())
+    return digest.hexdigest()[:16]
+
+
+@pytest.mark.parametrize(
+    ("seats", "released"),
+    [(2, "fb67f4a05e079ba8"), (3, "02ae23aa3e1b0d96"), (4, "0d44318edf0d392e")],
+)
+def test_observations_masks_and_rewards_are_those_of_release_144e118(seats, released):
+    assert digest_of_games(seats) == released
+
+
+def test_a_batch_of_views_encodes_like_each_alone():
+    views = [
+        env.position.view(seat)
+        for env in map(DurakEnv, (4, 2, 3))
+        for _ in random_game(env, seed=1)
+        for seat in (0, 1)
+    ]
+    observations, masks = encode_batch(iter(views))
+    assert np.array_equal(observations, [encode(view) for view in views])
+    assert np.array_equal(masks, [action_mask(view) for view in views])
+    assert (observations.dtype, masks.dtype) == (np.float32, np.int8)
+    assert [array.shape for array in encode_batch([])] == [(0, 547), (0, 137)]
+    with pytest.raises(TypeError, match="list of turns"):
+        encode_batch(views[0])
+    with pytest.raises(TypeError, match="NoneType cannot be encoded"):
+        encode_batch([views[0], None])
+
+
+def test_the_encoder_writes_nothing_outside_a_row():
+    view = Position(DECK).view(0)
+    for row in (-1, 2):
+        with pytest.raises(IndexError, match="no row"):
+            Rows(2).write(row, view)
+    with pytest.raises(TypeError, match="made once"):
+        Rows(2).__init__(1)
+    crowded = replace(view, shown=view.shown * 50)
+    observations, _ = encode_batch([view, crowded])
+    assert np.array_equal(observations[0], encode(view))
+    assert list(observations[1, 504:540:9]) == [1, 1, 1, 1]
+
+
 def test_mistakes_are_named_and_change_nothing():
     with pytest.raises(ValueError, match="2, 3 or 4"):
         DurakEnv(5)
@@ -125,23 +187,33 @@ def test_only_the_environment_needs_the_extra():
         "-c",
         WITHOUT_THE_EXTRA + "import durak_client\n"
         "print({'numpy', 'durak_client.training'} & set(sys.modules))\n"
-        "from durak_client.training import encode; print('encoder')\n"
+        "from durak_client.training.batch import DurakBatch\n"
+        "print(DurakBatch(2).reset().observations.size)\n"
         "import durak_client.training.env",
     )
-    assert done.stdout.split() == ["set()", "encoder"]
+    assert done.stdout.split() == ["set()", str(2 * OBSERVATION_SIZE)]
     assert "needs the [training] extra" in done.stderr.splitlines()[-1]
 
 
 @pytest.mark.parametrize("seats", [3, *(pytest.param(n, marks=pytest.mark.slow) for n in (2, 4))])
-def test_turns_from_the_referee_encode_like_views(seats, tmp_path):
-    bot = sdk_bot(
+def test_turns_from_the_referee_encode_like_views_alone_and_in_batches(seats, tmp_path):
+    bot = write_bot(
         tmp_path / "spy.py",
-        before=WITHOUT_THE_EXTRA + "from durak_client.training import action_mask, encode",
-        body=f"""
-        with open({str(tmp_path)!r} + f"/{{os.getpid()}}.seen", "a") as file:
-            print(encode(turn).tobytes().hex(), action_mask(turn).tobytes().hex(), file=file)
-        return turn.rng.choice(turn.legal_moves)
-        """,
+        WITHOUT_THE_EXTRA
+        + dedent(f"""
+        import os
+        from durak_client import run_batch
+        from durak_client.training import action_mask, encode, encode_batch
+
+        def choose_all(turns):
+            with open({str(tmp_path)!r} + f"/{{os.getpid()}}.seen", "a") as file:
+                for turn, *rows in zip(turns, *encode_batch(turns), strict=True):
+                    for seen, mask in rows, (encode(turn), action_mask(turn)):
+                        print(seen.tobytes().hex(), mask.tobytes().hex(), file=file)
+            return [turn.rng.choice(turn.legal_moves) for turn in turns]
+
+        run_batch(choose_all)
+        """),
     )
     games = tmp_path / "games.jsonl"
     durak("match", *[bot] * seats, "--deals", 3, "--no-mirror", "--seed", 1, "--record", games)
@@ -153,18 +225,34 @@ def test_turns_from_the_referee_encode_like_views(seats, tmp_path):
     ]
     expected = [f"{encode(v).tobytes().hex()} {action_mask(v).tobytes().hex()}" for v in views]
     seen = [line for file in tmp_path.glob("*.seen") for line in file.read_text().splitlines()]
-    assert len(seen) > 100 and sorted(seen) == sorted(expected)
+    assert len(seen) > 100 and sorted(seen) == sorted(2 * expected)
+
+
+def write_examples(folder):
+    """Writes the manual's files, and returns its text."""
+    page = (TESTS.parent / "docs" / "training.md").read_text()
+    for name, source in re.findall(r"^```python\n# (\S+)\n(.*?)^```", page, re.M | re.S):
+        (folder / name).write_text(source)
+    return page
+
+
+def test_the_episode_of_the_manual_rewards_every_agent(tmp_path, capsys):
+    write_examples(tmp_path)
+    runpy.run_path(tmp_path / "episode.py")
+    rewards = dict(map(str.split, capsys.readouterr().out.splitlines()))
+    assert len(rewards) == 3 and sum(map(float, rewards.values())) == pytest.approx(0)
 
 
 @pytest.mark.slow
-def test_the_example_of_the_manual_trains_a_bot_that_outscores_its_untrained_self(tmp_path):
-    page = (TESTS.parent / "docs" / "training.md").read_text()
-    for name, source in re.findall(r"^```python\n# (\S+)\n(.*?)^```", page, re.M | re.S):
-        (tmp_path / name).write_text(source)
-    trained = python("train.py", cwd=tmp_path)
+def test_a_short_run_of_the_manuals_training_outscores_the_untrained_bot(tmp_path):
+    page = write_examples(tmp_path)
+    script = (tmp_path / "train.py").read_text()
+    shortened, found = re.subn(r"(?<=GAMES, ROUNDS, SEED = ).*", "256, 80, 1", script)
+    assert found == 1
+    trained = python("-c", WITHOUT_THE_EXTRA + shortened, cwd=tmp_path)
     assert trained.returncode == 0, trained.stderr
-    match = shlex.split(re.search(r"^durak (match .*)", page, re.M)[1])
+    match = [*shlex.split(re.search(r"^durak (match .*)", page, re.M)[1]), "--deals", 300]
     after = durak_json(*match, cwd=tmp_path)["bots"][0]
-    np.save(tmp_path / "weights.npy", np.zeros(5))
+    np.save(tmp_path / "weights.npy", 0 * np.load(tmp_path / "weights.npy"))
     before = durak_json(*match, cwd=tmp_path)["bots"][0]
     assert after["forfeits"] == 0 and after["low"] > before["high"]

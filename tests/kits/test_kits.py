@@ -1,15 +1,18 @@
 """Builds each kit outside the checkout, and holds it to the house `greedy`."""
 
+import os
 import re
 import subprocess
 from typing import NamedTuple
 
+import newer_referee
 import pytest
 from hosting import Arena
 from support import durak, durak_json, lacking, records, wait_for
 
-from durak_referee.manifest import read_manifest
-from durak_referee.packing import files_of
+from durak_referee.bots.manifest import read_manifest
+from durak_referee.bots.packing import files_of
+from durak_referee.bots.programs import command_for
 
 pytestmark = pytest.mark.kits
 
@@ -63,8 +66,15 @@ KITS = {
 }
 
 
+# Rust takes by far the longest to build, and optimising adds a quarter.
+QUICK_BUILD = {"CARGO_PROFILE_RELEASE_OPT_LEVEL": "0"}
+# The longest first. xdist queues the third behind the first, so that one is the shortest.
+ORDER = ["rust", "cpp", "python", "java", "node", "go"]
+
+
 def make(folder, *targets):
-    done = subprocess.run(["make", *targets], cwd=folder, capture_output=True, text=True)
+    env = os.environ | QUICK_BUILD
+    done = subprocess.run(["make", *targets], cwd=folder, env=env, capture_output=True, text=True)
     if done.returncode and re.search(r"(is missing|This bot needs).* install", done.stderr):
         lacking(done.stderr)
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
@@ -76,13 +86,24 @@ def games_of(bot, path, *flags):
     return [(game["deck"], game["moves"], game["end"], game["losers"]) for game in records(path)]
 
 
+def assert_it_does_not_guess_at_a_newer_referee(folder):
+    command = command_for(read_manifest(folder, ""))
+    new = {"kind": newer_referee.NEW, "cards": ["CARD_6D"]}
+    turns = [newer_referee.turn(legal_moves=[new, newer_referee.SEVEN, newer_referee.TAKE])]
+    done, answers = newer_referee.play(command, turns, [{"end": newer_referee.NEW}], cwd=folder)
+    assert (done.returncode, [answer.move_index for answer in answers]) == (0, [1]), done.stderr
+    done, answers = newer_referee.play(command, turns, rules="perevodnoy", cwd=folder)
+    assert (done.returncode, answers) == (1, []), done.stderr
+    assert all(words in done.stderr for words in ("perevodnoy", "podkidnoy", "Use a referee"))
+
+
 @pytest.fixture(scope="module")
 def greedys_games(tmp_path_factory):
     return games_of("greedy", tmp_path_factory.mktemp("greedy") / "games.jsonl")
 
 
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize("language", KITS)
+@pytest.mark.parametrize("language", sorted(KITS, key=ORDER.index))
 def test_a_kit_builds_and_plays_like_greedy(language, tmp_path, greedys_games, sandbox):
     kit, folder = KITS[language], tmp_path / "my bot"
     durak("new", folder, "--lang", language)
@@ -92,6 +113,7 @@ def test_a_kit_builds_and_plays_like_greedy(language, tmp_path, greedys_games, s
         assert games_of(folder, tmp_path / "games.jsonl", *flags) == greedys_games, flags
     submitted = files_of(read_manifest(folder, ""))
     assert (folder / kit.file in submitted) == (language == "python")
+    assert_it_does_not_guess_at_a_newer_referee(folder)
 
     if language == "go":
         with Arena(tmp_path).without_search() as arena:

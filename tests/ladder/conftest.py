@@ -15,7 +15,9 @@ def postgres():
 
 @pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def ladder(request, tmp_path):
-    url = request.getfixturevalue("postgres").new_database() if request.param == "postgres" else ""
+    url = ""
+    if request.param == "postgres":
+        url = request.getfixturevalue("postgres").emptied_database()
     with closing(Store(tmp_path / "data", create=True, url=url)) as store:
         ladder = Ladder(store)
         ladder.open_boards(provisional_games=24, seats=[2, 3, 4])

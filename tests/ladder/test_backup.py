@@ -1,8 +1,9 @@
+import re
 from contextlib import closing
 
 import pytest
 
-from durak_ladder.arena.settings import Settings, load_settings
+from durak_ladder.settings import Settings, load_settings
 from durak_ladder.store.backup import back_up
 from durak_ladder.store.database import Store
 
@@ -16,3 +17,75 @@ def test_a_backup_leaves_out_the_database_however_the_settings_were_saved(tmp_pa
         (store.folder / "arena.toml").write_text(text, encoding)
         back_up(store, tmp_path / "backup")
     assert load_settings(tmp_path / "backup/arena.toml") == Settings(seats=(2,))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        'db = "postgresql://me:sesame@one:5432,two:5433/live"',
+        '# db = "postgres://me:sesame@one/live"',
+        'db = "postgresql:///live?password=sesame',
+        'db = "postgresql://me:sesame@one/live"\nbroken',
+    ],
+)
+def test_a_backup_holds_no_password_even_from_a_comment_or_a_broken_file(tmp_path, line, encoding):
+    with closing(Store(tmp_path / "data", create=True)) as store:
+        (store.folder / "arena.toml").write_text(f"seats = [2]\n{line}\n", encoding)
+        back_up(store, tmp_path / "backup")
+    copied = (tmp_path / "backup/arena.toml").read_bytes().replace(b"\0", b"")
+    assert b"seats = [2]" in copied and b"sesame" not in copied
+
+
+def backed_up(tmp_path, data, mode=0o644):
+    with closing(Store(tmp_path / "data", create=True)) as store:
+        (store.folder / "arena.toml").write_bytes(data)
+        (store.folder / "arena.toml").chmod(mode)
+        back_up(store, tmp_path / "backup")
+    return tmp_path / "backup/arena.toml"
+
+
+# What stands between « and » is not to be in the copy.
+ANNOTATED = """\
+«DB = \'\'\'
+host=live\'\'\' # the database
+»# Zoë's ladder
+
+Web-Port   = 8_081  # behind the proxy
+«# db = "postgres://me:sesame@old/live"
+»invite_code = 'a #b'« # the same as # Password = sesame»
+seats = [
+    4,  # mostly
+    2,«  # see postgresql://me:sesame@one/live»
+]  # no threes
+"""
+BROKEN = """\
+«"Db" = "host=live"
+»# Zoë's ladder
+port =
+«database = "postgresql://me:sesame@one/live"
+»"""
+
+
+@pytest.mark.parametrize("text", [ANNOTATED, BROKEN], ids=["sound", "broken"])
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-16", "\r\n")])
+def test_a_backup_keeps_all_else_as_it_was_written(tmp_path, text, encoding, newline):
+    text = text.replace("\n", newline)
+    copy = backed_up(tmp_path, re.sub("[«»]", "", text).encode(encoding))
+    assert copy.read_bytes().decode() == re.sub("«[^»]*»", "", text)
+
+
+def test_settings_without_a_secret_keep_their_bytes_and_permissions(tmp_path):
+    data = "# Zoë\r\nseats = [ 2 ] # only\r\n".encode("utf-16")
+    copy = backed_up(tmp_path, data, 0o440)
+    assert (copy.read_bytes(), copy.stat().st_mode & 0o777) == (data, 0o440)
+
+
+def test_an_invite_code_is_not_taken_for_a_login(tmp_path):
+    code = b'invite_code = "password: spades"'
+    assert backed_up(tmp_path, code + b" # password=sesame\n").read_bytes() == code + b"\n"
+
+
+def test_a_file_that_is_too_large_to_read_loses_its_password_too(tmp_path):
+    padding = b"# \xff\n" * 20_000
+    assert backed_up(tmp_path, padding + b"# password=sesame\n").read_bytes() == padding

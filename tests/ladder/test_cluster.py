@@ -3,6 +3,7 @@ import shutil
 import sys
 import zipfile
 from contextlib import closing
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 import psutil
@@ -13,9 +14,12 @@ from hosting import Arena
 from support import durak, durak_json, is_running, sdk_bot, wait_for, write_bot
 
 import durak_rules
-from durak_ladder.cluster.cache import Cache
-from durak_ladder.executor import cores, open_executor
+from durak_ladder.executors import open_executor
+from durak_ladder.executors.cluster.cache import Cache
+from durak_ladder.executors.cluster.tasks import arena_version
+from durak_ladder.executors.here import cores
 from durak_ladder.store import read_matches
+from durak_referee import form
 
 on_two_workers = pytest.mark.xdist_group("two workers")
 
@@ -90,7 +94,7 @@ def test_dasks_tls_is_used_where_it_is_configured(tmp_path):
         cluster.add_worker("one")
         command = ["match", "greedy", "random", "--deals", 2, "--cluster", cluster.address]
         assert durak_json(*command, env=cluster.env)["games"] == 4
-        durak(*command, status=1)
+        assert "no Dask scheduler answers" in durak(*command, status=1).stderr
 
 
 def finished(arena):
@@ -139,7 +143,10 @@ def test_a_worker_of_another_version_or_without_a_sandbox_rates_nothing(tmp_path
     other = shutil.copytree(Path(durak_rules.__file__).parent, tmp_path / "other/durak_rules")
     (other / "newer.py").write_text("# another commit\n")
     write_bot(tmp_path / "bin/bwrap", "#!/bin/sh\nexit 1\n").chmod(0o755)
-    with Cluster(tmp_path) as cluster, Arena(tmp_path, "--cluster", cluster.address) as arena:
+    with (
+        Cluster(tmp_path) as cluster,
+        Arena(tmp_path, "--cluster", cluster.address).without_search() as arena,
+    ):
         cluster.add_worker("newer", env={"PYTHONPATH": str(other.parent)})
         cluster.add_worker("open", env={"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"})
         wait_for(lambda: "because it runs arena" in arena.log)
@@ -148,6 +155,29 @@ def test_a_worker_of_another_version_or_without_a_sandbox_rates_nothing(tmp_path
         assert not arena.matches() and arena.version("bot").state == "qualifying"
         cluster.add_worker("fit")
         wait_for(lambda: finished(arena) and arena.version("bot").state == "playing")
+
+
+def test_the_version_covers_declarations_and_stale_binaries_but_not_the_form(tmp_path, monkeypatch):
+    monkeypatch.setattr(form, "folder_of", tmp_path.joinpath)
+    version, rules = arena_version.__wrapped__, tmp_path / "durak_rules"
+    write_bot(rules / "position.py", "seats = 2")
+    write_bot(rules / "position.pxd", "cdef int seats")
+    first = version()
+
+    def compile_with(compiler):
+        (rules / f"position{EXTENSION_SUFFIXES[0]}").write_text(compiler)
+        (rules / form.STAMP).write_text(form.digest(form.core_sources([rules])))
+
+    for compiler in ("gcc", "clang"):
+        compile_with(compiler)
+        assert version() == first
+    write_bot(rules / "position.pxd", "cdef char seats")
+    compile_with("gcc")
+    assert version() != first
+    write_bot(rules / "position.pxd", "cdef int seats")
+    assert version().startswith(f"{first} with stale binaries")
+    compile_with("gcc")
+    assert version() == first
 
 
 def test_a_full_cache_drops_the_bot_that_has_been_idle_longest(tmp_path):

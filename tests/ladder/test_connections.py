@@ -97,6 +97,15 @@ def answer_to(connection):
         return head + file.read(int(re.search(r"content-length: (\d+)", head)[1])).decode()
 
 
+def answered_watches(channel, count):
+    health = health_pb2_grpc.HealthStub(channel)
+    watches = [health.Watch(health_pb2.HealthCheckRequest(), timeout=30) for _ in range(count)]
+    for watch in watches:
+        with suppress(grpc.RpcError):
+            assert next(watch).status == health_pb2.HealthCheckResponse.SERVING
+    return watches
+
+
 def assert_serves(arena):
     assert httpx.get(f"{arena.site}/", trust_env=False, timeout=8).status_code == 200
     with new_channel(arena) as channel:
@@ -104,6 +113,7 @@ def assert_serves(arena):
     assert psutil.Process(arena.process.pid).num_fds() < 900
 
 
+@pytest.mark.slow
 def test_a_bot_is_uploaded_and_plays_while_both_ports_are_full_of_silence(arena, hold, bot):
     token = arena.add_user("ann")
     for _ in range(FLOOD):
@@ -117,11 +127,8 @@ def test_idle_streams_hold_no_threads_and_give_way_even_on_their_own_channel(are
     for method in (REFLECTION, LADDER + "GetStandings"):
         hold.rpc(calls(300, method))
     with new_channel(arena) as channel:
-        health = health_pb2_grpc.HealthStub(channel)
-        watches = [health.Watch(health_pb2.HealthCheckRequest(), timeout=30) for _ in range(600)]
-        for watch in watches:
-            with suppress(grpc.RpcError):
-                assert next(watch).status == health_pb2.HealthCheckResponse.SERVING
+        # gRPC takes in calls that start together in any order, so the newest wait for the others.
+        watches, newest = answered_watches(channel, 600), answered_watches(channel, 100)
         services = ProtoReflectionDescriptorDatabase(channel).get_services()
         assert LADDER.strip("/") in services
         assert_serves(arena)
@@ -129,6 +136,7 @@ def test_idle_streams_hold_no_threads_and_give_way_even_on_their_own_channel(are
         ended = wait_for(lambda: [watch for watch in watches if watch.done()], 5)
         assert ended[0].code() == grpc.StatusCode.RESOURCE_EXHAUSTED
         assert "the idlest" in ended[0].details()
+        assert not any(watch.done() for watch in newest)
 
 
 def test_stalled_uploads_give_way_to_their_owners_next_and_cost_no_quota(arena, hold, bot):
@@ -148,6 +156,7 @@ def test_stalled_uploads_give_way_to_their_owners_next_and_cost_no_quota(arena, 
     assert arena.upload(token, bot).number == 1
 
 
+@pytest.mark.slow
 def test_noise_is_left_out_of_the_log_and_counted_but_no_seed_hash_is(tmp_path):
     with Arena(tmp_path, sandbox=False, jobs=6, provisional_games=1200) as arena:
         with Loiterers(arena) as hold:

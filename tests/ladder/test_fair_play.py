@@ -157,7 +157,7 @@ def test_a_mixed_field_is_rated_and_only_the_guilty_forfeit(tmp_path, sandbox):
             assert loser != "rare" or game.deck[-1] < 32
             assert loser != "hangs" or game.deal == 6
     assert {name for name in causes if causes[name]} - {"rare"} == {"hangs", "broken"}
-    assert set(causes["hangs"]) == {Cause.TIMEOUT}
+    assert set(causes["hangs"]) == {"timeout"}
     board = arena.board()
     assert board["broken"]["status"] == "benched"
     assert {board[name]["status"] for name in ("honest", "ponders", "late", "hangs")} == {"ranked"}

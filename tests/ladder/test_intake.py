@@ -4,9 +4,9 @@ import pytest
 from support import sdk_bot
 
 from durak_ladder.arena.intake import Intake
-from durak_ladder.arena.settings import Settings
+from durak_ladder.errors import LimitError
+from durak_ladder.settings import Settings
 from durak_ladder.store import users
-from durak_referee.errors import LimitError
 
 
 def test_only_uploads_that_arrive_count_towards_the_hour(ladder, tmp_path):

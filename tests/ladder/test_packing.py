@@ -1,9 +1,9 @@
 import pytest
 from support import write_bot
 
-from durak_referee.bots import find_bot
+from durak_referee.bots.arguments import find_bot
+from durak_referee.bots.packing import pack
 from durak_referee.errors import BotError
-from durak_referee.packing import pack
 
 
 def test_a_file_that_cannot_be_read_is_named(tmp_path, monkeypatch):

@@ -1,21 +1,45 @@
 import asyncio
 
 import httpx
+import jinja2
+import pytest
 from ladders import add_bot, play
+from pydantic import TypeAdapter
 
 from durak_ladder.arena.intake import Intake
-from durak_ladder.arena.settings import Settings
-from durak_ladder.store import users
+from durak_ladder.settings import Settings
+from durak_ladder.store import rows, users
 from durak_ladder.web import pages
 from durak_ladder.web.app import make_app
+from durak_ladder.web.rendering import render
 from durak_ladder.web.site import Site
 
 
-def test_every_page_reads_its_figures_from_the_store(ladder, monkeypatch):
+@pytest.fixture
+def checked_rows(monkeypatch):
+    """mypy takes a row's annotations on trust, so this holds them to what the database gives."""
+    fetch = rows.fetch
+
+    def checked(db, kind, query, **parameters):
+        found = fetch(db, kind, query, **parameters)
+        return TypeAdapter(list[kind]).validate_python(found, strict=True)
+
+    monkeypatch.setattr(rows, "fetch", checked)
+
+
+def test_a_template_fails_on_a_field_that_is_not_there():
+    with pytest.raises(jinja2.UndefinedError, match="'words' is undefined"):
+        render("problem.html", status=404, title="Not found")
+
+
+def test_every_page_reads_its_figures_from_the_store(ladder, checked_rows, monkeypatch):
     monkeypatch.setattr(pages, "BOARD_ROWS", 3)
     add_bot(ladder, "ann", "quitter")
     play(ladder, "quitter", "greedy", resigner="quitter")
     play(ladder, "quitter", "greedy", resigner="quitter")
+    add_bot(ladder, "bob", "cheat")
+    play(ladder, "cheat", "random")
+    ladder.remove("cheat")
     with ladder.store.write() as db:
         cookies = {"durak_token": users.replace_token(db, "ann")}
     app = make_app(Site(ladder, Settings(), Intake(ladder, Settings()), grpc_port=1))
@@ -24,6 +48,7 @@ def test_every_page_reads_its_figures_from_the_store(ladder, monkeypatch):
         "/?page=2": "← Previous",
         "/bots/quitter": "24 games</td>",
         "/matches?bot=quitter": "Match 2",
+        "/matches": '<span class="muted">(removed ',
         "/matches/2?end=forfeit": "Game 12",
         "/matches/2/games/12": "quitter@1 forfeits",
         "/me": "at 2 players",

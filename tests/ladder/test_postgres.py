@@ -1,13 +1,15 @@
 import os
 import shutil
+import socket
 import sys
 from contextlib import closing
+from urllib.parse import quote
 
 import pytest
 import sqlalchemy as sa
 from hosting import Arena
 from ladders import add_bot, play, schedule
-from postgres import PASSWORD, query
+from postgres import PASSWORD, query, running_postgres
 from support import durak, durak_json, wait_for
 
 from durak_ladder.arena.ladder import Ladder
@@ -57,12 +59,40 @@ def finished(url):
         "postgresql://me:sesame@/db?host={}",
         "postgresql://me:sesame@/db?host={}&colour=red",
         "password=sesame host={}",
+        "postgresql://me:sesame@,/db?host={},/absent",
+        "postgresql://me:sesame@[::1/db?host={}",
+        "postgresql://me:1,a:sesame/db?host={}",
+        "postgresql://me@/db?host={}&password=sesame",
+        "postgresql://me@/db?host={}&password=open&sesame=1",
+        "postgresql://me@/db?host={}&sslmode=require?password=sesame",
+        "postgresql://localhost:1/db?host={}&password=open@sesame",
+        "postgresql://localhost:1/db?host={}&user=me@work&password=sesame",
     ],
 )
 def test_a_wrong_url_or_an_absent_server_is_reported_without_the_password(tmp_path, wrong):
     with pytest.raises(ArenaError, match=r"must look like|database failed") as refusal:
         Store(tmp_path / "data", create=True, url=wrong.format(tmp_path))
     assert "sesame" not in str(refusal.value) and not (tmp_path / "data").exists()
+
+
+@slow
+def test_of_several_hosts_the_one_that_takes_writes_is_used(tmp_path, postgres, url):
+    name = sa.make_url(url).database
+    with running_postgres() as standby, socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        query(standby.url("postgres"), f"CREATE DATABASE {name}")
+        query(standby.url(name), f"ALTER DATABASE {name} SET default_transaction_read_only = on")
+        hosts = [f"127.0.0.1:{closed.getsockname()[1]}"]
+        hosts += [f"{quote(str(server.folder), safe='')}:5432" for server in (standby, postgres)]
+        form = f"postgresql://durak:{PASSWORD}@{{}}/{name}?target_session_attrs=read-write"
+        with pytest.raises(HostError, match=r"127\.0\.0\.1.*refused.*read-only") as refusal:
+            Store(tmp_path, create=True, url=form.format(",".join(hosts[:2])))
+        assert PASSWORD not in str(refusal.value)
+        Store(tmp_path, create=True, url=form.format(",".join(hosts))).close()
+    assert finished(url) == 0
+    for listed in ("host=/absent,{}&port=5432", "host=/absent:5432&host={}:5432"):
+        others = f"{url.partition('?')[0]}?{listed.format(postgres.folder)}"
+        Store(tmp_path, url=others).close()
 
 
 def test_a_missing_driver_names_the_extra(tmp_path, monkeypatch):
@@ -139,7 +169,8 @@ def test_a_copied_ladder_plays_on_and_its_backup_is_a_folder_on_sqlite(tmp_path,
 
 @slow
 def test_a_ladder_outlives_a_restart_and_still_keeps_a_second_server_out(tmp_path, postgres, url):
-    with Arena(tmp_path, "--db", url, sandbox=False, provisional_games=10**6) as arena:
+    arena = Arena(tmp_path, "--db", url, sandbox=False, provisional_games=10**6)
+    with arena.without_search(url):
         wait_for(lambda: finished(url))
         postgres.stop()
         try:

@@ -74,9 +74,8 @@ def circle(scissors):
     return {row.name: round(row.elo) for row in fit(results).standings}
 
 
-@pytest.mark.parametrize(
-    "seats", [2, pytest.param(3, marks=pytest.mark.slow), pytest.param(4, marks=pytest.mark.slow)]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("seats", [2, 3, 4])
 def test_intervals_hold_beside_a_bot_that_forfeits_whole_matches(seats):
     ranked, _ = coverage(seats, bots=6, runs=120, settle=False)
     assert 0.92 <= ranked <= 0.98

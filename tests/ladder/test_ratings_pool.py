@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from simulated import ANCHOR, history, match_sums, roster_of
+from simulated import ANCHOR, history, listing_of, match_sums
 
 from durak_ladder.arena.board import Board
 from durak_ladder.arena.ledger import Ledger
@@ -14,7 +14,7 @@ from durak_ladder.ratings.results import Results
 def board_of(matches, playing, before=None):
     ledger = Ledger(len(matches[0][0]))
     ledger.add({n: match_sums(*match) for n, match in enumerate(matches, 1)})
-    return Board(ledger, roster_of(playing, provisional_games=1), before)
+    return Board(ledger, listing_of(playing, provisional_games=1), before)
 
 
 def dense_fit(matches):
@@ -59,7 +59,7 @@ def test_a_ledger_grows_with_its_line_ups_and_not_with_its_matches():
     ledger = Ledger(2)
     for number in range(1, 101):
         ledger.add({number: match_sums([1, 2 + number % 2], [20, 40])})
-        board = Board(ledger, roster_of([1, 2, 3]))
+        board = Board(ledger, listing_of([1, 2, 3]))
         assert (board.games_of((1, 2)), board.games_of((2, 3))) == (number // 2 * 60, 0)
     assert len(ledger.totals().games) <= 4
 

@@ -69,7 +69,7 @@ def test_twenty_kills_under_load_lose_nothing(tmp_path, sandbox):
         if number % 5:
             uploader.join()
 
-    with arena:
+    with Arena(tmp_path, jobs=2, provisional_games=0) as arena:  # only to catch up
         wait_for(lambda: seen.keys() <= finished(arena), 200)
         now = {match.id: match for match in arena.matches()}
         assert {match.state for match in seen.values()} == {"scheduled", "finished"}
@@ -106,6 +106,7 @@ def test_a_disk_that_takes_no_more_holds_the_ladder_up_and_costs_no_game(tmp_pat
     assert_whole(arena)
 
 
+@pytest.mark.slow
 def test_a_nearly_full_disk_stops_matches_and_uploads(tmp_path):
     with Arena(tmp_path, "--no-sandbox", keep_free_mb=10**9) as arena:
         wait_for(lambda: "nearly full" in arena.log)
@@ -120,7 +121,9 @@ def test_a_broken_sandbox_refuses_uploads_and_costs_no_game(tmp_path, sandbox):
     script = f'#!/bin/sh\n[ -e {broken} ] && exit 1\nexec {shutil.which("bwrap")} "$@"\n'
     write_bot(tmp_path / "bin/bwrap", script).chmod(0o755)
     env = os.environ | {"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
-    with Arena(tmp_path, env=env, **BUSY).without_search() as arena:
+    arena = Arena(tmp_path, env=env, **BUSY | {"jobs": 1}).without_search()
+    arena.prelude = "from durak_ladder.arena import runner; runner.SANDBOX_RETRY_SECONDS = 2"
+    with arena:
         token = arena.add_user("ann")
         arena.qualify(token, sdk_bot(tmp_path / "bot.py"))
         broken.touch()

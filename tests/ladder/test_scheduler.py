@@ -1,4 +1,3 @@
-from collections import Counter
 from random import Random
 
 import pytest
@@ -6,7 +5,7 @@ from ladders import add_bot, play
 from simulated import Simulated, match_sums
 
 from durak_ladder.arena.scheduler import Scheduler
-from durak_ladder.arena.settings import Settings, load_settings
+from durak_ladder.settings import Settings, load_settings
 from durak_ladder.store import versions
 from durak_ladder.store.read_bots import side_of
 from durak_referee.errors import ArenaError
@@ -38,15 +37,15 @@ def test_two_bots_of_one_owner_never_meet(three_bots):
         add_bot(three_bots, "ann", name)
     lineups = choices(three_bots, 60, keep_under_way=True)
     assert {len(lineup) for lineup in lineups} == {2, 3, 4}
-    assert Counter(sum(name[0] == "a" for name in lineup) for lineup in lineups).keys() <= {0, 1}
+    anns = {tuple(name for name in lineup if name[0] == "a") for lineup in lineups}
+    assert anns - {()} == {("a1",), ("a2",), ("a3",)}
 
 
 def test_a_new_version_gets_games_first(three_bots):
     play(three_bots, "random", "greedy", "heuristic")
     add_bot(three_bots, "ann", "new")
-    assert all(
-        "new" in lineup for lineup in choices(three_bots, 9, seats=(3,), provisional_games=12)
-    )
+    lineups = choices(three_bots, 9, seats=(3,), provisional_games=12)
+    assert ["new" in lineup for lineup in lineups] == [True] * 9
 
 
 def test_a_version_that_has_come_back_gets_games_first(three_bots):

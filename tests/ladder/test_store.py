@@ -7,6 +7,7 @@ from alembic.migration import MigrationContext
 from ladders import add_bot, board, play, result_of, schedule, states
 
 from durak_ladder.arena.ladder import Ladder
+from durak_ladder.errors import DeniedError, LimitError, NotFoundError, TokenError
 from durak_ladder.ratings.fit import fit
 from durak_ladder.ratings.results import Results
 from durak_ladder.store import (
@@ -20,7 +21,7 @@ from durak_ladder.store import (
 )
 from durak_ladder.store.names import checked_name
 from durak_ladder.store.packed_games import unpack_games
-from durak_referee.errors import ArenaError, DeniedError, LimitError, NotFoundError, TokenError
+from durak_referee.errors import ArenaError
 from durak_rules.deals import seed_hash
 
 
@@ -279,7 +280,8 @@ def test_games_stored_in_the_first_layout_still_open():
     [game] = unpack_games(
         bytes.fromhex("01789c636662676228c9cc4dcd2f2d616807001353039d"), "seed", 2
     )
-    assert (game.moves, game.outcome, game.fault.cause) == (b"\0\x87", ("forfeit", (1,)), "timeout")
+    assert (game.moves, game.outcome) == (b"\0\x87", ("forfeit", (1,)))
+    assert game.fault.cause.value == "timeout"
 
 
 def test_a_read_does_not_see_a_write_that_follows_its_start(ladder):

@@ -11,10 +11,10 @@ from random import Random
 
 import pytest
 
-from durak_referee import archives
-from durak_referee.bots import find_bot
+from durak_referee.bots import archives
+from durak_referee.bots.arguments import find_bot
+from durak_referee.bots.packing import digest_of, pack, stage
 from durak_referee.errors import BotError
-from durak_referee.packing import digest_of, pack, stage
 
 BOT = {"bot.toml": b'run = "bot.py"', "bot.py": b"print(1)", "model": Random(1).randbytes(300)}
 
@@ -80,6 +80,18 @@ def test_a_path_that_leaves_the_folder_is_refused(refuse, tmp_path, packed, name
 @pytest.mark.parametrize("kind", [tarfile.SYMTYPE, tarfile.LNKTYPE, tarfile.FIFOTYPE])
 def test_a_link_or_special_file_in_a_tar_is_refused(refuse, kind):
     refuse(tar_gz(BOT, header("odd", type=kind, linkname="../../upload")), "odd is a link")
+
+
+@pytest.mark.parametrize("target", ["odd", ".", "{}/upload", "missing", "model/x", "x" * 999])
+def test_a_link_to_no_file_of_the_archive_is_refused(refuse, tmp_path, target):
+    link = header("odd", type=tarfile.SYMTYPE, linkname=target.format(tmp_path))
+    refuse(tar_gz(BOT, link), "odd is a link")
+
+
+def test_links_count_as_the_copies_that_they_become(refuse, monkeypatch):
+    monkeypatch.setattr(archives, "MAX_UNPACKED", 50_000)
+    links = [header(str(n), type=tarfile.LNKTYPE, linkname="model") for n in range(5)]
+    refuse(tar_gz(BOT | {"model": bytes(10_000)}, b"".join(links)), "1 GB unpacked")
 
 
 def test_a_link_in_a_zip_is_refused(refuse):

@@ -6,10 +6,10 @@ import sys
 import pytest
 from support import sdk_bot, write_bot
 
-from durak_referee.bots import open_bots
+from durak_referee.bots.arguments import open_bots
+from durak_referee.bots.programs import command_for
 from durak_referee.errors import ArenaError
 from durak_referee.match import play_match
-from durak_referee.programs import command_for
 from durak_referee.spec import MatchSpec
 
 
@@ -72,6 +72,12 @@ def test_two_bots_with_one_name_are_told_apart(tmp_path, monkeypatch, arguments,
         ('run = "bot.py"\nfiles = ["../secret"]', "only name things in its folder"),
         ('run = "bot.py"\nfiles = ["**/a/**/b"]', "one \\*\\* at most"),
         ('run = "bot.py"\nname = 3', "name must be text"),
+        ('run = "bot.py"\nname = " "', "name must be text"),
+        ('run = ["python", "bot.py"]', "run must be the command that starts the bot, such as"),
+        ('run = "a\\u0000"', "run must be the command"),
+        ('run = "a"\nfiles = ["a", 1]', r"files must be a list, .* not \['a', 1\]"),
+        ('run = "a"\nfiles = "bin\\bot"', "files has a .* write paths with /"),
+        (f'run = "a"\nfiles = {["*"] * 21}', "files may have 20 patterns"),
     ],
 )
 def test_a_wrong_manifest_is_explained(tmp_path, manifest, words):
@@ -79,3 +85,28 @@ def test_a_wrong_manifest_is_explained(tmp_path, manifest, words):
         (tmp_path / "bot.toml").write_text(manifest)
     with pytest.raises(ArenaError, match=words), open_bots([str(tmp_path)]):
         pass
+
+
+def test_a_manifest_may_have_one_pattern_alone_spare_spaces_and_unknown_keys(tmp_path):
+    (tmp_path / "bot.toml").write_text("name = ' a '\nrun = 'b c'\nfiles = ' d\\e '\nlater = 1")
+    with open_bots([str(tmp_path)]) as (bot,):
+        assert (bot.name, bot.run, bot.files) == ("a", ("b", "c"), ("d/e",))
+
+
+@pytest.mark.parametrize(
+    "manifest",
+    [
+        "run = \"'\\u001b" + "x" * 50_000 + '"',
+        'run = "a"\nfiles = ["/' + "x" * 50_000 + '"]',
+        'run = "a"\nfiles = [' + "1," * 25_000 + "]",
+        "run = 0x" + "f" * 9000,
+        "run" + ".a" * 2000 + " = 1",
+        f"[{'x' * 20_000}]\n" * 2,
+    ],
+    ids=["command", "pattern", "list", "number", "nesting", "key"],
+)
+def test_a_strangers_manifest_gets_a_short_and_printable_message(tmp_path, manifest):
+    (tmp_path / "bot.toml").write_text(manifest)
+    with pytest.raises(ArenaError, match=r"^bot\.toml") as caught, open_bots([str(tmp_path)]):
+        pass
+    assert len(str(caught.value)) < 400 and str(caught.value).isprintable()

@@ -1,13 +1,15 @@
 import asyncio
 
 import pytest
+from support import owed_ids
 
-from durak_protocol.v1 import referee_pb2 as pb
-from durak_referee.clock import Clock
-from durak_referee.dealer import Dealer
-from durak_referee.player import Player
-from durak_referee.result import BotReport
-from durak_referee.spec import MatchSpec, TimeControl
+from durak_referee.play.dealer import Dealer
+from durak_referee.play.table import seeded_deals
+from durak_referee.result import BotReport, Cause, Fault
+from durak_referee.running.clock import Clock
+from durak_referee.seats.arbiter import Arbiter
+from durak_referee.seats.link import SeatLink
+from durak_referee.spec import Terms, TimeControl
 
 
 def test_answers_add_time_up_to_the_size_of_the_bank():
@@ -30,25 +32,30 @@ def test_waiting_for_a_core_is_refunded_but_never_in_full():
 
 def test_time_that_the_referee_spends_is_charged_to_nobody(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr("durak_referee.dealer.monotonic", lambda: now[0])
 
-    def slow_record_keeping(game):
+    def slow(*_):
         now[0] += 0.125
 
     async def play():
-        players = [Player(BotReport()) for _ in range(2)]
-        dealer = Dealer(MatchSpec((), "clock", range(20)), 0, players, slow_record_keeping)
-        for player in players:
-            player.tables, player.clock = 20, Clock(TimeControl(bank_ms=1000, move_ms=0))
-        dealer.carry_on()
-        for player in players:
-            dealer.batch_for(player)
-        quitter, rival = players
-        assert quitter.owed and rival.owed
-        answers = [pb.Answer(turn_id=id, resign="") for id in quitter.owed]
-        dealer.on_reply(quitter, pb.Reply(answers=answers))
+        links, deals = (
+            [SeatLink(BotReport()) for _ in range(2)],
+            seeded_deals("clock", range(20), 2),
+        )
+        monkeypatch.setattr(asyncio.get_running_loop(), "time", lambda: now[0])
+        dealer = Dealer([link.player for link in links], deals, Terms(), slow)
+        arbiter = Arbiter(dealer, links, Terms())
+        for link in links:
+            link.player.tables, link.clock = 20, Clock(TimeControl(bank_ms=1000, move_ms=0))
+        for link in links:
+            arbiter.on_hello(link)
+            arbiter.news_for(link, lambda turns, _: slow(*turns))
+        quitter, rival = links
+        assert quitter.player.owed and rival.player.owed
+        arbiter.on_reply(
+            quitter, [(id, Fault(Cause.RESIGNED, "")) for id in owed_ids(quitter.player)]
+        )
         now[0] += 0.0625
-        dealer.batch_for(rival)
+        arbiter.on_reply(rival, [])
         return quitter.clock.left_ms, rival.clock.left_ms
 
     assert asyncio.run(play()) == (1000, 937)

@@ -4,9 +4,9 @@ import sys
 from dataclasses import replace
 
 import pytest
-from support import TESTS, durak, durak_json, records, sdk_bot, write_bot
+from support import EXAMPLES, TESTS, durak, durak_json, records, sdk_bot, write_bot
 
-from durak_referee.bots import open_bots
+from durak_referee.bots.arguments import open_bots
 from durak_referee.errors import BotError
 from durak_referee.match import play_match
 from durak_referee.result import Cause
@@ -26,7 +26,7 @@ def play(bot, deals=4, qualified=False, rival="greedy", **settings):
         result = play_match(spec)
     assert [game.deal for game in result.games] == list(range(deals))
     for game in result.games:
-        game.record(spec).verify()
+        game.record(spec.seed, spec.names).verify()
         assert not game.fault or game.seating[game.outcome.losers[0]] == 0
     return result, [game.fault for game in result.games if game.fault]
 
@@ -208,11 +208,12 @@ def test_a_bot_that_takes_more_than_its_time_for_each_move_runs_out(tmp_path):
 def test_a_bot_that_never_starts_gives_no_result(tmp_path, name, source, words):
     if source:
         write_bot(tmp_path / name, source)
-    record = write_bot(tmp_path / "old.jsonl", "earlier games")
+    earlier = (EXAMPLES / "games.jsonl").read_text()
+    record = write_bot(tmp_path / "old.jsonl", earlier)
     done = durak("match", tmp_path / name, "greedy", "--record", record, "--json", status=1)
     assert words in done.stderr
     assert done.stdout == ""
-    assert record.read_text() == "earlier games"
+    assert record.read_text() == earlier
 
 
 def test_a_qualified_bot_cannot_escape_by_not_starting(tmp_path):

@@ -1,28 +1,29 @@
 """The dealer under random faults of all its bots, in any order, without processes."""
 
-import asyncio
 from collections import Counter
 from random import Random
 
 import pytest
+from support import owed_ids
 
-from durak_protocol.v1 import referee_pb2 as pb
-from durak_referee.dealer import Dealer
-from durak_referee.player import Player
-from durak_referee.result import BotReport, Cause, Fault
-from durak_referee.spec import MatchSpec
+from durak_referee.play.dealer import Dealer
+from durak_referee.play.player import Player
+from durak_referee.play.table import seeded_deals
+from durak_referee.result import Cause, Fault
+from durak_referee.spec import Terms
 
 DEALS = 12
 
 
-async def play_with_faults(seed):
+def play_with_faults(seed):
     rng, games, faults = Random(seed), [], Counter()
-    players = [Player(BotReport()) for _ in range(rng.choice([2, 3, 4]))]
-    spec = MatchSpec((), str(seed), range(DEALS), mirrored=False, tables=rng.choice([1, 3, 12]))
-    dealer = Dealer(spec, 0, players, games.append)
+    players = [Player() for _ in range(rng.choice([2, 3, 4]))]
+    deals = seeded_deals(str(seed), range(DEALS), len(players))
+    dealer = Dealer(players, deals, Terms(tables=rng.choice([1, 3, 12])), games.append)
     rates = [rng.choice([0, 0.003, 0.02, 0.2]) for _ in players]
+    started = set()
     for _ in range(100_000):
-        if dealer.done.done():
+        if dealer.is_done:
             return players, games, faults
         place = rng.randrange(len(players))
         player = players[place]
@@ -30,18 +31,17 @@ async def play_with_faults(seed):
             continue
         if rng.random() < rates[place]:
             faults[place] += 1
-            dealer.drop(player, Fault(Cause.CRASHED, "by chance"))
-            player.expect_stream()
-        elif not player.connected.done():
+            dealer.drop(player, Fault(Cause.CRASHED, "by chance"), place in started)
+            started.discard(place)
+        elif place not in started:
             player.tables = DEALS
-            player.connected.set_result(None)
-            dealer.on_hello(player)
+            started.add(place)
+            dealer.carry_on()
         else:
-            dealer.batch_for(player)
-            assert len(player.owed) <= 1 or not player.recovery.strikes
-            some = rng.sample(list(player.owed), rng.randint(0, len(player.owed)))
-            answers = [pb.Answer(turn_id=turn_id, move_index=0) for turn_id in some]
-            dealer.on_reply(player, pb.Reply(answers=answers))
+            list(dealer.turns_for(player) or [])
+            assert player.owed <= 1 or not player.recovery.strikes
+            some = rng.sample(owed_ids(player), rng.randint(0, player.owed))
+            assert not dealer.take_answers(player, [(turn_id, 0) for turn_id in some])
     raise AssertionError("the bots wait for each other")
 
 
@@ -49,7 +49,7 @@ async def play_with_faults(seed):
 def test_every_game_ends_and_a_fault_costs_only_its_own_bot(first_seed):
     recovered = 0
     for seed in range(first_seed, first_seed + 100):
-        players, games, faults = asyncio.run(play_with_faults(seed))
+        players, games, faults = play_with_faults(seed)
         assert sorted(game.deal for game in games) == list(range(DEALS))
         lost = Counter(game.seating[game.outcome.losers[0]] for game in games if game.fault)
         for place, player in enumerate(players):

@@ -3,6 +3,7 @@
 import os
 import platform
 import shutil
+import stat
 import subprocess
 import sys
 import tempfile
@@ -12,10 +13,10 @@ from pathlib import Path
 
 import pytest
 
-from durak_referee.bots import find_bot
+from durak_referee.bots.arguments import find_bot
+from durak_referee.bots.packing import digest_of, pack, stage
+from durak_referee.bots.programs import command_for
 from durak_referee.errors import BotError
-from durak_referee.packing import digest_of, pack, stage
-from durak_referee.programs import command_for
 
 BOT = {
     "bot.toml": 'name = "Zoë"\nrun = "bin/my bot"\n'.encode(),
@@ -100,6 +101,56 @@ def test_a_tar_is_the_same_version_as_its_folder(tmp_path, kind, base):
     assert digest_of(bot) == digest_of(submitted(tmp_path, folder))
 
 
+@pytest.mark.parametrize("kind", ["tar", "zip"])
+@pytest.mark.parametrize("route", [staged, submitted])
+def test_an_archive_with_links_is_the_same_version_as_its_folder(tmp_path, route, kind):
+    folder = folder_of(tmp_path, BOT | {"venv/pyvenv.cfg": b"", "venv/lib/more.py": b""})
+    os.link(folder / "modèle/poids.txt", folder / "hard")
+    links = {
+        "bin/soft": "../hard",
+        "chain": "bin/soft",
+        "venv/lib64": "lib",
+        "venv/python": sys.executable,
+        "__pycache__": "/nowhere",
+    }
+    for name, target in links.items():
+        (folder / name).symlink_to(target)
+    if kind == "tar":
+        archive = Path(shutil.make_archive(str(tmp_path / "b"), "gztar", folder))
+    else:
+        entries = {zipfile.ZipInfo(name): target for name, target in links.items()}
+        for entry in entries:
+            entry.external_attr = (stat.S_IFLNK | 0o777) << 16
+        archive = zip_of(tmp_path, BOT | {"venv/pyvenv.cfg": b"", "hard": b"weights"} | entries)
+    bot = route(tmp_path, archive)
+    assert digest_of(bot) == digest_of(submitted(tmp_path, folder))
+    assert Path(bot.folder, "chain").read_bytes() == b"weights"
+    assert not any(path.is_symlink() for path in Path(bot.folder).rglob("*"))
+
+
+def test_a_link_that_files_leaves_out_is_no_reason_to_refuse_an_archive(tmp_path):
+    folder = folder_of(tmp_path, BOT | {"bot.toml": BOT["bot.toml"] + b'files = ["bin", "mod*"]'})
+    (folder / "data").symlink_to(tmp_path)
+    bot = staged(tmp_path, Path(shutil.make_archive(str(tmp_path / "b"), "gztar", folder)))
+    assert contents(bot) == {*BOT, "bin", "modèle"}
+
+
+@pytest.mark.parametrize(
+    ("run", "words"),
+    [
+        (r"bot.py --match '\d+'", ["bot.py", "--match", r"\d+"]),
+        (r'bot.py "\d\w" \d+ a\\b \bin', ["bot.py", r"\d\w", r"\d+", r"a\b", r"\bin"]),
+        (r"bot.py two\ words \"q\" ''", ["bot.py", "two words", '"q"', ""]),
+        (r".\bot.py --model=net\a.npz net\b.npz", ["./bot.py", "--model=net/a.npz", r"net\b.npz"]),
+        (r"""bot.py "net\a b" 'net\a b'""", ["bot.py", "net/a b", "net/a b"]),
+    ],
+)
+def test_a_backslash_is_mended_only_in_the_name_of_one_of_the_bots_files(tmp_path, run, words):
+    files = dict.fromkeys(["bot.py", "net/a.npz", "net/a b"], b"")
+    folder = folder_of(tmp_path, files | {"bot.toml": f"run = '''{run} '''".encode()})
+    assert find_bot(str(folder), tmp_path).run == submitted(tmp_path, folder).run == tuple(words)
+
+
 def test_utf8_names_are_read_from_a_zip_that_does_not_flag_them(tmp_path):
     path = zip_of(tmp_path, renamed(lambda name: name.replace("è", "@@")))
     path.write_bytes(path.read_bytes().replace(b"mod@@le", "modèle".encode()))
@@ -133,10 +184,11 @@ def test_a_binary_that_lost_its_executable_bit_runs(tmp_path):
         b"\xef\xbb\xbf" + BOT["bot.toml"],
         BOT["bot.toml"].replace(b"\n", b"\r\n"),
         BOT["bot.toml"].decode().encode("utf-16"),
+        BOT["bot.toml"].decode().encode("cp1252"),
         BOT["bot.toml"].replace(b" ", "\N{NO-BREAK SPACE}".encode()),
         "Name = 'Zoë'\nRun = '.\\bin\\my bot'".encode(),
     ],
-    ids=["BOM", "CRLF", "UTF-16", "no-break spaces", "capitals and backslashes"],
+    ids=["BOM", "CRLF", "UTF-16", "ANSI", "no-break spaces", "capitals and backslashes"],
 )
 def test_a_manifest_is_read_as_people_save_it(tmp_path, manifest):
     bot = submitted(tmp_path, folder_of(tmp_path, BOT | {"bot.toml": manifest}))

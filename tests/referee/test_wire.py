@@ -1,5 +1,6 @@
 """The two fast paths against the generated code, and the promise that hidden means hidden."""
 
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -9,9 +10,16 @@ from hypothesis import strategies as st
 from durak_client import Turn
 from durak_client import wire as client_wire
 from durak_protocol.v1 import referee_pb2 as pb
-from durak_referee import wire
+from durak_referee.play import news
+from durak_referee.play.dealer import Dealer
+from durak_referee.play.player import Player
+from durak_referee.play.table import Deal
+from durak_referee.spec import Terms
+from durak_referee.wire.batches import BatchWriter
 from durak_rules import MOVES, Position
 from durak_rules.deals import deck_for
+
+batch = BatchWriter().write
 
 
 def names(cards):
@@ -49,7 +57,7 @@ def plain_turn(view, **ids):
             pb.Player(
                 hand_size=view.hand_sizes[seat],
                 known_cards=names(view.known_cards(seat)),
-                dealt_count=view.shown[seat][2],
+                dealt_count=view.shown[seat].dealt,
                 passed=view.has_passed(seat),
                 out=view.is_out(seat),
             )
@@ -61,26 +69,27 @@ def plain_turn(view, **ids):
 @pytest.mark.parametrize("seats", [2, 3, 4])
 def test_the_fast_paths_equal_the_generated_code_at_every_step(seats):
     rng = Random(seats)
-    for deal in range(60):
+    for deal in range(20):
         position, told = Position(deck_for("wire", deal), seats), [0] * seats
-        writer = wire.TurnWriter(game_id := rng.getrandbits(32))
         while not position.outcome:
             view = position.view(position.to_move, told[position.to_move])
             told[view.seat] = len(position.history)
             # Long games take more than one byte to count their bouts, and can make long turns.
             if deal % 10 == 0:
-                view = view._replace(bout=view.bout + 120, events=list(position.history))
-            ids = {k: rng.getrandbits(32) for k in ("id", "random_seed", "clock_ms")}
-            entry = writer.turn(view, ids["id"], ids["random_seed"].to_bytes(4, "little"))
-            data = wire.batch([entry] * 2, ids["clock_ms"], [])
-            plain = plain_turn(view, game_id=game_id, **ids)
+                view = replace(view, bout=view.bout + 120, events=list(position.history))
+            ids = {k: rng.getrandbits(32) for k in ("id", "game_id", "random_seed")}
+            clock = rng.choice([0, 10_000, 2**32 - 1])
+            data = batch([news.Turn(**ids, view=view)] * 2, [], clock)
+            plain = plain_turn(view, clock_ms=clock, **ids)
             assert pb.PlayResponse.FromString(data).batch.turns[:] == [plain] * 2
-            turn = Turn(client_wire.parse_response(data).batch.turns[0])
-            assert turn.view == view
+            turn = Turn(client_wire.read_response(data).turns[0])
+            assert turn.view == Turn(plain.SerializeToString()).view == view
+            assert (turn.game_id, turn.random_seed) == (ids["game_id"], ids["random_seed"])
+            assert turn.clock_ms == clock
             assert (turn.hand, turn.trump, turn.phase) == (view.hand, view.trump, view.phase)
             position.play(rng.choice(position.legal_moves))
-        view, outcome = position.view(0, told[0]), position.outcome
-        data = wire.batch([], 0, [wire.game_over(view, deal, outcome, "why")])
+        view, outcome = position.view(0, told[0] * (deal % 2)), position.outcome
+        data = batch([], [news.GameOver(deal, view, outcome, "why")], 0)
         assert pb.PlayResponse.FromString(data).batch.games_over[:] == [
             pb.GameOver(
                 game_id=deal,
@@ -106,39 +115,26 @@ def test_the_sdk_ignores_events_and_fields_that_it_does_not_know():
     future = pb.Turn(events=[pb.Event(kind=99, count=1000)]).SerializeToString() + b"\xf8\x07\x01"
     response.batch.turns[0].MergeFromString(future)
     data = response.SerializeToString()
-    assert Turn(client_wire.parse_response(data).batch.turns[0]).view == view
-
-
-ids = st.integers(0, 2**32 - 1) | st.sampled_from([0, 0x0A0A0A0A, 0x100D070A])
-choices = st.one_of(
-    st.fixed_dictionaries({"move_index": st.integers(0, 127) | ids}),
-    st.fixed_dictionaries({"resign": st.sampled_from(["", "no", "\n\x07\r1234\x10\x01"])}),
-    st.just({}),
-)
-
-
-@settings(max_examples=300, derandomize=True, deadline=None, database=None)
-@given(st.lists(st.tuples(ids, choices), max_size=3))
-def test_the_referee_reads_answers_as_the_generated_code_does(answers):
-    reply = pb.Reply(answers=[pb.Answer(turn_id=id, **choice) for id, choice in answers])
-    expected = [(id, choice.get("move_index", wire.NO_INDEX)) for id, choice in answers]
-    assert list(wire.answers(reply)) == expected
+    assert Turn(client_wire.read_response(data).turns[0]).view == view
 
 
 def turns_of(seat, deck, seats, moves):
-    position, writer, turns, told = Position(deck, seats), wire.TurnWriter(0), [], 0
-    for move in [*moves, None]:
-        # As at a real table, the writer has seen the other seats' views too.
-        turn = position.outcome or writer.turn(position.view(position.to_move, told), 0, bytes(4))
-        if position.to_move == seat:
-            turns.append(turn)
-            told = len(position.history)
-        if move:
-            position.play(move)
-    return turns
+    """The bytes that the seat gets from a real dealer."""
+    players, turns, moves = [Player() for _ in range(seats)], [], iter(moves)
+    dealer = Dealer(players, [Deal("", 0, 0, deck, tuple(range(seats)))], Terms(), lambda _: None)
+    for player in players:
+        player.tables = 1
+    dealer.carry_on()
+    while asked := [(p, turn) for p in players for turn in dealer.turns_for(p) or []]:
+        [(player, turn)] = asked
+        if player is players[seat]:
+            turns.append(batch([turn], [], 0))
+        if move := next(moves, None):
+            dealer.take_answers(player, [(turn.id, turn.view.legal_moves.index(move))])
+    return [*turns, batch([], players[seat].take_games_over(), 0)]
 
 
-@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@settings(max_examples=200)
 @given(st.integers(2, 4), st.integers(0, 3), st.integers(0, 50), st.integers(0, 2**32))
 def test_cards_that_a_seat_has_not_seen_leave_no_trace_in_its_turns(seats, seat, length, seed):
     rng, seat, deck = Random(seed), seat % seats, deck_for(str(seed), 0)

@@ -1,11 +1,13 @@
 """Positions to order, and random games."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
 from durak_rules import DECK, Card, Move, Position
 from durak_rules.cards import format_cards, mask_of, parse_cards
+from durak_rules.view import Shown
 
 EXAMPLES = (Path(__file__).parents[1] / "examples" / "games.jsonl").read_text().splitlines()
 EXAMPLE_IDS = [f"{n} {json.loads(line)['note']}" for n, line in enumerate(EXAMPLES, 1)]
@@ -27,13 +29,16 @@ def midgame(*hands, stock="", attacker=0, idle_bouts=0):
     playing = [seat for seat, mask in enumerate(masks) if mask]
     defender = playing[(playing.index(attacker) + 1) % len(playing)]
     view = Position(DECK, len(hands)).view(0)
-    view = view._replace(
+    view = replace(
+        view,
         hand_mask=masks[0],
-        shown=tuple((mask.bit_count(), mask, 0) for mask in masks),
+        shown=tuple(
+            Shown(size=m.bit_count(), known=m, dealt=0, has_passed=False, is_out=not m)
+            for m in masks
+        ),
         trump_card=stock[-1] if stock else view.trump_card,
         stock_size=len(stock),
         discard_mask=mask_of(DECK) - sum(masks) - mask_of(stock),
-        out_mask=sum(1 << seat for seat, mask in enumerate(masks) if not mask),
         bout=9,
         idle_bouts=idle_bouts,
         attacker=attacker,

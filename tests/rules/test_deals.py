@@ -89,8 +89,14 @@ def test_turn_seeds_differ_by_match_deal_leg_seat_and_turn():
         for number in struct.unpack("<10I", turn_seeds(seed, deal, leg, seat, 10))
     ]
     assert len(set(seeds)) == 2 * 4 * 4 * 4 * 10
-    assert min(seeds) >= 0
-    assert max(seeds).bit_length() == 32
+    for bit in range(32):
+        assert 0.4 < sum(number >> bit & 1 for number in seeds) / len(seeds) < 0.6, bit
+
+
+def test_a_seed_gives_the_same_turn_seeds_for_ever():
+    """Or a recorded game could not be rerun, nor a tournament resumed."""
+    seeds = struct.unpack("<3I", turn_seeds("example", 5, 1, 2, 3))
+    assert seeds == (3728055269, 2131659514, 3926477107)
 
 
 def test_asking_for_more_turn_seeds_keeps_the_earlier_ones():

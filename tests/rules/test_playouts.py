@@ -1,5 +1,5 @@
-from copy import copy
-from dataclasses import fields
+import pickle
+from itertools import takewhile
 
 import pytest
 from rules.helpers import hands, playout
@@ -16,8 +16,13 @@ def move_order(move):
     return move.cards[0].rank, len(move.cards), [card.suit for card in move.cards]
 
 
+def went_out(event):
+    return event.kind is EventKind.WENT_OUT
+
+
 def state(position):
-    return {field.name: copy(getattr(position, field.name)) for field in fields(Position)}
+    views = [position.view(seat) for seat in range(position.seats)]
+    return views, position.stock, position.outcome
 
 
 def test_random_games_keep_the_invariants_and_end(seats):
@@ -38,7 +43,13 @@ def test_random_games_keep_the_invariants_and_end(seats):
             assert position.limit == min(5 if position.bout == 1 else 6, at_the_start)
             assert position.legal_moves
             assert list(position.legal_moves) == sorted(set(position.legal_moves), key=move_order)
-        assert sum(map(position.outcome.score, range(seats))) == pytest.approx(seats - 1)
+        end, losers = position.outcome
+        holders = tuple(seat for seat in range(seats) if held[seat])
+        if holders:
+            assert (end, losers) == ("fool" if len(holders) == 1 else "stalled", holders)
+        else:
+            last = sorted(event.seat for event in takewhile(went_out, reversed(position.history)))
+            assert (end, list(losers)) == ("draw", last)
 
 
 def test_random_games_agree_with_an_independent_implementation(seats):
@@ -86,11 +97,35 @@ def test_the_events_tell_the_hand_sizes_and_the_known_cards(seats):
             assert [set(view.known_cards(seat)) for seat in range(seats)] == known
 
 
-def test_a_copy_has_every_field_and_leaves_the_original_alone(seats):
+@pytest.mark.parametrize("duplicate", [Position.copy, lambda p: pickle.loads(pickle.dumps(p))])
+def test_a_copy_plays_on_alike_and_leaves_the_original_alone(seats, duplicate):
+    ahead = []
     for position in playout(seats, 0):
-        before, other = state(position), position.copy()
-        assert state(other) == before
-        for _ in range(10):
-            if other.legal_moves:
-                other.play(other.legal_moves[0])
+        before = state(position)
+        # Copies from up to eight moves ago, and copies of those, have followed the game unread.
+        last = next((event.move for event in reversed(position.history) if event.move), None)
+        for other in ahead:
+            other.play(last)
+        ahead = [*map(duplicate, [position, *ahead])]
+        if len(ahead) > 8 or position.outcome:
+            assert state(ahead.pop()) == before
+        other = duplicate(position)
+        while other.legal_moves and other.bout < position.bout + 2:
+            other.play(other.legal_moves[0])
         assert state(position) == before
+
+
+def test_a_copy_keeps_its_history_when_the_original_goes_on(seats):
+    game = playout(seats, 1)
+    copies = [(position.copy(), len(position.history)) for position in game]
+    whole = copies[-1][0].history
+    assert all(other.history == whole[:length] for other, length in copies)
+
+
+def test_a_seat_that_is_not_at_the_table_is_refused(seats):
+    position = Position(DECK, seats)
+    assert position.hand(-1) == position.hand(seats - 1)
+    for seat in (seats, -seats - 1, 10**6):
+        for method in (position.hand, position.view):
+            with pytest.raises(IndexError, match=f"no seat {seat}"):
+                method(seat)

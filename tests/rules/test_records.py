@@ -124,5 +124,6 @@ def test_the_seed_must_match_the_deck_and_the_published_hash(fields, words):
 
 
 def test_a_result_needs_only_players_and_losers():
-    assert parse_result('{"players": ["a", "b"], "losers": [1, 0]}') == (("a", "b"), (0, 1), None)
+    line = '{"players": ["a", "b"], "losers": [1, 0]}'
+    assert parse_result(line) == (("a", "b"), (0, 1), None, None)
     assert parse_result(seeded().to_json())[2] == seeded().deck

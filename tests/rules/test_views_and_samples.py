@@ -1,3 +1,4 @@
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -17,8 +18,8 @@ def ruled_out(position):
 
 def assert_dealt_counts_hold(position, view):
     undealt = ruled_out(position)
-    for seat, (_, _, count) in enumerate(view.shown):
-        assert len(set(position.hand(seat)) - set(view.known_cards(seat)) - undealt) >= count
+    for seat, shown in enumerate(view.shown):
+        assert len(set(position.hand(seat)) - set(view.known_cards(seat)) - undealt) >= shown.dealt
 
 
 def test_deals_that_differ_only_in_hidden_cards_look_the_same():
@@ -47,7 +48,11 @@ def test_the_unseen_cards_are_the_stock_and_the_unknown_cards_of_other_hands(sea
 def test_the_true_position_satisfies_the_dealt_counts(seats):
     for seed in range(40):
         for position in playout(seats, seed):
-            assert_dealt_counts_hold(position, position.view(0))
+            view = position.view(0)
+            assert_dealt_counts_hold(position, view)
+            if not position.history:  # counts of 0 would always hold
+                unknown = [6 - len(view.known_cards(seat)) for seat in range(seats)]
+                assert [shown.dealt for shown in view.shown] == unknown
 
 
 @every_table_size
@@ -60,7 +65,7 @@ def test_a_sample_gives_the_same_view_back_at_every_step(seats):
             for seat in {position.to_move, rng.randrange(seats)}:
                 view = position.view(seat)
                 sample = Position.sample(view, rng)
-                assert sample.view(seat) == view._replace(events=[])
+                assert sample.view(seat) == replace(view, events=[])
                 rest = sample.stock + sample.discard + sample.attacks + sample.defences
                 assert sorted(sum(map(sample.hand, range(seats)), rest)) == list(DECK)
                 assert sample.stock[-1:] == position.stock[-1:]

@@ -9,7 +9,7 @@ from threading import Event
 import psutil
 from support import sdk_bot, wait_for
 
-from durak_referee.bots import open_bots
+from durak_referee.bots.arguments import open_bots
 from durak_referee.match import play_match
 from durak_referee.spec import MatchSpec, Sandbox
 

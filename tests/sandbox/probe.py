@@ -1,5 +1,6 @@
 """A bot that tries the things named in the targets.json beside it, and prints which worked."""
 
+import ctypes
 import json
 import mmap
 import os
@@ -51,7 +52,7 @@ PROBES = {
     "abstract socket": lambda: connect(socket.AF_UNIX, TARGETS["abstract"]),
     "change own file": lambda: write_own("targets.json"),
     "add own file": lambda: write_own("new"),
-    "memfd": lambda: os.memfd_create("probe"),
+    "memfd": lambda: ctypes.CDLL(None).memfd_create(b"probe", 0) >= 0,  # conda's `os` lacks it
     "shared memory": lambda: len(mmap.mmap(-1, 4096)),
     "last match's note": NOTE.exists,
     "scratch": lambda: NOTE.write_text("note") and NOTE.read_text(),

@@ -1,16 +1,21 @@
+import asyncio
 import os
 import subprocess
 import sys
 from dataclasses import replace
 
 import pytest
-from sandbox.helpers import DEFAULTS, first_turn_bot, forfeits, play, spec_for, spinner
-from support import sdk_bot
+from sandbox.helpers import DEFAULTS, first_turn_bot, forfeits, own_process, play, spec_for, spinner
+from support import sdk_bot, wait_for
 
-from durak_referee.bots import open_bots
+from durak_referee.bots.arguments import open_bots
+from durak_referee.leg import play_leg
 from durak_referee.match import play_match
-from durak_referee.result import Cause
-from durak_referee.spec import TimeControl
+from durak_referee.play.table import seeded_deals
+from durak_referee.result import Cause, MatchResult
+from durak_referee.seats.open import OpenSeat, open_port
+from durak_referee.seats.process import ProcessSeat
+from durak_referee.spec import MatchSpec, Terms, TimeControl
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 SHORT = TimeControl(bank_ms=400, move_ms=100)
@@ -29,15 +34,44 @@ def test_the_cpu_time_of_short_lived_children_is_charged(tmp_path):
 
 def ponderer(folder):
     """Thinks in the background, whoever's turn it is."""
-    before = f"subprocess.Popen([sys.executable, '-c', {spinner(30)!r}])"
+    before = f"subprocess.Popen([sys.executable, '-c', {spinner(30)!r}, {str(folder)!r}])"
     return sdk_bot(folder / "ponders.py", before=before)
 
 
+async def play_after_pondering(folder, bot, terms):
+    """The rival has no clock, and holds its first move until the bot has had 1.5 s of CPU."""
+    go, games, seat = folder / "go", [], ProcessSeat(bot)
+    rival = sdk_bot(folder / "rival.py", f"while not os.path.exists({str(go)!r}): time.sleep(0.02)")
+
+    def release_rival():
+        wait_for(lambda: seat.report.tables and guest.report.tables)
+        thinker = wait_for(lambda: own_process(str(folder)))
+        enough = sum(thinker.cpu_times()[:2]) + 1.5
+        wait_for(lambda: sum(thinker.cpu_times()[:2]) > enough)
+        go.touch()
+
+    async with open_port(0) as service:
+        guest = OpenSeat("rival", service, lambda: None, print)
+        variables = {"DURAK_REFEREE": service.target, "DURAK_SEAT_TOKEN": guest.name}
+        with subprocess.Popen([sys.executable, rival], env=os.environ | variables) as process:
+            leg = play_leg([seat, guest], seeded_deals("s", range(1), 2), terms, games.append)
+            try:
+                await asyncio.gather(leg, asyncio.to_thread(release_rival))
+            finally:
+                process.kill()
+    return MatchResult(games, [seat.report])
+
+
 @pytest.mark.slow
-def test_cpu_time_off_turn_is_charged(tmp_path):
-    slow = sdk_bot(tmp_path / "slow.py", "time.sleep(0.28)")
-    assert_ran_out(play(ponderer(tmp_path), rival=slow, time_control=SHORT), "CPU time")
-    assert not forfeits(play(ponderer(tmp_path), None, rival=slow, time_control=SHORT))
+@pytest.mark.parametrize("limits", [DEFAULTS, None], ids=["sandboxed", "plain"])
+def test_cpu_time_off_turn_is_charged_in_the_sandbox_alone(tmp_path, limits):
+    terms = Terms(time_control=TimeControl(bank_ms=900), sandbox=limits, restarts=0)
+    with open_bots([str(ponderer(tmp_path))], staged=True) as (bot,):
+        result = asyncio.run(play_after_pondering(tmp_path, bot, terms))
+    if limits:
+        assert_ran_out(result, "CPU time")
+    else:
+        assert [game.fault for game in result.games] == [None]
 
 
 @pytest.mark.slow
@@ -115,3 +149,22 @@ def test_a_busy_host_does_not_make_an_honest_bot_lose_on_time(tmp_path):
             process.kill()
             process.wait()
     assert not forfeits(result)
+
+
+@pytest.mark.slow
+def test_a_crash_stays_a_crash_when_a_busy_host_slows_the_exit(tmp_path):
+    # Its exit takes under a second of CPU time, and four beside its children.
+    before = f"""
+        import atexit
+        @atexit.register
+        def crawl():
+            exec({on_one_core()!r})
+            for _ in range(5):
+                subprocess.Popen(["timeout", "30", "sh", "-c", "while :; do :; done"])
+            until = time.process_time() + 0.7
+            while time.process_time() < until: pass
+    """
+    bot = sdk_bot(tmp_path / "bot.py", "sys.exit(7)", before)
+    with open_bots([str(bot), "greedy"]) as bots:
+        [game] = play_match(MatchSpec(bots, "exit", range(1), mirrored=False)).games
+    assert str(game.fault) == "crashed: it exited with status 7"

@@ -11,7 +11,7 @@ import pytest
 from sandbox.helpers import forfeits, spec_for, waiting_bot
 from support import is_running, sdk_bot, wait_for, write_bot
 
-from durak_referee.bots import open_bots
+from durak_referee.bots.arguments import open_bots
 from durak_referee.errors import HostError
 from durak_referee.match import play_match
 from durak_referee.spec import Sandbox

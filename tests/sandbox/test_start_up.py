@@ -8,7 +8,7 @@ import pytest
 from sandbox.helpers import DEFAULTS, forfeits, play, spec_for
 from support import durak, sdk_bot, write_bot
 
-from durak_referee.bots import open_bots
+from durak_referee.bots.arguments import open_bots
 from durak_referee.errors import BotError, HostError
 from durak_referee.match import play_match
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support import TESTS
 
-from durak_referee.sandbox.command import tool
+from durak_referee.running.sandbox.command import tool
 
 USER = "54321"  # not the sandbox's own user
 
@@ -29,11 +29,12 @@ def as_plain_user():
 
 @pytest.mark.slow
 @pytest.mark.skipif(os.geteuid() != 0, reason="the other tests already run unprivileged")
-@pytest.mark.parametrize("tests", ["test_isolation.py", "test_limits.py", "test_cpu_time.py"])
-def test_the_sandbox_holds_when_the_arena_is_not_root(sandbox, tests):
+def test_the_sandbox_holds_when_the_arena_is_not_root(sandbox):
+    names = ("isolation", "limits", "cpu_time", "runtimes")
+    tests = [Path(__file__).with_name(f"test_{name}.py") for name in names]
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "not slow"]
     done = subprocess.run(
-        [*as_plain_user(), *command, Path(__file__).with_name(tests)],
+        [*as_plain_user(), *command, *tests],
         # CI turns a skip for want of a sandbox into a failure.
         env={"PATH": "/usr/bin:/bin", "HOME": "/tmp", "LANG": "C.UTF-8", "CI": "1"},
         capture_output=True,

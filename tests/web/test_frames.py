@@ -1,9 +1,13 @@
 """The pictures that the viewer draws are true to the game."""
 
+from dataclasses import replace
+from itertools import pairwise
+
 import pytest
 from support import EXAMPLES
 
-from durak_ladder.frames import frames_of
+from durak_ladder.records.frames import frames_of
+from durak_rules import End, Outcome
 from durak_rules.records import Record
 
 GAMES = [Record.parse(line) for line in (EXAMPLES / "games.jsonl").read_text().splitlines()]
@@ -51,5 +55,12 @@ def test_a_known_card_is_in_its_hand_and_has_been_shown(game, frames):
             assert set(known.split()) <= set(hand.split()) & shown, frame
 
 
-def test_the_last_frame_has_nobody_to_move(frames):
-    assert frames[-1]["to_move"] == -1
+def test_cards_that_were_picked_up_are_known(frames):
+    for before, frame in pairwise(frames):
+        if before["taken"] and frame["settled"]:
+            assert set(table(before)) <= set(frame["known"][before["defender"]].split())
+
+
+def test_the_last_frame_has_nobody_to_move_even_after_a_forfeit(game, frames):
+    cut = replace(game, moves=game.moves[:1], outcome=Outcome(End.FORFEIT, (0,)))
+    assert frames[-1]["to_move"] == frames_of(cut, NAMES[: len(game.players)])[-1]["to_move"] == -1

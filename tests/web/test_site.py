@@ -13,7 +13,7 @@ from support import sdk_bot
 
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.store import users
-from durak_referee.archives import MAX_PACKED, TOO_LARGE_PACKED
+from durak_referee.bots.archives import MAX_PACKED, TOO_LARGE_PACKED
 from durak_rules.deals import seed_hash
 from durak_rules.records import Record
 
@@ -96,7 +96,9 @@ def test_every_route_answers_and_carries_the_content_security_policy(ann):
         assert response.status_code == 200, path
         assert "default-src 'none'" in response.headers["content-security-policy"], path
     described = ann.get("/api/openapi.json").json()["paths"]
-    assert {path.format(name="ace", match_id=1) for path in described} <= set(PAGES)
+    routes = {path.format(name="ace", match_id=1) for path in described}
+    others = {"/api/", "/api/openapi.json", f"/api/matches/{UNFINISHED}"}
+    assert routes == {page for page in PAGES if page.startswith("/api/")} - others
 
 
 def test_an_unfinished_match_shows_its_hash_but_no_seed_and_no_cards(arena, ann):
@@ -129,9 +131,9 @@ def test_logs_and_reasons_are_the_owners_alone(arena, visit, ann):
             assert response.status_code == 403 and text not in response.text
     says(bob.get("/me"), 200, "it said")
     for path in ("/bots/broken", "/api/bots/broken"):
-        assert "it said" not in ann.get(path).text.lower()
+        assert "it said" not in ann.get(path).raise_for_status().text.lower()
     for path in ("/matches/1", "/matches/1/games/1", "/api/matches/1/records"):
-        assert "a private reason" not in stranger.get(path).text
+        assert "a private reason" not in stranger.get(path).raise_for_status().text
 
 
 def test_names_logs_and_reasons_stay_text(arena, visit, ann):
@@ -264,3 +266,28 @@ def test_a_wrong_address_or_parameter_is_explained(ann):
         says(response, status, words)
         assert ("json" if path.startswith("/api/") else "html") in response.headers["content-type"]
         assert "content-security-policy" in response.headers
+
+
+def test_removed_bots_are_told_apart_everywhere_without_their_names(tmp_path, visit):
+    arena = Arena(tmp_path, keep_free_mb=10**9, sandbox=False)
+    with arena.store() as store:
+        ladder = Ladder(store)
+        add_bot(ladder, "ann", "rude")
+        add_bot(ladder, "bob", "worse")
+        play(ladder, "rude", "worse", games=2)
+        add_bot(ladder, "bob", "worse", content="2")
+        play(ladder, "greedy", "worse", games=2)
+        for name in ("rude", "worse"):
+            ladder.remove(name)
+    with arena:
+        client = visit(site=arena.site)
+        first, second = (client.get(f"/api/matches/{n}").json()["entries"] for n in (1, 2))
+        one, other = (entry["name"] for entry in first)
+        assert one != other == second[1]["name"]
+        for number, labels in [(1, {f"{one}@1", f"{other}@1"}), (2, {"greedy", f"{other}@2"})]:
+            line = client.get(f"/api/matches/{number}/records").text.splitlines()[0]
+            assert set(Record.parse(line).players) == labels
+        for path in ("/matches", "/matches/1", "/matches/1/games/1", "/api/matches/1/records"):
+            page = client.get(path).text
+            assert one in page and other in page, path
+            assert not re.search(r"rude|worse|/bots/%28", page), path

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from durak_cli import terminal
+from durak_cli.output import install, terminal
 from durak_referee.errors import ArenaError, BotError
 
 # Each command is the function of that name in a module of `commands`.
@@ -54,9 +54,7 @@ def _app(first_word: str) -> typer.Typer:
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(version("durak-arena"))
+        print(install.version_line())
         raise typer.Exit
 
 
@@ -74,6 +72,7 @@ def _on_signal(number: int, _: FrameType | None) -> None:
 
 
 def main() -> None:
+    install.warn_if_stale()  # first, as stale binaries may not even load
     app = _app("".join(sys.argv[1:2]))
     gc.freeze()  # spares later collections, and the exit, a walk through all that was imported
     signal.signal(signal.SIGTERM, _on_signal)

@@ -1,5 +1,6 @@
 """Flags that several commands share."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -33,7 +34,7 @@ Tables = Annotated[
 MoveTime = Annotated[
     int, typer.Option(min=0, max=MAX_MS, metavar="MS", help="Added to the clock for each move.")
 ]
-Bank = Annotated[
+BankTime = Annotated[
     int, typer.Option(min=1, max=MAX_MS, metavar="MS", help="The most that a clock holds.")
 ]
 NoMirror = Annotated[
@@ -65,3 +66,13 @@ Db = Annotated[
 ]
 BotName = Annotated[str, typer.Argument(metavar="NAME[@N]", help="A bot, or one of its versions.")]
 MatchId = Annotated[int, typer.Argument(min=1, max=MAX_ID, metavar="MATCH", help="A match's id.")]
+
+
+def table_sizes(seats: Sequence[int] | None, json: bool) -> dict[str, int]:
+    """Those of --seats, by their titles. Without the flag, there is one size of 0."""
+    sizes = {f"{size} seats": size for size in seats or [0]}
+    if json and len(sizes) > 1:
+        raise typer.BadParameter(
+            "--json prints one table size: run the command once for each", param_hint="--seats"
+        )
+    return sizes

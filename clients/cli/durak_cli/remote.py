@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
-from durak_ladder.addresses import is_loopback, join_address
-from durak_ladder.arena.metadata import Metadata, bearer, is_own_error
-from durak_ladder.arena.settings import DEFAULT_PORT
+from durak_ladder.locations import DEFAULT_PORT
+from durak_ladder.network.addresses import is_loopback, join_address
+from durak_ladder.network.metadata import Metadata, bearer, is_own_error
 from durak_referee.errors import ArenaError
+from durak_referee.text import as_text
 
 if TYPE_CHECKING:
     import grpc
@@ -115,10 +116,7 @@ class Login:
         ]
         if not self._uses_tls():
             return grpc.insecure_channel(self.server, options)
-        try:
-            trusted = Path(self.tls_ca).read_bytes() if self.tls_ca else None
-        except OSError as error:
-            raise ArenaError(f"cannot read {self.tls_ca}: {error.strerror}") from None
+        trusted = _certificate(Path(self.tls_ca)) if self.tls_ca else None
         return grpc.secure_channel(self.server, grpc.ssl_channel_credentials(trusted), options)
 
     def _complaint(self, error: "grpc.RpcError") -> str:
@@ -137,6 +135,16 @@ class Login:
                 f"runs there. {hint}. ({details[-150:]})"
             )
         return details
+
+
+def _certificate(path: Path) -> bytes:
+    try:
+        with as_text(path.open("rb")) as file:
+            return file.read().encode()
+    except OSError as error:
+        raise ArenaError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeError:
+        raise ArenaError(f"{path} is not a certificate in PEM, which is text") from None
 
 
 def _address(text: str) -> str:

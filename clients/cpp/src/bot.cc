@@ -7,6 +7,7 @@ int ChooseMove(const Turn& turn) {
   int best = turn.legal_moves_size() - 1;
   int best_cost = 1000;
   for (int i = 0; i < turn.legal_moves_size(); ++i) {
+    if (turn.legal_moves(i).kind() != durak_protocol::v1::MOVE_KIND_PLAY) continue;
     const auto& cards = turn.legal_moves(i).cards();
     if (cards.size() != 1) continue;
     const int cost = cards[0] + (cards[0] % 4 == trump_suit ? 100 : 0);

@@ -6,7 +6,10 @@
 
 #include <chrono>
 #include <cstdlib>
+#include <ctime>
+#include <iomanip>
 #include <iostream>
+#include <memory>
 #include <stdexcept>
 #include <string>
 
@@ -16,14 +19,23 @@
 namespace {
 
 namespace pb = durak_protocol::v1;
-using Clock = std::chrono::steady_clock;
+using google::protobuf::Arena;
 using Stream = grpc::ClientReaderWriter<pb::PlayRequest, pb::PlayResponse>;
 
 constexpr int kRevision = 1;
-// Enough to fill the messages. With more, the referee's games outgrow the processor's cache.
-constexpr int kTables = 384;
+constexpr char kRules[] = "podkidnoy";
+constexpr int kTables = 1024;
 // Time is added only for answers that have arrived, so a slow batch is answered in parts.
 constexpr std::chrono::milliseconds kReplyEvery{20};
+// Holds a full batch and its reply.
+constexpr size_t kArenaBytes = 4 << 20;
+
+// Read after every turn. This clock is good to a few milliseconds, and far cheaper than the others.
+std::chrono::nanoseconds Now() {
+  timespec now;
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+}
 
 void Answer(const Turn& turn, pb::Answer& answer) {
   answer.set_turn_id(turn.id());
@@ -40,16 +52,22 @@ void Answer(const Turn& turn, pb::Answer& answer) {
 }
 
 // Returns false if the stream has ended.
-bool AnswerBatch(const pb::Batch& batch, Stream& stream) {
-  pb::PlayRequest request;
+bool AnswerBatch(const pb::Batch& batch, Stream& stream, Arena& arena) {
+  auto& request = *Arena::CreateMessage<pb::PlayRequest>(&arena);
   pb::Reply& reply = *request.mutable_reply();
-  auto due = Clock::now() + kReplyEvery;
-  for (const Turn& turn : batch.turns()) {
+  auto due = Now() + kReplyEvery;
+  // The Makefile leaves turns encoded, so that each is parsed into the same object.
+  Turn& turn = *Arena::CreateMessage<Turn>(&arena);
+  for (const std::string& bytes : batch.turns()) {
+    if (!turn.ParseFromString(bytes)) {
+      std::cerr << "The referee sent a malformed turn.\n";
+      std::exit(1);
+    }
     Answer(turn, *reply.add_answers());
-    if (Clock::now() >= due) {
+    if (Now() >= due) {
       if (!stream.Write(request)) return false;
       reply.Clear();
-      due = Clock::now() + kReplyEvery;
+      due = Now() + kReplyEvery;
     }
   }
   return reply.answers().empty() || stream.Write(request);
@@ -72,11 +90,19 @@ grpc::Status Play(const std::string& target, const std::string& token) {
   request.mutable_hello()->set_revision(kRevision);
   request.mutable_hello()->set_tables(kTables);
   bool open = stream->Write(request);
+  // Every batch is parsed into the same memory. Fresh memory would cost page faults each time.
+  const std::unique_ptr<char[]> memory(new char[kArenaBytes]);
   for (;;) {
-    google::protobuf::Arena arena;
-    auto* response = google::protobuf::Arena::CreateMessage<pb::PlayResponse>(&arena);
+    Arena arena(memory.get(), kArenaBytes);
+    auto* response = Arena::CreateMessage<pb::PlayResponse>(&arena);
     if (!stream->Read(response)) return stream->Finish();
-    open = open && AnswerBatch(response->batch(), *stream);
+    if (response->has_welcome() && response->welcome().rules() != kRules) {
+      std::cerr << "The referee plays by the rules " << std::quoted(response->welcome().rules())
+                << ", and this bot knows only " << std::quoted(kRules)
+                << ". Use a referee that plays those, or start from a newer kit with: durak new\n";
+      std::exit(1);
+    }
+    open = open && AnswerBatch(response->batch(), *stream, arena);
   }
 }
 

@@ -1,4 +1,4 @@
-import { type Move, type Turn } from "../gen/referee";
+import { type Move, MoveKind, type Turn } from "../gen/referee";
 
 /** Returns one of `turn.legalMoves`. proto/referee.proto describes every field. */
 export function choose(turn: Turn): Move {
@@ -6,6 +6,7 @@ export function choose(turn: Turn): Move {
   let best = turn.legalMoves[turn.legalMoves.length - 1];
   let lowest = Infinity;
   for (const move of turn.legalMoves) {
+    if (move.kind !== MoveKind.PLAY) continue;
     if (move.cards.length !== 1) continue;
     // A card is 4 * rank + suit, and any trump costs more than any other card.
     const card = move.cards[0];

@@ -14,6 +14,7 @@ import {
 import { choose } from "./bot";
 
 const REVISION = 1;
+const RULES = "podkidnoy";
 const TABLES = 1024;
 // Time is added only for answers that have arrived, so a slow batch is answered in parts.
 const REPLY_EVERY_MS = 20;
@@ -84,7 +85,13 @@ function play(target: string, seatToken: string): void {
     thinking = false;
   }
 
-  stream.on("data", ({ batch }: PlayResponse) => {
+  stream.on("data", ({ welcome, batch }: PlayResponse) => {
+    if (welcome && welcome.rules !== RULES) {
+      fail(
+        `The referee plays by the rules ${inspect(welcome.rules)}, and this bot knows only '${RULES}'.\n` +
+          "Use a referee that plays those, or start from a newer kit with `durak new`.",
+      );
+    }
     if (batch) waiting.push(...batch.turns);
     if (!thinking) void think();
   });

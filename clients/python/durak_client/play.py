@@ -8,8 +8,7 @@ from time import monotonic
 from durak_client import stream, wire
 from durak_client.turn import GameOver, Turn
 from durak_protocol.v1 import referee_pb2 as pb
-from durak_rules import Card, IllegalMoveError, Move
-from durak_rules.illegal import broken_rule
+from durak_rules import Move
 
 TABLES = 1024
 BATCH_TABLES = 256  # all of a batch is answered at once, and so must fit into the clock's bank
@@ -28,14 +27,14 @@ def run(
     Turns of up to `tables` games come interleaved. An exception in `choose` resigns that game.
     """
 
-    def replies(batch: pb.Batch) -> Iterator[list[bytes]]:
+    def replies(batch: wire.Response) -> Iterator[list[bytes]]:
         answers, due = [], monotonic() + REPLY_EVERY
         for message in _turns(batch, on_game_over):
-            turn = Turn(message)
             try:
-                answers.append(wire.move_answer(message.id, _index(turn, choose(turn))))
+                turn = Turn(message)
+                answers.append(wire.answer(turn, choose(turn)))
             except Exception as error:
-                answers.append(wire.resignation(message.id, _report(error)))
+                answers.append(wire.resignation(message, _report(error)))
             if monotonic() > due:
                 yield answers
                 answers, due = [], monotonic() + REPLY_EVERY
@@ -56,20 +55,17 @@ def run_batch(
     If it raises, it is asked again turn by turn, and only the games that still fail are resigned.
     """
 
-    def replies(messages: Sequence[pb.Turn]) -> Iterator[list[bytes]]:
+    def replies(messages: Sequence[bytes]) -> Iterator[list[bytes]]:
         if not messages:
             return
-        turns = [Turn(message) for message in messages]
         try:
+            turns = [Turn(message) for message in messages]
             moves = list(choose_all(list(turns)))
             if len(moves) != len(turns):
                 raise ValueError(f"choose_all returned {len(moves)} moves for {len(turns)} turns")
-            answers = [
-                wire.move_answer(message.id, _index(turn, move))
-                for message, turn, move in zip(messages, turns, moves, strict=True)
-            ]
+            answers = list(map(wire.answer, turns, moves))
         except Exception as error:
-            answers = [wire.resignation(messages[0].id, _report(error))]
+            answers = [wire.resignation(messages[0], _report(error))]
         if len(answers) == len(messages):
             yield answers
         else:
@@ -79,25 +75,17 @@ def run_batch(
     stream.play(tables, lambda batch: replies(_turns(batch, on_game_over)))
 
 
-def _turns(batch: pb.Batch, on_game_over: OnGameOver | None) -> Sequence[pb.Turn]:
+def _turns(batch: wire.Response, on_game_over: OnGameOver | None) -> Sequence[bytes]:
     """The batch's turns, once the bot has heard of the games that are over."""
     if on_game_over:
-        for over in batch.games_over:
-            outcome, events = wire.outcome(over), wire.events(over)
+        for message in batch.games_over:
+            over = pb.GameOver.FromString(message)
+            outcome, events = wire.outcome(over), wire.events(message)
             try:
                 on_game_over(GameOver(over.game_id, over.seat, outcome, events, over.cause))
             except Exception as error:
                 _report(error)
-    return batch.turns[:]
-
-
-def _index(turn: Turn, move: Move | Card | str) -> int:
-    if type(move) is not Move and isinstance(move, Card | str):
-        move = Move.parse(str(move))
-    try:
-        return turn.legal_moves.index(move)
-    except ValueError:
-        raise IllegalMoveError(f"illegal move {move}: {broken_rule(turn.view, move)}") from None
+    return batch.turns
 
 
 def _report(error: Exception) -> str:

@@ -13,13 +13,13 @@ from typing import Any
 
 import grpc
 
-from durak_client import wire
+from durak_client import unknown, wire
 from durak_protocol.v1 import referee_pb2 as pb
 
 REVISION = 1
 PLAY = "/durak_protocol.v1.RefereeService/Play"
 
-Replies = Callable[[pb.Batch], Iterable[list[bytes]]]
+Replies = Callable[[wire.Response], Iterable[list[bytes]]]
 """Gives the answers to a batch, in one or more replies."""
 
 
@@ -58,7 +58,10 @@ async def _play(target: str, hello: pb.Hello, replies: Replies) -> None:
         with suppress(asyncio.InvalidStateError):  # a write after the stream's end
             await call.write(pb.PlayRequest(hello=hello).SerializeToString())
             while isinstance(data := await call.read(), bytes):
-                for answers in replies(wire.parse_response(data).batch):
+                response = wire.read_response(data)
+                if response.welcome is not None:
+                    unknown.stop_at_other_rules(pb.Welcome.FromString(response.welcome))
+                for answers in replies(response):
                     await call.write(wire.request(answers))
         await call.code()
         await call.read()  # raises if the stream ended in an error

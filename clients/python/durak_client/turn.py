@@ -6,19 +6,18 @@ from operator import attrgetter
 from random import Random
 
 from durak_client import wire
-from durak_protocol.v1 import referee_pb2 as pb
-from durak_rules import Card, Event, Move, Outcome, Phase, Position, View
-from durak_rules.cards import SUITS, format_cards
+from durak_rules import Card, Event, Outcome, Phase, Position
+from durak_rules.cards import format_cards
 from durak_rules.view import LowestTrump
 
 
-class Turn:
+class Turn(wire.TurnFields):
     """One question to one seat. It has all attributes of `View`, and the ones defined here.
 
     Only what a bot reads is decoded.
     """
 
-    __slots__ = ("_message", "_rng", "_view", "legal_moves")
+    __slots__ = ()
 
     # Read from `view`, by the properties below the class.
     seat: int
@@ -43,38 +42,6 @@ class Turn:
     is_out: Callable[[int], bool]
     to_move: int
 
-    def __init__(self, message: wire.RawTurn) -> None:
-        self._message: pb.Turn = message
-        self._view: View | None = None
-        self._rng: Random | None = None
-        self.legal_moves: tuple[Move, ...] = tuple(map(wire.read_move, message.legal_moves[:]))
-
-    @property
-    def hand(self) -> tuple[Card, ...]:
-        return tuple(map(wire.read_card, self._message.hand))
-
-    @property
-    def trump_card(self) -> Card:
-        return wire.read_card(self._message.trump_card)
-
-    @property
-    def trump(self) -> str:
-        return SUITS[self._message.trump_card & 3]
-
-    @property
-    def game_id(self) -> int:
-        """Tells the games apart, for a bot that keeps notes on each."""
-        return self._message.game_id
-
-    @property
-    def clock_ms(self) -> int:
-        """What was left on the clock when the turn was sent; 0 when clocks are off."""
-        return self._message.clock_ms
-
-    @property
-    def random_seed(self) -> int:
-        return self._message.random_seed
-
     @property
     def rng(self) -> Random:
         """Randomness that the match seed fixes, so that a match can be repeated."""
@@ -82,15 +49,18 @@ class Turn:
             self._rng = Random(self.random_seed)
         return self._rng
 
-    @property
-    def view(self) -> View:
-        if self._view is None:
-            self._view = wire.view(self._message, self.legal_moves)
-        return self._view
-
     def sample(self) -> Position:
         """A full position that agrees with this turn; another one at each call."""
         return Position.sample(self.view, self.rng)
+
+    def __eq__(self, other: object) -> bool:
+        return self._data == other._data if isinstance(other, Turn) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash((self._id, self.random_seed))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Turn, (self._data,), (None, {"_rng": self._rng})
 
     def __repr__(self) -> str:
         return (

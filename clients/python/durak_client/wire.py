@@ -1,130 +1,297 @@
-"""The SDK's one fast path: reads turns and writes answers with few message objects.
+"""Reads turns and writes answers, without the message objects that would be most of the cost.
 
-Making an object of each legal move and event would cost more than the rest of a decision. So
-turns are parsed with a copy of the schema in which those stay bytes, and generated code
-decodes each distinct string of bytes once. A test holds the result equal to the referee's view.
+The numbers are those of the fields in referee.proto. Generated code decodes each distinct move and
+event once. A test holds the result equal to the referee's view.
 """
 
 import struct
 from collections.abc import Callable
-from typing import Any, Generic, TypeAlias, TypeVar
+from random import Random
+from typing import Any, NamedTuple, TypeVar
 
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
-
+from durak_client import unknown
+from durak_client.reader import Reader
+from durak_client.unknown import UNKNOWN_END, UnknownError
 from durak_protocol.v1 import referee_pb2 as pb
-from durak_rules import MOVES, PASS, TAKE, End, Event, EventKind, Move, Outcome, View
-from durak_rules.cards import CARD_BY_NUMBER, mask_of
-from durak_rules.events import EVENTS
-from durak_rules.view import LowestTrump
+from durak_rules import bits, cards
+from durak_rules.bits import Mask
+from durak_rules.cards import ALL_CARDS, CARD_BY_NUMBER, Card
+from durak_rules.errors import IllegalMoveError
+from durak_rules.events import EVENT_BY_FIELDS, End, Event, EventKind, Outcome
+from durak_rules.illegal import broken_rule
+from durak_rules.moves import MOVES, PASS, TAKE, Move
+from durak_rules.view import Shown, View
+
+MOST_REMEMBERED = 10_000  # a newer referee's fields could make every event distinct
+
+_READ_AT_ONCE = sum(1 << field for field in (1, 2, 3, 4, 7, 8, 9))
 
 T = TypeVar("T")
-RawTurn: TypeAlias = Any
-RawGameOver: TypeAlias = Any
-"""The protocol's messages, but with each `Move`, `Event` and list of cards as bytes."""
 
 
-def _raw_response() -> Any:
-    schema = descriptor_pb2.FileDescriptorProto.FromString(pb.DESCRIPTOR.serialized_pb)
-    for message in schema.message_type:
-        for field in message.field:
-            # Every card's number fits one byte, so a packed list of cards is their bytes.
-            is_cards = field.type_name.endswith(".Card") and field.label == field.LABEL_REPEATED
-            if is_cards:
-                field.label = field.LABEL_OPTIONAL
-            if is_cards or field.type_name.endswith((".Move", ".Event")):
-                field.type = field.TYPE_BYTES
-                field.ClearField("type_name")
-    pool = descriptor_pool.DescriptorPool()
-    pool.Add(schema)
-    name = pb.PlayResponse.DESCRIPTOR.full_name
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName(name))
+class Response(NamedTuple):
+    """The messages within a `PlayResponse`, each still as bytes."""
+
+    welcome: bytes | None
+    turns: list[bytes]
+    games_over: list[bytes]
 
 
-parse_response = _raw_response().FromString
+def read_response(data: bytes) -> Response:
+    welcomes, batch = _fields(data, 1), b"".join(_fields(data, 2))
+    return Response(welcomes[0] if welcomes else None, _fields(batch, 1), _fields(batch, 2))
 
 
-class _Decoded(dict[bytes, T], Generic[T]):
-    def __init__(self, decode: Callable[[bytes], T]) -> None:
-        self._decode = decode
+class TurnFields:
+    """The part of a `Turn` that reads its message: a few fields at once, and the rest on demand."""
 
-    def __missing__(self, data: bytes) -> T:
-        self[data] = value = self._decode(data)
-        return value
+    legal_moves: tuple[Move, ...]
+    game_id: int
+    """Tells the games apart, for a bot that keeps notes on each."""
+    random_seed: int
+    clock_ms: int
+    """What was left on the clock when the turn was sent; 0 when clocks are off."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data, self._hand = data, b""
+        self._view: View | None = None
+        self._rng: Random | None = None
+        self._id = self.game_id = self.random_seed = self.clock_ms = self._trump_card = 0
+        moves: list[Move] = []
+        reader, missing, all_known = Reader(data), _READ_AT_ONCE, True
+        while field := reader.next_field():
+            if field == 8:
+                if (move := _legal_move(reader)) is None:
+                    all_known = False
+                else:
+                    moves.append(move)
+            elif not missing:
+                break
+            elif field == 1:
+                self._id = reader.fixed()
+            elif field == 2:
+                self.game_id = reader.fixed()
+            elif field == 3:
+                self.random_seed = reader.fixed()
+            elif field == 4:
+                self.clock_ms = reader.fixed()
+            elif field == 7:
+                self._hand = reader.payload()
+            elif field == 9:
+                self._trump_card = reader.value
+            if field < 10:
+                missing &= ~bits.only(field)
+        self.legal_moves = tuple(moves)
+        self._offered: tuple[Move | None, ...] = self.legal_moves
+        if not all_known:
+            if not moves:
+                raise UnknownError("a move")
+            # They keep their places, as the referee counts them.
+            self._offered = tuple([_offer(offer) for offer in _fields(data, 8)])
+            unknown.warn_of_moves()
+
+    @property
+    def hand(self) -> tuple[Card, ...]:
+        return cards.cards_of(_mask(self._hand))
+
+    @property
+    def trump_card(self) -> Card:
+        return _card(self._trump_card)
+
+    @property
+    def trump(self) -> str:
+        return _card(self._trump_card).suit
+
+    @property
+    def view(self) -> View:
+        if self._view is None:
+            self._view = _view(self)
+        return self._view
 
 
-def _move(message: pb.Move) -> Move:
-    if message.kind == pb.MOVE_KIND_PLAY:
-        return _PLAYS[mask_of(message.cards)]
-    return TAKE if message.kind == pb.MOVE_KIND_TAKE else PASS
+def answer(turn: TurnFields, move: Move | Card | str) -> bytes:
+    """A serialized `Reply` of one answer. Replies that are joined as bytes merge."""
+    if type(move) is not Move and isinstance(move, (Card, str)):
+        move = Move.parse(str(move))
+    for index, offered in enumerate(turn._offered):
+        if offered is move and move is not None:
+            return move_answer(turn._id, index)
+    raise IllegalMoveError(f"illegal move {move}: {broken_rule(turn.view, move)}")
+
+
+def move_answer(turn_id: int, index: int) -> bytes:
+    if index < 128:
+        return _SHORT_ANSWER(b"\x0a\x07\x0d", turn_id, 0x10, index)
+    return pb.Reply(answers=[pb.Answer(turn_id=turn_id, move_index=index)]).SerializeToString()
+
+
+def resignation(turn: bytes, reason: str) -> bytes:
+    resigned = pb.Answer(turn_id=pb.Turn.FromString(turn).id, resign=reason)
+    return pb.Reply(answers=[resigned]).SerializeToString()
+
+
+def request(answers: list[bytes]) -> bytes:
+    """A `PlayRequest` with its reply, whose length is a varint."""
+    reply = b"".join(answers)
+    header, length = bytearray(b"\x12"), len(reply)
+    while length >= 0x80:
+        header.append(length & 0x7F | 0x80)
+        length >>= 7
+    header.append(length)
+    return bytes(header) + reply
+
+
+def outcome(message: pb.GameOver) -> Outcome:
+    return Outcome(_ENDS.get(message.end, UNKNOWN_END), tuple(message.losers))
+
+
+def events(game_over: bytes) -> list[Event]:
+    """Those whose kind, move and card this SDK knows."""
+    return [event for data in _fields(game_over, 15) if (event := _decoded(data, _EVENTS, _event))]
+
+
+def _view(turn: TurnFields) -> View:
+    view = View.__new__(View)
+    view.legal_moves, view.trump_card = turn.legal_moves, _card(turn._trump_card)
+    view.hand_mask, view.discard_mask = _mask(turn._hand), 0
+    view.seat = view.stock_size = view.attacker = view.defender = 0
+    view.limit = view.bout = view.idle_bouts = view.lowest_seat = view.lowest_card = 0
+    view.attacks = view.defences = ()
+    view.shown, view.events, view.taken = (), [], False
+    reader = Reader(turn._data)
+    while field := reader.next_field():
+        if field == 5:
+            view.seat = reader.value
+        elif field == 6 and reader.value not in _PHASES:
+            raise UnknownError("a phase")  # a view tells its phase from the table, and would guess
+        elif field == 10:
+            view.stock_size = reader.value
+        elif field == 11:
+            view.discard_mask |= _mask(reader.payload())
+        elif field == 12:
+            view.shown += (_shown(reader.payload()),)
+        elif field == 13:
+            view.attacks += _cards(reader.payload())
+        elif field == 14:
+            view.defences += _cards(reader.payload())
+        elif field == 15 and (event := _decoded(reader.payload(), _EVENTS, _event)):
+            view.events.append(event)
+        elif field == 16:
+            view.attacker = reader.value
+        elif field == 17:
+            view.defender = reader.value
+        elif field == 18:
+            view.taken = reader.value != 0
+        elif field == 19:
+            view.limit = reader.value
+        elif field == 20:
+            view.bout = reader.value
+        elif field == 21:
+            view.idle_bouts = reader.value
+        elif field == 22:
+            _read_lowest_trump(reader.payload(), view)
+    view.to_move = view.seat
+    return view
+
+
+def _legal_move(reader: Reader) -> Move | None:
+    # Most end in their one card or their kind, and checking that guess is quicker than a hash.
+    usual, move = _USUAL_OFFERS[reader.data[reader.at - 1]]
+    if len(usual) == reader.at - reader.start and reader.data.startswith(usual, reader.start):
+        return move
+    return _decoded(reader.payload(), _OFFERS, _offer)
+
+
+def _shown(player: bytes) -> Shown:
+    shown, reader = Shown.__new__(Shown), Reader(player)
+    shown.size = shown.known = shown.dealt = 0
+    shown.has_passed = shown.is_out = False
+    while field := reader.next_field():
+        if field == 1:
+            shown.size = reader.value
+        elif field == 2:
+            shown.known |= _mask(reader.payload())
+        elif field == 3:
+            shown.dealt = reader.value
+        elif field == 4:
+            shown.has_passed = reader.value != 0
+        elif field == 5:
+            shown.is_out = reader.value != 0
+    return shown
+
+
+def _read_lowest_trump(message: bytes, view: View) -> None:
+    reader = Reader(message)
+    while field := reader.next_field():
+        if field == 1:
+            view.lowest_seat = reader.value
+        elif field == 2:
+            view.lowest_card = _card(reader.value)
+
+
+def _fields(message: bytes, wanted: int) -> list[bytes]:
+    found, reader = [], Reader(message)
+    while field := reader.next_field():
+        if field == wanted:
+            found.append(reader.payload())
+    return found
+
+
+# Every card's number fits one byte, so a packed list of cards is their bytes.
+def _cards(numbers: bytes) -> tuple[Card, ...]:
+    return tuple([_card(number) for number in numbers])
+
+
+def _mask(numbers: bytes) -> Mask:
+    mask = 0
+    for number in numbers:
+        if number >= 64 or not ALL_CARDS >> number & 1:
+            raise UnknownError("a card")
+        mask |= bits.only(number)
+    return mask
+
+
+def _card(number: int) -> Card:
+    if (card := CARD_BY_NUMBER.get(number)) is None:
+        raise UnknownError("a card")
+    return card
+
+
+def _decoded(data: bytes, known: dict[bytes, T], decode: Callable[[bytes], T | None]) -> T | None:
+    if (value := known.get(data)) is None:
+        value = decode(data)
+        if value is not None and len(known) < MOST_REMEMBERED:
+            known[data] = value
+    return value
+
+
+def _offer(data: bytes) -> Move | None:
+    return _move(pb.Move.FromString(data))
+
+
+def _move(message: pb.Move) -> Move | None:
+    return _MOVES.get((message.kind, *sorted(message.cards)))
 
 
 def _event(data: bytes) -> Event | None:
     event = pb.Event.FromString(data)
     made = _move(event.move) if event.kind == pb.EVENT_KIND_MOVED else None
     kind = _EVENT_KINDS.get(event.kind)
-    return _EVENTS.get((kind, event.seat, made, event.count, event.card or None))
+    return EVENT_BY_FIELDS.get((kind, event.seat, made, event.count, event.card or None))
 
 
-_PLAYS = {move.mask: move for move in MOVES if move.cards}
+_MOVE_KINDS = {TAKE: pb.MOVE_KIND_TAKE, PASS: pb.MOVE_KIND_PASS}
+_MOVES: dict[tuple[Any, ...], Move] = {
+    (_MOVE_KINDS.get(move, pb.MOVE_KIND_PLAY), *move.cards): move for move in MOVES
+}
+_PHASES = frozenset(pb.Phase.values())
 _EVENT_KINDS = {pb.EventKind.Value(f"EVENT_KIND_{kind.name}"): kind for kind in EventKind}
-_EVENTS: dict[object, Event] = {(e.kind, e.seat, e.move, e.count, e.card): e for e in EVENTS}
 _ENDS = {pb.End.Value(f"END_{end.name}"): end for end in End}
-_read_event = _Decoded(_event).__getitem__
-read_move = _Decoded(lambda data: _move(pb.Move.FromString(data))).__getitem__
-read_card = CARD_BY_NUMBER.__getitem__
-
-
-# Throughout, `[:]` is there because protobuf copies a list much faster than it iterates.
-def events(message: RawTurn | RawGameOver) -> list[Event]:
-    """Those of a kind that this SDK knows."""
-    return [event for event in map(_read_event, message.events[:]) if event]
-
-
-def outcome(message: RawGameOver) -> Outcome:
-    return Outcome(_ENDS[message.end], tuple(message.losers[:]))
-
-
-def view(turn: RawTurn, legal_moves: tuple[Move, ...]) -> View:
-    players, lowest = turn.players[:], turn.lowest_trump
-    return View(
-        seat=turn.seat,
-        to_move=turn.seat,
-        legal_moves=legal_moves,
-        hand_mask=mask_of(turn.hand),
-        trump_card=read_card(turn.trump_card),
-        lowest_trump=LowestTrump(lowest.seat, read_card(lowest.card)) if lowest.card else None,
-        stock_size=turn.stock_size,
-        discard_mask=mask_of(turn.discard),
-        bout=turn.bout,
-        idle_bouts=turn.idle_bouts,
-        attacker=turn.attacker,
-        defender=turn.defender,
-        limit=turn.limit,
-        attacks=tuple(map(read_card, turn.attacks)),
-        defences=tuple(map(read_card, turn.defences)),
-        taken=turn.taken,
-        passed_mask=sum([player.passed << seat for seat, player in enumerate(players)]),
-        out_mask=sum([player.out << seat for seat, player in enumerate(players)]),
-        shown=tuple([(p.hand_size, mask_of(p.known_cards), p.dealt_count) for p in players]),
-        events=events(turn),
-    )
-
-
+_USUAL_OFFERS: list[tuple[bytes, Move | None]] = [(b"", None)] * 256
+for _key, _single in _MOVES.items():
+    if len(_single.cards) < 2:
+        _bytes = pb.Move(kind=_key[0], cards=_key[1:]).SerializeToString()
+        _USUAL_OFFERS[_bytes[-1]] = _bytes, _single
+_OFFERS: dict[bytes, Move] = {}
+_EVENTS: dict[bytes, Event] = {}
 _SHORT_ANSWER = struct.Struct("<3sIBB").pack
-
-
-def move_answer(turn_id: int, index: int) -> bytes:
-    """A serialized `Reply` of one answer. Replies that are joined as bytes merge."""
-    if index < 128:
-        return _SHORT_ANSWER(b"\x0a\x07\x0d", turn_id, 0x10, index)
-    return pb.Reply(answers=[pb.Answer(turn_id=turn_id, move_index=index)]).SerializeToString()
-
-
-def resignation(turn_id: int, reason: str) -> bytes:
-    return pb.Reply(answers=[pb.Answer(turn_id=turn_id, resign=reason)]).SerializeToString()
-
-
-def request(answers: list[bytes]) -> bytes:
-    request = pb.PlayRequest()
-    request.reply.MergeFromString(b"".join(answers))
-    return request.SerializeToString()

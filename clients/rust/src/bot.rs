@@ -1,6 +1,6 @@
 //! Your bot. `proto/referee.proto` describes every field of a turn.
 
-use crate::pb::Turn;
+use crate::pb::{MoveKind, Turn};
 
 /// Returns an index into `turn.legal_moves`. Turns of many games come interleaved.
 ///
@@ -11,7 +11,7 @@ pub fn choose(turn: &Turn) -> usize {
     turn.legal_moves
         .iter()
         .enumerate()
-        .filter(|(_, play)| play.cards.len() == 1)
+        .filter(|(_, play)| play.kind() == MoveKind::Play && play.cards.len() == 1)
         .min_by_key(|(_, play)| (play.cards[0] % 4 == trumps, play.cards[0]))
         .map_or(turn.legal_moves.len() - 1, |(index, _)| index)
 }

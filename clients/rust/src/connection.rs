@@ -2,8 +2,10 @@
 
 use std::error::Error;
 use std::time::{Duration, Instant};
-use std::{env, mem, thread};
+use std::{env, mem, process, thread};
 
+use prost::Message;
+use prost::bytes::Bytes;
 use tokio::runtime;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio_stream::wrappers::UnboundedReceiverStream;
@@ -14,8 +16,8 @@ use crate::pb::answer::Choice;
 use crate::pb::referee_service_client::RefereeServiceClient;
 use crate::pb::{Answer, Hello, PlayRequest, Reply, Turn, play_request, play_response};
 
-/// Enough to fill the messages. With more, the referee's games outgrow the processor's cache.
-const TABLES: u32 = 384;
+const RULES: &str = "podkidnoy";
+const TABLES: u32 = 1024;
 /// Time is added only for answers that have arrived, so a slow batch is answered in parts.
 const REPLY_EVERY: Duration = Duration::from_millis(20);
 const STACK_BYTES: usize = 16 << 20;
@@ -60,8 +62,17 @@ pub fn run(choose: Choose) -> Result<(), Box<dyn Error>> {
         let outgoing = UnboundedReceiverStream::new(outgoing);
         let mut responses = client.play(outgoing).await?.into_inner();
         while let Some(response) = responses.message().await? {
-            if let Some(play_response::Payload::Batch(batch)) = response.payload {
-                batches.send(batch.turns)?;
+            match response.payload {
+                Some(play_response::Payload::Welcome(welcome)) if welcome.rules != RULES => {
+                    return Err(format!(
+                        "The referee plays by the rules {:?}, and this bot knows only {RULES:?}. \
+                         Use a referee that plays those, or start from a newer kit with: durak new",
+                        welcome.rules
+                    )
+                    .into());
+                }
+                Some(play_response::Payload::Batch(batch)) => batches.send(batch.turns)?,
+                _ => {}
             }
         }
         Ok(())
@@ -70,14 +81,20 @@ pub fn run(choose: Choose) -> Result<(), Box<dyn Error>> {
 
 fn think(
     choose: Choose,
-    mut batches: UnboundedReceiver<Vec<Turn>>,
+    mut batches: UnboundedReceiver<Vec<Bytes>>,
     requests: UnboundedSender<PlayRequest>,
 ) {
+    let mut turn = Turn::default();
     while let Some(turns) = batches.blocking_recv() {
         let mut answers = Vec::with_capacity(turns.len());
         let mut due = Instant::now() + REPLY_EVERY;
-        for (done, turn) in (1..).zip(&turns) {
-            answers.push(answer(choose, turn));
+        for (done, bytes) in (1..).zip(&turns) {
+            turn.clear(); // Its lists keep their memory.
+            if let Err(error) = turn.merge(&bytes[..]) {
+                eprintln!("The referee sent a malformed turn: {error}");
+                process::exit(1);
+            }
+            answers.push(answer(choose, &turn));
             if done == turns.len() || Instant::now() >= due {
                 let answers = mem::take(&mut answers);
                 let payload = Some(play_request::Payload::Reply(Reply { answers }));

@@ -6,6 +6,7 @@ from pathlib import Path
 from time import monotonic
 from typing import TypeVar
 
+from durak_ladder.errors import StalledError
 from durak_ladder.store.users import User
 from durak_referee.errors import ArenaError
 
@@ -15,10 +16,6 @@ LONGEST_SECONDS = 3600
 _CHECK_SECONDS = 0.25
 
 T = TypeVar("T")
-
-
-class StalledError(ArenaError):
-    """An upload did not arrive in time."""
 
 
 class Arrival:

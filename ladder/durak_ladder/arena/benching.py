@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Collection
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from durak_ladder.losses import forfeited_by
-from durak_ladder.store import schema, versions
+from durak_ladder.ratings.losses import forfeited_by
+from durak_ladder.store import rows, schema, versions
 from durak_ladder.store.matches import Fixture
 from durak_ladder.store.schema import MatchState, entries, matches
 from durak_referee.result import Cause, MatchResult
@@ -19,24 +20,32 @@ BAD_SHARE = 0.1
 log = logging.getLogger("ladder")
 
 
+class _Conduct(NamedTuple):
+    match_id: int
+    games: int
+    forfeits: int
+    causes: dict[str, int] | None
+
+
 def review(db: sa.Connection, fixture: Fixture, result: MatchResult) -> bool:
     """Looks at the versions of a match that has just been stored. True if it benched any."""
     benched = False
     for place, version in enumerate(fixture.versions):
         faults = [game.fault for game in forfeited_by(place, result.games) if game.fault]
-        causes = [fault.cause for fault in faults]
+        causes = [fault.cause.value for fault in faults]
         if version.is_house or not _is_bad(len(faults), fixture.games, causes):
             continue
         forgiven = sa.select(schema.versions.c.forgiven_match_id).filter_by(id=version.id)
-        recent = db.execute(
-            sa.select(matches.c.id, matches.c.games, entries.c.forfeits, entries.c.causes)
-            .join(entries)
+        latest = (
+            rows.select(_Conduct, matches, entries)
+            .join_from(matches, entries)
             .where(entries.c.version_id == version.id, matches.c.state == MatchState.FINISHED)
             .where(matches.c.id > forgiven.scalar_subquery())
             .order_by(matches.c.id.desc())
             .limit(RECENT_MATCHES)
         )
-        bad = sorted(row.id for row in recent if _is_bad(row.forfeits, row.games, row.causes or ()))
+        recent = rows.fetch(db, _Conduct, latest)
+        bad = sorted(m.match_id for m in recent if _is_bad(m.forfeits, m.games, m.causes or ()))
         if len(bad) >= BAD_MATCHES:
             reason = (
                 f"it failed to start or forfeited over {BAD_SHARE:.0%} of its games in matches "
@@ -50,4 +59,4 @@ def review(db: sa.Connection, fixture: Fixture, result: MatchResult) -> bool:
 
 def _is_bad(forfeits: int, games: int, causes: Collection[str]) -> bool:
     # A failed start costs only one game, but can hold a slot for half a minute.
-    return forfeits > BAD_SHARE * games or Cause.NO_START in causes
+    return forfeits > BAD_SHARE * games or Cause.NO_START.value in causes

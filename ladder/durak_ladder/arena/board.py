@@ -12,7 +12,7 @@ from durak_ladder.ratings.fit import BASE_ELO, PRIOR_MARGIN, PRIOR_PRECISION
 from durak_ladder.ratings.paired import ELO_PER_LOG
 from durak_ladder.ratings.pool import Pool, fit_pool
 from durak_ladder.ratings.sample import Floats
-from durak_ladder.store.fits import Rated, Roster
+from durak_ladder.store.fits import Listing, Rated
 
 
 class Beliefs(NamedTuple):
@@ -28,10 +28,10 @@ class Board:
 
     _pool: Pool
 
-    def __init__(self, ledger: Ledger, roster: Roster, before: "Board | None" = None) -> None:
-        self.seats, self.roster = ledger.seats, roster
+    def __init__(self, ledger: Ledger, listing: Listing, before: "Board | None" = None) -> None:
+        self.seats, self.listing = ledger.seats, listing
         totals = ledger.totals()
-        listed = [fresh(version_id) for version_id in (roster.anchor, *roster.listed)]
+        listed = [fresh(version_id) for version_id in (listing.anchor, *listing.listed)]
         present = np.bincount(np.append(totals.lineups, listed)) > 0
         self._players, places = np.flatnonzero(present), present.cumsum() - 1
         start = np.zeros(len(self._players))
@@ -72,9 +72,9 @@ class Board:
 
     def rows(self) -> dict[int, Rated]:
         """What readers are shown of each version."""
-        roster, pool = self.roster, self._pool
-        enough = max(1, roster.provisional_games)
-        proven = [v for v in roster.playing if self.fresh_games(v) >= enough]
+        listing, pool = self.listing, self._pool
+        enough = max(1, listing.provisional_games)
+        proven = [v for v in listing.playing if self.fresh_games(v) >= enough]
         ranks = {
             int(row.name): (row.rank, row.best_rank, row.worst_rank)
             for row in pool.ratings.ranked(str(self._place[fresh(v)]) for v in proven)
@@ -86,7 +86,7 @@ class Board:
             version_id = version_of(player)
             row = Rated(
                 *(elo[at], margins[at], games[at], forfeits[at]),
-                roster.fresh_after.get(version_id, 0),
+                listing.fresh_after.get(version_id, 0),
                 *ranks.get(at, (None, None, None)),
             )
             if player == earlier(version_id) and (now := rows.get(version_id)):
@@ -104,7 +104,7 @@ class Board:
 
     @cached_property
     def _games_by_lineup(self) -> Counter[tuple[int, ...]]:
-        listed = np.isin(self._players, [fresh(version_id) for version_id in self.roster.listed])
+        listed = np.isin(self._players, [fresh(version_id) for version_id in self.listing.listed])
         among = listed[self._lineups].all(axis=0)
         lineups = map(tuple, self._players[self._lineups[:, among]].T.tolist())
         games: Counter[tuple[int, ...]] = Counter()

@@ -7,13 +7,12 @@ from durak_ladder.arena.jobs import Specs, is_house_only, title_of
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.qualifying import QualifyingQueue
 from durak_ladder.arena.scheduler import Scheduler
-from durak_ladder.arena.settings import Settings
-from durak_ladder.arena.shares import Needs, Shares, UnderWay, in_need
+from durak_ladder.arena.shares import Needs, Shares, UnderWay, in_need, sides_of
 from durak_ladder.arena.slots import LONG_SECONDS, Slots
+from durak_ladder.settings import Settings
 from durak_ladder.store import matches, versions
 from durak_ladder.store.matches import Fixture
-from durak_ladder.store.read_bots import side_of
-from durak_ladder.store.versions import Row
+from durak_ladder.store.versions import BotVersion
 from durak_rules.deals import seed_hash
 
 log = logging.getLogger("ladder")
@@ -53,7 +52,9 @@ class Dispatcher:
         if self._resting and not was_resting:
             log.info("Resting: no board needs more games. An upload wakes the ladder")
 
-    def _quick_match(self, interrupted: Sequence[Fixture], able: Sequence[Row]) -> Fixture | None:
+    def _quick_match(
+        self, interrupted: Sequence[Fixture], able: Sequence[BotVersion]
+    ) -> Fixture | None:
         quick = self._shares.quick(able, self._slots.matches(), LONG_SECONDS)
         for fixture in interrupted:
             if {version.id for version in fixture.versions} <= {version.id for version in quick}:
@@ -64,13 +65,13 @@ class Dispatcher:
     def _schedule(
         self,
         count: int,
-        able: Sequence[Row],
+        able: Sequence[BotVersion],
         running: UnderWay,
         starting: Sequence[Fixture],
         spare: bool = False,
     ) -> list[Fixture]:
         under_way = [*running, *((fixture.versions, 0.0) for fixture in starting)]
-        chosen: list[list[Row]] = []
+        chosen: list[list[BotVersion]] = []
         while len(chosen) < count:
             needs, before = self._needs(able, under_way), len(chosen)
             if not spare:
@@ -83,15 +84,17 @@ class Dispatcher:
                 break
         return self._store(chosen) if chosen else []
 
-    def _choose(self, able: Sequence[Row], needs: Needs, under_way: UnderWay) -> list[Row]:
+    def _choose(
+        self, able: Sequence[BotVersion], needs: Needs, under_way: UnderWay
+    ) -> list[BotVersion]:
         fair = self._shares.within_share(able, needs, under_way)
-        ids = self._scheduler.choose(self._ladder.boards, _sides(fair), _ids(under_way)) or ()
+        ids = self._scheduler.choose(self._ladder.boards, sides_of(fair), _ids(under_way)) or ()
         return [version for version in fair if version.id in ids]
 
-    def _needs(self, able: Sequence[Row], under_way: UnderWay) -> Needs:
-        return self._scheduler.in_need(self._ladder.boards, _sides(able), _ids(under_way))
+    def _needs(self, able: Sequence[BotVersion], under_way: UnderWay) -> Needs:
+        return self._scheduler.in_need(self._ladder.boards, sides_of(able), _ids(under_way))
 
-    def _store(self, lineups: Sequence[Sequence[Row]]) -> list[Fixture]:
+    def _store(self, lineups: Sequence[Sequence[BotVersion]]) -> list[Fixture]:
         with self._ladder.changing(is_news=False) as db:
             playing = {version.id for version in versions.playing(db)}  # one may have just left
             fixtures = [
@@ -102,10 +105,6 @@ class Dispatcher:
         for fixture in fixtures:
             log.info("%s is scheduled, seed hash %s", title_of(fixture), seed_hash(fixture.seed))
         return fixtures
-
-
-def _sides(able: Sequence[Row]) -> dict[int, int]:
-    return {version.id: side_of(version) for version in able}
 
 
 def _ids(under_way: UnderWay) -> list[tuple[int, ...]]:

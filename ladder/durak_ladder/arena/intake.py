@@ -14,16 +14,17 @@ from anyio import CapacityLimiter, to_thread
 
 from durak_ladder.arena.arrival import Arrival
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.arena.settings import Settings
+from durak_ladder.errors import LimitError
+from durak_ladder.settings import Settings
 from durak_ladder.store import users, versions
 from durak_ladder.store.database import host_errors
 from durak_ladder.store.files import flush_tree
 from durak_ladder.store.names import checked_name
 from durak_ladder.store.users import User
-from durak_ladder.store.versions import Quota, Row, Upload, label_of
-from durak_referee.archives import MAX_PACKED, TOO_LARGE_PACKED
-from durak_referee.errors import ArenaError, BotError, HostError, LimitError
-from durak_referee.packing import digest_of, stage
+from durak_ladder.store.versions import BotVersion, Quota, Upload, label_of
+from durak_referee.bots.archives import MAX_PACKED, TOO_LARGE_PACKED
+from durak_referee.bots.packing import digest_of, stage
+from durak_referee.errors import ArenaError, BotError, HostError
 
 UPLOADS_AT_ONCE = 4
 """For each user."""
@@ -85,7 +86,7 @@ class Intake:
 
     async def accept(
         self, arrival: Arrival, file_name: str, name: str, length: int
-    ) -> tuple[Row, bool]:
+    ) -> tuple[BotVersion, bool]:
         """Returns, once all is on disk, the version and whether the bot had these files before."""
         if arrival.refusal:
             raise arrival.refusal
@@ -124,7 +125,7 @@ class Intake:
         with self._ladder.store.write() as db:
             users.count_upload(db, user, self._settings.uploads_per_hour)
 
-    def _store(self, arrival: Arrival, file_name: str, name: str) -> tuple[Row, bool]:
+    def _store(self, arrival: Arrival, file_name: str, name: str) -> tuple[BotVersion, bool]:
         ladder, settings, user = self._ladder, self._settings, arrival.user
         with host_errors(), tempfile.TemporaryDirectory(dir=ladder.files.incoming) as scratch:
             bot = stage(arrival.file, file_name, Path(scratch, "files"))

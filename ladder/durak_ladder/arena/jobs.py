@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from durak_ladder.arena.settings import Settings
-from durak_ladder.losses import forfeited_by
+from durak_ladder.ratings.losses import forfeited_by
+from durak_ladder.settings import Settings
 from durak_ladder.store.files import BotFiles
 from durak_ladder.store.logs import log_text
 from durak_ladder.store.matches import Fixture
-from durak_ladder.store.versions import Row, label_of
-from durak_referee.bots import house_bot
+from durak_ladder.store.versions import BotVersion, label_of
+from durak_referee.bots.arguments import house_bot
 from durak_referee.result import MatchResult
 from durak_referee.spec import BotKind, BotSpec, MatchSpec, TimeControl
 from durak_rules.deals import new_seed
@@ -37,7 +37,7 @@ class Specs:
         spec = replace(self._common, bots=bots, seed=fixture.seed, deals=range(fixture.games))
         return spec if sandbox_works or not is_house_only(fixture) else replace(spec, sandbox=None)
 
-    def qualifiers(self, version: Row) -> list[MatchSpec]:
+    def qualifiers(self, version: BotVersion) -> list[MatchSpec]:
         """A few games at each table size. Any forfeit fails, so there are no restarts."""
         rival = replace(house_bot("greedy"), qualified=True)
         return [
@@ -51,7 +51,7 @@ class Specs:
             for seats in self._seats
         ]
 
-    def _bot(self, version: Row) -> BotSpec:
+    def _bot(self, version: BotVersion) -> BotSpec:
         if version.is_house:
             return house_bot(version.name)
         folder = str(self._files.folder(version.digest))
@@ -63,7 +63,7 @@ def is_house_only(fixture: Fixture) -> bool:
 
 
 class Qualifier(NamedTuple):
-    version: Row
+    version: BotVersion
     specs: Sequence[MatchSpec]
     """Those still to play."""
     log: str = ""

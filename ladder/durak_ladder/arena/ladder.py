@@ -17,7 +17,7 @@ from durak_ladder.store.files import BotFiles
 from durak_ladder.store.matches import Fixture
 from durak_ladder.store.names import split_version
 from durak_ladder.store.users import User
-from durak_ladder.store.versions import Row, label_of
+from durak_ladder.store.versions import BotVersion, label_of
 from durak_referee.errors import ArenaError
 from durak_referee.result import MatchResult
 from durak_referee.text import one_line
@@ -96,7 +96,7 @@ class Ladder:
                     benching.review(db, fixture, result)
         self.refit()
 
-    def record_qualifier(self, version: Row, failure: str | None, text: str) -> None:
+    def record_qualifier(self, version: BotVersion, failure: str | None, text: str) -> None:
         with self.changing() as db:
             versions.record_qualifier(db, version.id, failure, text)
         log.info("%s %s", label_of(version), f"failed: {failure}" if failure else "has qualified")
@@ -111,7 +111,7 @@ class Ladder:
             versions.retire(db, version.bot_id)
         visitors_log.info("%s retired %s", user.name, version.name)
 
-    def activate(self, user: User, bot: str, most_bots: int) -> Row:
+    def activate(self, user: User, bot: str, most_bots: int) -> BotVersion:
         with self.changing() as db:
             version = versions.own_version(db, user, bot)
             if split_version(bot)[1] is None:

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from durak_ladder.losses import WHOLE_LOSS
+from durak_ladder.ratings.losses import WHOLE_LOSS
 from durak_ladder.ratings.pool import Totals
 from durak_ladder.ratings.sample import Floats, total
 from durak_ladder.store import sums

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from durak_ladder.arena.jobs import Qualifier, Specs, title_of
 from durak_ladder.arena.shares import LEAD_SECONDS, Shares
 from durak_ladder.arena.slots import Slots
-from durak_ladder.store.versions import Row
+from durak_ladder.store.versions import BotVersion
 
 log = logging.getLogger("ladder")
 
@@ -18,7 +18,7 @@ class QualifyingQueue:
         self._waiting: dict[int, Qualifier] = {}
         """By version. One that had to make way keeps the table sizes that it has passed."""
 
-    def fill(self, uploads: Sequence[Row]) -> None:
+    def fill(self, uploads: Sequence[BotVersion]) -> None:
         """`uploads` are all the versions that have yet to qualify."""
         slots, shares = self._slots, self._shares
         running = {version.id for _, version in slots.qualifiers()}

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping
+from operator import attrgetter
 
 import sqlalchemy as sa
 
 from durak_ladder.arena.board import Board
 from durak_ladder.arena.ledger import Ledger
 from durak_ladder.store import fits
-from durak_ladder.store.fits import Bookmark, Rated
+from durak_ladder.store.fits import Bookmark, Rated, UnratedEntry
 from durak_rules.events import SEAT_COUNTS
 
 # In Elo. Every match moves every rating a little, and thousands of rows take long to write, so the
@@ -17,6 +18,8 @@ LAG = 0.001
 RETIRED_LAG = 0.5
 # One match of the anchor can move them all. Those past this many wait for the following refits.
 RETIRED_AT_ONCE = 200
+
+_all_but_rating = attrgetter(*set(Rated._fields) - {"elo", "margin"})
 
 
 class Rater:
@@ -32,10 +35,10 @@ class Rater:
         self._stored: dict[tuple[int, int], Rated] = {}
         self._stored_fit: int | None = None  # the fit that `_stored` is from
         self._edits: dict[tuple[int, int], Rated | None] = {}
-        self._history: list[tuple[int, int, Rated | None]] = []
+        self._history: dict[UnratedEntry, Rated | None] = {}
 
     def read(self, db: sa.Connection) -> None:
-        self._roster, self._unrated = fits.roster(db), fits.unrated_entries(db)
+        self._listing, self._unrated = fits.listing(db), fits.unrated_entries(db)
         self._is_sole_writer = (fitted := fits.fitted(db)) == self._stored_fit
         if not self._is_sole_writer:
             self._stored, self._stored_fit = fits.stored(db), fitted
@@ -46,20 +49,20 @@ class Rater:
             mark, self._stale = Bookmark(retracted=retracted), set(SEAT_COUNTS)
             self._ledgers = {seats: Ledger(seats) for seats in SEAT_COUNTS}
         for ledger in self._ledgers.values():
-            ledger.start_afresh(self._roster.fresh_after)
+            ledger.start_afresh(self._listing.fresh_after)
         self._bookmark = fits.finished_since(db, mark, self._add)
 
     def fit(self) -> bool:
         """Takes long, and needs no database. True if there is anything to write."""
         boards = dict(self.boards)
         for seats, ledger in self._ledgers.items():
-            if seats in self._stale or boards[seats].roster != self._roster:
-                boards[seats] = Board(ledger, self._roster, boards.get(seats))
+            if seats in self._stale or boards[seats].listing != self._listing:
+                boards[seats] = Board(ledger, self._listing, boards.get(seats))
                 self._unwritten.add(seats)
         self.boards, self._stale = boards, set()
-        self._unwritten |= {seats for _, seats, _ in self._unrated}
+        self._unwritten |= {entry.seats for entry in self._unrated}
         rows = {seats: boards[seats].rows() for seats in self._unwritten}
-        self._history = [(match, v, rows[seats].get(v)) for match, seats, v in self._unrated]
+        self._history = {entry: rows[entry.seats].get(entry.version_id) for entry in self._unrated}
         self._edits = {(n, v): None for n, v in self._stored if n in rows and v not in rows[n]}
         drifted = []
         for seats, board_rows in rows.items():
@@ -105,6 +108,6 @@ class Rater:
 
 def _drift(new: Rated, old: Rated | None) -> float:
     """In Elo. Infinite if more than the rating has changed."""
-    if old is None or new[2:] != old[2:]:
+    if old is None or _all_but_rating(new) != _all_but_rating(old):
         return math.inf
     return max(abs(new.elo - old.elo), abs(new.margin - old.margin))

@@ -9,16 +9,15 @@ from durak_ladder.arena.dispatcher import Dispatcher
 from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.jobs import Job, Qualifier, Specs, title_of
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.arena.settings import Settings
 from durak_ladder.arena.shares import Shares
 from durak_ladder.arena.slots import Running, Slots
-from durak_ladder.executor import Executor
-from durak_ladder.losses import score, twelfths_lost
+from durak_ladder.executors.base import Executor
+from durak_ladder.ratings.losses import score, twelfths_lost
+from durak_ladder.settings import Settings
 from durak_ladder.store import matches, versions
 from durak_ladder.store.database import host_errors
 from durak_ladder.store.matches import Fixture
-from durak_ladder.store.versions import label_of
-from durak_referee.errors import BotError, HostError
+from durak_referee.errors import HostError, NoStartError
 from durak_referee.result import MatchResult
 
 POLL_SECONDS = 1.0
@@ -40,7 +39,7 @@ class Runner:
         self._specs, self._shares = Specs(settings, ladder.files), Shares(settings.match_games)
         self._slots = Slots(executor, ladder.news)
         self._dispatcher = Dispatcher(ladder, settings, self._specs, self._slots, self._shares)
-        self._failures: Counter[str] = Counter()
+        self._failures: Counter[tuple[type[Job], int]] = Counter()
         self._troubles = 0
         self._paused_until = self._sandbox_checked = 0.0
 
@@ -92,9 +91,8 @@ class Runner:
                     self._shares.note_pace(version, report, job.games)
             elif isinstance(job, Qualifier) and not error:
                 self._judge(job, running[future], future.result())
-            elif isinstance(job, Qualifier) and isinstance(error, BotError):
-                why = str(error).replace(label_of(job.version), "it", 1)
-                self._end_qualifier(job, running[future], why, error.log)
+            elif isinstance(job, Qualifier) and isinstance(error, NoStartError):
+                self._end_qualifier(job, running[future], error.told_of("it"), error.log)
             else:
                 self._on_host_fault(job, error)
             del running[future]
@@ -134,15 +132,16 @@ class Runner:
             self._count_failure(job)
 
     def _count_failure(self, job: Job) -> None:
-        self._failures[title_of(job)] += 1
-        if self._failures[title_of(job)] >= MOST_FAILURES:
+        key = type(job), job.id if isinstance(job, Fixture) else job.version.id
+        self._failures[key] += 1
+        if self._failures[key] >= MOST_FAILURES:
             note = f"the ladder could not play it in {MOST_FAILURES} tries"
             log.error("%s is given up: %s", title_of(job), note)
             if isinstance(job, Qualifier):
                 self._ladder.record_qualifier(job.version, f"{note}: submit it again", "")
             else:
                 self._ladder.void(job.id, note)
-            del self._failures[title_of(job)]
+            del self._failures[key]
 
     def _pause(self, why: str) -> None:
         seconds = min(LONGEST_PAUSE, 2.0 ** min(self._troubles - 1, 10))

@@ -3,19 +3,28 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
 from durak_ladder.arena.board import Board
-from durak_ladder.arena.settings import Settings
 from durak_ladder.ratings import bunching
 from durak_ladder.ratings.sample import Floats, Indexes
+from durak_ladder.settings import Settings
 
 CANDIDATES = 400
 LEAST_PLAYED_EVERY = 5
 
 Lineup = tuple[int, ...]
 """Version ids, in rising order."""
+
+
+class _Need(NamedTuple):
+    version: int
+    seats: int
+    is_new: bool
+    games: int
+    """Played or under way."""
 
 
 class Scheduler:
@@ -27,18 +36,13 @@ class Scheduler:
         self, boards: Mapping[int, Board], sides: Mapping[int, int], under_way: Sequence[Lineup]
     ) -> Lineup | None:
         """`sides` maps each version that may play to its owner. None means that all can rest."""
-        needs = [
-            (need, seats, version)
-            for seats in self._settings.seats
-            if len(set(sides.values())) >= seats
-            for version, need in self._needs(boards[seats], sides, under_way).items()
-        ]
-        if not needs:
+        if not (needs := self._needs(boards, sides, under_way)):
             return None
-        (is_new, _), seats, version = max(needs, key=lambda row: (row[0], -row[1], row[2]))
-        board = boards[seats]
+        # By games rather than by width, or a bot that always wins would starve the other boards.
+        first = max(needs, key=lambda need: (need.is_new, -need.games, -need.seats, need.version))
+        seats, board = first.seats, boards[first.seats]
         # A provisional version gets games first. Otherwise any that is not yet settled will do.
-        wanted = [version] if is_new else [row[2] for row in needs if row[1] == seats]
+        wanted = [first.version] if first.is_new else [n.version for n in needs if n.seats == seats]
         candidates = self._candidates(wanted, sides, seats)
         pending = [lineup for lineup in under_way if len(lineup) == seats]
         self._chosen[seats] += 1
@@ -51,29 +55,29 @@ class Scheduler:
     def in_need(
         self, boards: Mapping[int, Board], sides: Mapping[int, int], under_way: Sequence[Lineup]
     ) -> dict[int, set[int]]:
-        """For each table size that can be filled, the versions that need games there."""
-        return {
-            seats: set(self._needs(boards[seats], sides, under_way))
-            for seats in self._settings.seats
-            if len(set(sides.values())) >= seats
-        }
+        """By table size, the versions that need games there."""
+        found: dict[int, set[int]] = {}
+        for need in self._needs(boards, sides, under_way):
+            found.setdefault(need.seats, set()).add(need.version)
+        return found
 
     def _needs(
-        self, board: Board, sides: Mapping[int, int], under_way: Sequence[Lineup]
-    ) -> dict[int, tuple[bool, float]]:
-        """For each version that needs games: whether it is new, and how badly."""
-        settings, needs = self._settings, {}
-        pending = Counter(v for lineup in under_way if len(lineup) == board.seats for v in lineup)
-        for version in sides:
-            played = board.fresh_games(version)
-            games = played + pending[version] * settings.match_games
-            margin = board.rating_of(version)[1]
-            if games < max(1, settings.provisional_games):
-                needs[version] = True, -float(games)
-            # The interval of a bot that always wins or loses never gets tight, hence the cap.
-            elif margin > settings.rest_margin and games < settings.rest_games:
-                # By games rather than by width, or such a bot would starve the other boards.
-                needs[version] = False, -float(games)
+        self, boards: Mapping[int, Board], sides: Mapping[int, int], under_way: Sequence[Lineup]
+    ) -> list[_Need]:
+        """At the table sizes that can be filled."""
+        settings, needs = self._settings, []
+        for seats in settings.seats:
+            if len(set(sides.values())) < seats:
+                continue
+            board = boards[seats]
+            pending = Counter(v for lineup in under_way if len(lineup) == seats for v in lineup)
+            for version in sides:
+                games = board.fresh_games(version) + pending[version] * settings.match_games
+                _, margin = board.rating_of(version)
+                is_new = games < max(1, settings.provisional_games)
+                # The interval of a bot that always wins or loses never gets tight, hence the cap.
+                if is_new or (margin > settings.rest_margin and games < settings.rest_games):
+                    needs.append(_Need(version, seats, is_new, games))
         return needs
 
     def _candidates(self, wanted: list[int], sides: Mapping[int, int], seats: int) -> list[Lineup]:

@@ -7,38 +7,39 @@ from typing import Any, NoReturn, TypeVar, cast
 
 import grpc
 
-from durak_ladder.arena.arrival import Arrival, StalledError
+from durak_ladder.arena.arrival import Arrival
 from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.arena.metadata import OWN_ERROR, token_in
-from durak_ladder.arena.settings import Settings
+from durak_ladder.errors import DeniedError, LimitError, NotFoundError, StalledError, TokenError
 from durak_ladder.network.calls import Call
+from durak_ladder.network.metadata import OWN_ERROR, token_in
+from durak_ladder.settings import Settings
 from durak_ladder.store import logs, read_bots, read_matches, users, versions
 from durak_ladder.store.names import split_version
 from durak_ladder.store.users import User
-from durak_ladder.store.versions import Row
+from durak_ladder.store.versions import BotVersion
 from durak_protocol.v1 import ladder_pb2 as pb
 from durak_protocol.v1.ladder_pb2_grpc import LadderServiceServicer
-from durak_referee import errors
+from durak_referee.errors import ArenaError, HostError
 
 PACKET = 500
 DEFAULT_PAGE = 20
 
-Context = grpc.ServicerContext
+RpcContext = grpc.ServicerContext
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 _CODES = (
-    (errors.TokenError, grpc.StatusCode.UNAUTHENTICATED),
-    (errors.DeniedError, grpc.StatusCode.PERMISSION_DENIED),
-    (errors.NotFoundError, grpc.StatusCode.NOT_FOUND),
-    (errors.LimitError, grpc.StatusCode.RESOURCE_EXHAUSTED),
-    (errors.HostError, grpc.StatusCode.UNAVAILABLE),
+    (TokenError, grpc.StatusCode.UNAUTHENTICATED),
+    (DeniedError, grpc.StatusCode.PERMISSION_DENIED),
+    (NotFoundError, grpc.StatusCode.NOT_FOUND),
+    (LimitError, grpc.StatusCode.RESOURCE_EXHAUSTED),
+    (HostError, grpc.StatusCode.UNAVAILABLE),
     (StalledError, grpc.StatusCode.DEADLINE_EXCEEDED),
-    (errors.ArenaError, grpc.StatusCode.INVALID_ARGUMENT),
+    (ArenaError, grpc.StatusCode.INVALID_ARGUMENT),
 )
 
 
-def _refuse(context: Context | Call, error: errors.ArenaError) -> NoReturn:
+def _refuse(context: RpcContext | Call, error: ArenaError) -> NoReturn:
     """Turns our errors into gRPC's status codes."""
     code = next(code for kind, code in _CODES if isinstance(error, kind))
     context.set_trailing_metadata(OWN_ERROR)
@@ -47,10 +48,10 @@ def _refuse(context: Context | Call, error: errors.ArenaError) -> NoReturn:
 
 def _with_status(method: Method) -> Method:
     @functools.wraps(method)
-    def call(self: object, request: object, context: Context) -> Any:
+    def call(self: object, request: object, context: RpcContext) -> Any:
         try:
             return method(self, request, context)
-        except errors.ArenaError as error:
+        except ArenaError as error:
             _refuse(context, error)
 
     return cast(Method, call)
@@ -62,7 +63,7 @@ class LadderService(LadderServiceServicer):
         self._read = ladder.store.read
 
     @_with_status
-    def WhoAmI(self, request: pb.WhoAmIRequest, context: Context) -> pb.WhoAmIResponse:
+    def WhoAmI(self, request: pb.WhoAmIRequest, context: RpcContext) -> pb.WhoAmIResponse:
         return pb.WhoAmIResponse(user=self._user(context).name)
 
     async def Submit(self, _: object, call: Call) -> pb.SubmitResponse:  # type: ignore[override]
@@ -70,7 +71,7 @@ class LadderService(LadderServiceServicer):
             user = await call.in_thread(self._user, call)
             header = (await call.read() or pb.SubmitRequest()).header
             if not header.file_name:
-                raise errors.ArenaError("send a header with the file's name first")
+                raise ArenaError("send a header with the file's name first")
             with call.uploading():
                 async with self._intake.admitting(user, header.size) as arrival:
                     await _receive(call, arrival, self._intake)
@@ -79,23 +80,23 @@ class LadderService(LadderServiceServicer):
                             arrival, header.file_name, header.name, header.size
                         )
             described = await call.in_thread(self._version, version, user)
-        except errors.ArenaError as error:
+        except ArenaError as error:
             _refuse(call, error)
         return pb.SubmitResponse(version=described, known=known)
 
     @_with_status
-    def Retire(self, request: pb.RetireRequest, context: Context) -> pb.RetireResponse:
+    def Retire(self, request: pb.RetireRequest, context: RpcContext) -> pb.RetireResponse:
         self._ladder.retire(self._user(context), request.bot)
         return pb.RetireResponse()
 
     @_with_status
-    def Activate(self, request: pb.ActivateRequest, context: Context) -> pb.ActivateResponse:
+    def Activate(self, request: pb.ActivateRequest, context: RpcContext) -> pb.ActivateResponse:
         user = self._user(context)
         version = self._ladder.activate(user, request.bot, self._settings.bots_per_owner)
         return pb.ActivateResponse(version=self._version(version, user))
 
     @_with_status
-    def GetLog(self, request: pb.GetLogRequest, context: Context) -> pb.GetLogResponse:
+    def GetLog(self, request: pb.GetLogRequest, context: RpcContext) -> pb.GetLogResponse:
         user = self._user(context)
         with self._read() as db:
             text = logs.log_of(db, user, request.bot, request.match, request.qualifying)
@@ -103,20 +104,22 @@ class LadderService(LadderServiceServicer):
 
     @_with_status
     def GetStandings(
-        self, request: pb.GetStandingsRequest, context: Context
+        self, request: pb.GetStandingsRequest, context: RpcContext
     ) -> pb.GetStandingsResponse:
         with self._read() as db:
             return pb.GetStandingsResponse(**asdict(read_bots.standings(db, request.seats)))
 
     @_with_status
-    def GetVersion(self, request: pb.GetVersionRequest, context: Context) -> pb.GetVersionResponse:
+    def GetVersion(
+        self, request: pb.GetVersionRequest, context: RpcContext
+    ) -> pb.GetVersionResponse:
         with self._read() as db:
             version = versions.find_version(db, request.bot)
         return pb.GetVersionResponse(version=self._version(version, self._viewer(context)))
 
     @_with_status
     def ListVersions(
-        self, request: pb.ListVersionsRequest, context: Context
+        self, request: pb.ListVersionsRequest, context: RpcContext
     ) -> pb.ListVersionsResponse:
         viewer = self._viewer(context)
         with self._read() as db:
@@ -126,7 +129,7 @@ class LadderService(LadderServiceServicer):
 
     @_with_status
     def ListMatches(
-        self, request: pb.ListMatchesRequest, context: Context
+        self, request: pb.ListMatchesRequest, context: RpcContext
     ) -> pb.ListMatchesResponse:
         with self._read() as db:
             limit = request.limit or DEFAULT_PAGE
@@ -135,7 +138,7 @@ class LadderService(LadderServiceServicer):
 
     @_with_status
     def GetHeadToHead(
-        self, request: pb.GetHeadToHeadRequest, context: Context
+        self, request: pb.GetHeadToHeadRequest, context: RpcContext
     ) -> pb.GetHeadToHeadResponse:
         with self._read() as db:
             version = versions.find_version(db, request.bot)
@@ -144,20 +147,20 @@ class LadderService(LadderServiceServicer):
 
     @_with_status
     def GetRecords(
-        self, request: pb.GetRecordsRequest, context: Context
+        self, request: pb.GetRecordsRequest, context: RpcContext
     ) -> Iterator[pb.GetRecordsResponse]:
         with self._read() as db:
             records = read_matches.records_of(db, request.match)
         return (pb.GetRecordsResponse(record=record.to_json()) for record in records)
 
-    def _user(self, context: Context) -> User:
+    def _user(self, context: RpcContext) -> User:
         with self._read() as db:
             return users.authenticate(db, token_in(context.invocation_metadata()))
 
-    def _viewer(self, context: Context) -> User | None:
+    def _viewer(self, context: RpcContext) -> User | None:
         return self._user(context) if token_in(context.invocation_metadata()) else None
 
-    def _version(self, version: Row, viewer: User | None) -> pb.Version:
+    def _version(self, version: BotVersion, viewer: User | None) -> pb.Version:
         with self._read() as db:
             return pb.Version(**asdict(read_bots.describe(db, [version], viewer)[0]))
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from durak_ladder.ratings.fit import ANCHOR_BOT
 from durak_ladder.store.read_bots import side_of
-from durak_ladder.store.versions import Row
+from durak_ladder.store.versions import BotVersion
 from durak_referee.result import BotReport
 
 LEAD_SECONDS = 20.0
 """How far a side may get ahead of the least served, besides one match of that one's."""
 
-UnderWay = Sequence[tuple[Sequence[Row], float]]
+UnderWay = Sequence[tuple[Sequence[BotVersion], float]]
 """The versions of each running match, and for how many seconds it has run."""
 Needs = Mapping[int, set[int]]
 """By table size, the ids of the versions that need games."""
@@ -26,31 +26,35 @@ class Shares:
         self._pace: defaultdict[int, float] = defaultdict(float)
         """For each version, the seconds that it is likely to take in a match."""
 
-    def charge(self, version: Row, seconds: float) -> None:
-        if version.name != ANCHOR_BOT:  # every interval hangs on its games
+    def charge(self, version: BotVersion, seconds: float) -> None:
+        if _pays(version):
             self._lead[side_of(version)] += seconds
 
-    def note_pace(self, version: Row, report: BotReport, games: int) -> None:
+    def note_pace(self, version: BotVersion, report: BotReport, games: int) -> None:
         playing = max(0.0, report.awaited_seconds - report.start_seconds)
         self._pace[version.id] = report.start_seconds + playing * self._match_games / games
 
-    def lead_of(self, version: Row) -> float:
+    def lead_of(self, version: BotVersion) -> float:
         return self._lead[side_of(version)]
 
-    def catch_up(self, waiting: Sequence[Row]) -> None:
+    def catch_up(self, waiting: Sequence[BotVersion]) -> None:
         """Counts leads from the least served of those who wait, so that none saves up time."""
         if least := min(map(self.lead_of, _claimants(waiting)), default=0.0):
             for side, lead in self._lead.items():
                 self._lead[side] = max(0.0, lead - least)
 
-    def quick(self, able: Iterable[Row], under_way: UnderWay, seconds: float) -> list[Row]:
+    def quick(
+        self, able: Iterable[BotVersion], under_way: UnderWay, seconds: float
+    ) -> list[BotVersion]:
         """Those that are likely to take less than that in a match."""
         taking = self._taking(under_way)
         return [v for v in able if max(self._pace[v.id], taking[v.id]) < seconds]
 
-    def within_share(self, able: Sequence[Row], needs: Needs, under_way: UnderWay) -> list[Row]:
+    def within_share(
+        self, able: Sequence[BotVersion], needs: Needs, under_way: UnderWay
+    ) -> list[BotVersion]:
         """Who may be in the next match."""
-        sides = {version.id: side_of(version) for version in able}
+        sides = sides_of(able)
         leads = {side: self._lead[side] for side in sides.values()}
         for version_id, seconds in self._taking(under_way).items():
             if version_id in sides:
@@ -76,16 +80,25 @@ class Shares:
             for version, pace in zip(lineup, paces, strict=True):
                 is_steady = version.is_house and pace > 0
                 overrun = 0.0 if is_steady else seconds - 2 * (sum(paces) - pace)
-                if version.name != ANCHOR_BOT:
+                if _pays(version):
                     taking[version.id] += max(pace, overrun)
         return taking
 
 
-def in_need(able: Sequence[Row], needs: Needs) -> list[Row]:
+def sides_of(able: Sequence[BotVersion]) -> dict[int, int]:
+    return {version.id: side_of(version) for version in able}
+
+
+def in_need(able: Sequence[BotVersion], needs: Needs) -> list[BotVersion]:
     ids = set[int]().union(*needs.values())
     return [version for version in able if version.id in ids]
 
 
-def _claimants(waiting: Sequence[Row]) -> Sequence[Row]:
+def _pays(version: BotVersion) -> bool:
+    """The anchor's time is free, as every interval hangs on its games."""
+    return version.name != ANCHOR_BOT
+
+
+def _claimants(waiting: Sequence[BotVersion]) -> Sequence[BotVersion]:
     """No upload has to sit out for a house bot."""
     return [version for version in waiting if not version.is_house] or waiting

@@ -11,9 +11,9 @@ from time import monotonic
 from typing import NamedTuple
 
 from durak_ladder.arena.jobs import Job, Qualifier
-from durak_ladder.executor import Executor
+from durak_ladder.executors.base import Executor
 from durak_ladder.store.matches import Fixture
-from durak_ladder.store.versions import Row
+from durak_ladder.store.versions import BotVersion
 from durak_referee.result import MatchResult
 from durak_referee.spec import MatchSpec
 
@@ -70,10 +70,10 @@ class Slots:
         slow = [future for future, run in spare.items() if run.seconds > patience]
         return min(slow, key=lambda future: spare[future].started, default=None)
 
-    def qualifiers(self) -> list[tuple[Running, Row]]:
+    def qualifiers(self) -> list[tuple[Running, BotVersion]]:
         return [(r, r.job.version) for r in self.running.values() if isinstance(r.job, Qualifier)]
 
-    def matches(self) -> list[tuple[Sequence[Row], float]]:
+    def matches(self) -> list[tuple[Sequence[BotVersion], float]]:
         """The versions of each, and for how many seconds it has run."""
         running = self.running.values()
         return [(run.job.versions, run.seconds) for run in running if isinstance(run.job, Fixture)]

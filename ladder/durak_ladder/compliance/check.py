@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from durak_ladder.compliance import findings
 from durak_ladder.compliance.findings import Finding, Verdict
-from durak_ladder.losses import forfeiter
-from durak_referee.bots import house_bot, open_bots
-from durak_referee.errors import BotError, HostError
+from durak_ladder.ratings.losses import forfeiter
+from durak_referee.bots.arguments import house_bot, open_bots
+from durak_referee.doctor import diagnose
+from durak_referee.errors import BotError, HostError, NoHelloError
 from durak_referee.match import play_match
-from durak_referee.result import BotReport, Cause, Game
-from durak_referee.sandbox.doctor import diagnose
+from durak_referee.result import BotReport, Cause, Game, ThinkTime
 from durak_referee.spec import BotKind, BotSpec, MatchSpec, Sandbox, TimeControl
-from durak_referee.think_time import ThinkTime
 
 GAMES = 3
 BATCH_GAMES = 8
@@ -29,6 +28,7 @@ class Trial(NamedTuple):
     games: tuple[Game, ...] = ()
     report: BotReport | None = None
     """None if the bot did not get as far as its hello."""
+    only_failed_to_connect: bool = False
 
 
 class Check:
@@ -107,7 +107,9 @@ class Check:
 
     def _no_start(self, error: BotError) -> Trial:
         self._halted = "it did not get as far as playing"
-        return Trial(findings.of_failed_start(self.name, error))
+        return Trial(
+            findings.of_failed_start(error), only_failed_to_connect=isinstance(error, NoHelloError)
+        )
 
     def _skipped(self) -> Finding:
         return Finding(Verdict.SKIP, self._halted or "it finished no match")
@@ -116,7 +118,7 @@ class Check:
         if first.report:
             yield "starts", findings.RUNS
             yield "connects", findings.of_start(first.report)
-        elif findings.only_failed_to_connect(first.finding):
+        elif first.only_failed_to_connect:
             yield "starts", findings.RUNS
             yield "connects", first.finding
         else:

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from durak_ladder.losses import forfeited_by
-from durak_referee.errors import BotError
-from durak_referee.result import BotReport, Cause, Game
+from durak_ladder.ratings.losses import forfeited_by
+from durak_referee.errors import BotError, NoHelloError, NoStartError
+from durak_referee.result import BotReport, Cause, Game, ThinkTime
+from durak_referee.seats.process import LEAVE_SECONDS
 from durak_referee.spec import MatchSpec, Sandbox, TimeControl
-from durak_referee.supervisor import LEAVE_SECONDS
-from durak_referee.think_time import ThinkTime
 
 _HINTS = {
     Cause.ILLEGAL: "Answer each turn with an index into its own legal moves, counted from 0.",
@@ -26,8 +25,6 @@ _START_HINT = "Check the path, build the bot if it needs that, and check `run` i
 _CONNECT_HINT = (
     "Connect to DURAK_REFEREE and send a Hello with DURAK_SEAT_TOKEN. In Python, call run(choose)."
 )
-# How the referee words the two failures of a program that runs but never connects.
-_NEVER_CONNECTED = ("it sent no Hello", "it exited with status 0 ")
 
 
 class Verdict(StrEnum):
@@ -53,14 +50,10 @@ def of_start(report: BotReport) -> Finding:
     return Finding(Verdict.PASS, f"its Hello came after {seconds} allowed")
 
 
-def of_failed_start(name: str, error: BotError) -> Finding:
-    detail = str(error).removeprefix(f"{name} did not start: ")
-    hint = _CONNECT_HINT if detail.startswith(_NEVER_CONNECTED) else _START_HINT
+def of_failed_start(error: BotError) -> Finding:
+    detail = error.why if isinstance(error, NoStartError) else str(error)
+    hint = _CONNECT_HINT if isinstance(error, NoHelloError) else _START_HINT
     return Finding(Verdict.FAIL, detail, hint, error.log)
-
-
-def only_failed_to_connect(failed_start: Finding) -> bool:
-    return failed_start.detail.startswith(_NEVER_CONNECTED)
 
 
 def of_games(games: Sequence[Game], report: BotReport) -> Finding:

@@ -1,18 +1,14 @@
-"""Where matches run. Tournaments and the ladder know only `Executor`."""
+"""`Executor`, which is all that tournaments and the ladder know of where matches run."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from importlib.util import find_spec
 from threading import Event
 from typing import Protocol
 
-from durak_referee.errors import ArenaError
-from durak_referee.match import OnGames, play_match
+from durak_referee.match import OnGames
 from durak_referee.result import MatchResult
 from durak_referee.spec import MatchSpec, Sandbox
 
-CLUSTER_PATIENCE = 60.0
 MOST_AT_ONCE = 4096
 
 
@@ -64,47 +60,3 @@ class MatchThreads:
             self.stop(match)
         self._threads.shutdown()
         self._spare_threads.shutdown()
-
-
-class LocalExecutor(MatchThreads):
-    def __init__(self, jobs: int | None = None) -> None:
-        self.slots = jobs or cores()
-        super().__init__(self.slots)
-
-    def submit(
-        self, spec: MatchSpec, on_games: OnGames | None = None, spare: bool = False
-    ) -> Future[MatchResult]:
-        return self._start(lambda stop: play_match(spec, on_games, stop), spare)
-
-    @staticmethod
-    def sandbox_problem(limits: Sandbox) -> str | None:
-        from durak_referee.sandbox.doctor import diagnose
-
-        problem = diagnose(limits)
-        return problem and f"{problem.cause}. {problem.fix}"
-
-
-def open_executor(
-    jobs: int | None, cluster: str | None, sandbox: Sandbox | None, for_ever: bool = False
-) -> Executor:
-    """`for_ever` suits a server: it outwaits a cluster that is away, even at the start."""
-    if not cluster:
-        return LocalExecutor(jobs)
-    if find_spec("distributed") is None:
-        raise ArenaError("--cluster needs Dask: in a clone of the arena, pip install '.[cluster]'")
-    from durak_ladder.cluster.executor import ClusterExecutor
-
-    executor = ClusterExecutor(cluster, sandbox, None if for_ever else CLUSTER_PATIENCE)
-    if not for_ever:
-        try:
-            executor.wait_for_workers()
-        except BaseException:
-            executor.close()
-            raise
-    return executor
-
-
-def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

@@ -8,7 +8,7 @@ from dataclasses import replace
 from queue import SimpleQueue
 from typing import NamedTuple
 
-from durak_ladder.executor import Executor
+from durak_ladder.executors.base import Executor
 from durak_referee.result import BotReport, Game, MatchResult
 from durak_referee.spec import BotSpec, MatchSpec
 

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from durak_ladder.losses import forfeiter, score, twelfths_lost
+from durak_ladder.ratings.losses import forfeiter, score, twelfths_lost
 from durak_referee.result import Cause, Fault, Game
 from durak_referee.spec import MatchSpec
 from durak_rules.records import Record
@@ -21,12 +21,12 @@ class BotTally:
 class Tally:
     def __init__(self) -> None:
         self.deals = self.games = self.decisions = 0
-        self._last_deal = -1
+        self.last_deal = -1
         self.bots: defaultdict[str, BotTally] = defaultdict(BotTally)
 
     def add_deal(self, match: MatchSpec, games: list[Game]) -> None:
-        self.deals += games[0].deal != self._last_deal
-        self._last_deal = games[0].deal
+        self.deals += games[0].deal != self.last_deal
+        self.last_deal = games[0].deal
         for game in games:
             self.games += 1
             self.decisions += len(game.moves)
@@ -34,7 +34,7 @@ class Tally:
                 loser = self.bots[match.bots[forfeiter(game)].name]
                 loser.forfeits[game.fault.cause] += 1
                 if game.fault.cause not in loser.first_forfeits:
-                    first = self.games, game.fault, game.record(match)
+                    first = self.games, game.fault, game.record(match.seed, match.names)
                     loser.first_forfeits[game.fault.cause] = first
         for bot, lost in zip(match.bots, twelfths_lost(games), strict=True):
             self.bots[bot.name].deal_scores[score(lost, len(games))] += 1

@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations, permutations
 
-from durak_ladder.losses import pair_score
+from durak_ladder.ratings.losses import pair_score
 from durak_ladder.ratings.results import Results
 from durak_referee.spec import MatchSpec
 from durak_rules import End, Outcome
 
-MAX_LINE_UPS = 5000
+MAX_LINEUPS = 5000
 
 
-def count_line_ups(bots: int, seats: int, gauntlet: bool) -> int:
+def count_lineups(bots: int, seats: int, gauntlet: bool) -> int:
     return math.comb(bots - 1, seats - 1) if gauntlet else math.comb(bots, seats)
 
 
-def line_ups(field: MatchSpec, seats: int, gauntlet: bool = False) -> list[MatchSpec]:
+def lineups(field: MatchSpec, seats: int, gauntlet: bool = False) -> list[MatchSpec]:
     """One match for every choice of `seats` of the field's bots, each on deals of its own.
 
     So every bot, and every pair, plays equally often. A gauntlet keeps the choices that hold the

@@ -2,20 +2,22 @@
 
 import fcntl
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING
 
-from durak_ladder.record_files import MAX_LINE, line_error
-from durak_ladder.tournament import Scores
-from durak_ladder.tournament_settings import Settings
+from durak_ladder.local.tournament import Scores
+from durak_ladder.records.files import Line, line_error, lines_of
 from durak_referee.errors import ArenaError
 from durak_referee.result import Game
 from durak_referee.spec import MatchSpec
 from durak_rules import Outcome
 from durak_rules.records import Record, RecordError, player_name
+
+if TYPE_CHECKING:
+    from durak_ladder.local.tournament_settings import TournamentSettings
 
 SETTINGS, GAMES = "tournament.json", "games.jsonl"
 STANDINGS, REPORT = "standings.json", "report.html"
@@ -27,7 +29,14 @@ BLOCK = 25
 _ELSEWHERE = "name another folder with --out"
 
 
+def is_tournament_file(path: Path) -> bool:
+    return path.name in FILES and os.path.exists(path.with_name(SETTINGS))
+
+
 class TournamentFolder:
+    settings: "TournamentSettings"
+    """Those of its games, once they are settled."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._block: list[str] = []
@@ -55,15 +64,17 @@ class TournamentFolder:
     def owns(self, path: Path) -> bool:
         return path.name in FILES and path.parent.resolve() == self.path.resolve()
 
-    def settle(self, settings: Settings, any_seed: bool) -> Settings:
+    def settle(self, settings: "TournamentSettings", any_seed: bool) -> None:
         """Saves the settings, or checks them against those of the games that are here."""
         with self._reporting():
             if (self.path / SETTINGS).exists():
-                saved, games = Settings.read(self.path / SETTINGS), self.path / GAMES
-                settings = replace(settings, seed=saved.seed) if any_seed else settings
+                saved, games = settings.read(self.path / SETTINGS), self.path / GAMES
+                if any_seed:
+                    settings = settings.model_copy(update={"seed": saved.seed})
                 changes = "".join(f"\n  {line}" for line in settings.changes_since(saved))
                 if not changes:
-                    return saved
+                    self.settings = saved
+                    return
                 # Without games nothing is lost, as when a bot did not start and was then mended.
                 if games.exists() and games.stat().st_size:
                     raise ArenaError(
@@ -71,37 +82,39 @@ class TournamentFolder:
                         f"Put that back as it was, or {_ELSEWHERE}."
                     )
         self.write(SETTINGS, settings.to_json())
-        return settings
+        self.settings = settings
 
     def restore(self, matches: Sequence[MatchSpec], scores: Scores) -> None:
         """Adds the whole blocks to `scores`, and cuts off what follows them."""
-        with self._reporting(), (self.path / GAMES).open("a+b") as file:
-            file.seek(0)
-            end = 0
-            for block in self._whole_blocks(file, matches):
-                for games in block:
-                    scores.add_deal(games)
-                end = file.tell()
+        games = self.path / GAMES
+        with self._reporting():
+            games.open("ab").close()
+            with closing(lines_of(games, may_be_empty=True)) as lines:
+                for block in self._whole_blocks(lines, matches):
+                    for deal in block:
+                        scores.add_deal(deal)
+                for number, _ in lines:
+                    raise self._damaged(number, "the tournament ends before this line")
             if scores.deals < matches[-1].deals.stop:
-                file.truncate(end)
+                # Written afresh, as an editor may have saved it in a form that cannot be added to.
+                with closing(lines_of(games, may_be_empty=True)) as lines:
+                    self.write(GAMES, (f"{line}\n" for _, line in islice(lines, scores.games)))
                 for name in (STANDINGS, REPORT):
                     (self.path / name).unlink(missing_ok=True)
-            elif file.read(MAX_LINE).strip():
-                raise self._damaged(scores.games + 1, "the tournament ends before this line")
 
     def add_deal(self, match: MatchSpec, games: Sequence[Game]) -> None:
-        self._block += [game.record(match).to_json() + "\n" for game in games]
+        self._block += [game.record(match.seed, match.names).to_json() + "\n" for game in games]
         if _ends_block(match, games[0].deal):
             with self._reporting(), (self.path / GAMES).open("ab") as file:
                 file.write("".join(self._block).encode())
             self._block.clear()
 
-    def write(self, name: str, text: str) -> None:
+    def write(self, name: str, text: str | Iterable[str]) -> None:
         """The file is whole or as it was, whenever the process dies."""
         draft = self.path / DRAFT
         with self._reporting():
             with draft.open("w", encoding="utf-8", errors="replace") as file:
-                file.write(text)
+                file.writelines([text] if isinstance(text, str) else text)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(self.path / name)
@@ -120,20 +133,20 @@ class TournamentFolder:
                 )
 
     def _whole_blocks(
-        self, file: BinaryIO, matches: Sequence[MatchSpec]
+        self, lines: Iterator[Line], matches: Sequence[MatchSpec]
     ) -> Iterator[list[list[tuple[list[str], Outcome]]]]:
-        number, block = 0, []
+        block = []
         for match in matches:
             names = {player_name(bot.name): bot.name for bot in match.bots}
             for deal in match.deals:
                 games = []
                 for leg in match.legs:
-                    line, number = file.readline(MAX_LINE), number + 1
-                    if not line.endswith(b"\n") and not file.read(1):
-                        return
+                    number, line = next(lines, (0, ""))
                     try:
-                        record = Record.parse(line.decode(errors="replace"))
+                        record = Record.parse(line)
                     except RecordError as error:
+                        if next(lines, None) is None:  # the end, perhaps of a line half written
+                            return
                         raise self._damaged(number, error) from None
                     found = (record.seed, record.deal, record.leg, sorted(record.players))
                     if found != (match.seed, deal, leg, sorted(names)):

@@ -3,71 +3,95 @@
 import json
 import os
 import shlex
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Annotated, Self
 
-from durak_referee.bots import HOUSE_BOTS
+from pydantic import BaseModel, BeforeValidator
+
+from durak_referee.bots.arguments import HOUSE_BOTS
+from durak_referee.bots.builds import file_digest
+from durak_referee.bots.packing import files_of
+from durak_referee.bots.sources import imports_of, named_files
+from durak_referee.config_files import RuleError, checked
 from durak_referee.errors import ArenaError
-from durak_referee.packing import file_digest, files_of
 from durak_referee.spec import BotKind, BotSpec
 from durak_referee.text import one_line
 
 FORMAT = 1
 MOST_FILES_NAMED = 5
+_FIX = "name another folder with --out"
 
-Flags = dict[str, int | bool]
+
+def _not_text(value: object) -> object:
+    if isinstance(value, str):
+        raise RuleError("must be written without quotes")
+    return value
 
 
-@dataclass(frozen=True)
-class Entrant:
+# Whatever equals the value will do, such as 200.0 from a program that rewrote the JSON.
+Number = Annotated[int, BeforeValidator(_not_text)]
+Switch = Annotated[bool, BeforeValidator(_not_text)]
+
+
+def _with_dashes(name: str) -> str:
+    return name.replace("_", "-")
+
+
+class Flags(BaseModel, frozen=True, alias_generator=_with_dashes, validate_by_name=True):
+    seats: Number
+    deals: Number
+    gauntlet: Switch
+    no_mirror: Switch
+    move_time: Number
+    bank: Number
+    sandbox: Switch
+
+
+class Entrant(BaseModel, frozen=True, extra="forbid"):
     """What tells one build of a bot from another."""
 
     name: str
-    revision: int | None
+    revision: Number | None
     """Of a house bot."""
     run: list[str]
     files: dict[str, str]
     """The SHA-256 of each."""
+    imports: dict[str, str] = {}
+    """The same for the modules beside it, which not every folder lists."""
 
 
-@dataclass(frozen=True)
-class Settings:
+class TournamentSettings(BaseModel, frozen=True):
     seed: str
     flags: Flags
     bots: list[Entrant]
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self)}, indent=2) + "\n"
+        return json.dumps({"format": FORMAT, **self.model_dump(by_alias=True)}, indent=2) + "\n"
 
-    @staticmethod
-    def read(path: Path) -> "Settings":
+    @classmethod
+    def read(cls, path: Path) -> Self:
         try:
+            # Pydantic's own parser refuses the escapes of a file name that is not UTF-8.
             fields = json.loads(path.read_bytes())
             if fields["format"] > FORMAT:
                 raise ArenaError(
                     f"{path} has format {fields['format']}, and this version reads format "
                     f"{FORMAT}: upgrade durak-arena"
                 )
-            bots = [Entrant(**bot) for bot in fields["bots"]]
-            kinds = [(fields["seed"], str), (fields["flags"], dict)]
-            for bot in bots:
-                kinds += [(bot.name, str), (bot.files, dict), (bot.run, list)]
-                kinds += [(word, str) for word in bot.run]
-            if all(isinstance(value, kind) for value, kind in kinds):
-                return Settings(fields["seed"], fields["flags"], bots)
         except (ValueError, KeyError, TypeError, RecursionError):
-            pass
-        raise ArenaError(
-            f"{path} does not hold a tournament's settings: name another folder with --out"
-        )
+            raise ArenaError(f"{path} does not hold a tournament's settings: {_FIX}") from None
+        try:
+            return checked(cls, fields, path)
+        except ArenaError as error:
+            raise ArenaError(f"{error}. Mend it, or {_FIX}") from None
 
-    def changes_since(self, old: "Settings") -> Iterator[str]:
+    def changes_since(self, old: "TournamentSettings") -> Iterator[str]:
         if self.seed != old.seed:
             yield f"--seed was {one_line(old.seed)}, and is now {one_line(self.seed)}"
-        for flag, value in self.flags.items():
-            if (was := old.flags.get(flag)) != value:
-                yield f"--{flag} was {_shown(was)}, and is now {_shown(value)}"
+        for flag, value in self.flags:
+            if (was := getattr(old.flags, flag)) != value:
+                yield f"--{_with_dashes(flag)} was {_shown(was)}, and is now {_shown(value)}"
         before, now = (", ".join(bot.name for bot in side.bots) for side in (old, self))
         if before != now or len(old.bots) != len(self.bots):
             yield one_line(f"the bots were {before}, and are now {now}")
@@ -80,25 +104,22 @@ class Settings:
 def entrant(bot: BotSpec, is_output: Callable[[Path], bool]) -> Entrant:
     """`is_output` picks the files that the tournament writes, which may lie in a bot's folder."""
     if bot.kind is BotKind.HOUSE:
-        return Entrant(bot.name, HOUSE_BOTS[bot.run[-1]], [], {})
+        return Entrant(name=bot.name, revision=HOUSE_BOTS[bot.run[-1]], run=[], files={})
     try:
         if bot.kind is BotKind.FILES:
             paths = {path.relative_to(bot.folder).as_posix(): path for path in files_of(bot)}
         else:
-            paths = _named_files(bot.run, bot.folder)
+            paths = named_files(bot)
         files = {name: file_digest(path) for name, path in paths.items() if not is_output(path)}
+        beside = [path for path in imports_of(bot) if path not in paths.values()]
+        imports = {os.path.relpath(path, bot.folder): file_digest(path) for path in beside}
     except OSError as error:
         raise ArenaError(f"cannot read {error.filename}: {error.strerror}") from None
-    return Entrant(bot.name, None, list(bot.run), files)
-
-
-def _named_files(words: Sequence[str], folder: str) -> dict[str, Path]:
-    names = [*words, *(word.partition("=")[2] for word in words)]  # as in --model=weights.npz
-    return {name: Path(folder, name) for name in names if os.path.isfile(Path(folder, name))}
+    return Entrant(name=bot.name, revision=None, run=list(bot.run), files=files, imports=imports)
 
 
 def _shown(value: object) -> str:
-    return "on" if value is True else "off" if value is False else one_line(str(value))
+    return "on" if value is True else "off" if value is False else str(value)
 
 
 def _change(old: Entrant, new: Entrant) -> str | None:
@@ -115,6 +136,9 @@ def _change(old: Entrant, new: Entrant) -> str | None:
         + ("is new" if name not in old.files else "differs" if name in new.files else "is gone")
         for name in sorted(old.files | new.files)
         if old.files.get(name) != new.files.get(name)
+    ]
+    changes += [
+        f"{name} differs" for name, was in old.imports.items() if new.imports.get(name, was) != was
     ]
     if len(changes) > MOST_FILES_NAMED:
         changes[MOST_FILES_NAMED:] = [f"and {len(changes) - MOST_FILES_NAMED} more"]

@@ -1,1 +1,1 @@
-"""Deadlines and caps on all that a client can hold open. docs/connections.md lists them."""
+"""Deadlines and caps on all that a client can hold open. docs/hosting.md lists them."""

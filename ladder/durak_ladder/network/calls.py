@@ -12,8 +12,8 @@ from typing import Any, NoReturn, TypeVar
 import grpc
 from google.protobuf.message import DecodeError
 
-from durak_ladder.arena.metadata import OWN_ERROR, Metadata
 from durak_ladder.network.door import WAIT_SECONDS
+from durak_ladder.network.metadata import OWN_ERROR, Metadata
 from durak_ladder.network.relay import QUIET_SECONDS, Channel, Relay
 
 MOST_CALLS = 512
@@ -24,7 +24,7 @@ WATCH_SECONDS = 60
 """For a stream on which neither side has anything to say."""
 
 T = TypeVar("T")
-Context = grpc.aio.ServicerContext[bytes, bytes]
+AioContext = grpc.aio.ServicerContext[bytes, bytes]
 
 
 class _RefusedError(Exception):
@@ -35,7 +35,7 @@ class Call:
     """What a service's methods get as their context."""
 
     def __init__(
-        self, handler: Any, context: Context, channel: Channel, pool: ThreadPoolExecutor
+        self, handler: Any, context: AioContext, channel: Channel, pool: ThreadPoolExecutor
     ) -> None:
         self._handler, self._context, self._pool = handler, context, pool
         self.channel, self.link = channel, channel.link
@@ -146,7 +146,7 @@ class Calls(grpc.aio.ServerInterceptor):
         handler = await continuation(handler_call_details)
         return handler and grpc.stream_stream_rpc_method_handler(partial(self._serve, handler))
 
-    async def _serve(self, handler: Any, _: object, context: Context) -> None:
+    async def _serve(self, handler: Any, _: object, context: AioContext) -> None:
         channel = self._relay.channel_of(context.peer())
         if channel is None:
             await context.abort(grpc.StatusCode.UNAVAILABLE, "this is not the ladder's port")
@@ -177,6 +177,6 @@ class Calls(grpc.aio.ServerInterceptor):
         self._open.add(call)
 
 
-def _set_status(context: Context, code: grpc.StatusCode, details: str) -> None:
+def _set_status(context: AioContext, code: grpc.StatusCode, details: str) -> None:
     context.set_code(code)
     context.set_details(details)

@@ -3,19 +3,17 @@
 import asyncio
 import logging
 import socket
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from durak_ladder.addresses import join_address
 from durak_ladder.network.calls import MOST_CALLS, Calls
-from durak_ladder.network.door import BACKLOG, STOP_SECONDS, WAIT_SECONDS, Door, places
+from durak_ladder.network.door import STOP_SECONDS, WAIT_SECONDS, Door, places
 from durak_ladder.network.relay import FILES_EACH, HOST, Relay
 from durak_protocol.v1 import ladder_pb2, ladder_pb2_grpc
-from durak_referee.errors import ArenaError
 
 IDLE_CHANNEL_SECONDS = 30
 _SERVICE = ladder_pb2.DESCRIPTOR.services_by_name["LadderService"].full_name
@@ -27,34 +25,6 @@ _OPTIONS = [
     # Above the cap on calls, so that a client's idle streams give way to its own new ones.
     ("grpc.max_concurrent_streams", 2 * MOST_CALLS),
 ]
-
-
-@contextmanager
-def listen(host: str, port: int) -> Iterator[list[socket.socket]]:
-    """As gRPC would: a wildcard means both IPv4 and IPv6, and a name all of its addresses."""
-    host = host.strip("[]")
-    both = host in ("0.0.0.0", "::") and socket.has_dualstack_ipv6()
-    try:
-        found = socket.getaddrinfo("::" if both else host, port, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
-        found = []
-    with ExitStack() as stack:
-        listeners = []
-        for family, _, _, _, (address, _, *scope) in found:
-            try:
-                listener = socket.create_server(
-                    (address, port, *scope), family=family, backlog=BACKLOG, dualstack_ipv6=both
-                )
-            except OSError:
-                continue
-            listeners.append(stack.enter_context(listener))
-            port = listener.getsockname()[1]
-        if not listeners:
-            raise ArenaError(
-                f"cannot listen on {join_address(host, port)}: is it in use? "
-                "Choose another --port or --host"
-            )
-        yield listeners
 
 
 @asynccontextmanager

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -17,6 +17,7 @@ BASE_ELO = 1500.0
 PRIOR_ELO = 400.0  # the prior's standard deviation
 PRIOR_PRECISION = (ELO_PER_LOG / PRIOR_ELO) ** 2
 PRIOR_MARGIN = Z95 * PRIOR_ELO
+MAX_ANCHOR_GAP = 4000  # much further apart, chances to lose are too small to compute with
 
 
 class RatingError(ValueError):
@@ -24,7 +25,7 @@ class RatingError(ValueError):
 
 
 @dataclass(frozen=True)
-class Standing:
+class Placing:
     """A row of the board. `low` and `high` bound the rating relative to the anchor."""
 
     rank: int
@@ -47,14 +48,14 @@ class Ratings:
     model_covariance: Floats  # as if all games were independent
     games: list[int]
     groups: list[list[str]]  # more than one if some bots never met, even through others
-    anchor: str | None  # None where the pool's mean is fixed
+    anchors: list[str]  # none where the pool's mean is fixed
 
     @cached_property
-    def standings(self) -> list[Standing]:
+    def standings(self) -> list[Placing]:
         """Every bot, best first."""
         return self.ranked(self.names)
 
-    def ranked(self, names: Iterable[str]) -> list[Standing]:
+    def ranked(self, names: Iterable[str]) -> list[Placing]:
         """These bots, best first, with ranks and rank ranges among themselves alone."""
         number = {name: index for index, name in enumerate(self.names)}
         wanted = set(names)
@@ -72,7 +73,7 @@ class Ratings:
         ahead &= labels[:, None] == labels  # only the prior compares bots that never met
         better, worse = ahead.sum(axis=0), ahead.sum(axis=1)
         return [
-            Standing(
+            Placing(
                 rank=row + 1,
                 name=name,
                 elo=float(elo[row]),
@@ -86,8 +87,13 @@ class Ratings:
         ]
 
 
-def fit(results: Results, anchor: tuple[str, float] | None = None, prior: bool = True) -> Ratings:
-    """Rate the results, with `anchor` fixing one bot's Elo.
+def fit(
+    results: Results,
+    anchor: tuple[str, float] | None = None,
+    *more_anchors: tuple[str, float],
+    prior: bool = True,
+) -> Ratings:
+    """Rate the results, with each anchor fixing one bot's Elo.
 
     With no anchor, `greedy` is 1500 where it plays, and elsewhere the pool's mean is.
 
@@ -98,42 +104,52 @@ def fit(results: Results, anchor: tuple[str, float] | None = None, prior: bool =
     [('mine', 1691), ('greedy', 1500)]
     """
     if not results.numbers:
-        return Ratings([], np.empty(0), np.empty((0, 0)), np.empty((0, 0)), [], [], None)
+        return Ratings([], np.empty(0), np.empty((0, 0)), np.empty((0, 0)), [], [], [])
     names, deals = from_results(results)
     sample = deals.sample
     games = [round(count) for count in sample.games_played().tolist()]
-    fixed, level = _choose_anchor(names, anchor)
+    fixed = _choose_anchors(names, dict([anchor, *more_anchors] if anchor else []))
+    tied, levels = [names.index(name) for name in fixed], np.array([*fixed.values()])
     lost = graph.defeats(sample)
+    lost[np.ix_(tied, tied)] = True  # anchors can be compared without games
     if not prior and (cause := graph.obstacle(names, lost)):
         raise RatingError(
             f"no finite ratings without the prior: {cause}. Keep the prior, or add more games"
         )
 
     precision = np.full(len(names), PRIOR_PRECISION if prior else 0.0)
-    theta = model.strengths(sample, precision, start=np.zeros(len(names)))
-    clustered, independent = model.covariances(deals, theta, precision)
+    start = np.zeros(len(names))
+    stepper: model.Stepper = model.dense_step
+    if len(tied) > 1:
+        start[tied] = (levels - levels.mean()) / ELO_PER_LOG
+        stepper = partial(model.tied_step, tied)
+    theta = model.strengths(sample, precision, start, stepper)
+    clustered, independent = model.covariances(deals, theta, precision, tied)
     # The ratings are relative to this weighted mean.
-    origin = np.array([fixed in (None, name) for name in names], np.float64)
+    origin = np.array([name in fixed or not fixed for name in names], np.float64)
     origin /= origin.sum()
+    elo = (levels.mean() if fixed else BASE_ELO) + ELO_PER_LOG * (theta - origin @ theta)
+    elo[tied] = levels  # to the last bit, so that equal anchors tie
     return Ratings(
         names=names,
-        elo=level + ELO_PER_LOG * (theta - origin @ theta),
+        elo=elo,
         covariance=ELO_PER_LOG**2 * model.relative(clustered, origin),
         model_covariance=ELO_PER_LOG**2 * model.relative(independent, origin),
         games=games,
         groups=graph.groups(names, lost),
-        anchor=fixed,
+        anchors=list(fixed),
     )
 
 
-def _choose_anchor(names: list[str], anchor: tuple[str, float] | None) -> tuple[str | None, float]:
-    if anchor is None:
-        return (ANCHOR_BOT if ANCHOR_BOT in names else None), BASE_ELO
-    name, elo = anchor
-    if name not in names:
-        raise RatingError(
-            f"the anchor {name!r} played no game here. Choose one of: {', '.join(sorted(names))}"
-        )
-    if not math.isfinite(elo):
-        raise RatingError(f"the anchor's Elo is {elo}. Give a finite number, such as 1500")
-    return anchor
+def _choose_anchors(names: list[str], anchors: dict[str, float]) -> dict[str, float]:
+    if not anchors:
+        return {ANCHOR_BOT: BASE_ELO} if ANCHOR_BOT in names else {}
+    for name, elo in anchors.items():
+        if name not in names:
+            listed = ", ".join(sorted(names))
+            raise RatingError(f"the anchor {name!r} played no game here. Choose one of: {listed}")
+        if not math.isfinite(elo):
+            raise RatingError(f"the anchor's Elo is {elo}. Give a finite number, such as 1500")
+    if max(anchors.values()) - min(anchors.values()) > MAX_ANCHOR_GAP:
+        raise RatingError(f"the anchors are over {MAX_ANCHOR_GAP:,} Elo apart. Give closer ones")
+    return anchors

@@ -4,7 +4,7 @@ Seat i loses with chance exp(-θᵢ) / Σ exp(-θⱼ). `precision` is that of th
 each θ, and 0 for no prior.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -25,6 +25,14 @@ Stepper = Callable[[Sample, Floats, Floats, Floats], Floats]
 
 def dense_step(sample: Sample, chances: Floats, precision: Floats, slope: Floats) -> Floats:
     step = np.linalg.solve(_curvature(_links(sample, chances), precision), slope)
+    return np.asarray(step - step.mean(), np.float64)
+
+
+def tied_step(
+    tied: Sequence[int], sample: Sample, chances: Floats, precision: Floats, slope: Floats
+) -> Floats:
+    """A step that keeps the differences between the `tied` bots."""
+    step = _inverse(_curvature(_links(sample, chances), precision), tied) @ slope
     return np.asarray(step - step.mean(), np.float64)
 
 
@@ -49,15 +57,17 @@ def strengths(
     raise ArithmeticError("the ratings did not converge")
 
 
-def covariances(deals: Deals, theta: Floats, precision: Floats) -> tuple[Floats, Floats]:
+def covariances(
+    deals: Deals, theta: Floats, precision: Floats, tied: Sequence[int]
+) -> tuple[Floats, Floats]:
     """The covariance of θ clustered by deal, and the one that takes games as independent.
 
-    Both hold only for differences between strengths.
+    Both hold only for differences between strengths. Those between `tied` bots are given.
     """
     sample = deals.sample
     chances, _ = evaluate(sample, theta, precision)
     links = _links(sample, chances)
-    model = np.asarray(np.linalg.inv(_curvature(links, precision)), np.float64)
+    model = _inverse(_curvature(links, precision), tied)
     # At most as much padding as if all the games of a deal were one game.
     per_deal = sample.games_played() / np.maximum(deals.played(), 1)
     links *= padding(difference_variances(model))
@@ -125,6 +135,17 @@ def _curvature(links: Floats, precision: Floats) -> Floats:
     # Games say nothing about the pool's mean. The constant pins it, and changes no difference.
     curvature += 1 / len(links)
     return curvature
+
+
+def _inverse(curvature: Floats, tied: Sequence[int]) -> Floats:
+    """Within the changes that move all the `tied` bots alike."""
+    if len(tied) < 2:
+        return np.asarray(np.linalg.inv(curvature), np.float64)
+    changes = np.eye(len(curvature))
+    changes[tied, tied[0]] = 1
+    changes = np.delete(changes, tied[1:], axis=1)
+    inverse = changes @ np.linalg.solve(changes.T @ curvature @ changes, changes.T)
+    return np.asarray(inverse, np.float64)
 
 
 def _scatter(deals: Deals, chances: Floats) -> Floats:

@@ -79,7 +79,7 @@ def fit_pool(totals: Totals, compared: Sequence[int], anchor: int, start: Floats
         model_covariance=ELO_PER_LOG**2 * spread.model_covariance,
         games=games[kept].astype(int).tolist(),
         groups=list(filter(None, groups)),
-        anchor=str(anchor) if games[anchor] else None,
+        anchors=[str(anchor)] if games[anchor] else [],
     )
     margins = Z95 * ELO_PER_LOG * np.sqrt(spread.variances)
     return Pool(theta, elo, margins, games, forfeits, bunched, kept, ratings)

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Sequence
 
-Game = tuple[Sequence[str], Sequence[int]]
+GameResult = tuple[Sequence[str], Sequence[int]]
 """The names in seat order, and the losing seats."""
 
 
@@ -31,7 +31,7 @@ class Results:
         self.products: list[array[float]] = []
         self._kinds: dict[bytes, int] = {}
 
-    def add_deal(self, games: Sequence[Game], count: int = 1) -> None:
+    def add_deal(self, games: Sequence[GameResult], count: int = 1) -> None:
         """Add all the games of one deal, or of `count` deals that went the same way.
 
         Raises ValueError, and adds nothing, if a game is malformed or of another table size.

@@ -1,46 +1,49 @@
 """Reads and writes record files, a line at a time."""
 
+import fcntl
 import gzip
 import io
 import os
 import sys
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar, cast
 
 from durak_referee.errors import ArenaError
-from durak_referee.text import encoding_of
+from durak_referee.text import as_text
 from durak_rules.records import Record, RecordError
 
 MAX_LINE = 1 << 20
 T = TypeVar("T")
+Line = tuple[int, str]
+NumberedRecord = tuple[int, Record]
 
 
-def lines_of(path: Path) -> Iterator[tuple[int, str]]:
+def lines_of(path: Path, may_be_empty: bool = False) -> Generator[Line]:
     """The numbered lines that are not blank. `-` is standard input, and gzip is unpacked."""
     number = games = 0
     try:
         with ExitStack() as stack:
             raw = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
             data = cast(io.BufferedReader, raw)
-            if data.peek(2).startswith(b"\x1f\x8b"):
-                data = cast(io.BufferedReader, gzip.GzipFile(fileobj=data))
-            text = io.TextIOWrapper(data, encoding_of(data.peek(2)), errors="surrogateescape")
+            packed = data.peek(2).startswith(b"\x1f\x8b")
+            text = stack.enter_context(as_text(gzip.GzipFile(fileobj=data) if packed else data))
             while line := text.readline(MAX_LINE + 1):
                 number += 1
                 if len(line) > MAX_LINE:
                     raise line_error(path, number, "over the limit of 1 MiB for one game")
-                if not line.isascii() and any("\udc80" <= c <= "\udcff" for c in line):
-                    raise line_error(path, number, "not UTF-8: save the file as UTF-8")
                 # Joined files have a BOM in the middle.
                 if line := line.lstrip("\ufeff").strip():
                     games += 1
                     yield number, line
-    except (OSError, EOFError, zlib.error, UnicodeError) as error:
+    except UnicodeError:
+        where = f" after line {number:,}" if number else ""
+        raise ArenaError(f"{path} cannot be read as text{where}: save it as UTF-8") from None
+    except (OSError, EOFError, zlib.error) as error:
         raise ArenaError(f"cannot read {path}: {getattr(error, 'strerror', 0) or error}") from None
-    if not games:
+    if not games and not may_be_empty:
         raise ArenaError(f"{path} holds no games: `durak match --record FILE` writes some")
 
 
@@ -52,36 +55,29 @@ def read_lines(path: Path, parse: Callable[[str], T]) -> Iterator[T]:
             raise line_error(path, number, error) from None
 
 
-def games_in(path: Path) -> Iterator[tuple[int, Record]]:
-    """Each game, checked, with its number from 1."""
-    return enumerate(read_lines(path, _verified), 1)
+def numbered_games(file: Path, numbers: Sequence[int]) -> list[NumberedRecord]:
+    """Each once, in the order asked for."""
+    wanted, found = dict.fromkeys(numbers), {}
+    for number, line in enumerate(lines_of(file), 1):
+        if number in wanted:
+            found[number] = checked(file, line)
+            if len(found) == len(wanted):
+                return [(number, found[number]) for number in wanted]
+    raise ArenaError(f"{file} has no game {max(wanted)}: its games are 1 to {number}")
 
 
-def game_in(path: Path, wanted: int) -> Record:
-    for game, (number, line) in enumerate(lines_of(path), 1):
-        if game == wanted:
-            try:
-                return _verified(line)
-            except RecordError as error:
-                raise line_error(path, number, error) from None
-    raise ArenaError(f"{path} has no game {wanted}: its games are 1 to {game}")
-
-
-def _verified(line: str) -> Record:
-    record = Record.parse(line)
-    record.verify()
+def checked(file: Path, line: Line) -> Record:
+    try:
+        record = Record.parse(line[1])
+        record.verify()
+    except RecordError as error:
+        raise line_error(file, line[0], error) from None
     return record
 
 
-def write_text(path: Path, text: str, source: Path | None = None) -> None:
-    """Never over `source`, the file that the text was made from."""
-    try:
-        if source and path.exists() and source.exists() and path.samefile(source):
-            raise ArenaError(f"{path} holds the games: name another file to write")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise ArenaError(f"cannot write {path}: {error.strerror}") from None
+def is_stream(path: Path) -> bool:
+    """The shell has opened it, perhaps on a file to add to, which is then not ours to empty."""
+    return os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
 
 
 def line_error(path: Path, number: int, cause: object) -> ArenaError:
@@ -96,6 +92,8 @@ class RecordWriter:
         with self._reporting():
             path.parent.mkdir(parents=True, exist_ok=True)
             self._file = path.open("ab", buffering=0)
+        if path.is_file() and not is_stream(path):
+            self._lock()
 
     def write(self, records: Iterable[Record]) -> None:
         data = "".join([record.to_json() + "\n" for record in records]).encode()
@@ -116,9 +114,19 @@ class RecordWriter:
         if self._is_new and not self._written:
             self._path.unlink(missing_ok=True)
 
+    def _lock(self) -> None:
+        try:
+            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            self._file.close()
+            raise ArenaError(f"another run is writing {self._path}: name another file") from None
+        except OSError:
+            pass  # some network file systems have no locks
+
     def _cut_back(self) -> None:
-        with suppress(OSError):  # a pipe or a device has no length
-            self._file.truncate(self._written)
+        if not is_stream(self._path):
+            with suppress(OSError):  # a pipe or a device has no length
+                self._file.truncate(self._written)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

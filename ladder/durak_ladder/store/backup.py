@@ -1,7 +1,7 @@
 """Copies a ladder while it runs."""
 
-import json
 import os
+import re
 import shutil
 import sqlite3
 import tempfile
@@ -9,15 +9,24 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import sqlalchemy as sa
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import Array
 
-from durak_ladder.arena.settings import SETTINGS_FILE
+from durak_ladder.locations import SETTINGS_FILE
 from durak_ladder.store.copying import copy_rows
 from durak_ladder.store.database import Store
 from durak_ladder.store.files import BotFiles, flush_tree
 from durak_ladder.store.sqlite import DATABASE_FILE, open_engine
 from durak_ladder.store.versions import stored_digests
+from durak_referee.config_files import toml_text
 from durak_referee.errors import ArenaError, HostError
-from durak_referee.manifest import read_toml
+
+_LOGIN = r"(?ai:postgres\S*://|password *[=:])"
+_COMMENT_WITH_LOGIN = re.compile(rf"[ \t]*#[^#\n]*?{_LOGIN}.*")
+_DB = r"""\s*["']?(?i:db)["']?\s*="""
+_INVITE_CODE = r"\s*(?i:invite.code)\s*=[^#]*$"  # stays, whatever it says
+_SECRET_LINE = re.compile(rf"{_DB}|(?!{_INVITE_CODE}).*{_LOGIN}")
 
 
 def back_up(store: Store, target: Path) -> None:
@@ -64,13 +73,34 @@ def _copy_database(snapshot: sa.Connection, file: Path) -> None:
 
 
 def _copy_settings(source: Path, target: Path) -> None:
-    """Without `db`, which would lead a backup to the live database."""
-    shutil.copy(source, target)
-    with suppress(ArenaError):  # a broken file is kept as it is
-        values = read_toml(source)
-        if values.pop("db", None):
-            lines = [
-                f"{key} = {json.dumps(value, ensure_ascii=False, default=str)}\n"
-                for key, value in values.items()
-            ]
-            target.write_text("".join(lines), "utf-8")
+    """Without `db`, which would lead a backup to the live database, and without any password."""
+    data = source.read_bytes()
+    with suppress(ArenaError):  # it is too large, or no text
+        text = toml_text(source)
+        if (kept := _without_secret_lines(_without_db(text))) != text:
+            data = kept.replace("\n", "\r\n" if b"\r" in data else "\n").encode()
+    # Latin-1 gives each byte back as it was, so this also serves a file that was not understood.
+    target.write_text(_without_secret_lines(data.decode("latin-1")), "latin-1")
+    shutil.copymode(source, target)
+
+
+def _without_db(text: str) -> str:
+    """Also without any comment that holds a login, so that the setting beside it can stay."""
+    try:
+        document = tomlkit.parse(text)
+    except (TOMLKitError, RecursionError):
+        return text
+    for key in [key for key in document if key.lower() == "db"]:
+        del document[key]
+    for name, item in document.body:
+        if name and re.search(_LOGIN, item.trivia.comment):
+            item.trivia.comment = item.trivia.comment_ws = ""
+        # Tomlkit gives no access to the comments between a list's items.
+        if name and isinstance(item, Array) and not re.search(_LOGIN, str(item.unwrap())):
+            document[name] = tomlkit.array(_COMMENT_WITH_LOGIN.sub("", item.as_string()))
+    return document.as_string()
+
+
+def _without_secret_lines(text: str) -> str:
+    lines = text.split("\n")
+    return "\n".join(line for line in lines if not _SECRET_LINE.match(line.replace("\0", "")))

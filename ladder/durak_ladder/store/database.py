@@ -7,12 +7,13 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from durak_ladder.errors import NotFoundError
 from durak_ladder.store import pairing, postgres, sqlite
 from durak_ladder.store.migrate import migrate, revision_of
 from durak_ladder.store.schema import ladder
 from durak_ladder.store.server_lock import ServerLock
 from durak_ladder.store.sqlite import DATABASE_FILE
-from durak_referee.errors import ArenaError, HostError, NotFoundError
+from durak_referee.errors import ArenaError, HostError
 
 _NO_PRIVILEGE = "42501"
 
@@ -116,7 +117,9 @@ def host_errors() -> Iterator[None]:
         is_bug = isinstance(error, sa.exc.IntegrityError | sa.exc.ProgrammingError)
         if is_bug and error.statement and getattr(error.orig, "sqlstate", "") != _NO_PRIVILEGE:
             raise
-        cause = str(error.orig).partition("\n")[0]
+        first, *rest = str(error.orig).split("\n")
+        # Of several hosts, the first line tells only of the last.
+        cause = "; ".join(line[2:] for line in rest if line.startswith("- host")) or first
         raise HostError(f"the ladder's database failed: {cause}") from None
     except sa.exc.TimeoutError:
         raise HostError("the ladder's database is too busy: try again") from None

@@ -1,11 +1,17 @@
 """Bots' files, in one folder for each digest."""
 
 import os
+import re
 import shutil
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from durak_referee.errors import HostError
+
+# --data may name a folder in which somebody keeps a `bots` or an `incoming` of their own.
+_STORED = re.compile(r"[0-9a-f]{64}")
+_IN_TRANSIT = re.compile(r"[0-9a-f]{32}|unwanted-[0-9a-f]{64}|tmp[a-z0-9_]{8}")
 
 
 class BotFiles:
@@ -28,15 +34,18 @@ class BotFiles:
 
     def sweep(self, wanted: Collection[str]) -> None:
         for folder in self.root.iterdir():
-            if folder.name not in wanted:
+            if folder.name not in wanted and _STORED.fullmatch(folder.name):
                 # Half a folder must never pass for a whole one.
                 doomed = self.incoming / f"unwanted-{folder.name}"
                 shutil.rmtree(doomed, ignore_errors=True)
                 shutil.rmtree(folder.rename(doomed), ignore_errors=True)
 
     def clear_incoming(self) -> None:
-        shutil.rmtree(self.incoming, ignore_errors=True)
-        self.incoming.mkdir(0o700, exist_ok=True)
+        for path in self.incoming.iterdir():
+            if _IN_TRANSIT.fullmatch(path.name):
+                shutil.rmtree(path, ignore_errors=True)
+                with suppress(OSError):
+                    path.unlink()
 
     def require_free(self, megabytes: int) -> None:
         if (free := shutil.disk_usage(self.root).free // 10**6) < megabytes:

@@ -1,32 +1,27 @@
 """Reads what a fit of the ratings needs, and writes what it finds."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from durak_ladder.ratings.fit import ANCHOR_BOT
+from durak_ladder.store import rows
 from durak_ladder.store.schema import (
     MatchState,
     Status,
-    bots,
     entries,
     ladder,
     matches,
     ratings,
     unrated,
-    users,
     versions,
 )
-from durak_ladder.store.versions import ON_THE_BOARDS, versions_of
+from durak_ladder.store.versions import ON_THE_BOARDS, WITH_OWNERS, versions_of
 
 PAGE = 5000
 
-_LISTED = (
-    sa.select(versions.c.id, versions.c.status)
-    .select_from(versions.join(bots).join(users))
-    .where(ON_THE_BOARDS)
-)
+_LISTED = sa.select(versions.c.id, versions.c.status).select_from(WITH_OWNERS).where(ON_THE_BOARDS)
 _CAME_BACK = sa.select(versions.c.id, versions.c.fresh_after).where(versions.c.fresh_after > 0)
 _MATCHES = sa.select(matches.c.id, matches.c.state, matches.c.seats, matches.c.sums)
 _RETRACTED = sa.select(sa.func.count()).where(
@@ -36,7 +31,7 @@ _RATING = ratings.c.seats == sa.bindparam("of_seats"), ratings.c.version_id == s
 _ENTRY = entries.c.match_id == sa.bindparam("match"), entries.c.version_id == sa.bindparam("of")
 
 
-class Roster(NamedTuple):
+class Listing(NamedTuple):
     """All that a fit needs besides the matches. Versions go by their ids."""
 
     anchor: int
@@ -62,6 +57,14 @@ class Rated(NamedTuple):
     worst_rank: int | None
 
 
+class UnratedEntry(NamedTuple):
+    """A version's part in a match that no stored fit has seen."""
+
+    match_id: int
+    seats: int
+    version_id: int
+
+
 class Bookmark(NamedTuple):
     """How far the matches have been read. They finish in any order."""
 
@@ -71,9 +74,9 @@ class Bookmark(NamedTuple):
     """How many had been voided after they finished."""
 
 
-def roster(db: sa.Connection) -> Roster:
+def listing(db: sa.Connection) -> Listing:
     listed = db.execute(_LISTED).all()
-    return Roster(
+    return Listing(
         anchor=versions_of(db, ANCHOR_BOT)[-1].id,
         listed=frozenset(version_id for version_id, _ in listed),
         playing=frozenset(v for v, status in listed if status == Status.QUALIFIED),
@@ -106,11 +109,10 @@ def finished_since(
     return Bookmark(newest, tuple(unfinished), mark.retracted)
 
 
-def unrated_entries(db: sa.Connection) -> list[tuple[int, int, int]]:
-    """The match, table size and version of each entry that no stored fit has seen."""
-    waiting = sa.select(matches.c.id, matches.c.seats, entries.c.version_id).join(entries)
+def unrated_entries(db: sa.Connection) -> list[UnratedEntry]:
+    waiting = rows.select(UnratedEntry, matches, entries).join_from(matches, entries)
     waiting = waiting.where(matches.c.id.in_(sa.select(unrated.c.match_id)))
-    return [(match_id, seats, version_id) for match_id, seats, version_id in db.execute(waiting)]
+    return rows.fetch(db, UnratedEntry, waiting)
 
 
 def fitted(db: sa.Connection) -> int:
@@ -120,30 +122,30 @@ def fitted(db: sa.Connection) -> int:
 
 def stored(db: sa.Connection) -> dict[tuple[int, int], Rated]:
     """By table size and version."""
-    rows = sa.select(ratings.c.seats, ratings.c.version_id, *ratings.c[Rated._fields])
-    return {(seats, version_id): Rated(*row) for seats, version_id, *row in db.execute(rows)}
+    keyed = sa.select(ratings.c.seats, ratings.c.version_id, *ratings.c[Rated._fields])
+    return {(seats, version_id): Rated(*row) for seats, version_id, *row in db.execute(keyed)}
 
 
-def write(db: sa.Connection, rows: Mapping[tuple[int, int], Rated | None], changes: int) -> None:
+def write(db: sa.Connection, edits: Mapping[tuple[int, int], Rated | None], changes: int) -> None:
     """Replaces these rows with those of a fit at `changes`. None stands for no row."""
     db.execute(ladder.update().values(fitted=changes))
-    if rows:
-        keys = [{"of_seats": seats, "of": version_id} for seats, version_id in rows]
+    if edits:
+        keys = [{"of_seats": seats, "of": version_id} for seats, version_id in edits]
         db.execute(ratings.delete().where(*_RATING), keys)
     if new := [
         {"seats": seats, "version_id": version_id, **row._asdict()}
-        for (seats, version_id), row in rows.items()
+        for (seats, version_id), row in edits.items()
         if row
     ]:
         db.execute(ratings.insert(), new)
 
 
-def note_history(db: sa.Connection, rated: Collection[tuple[int, int, Rated | None]]) -> None:
+def note_history(db: sa.Connection, rated: Mapping[UnratedEntry, Rated | None]) -> None:
     """Takes matches off `unrated`, and notes each version's rating after them."""
     if points := [
-        {"match": match_id, "of": version_id, "elo": row.elo, "margin": row.margin}
-        for match_id, version_id, row in rated
+        {"match": entry.match_id, "of": entry.version_id, "elo": row.elo, "margin": row.margin}
+        for entry, row in rated.items()
         if row
     ]:
         db.execute(entries.update().where(*_ENTRY), points)
-    db.execute(unrated.delete().where(unrated.c.match_id.in_({entry[0] for entry in rated})))
+    db.execute(unrated.delete().where(unrated.c.match_id.in_({entry.match_id for entry in rated})))

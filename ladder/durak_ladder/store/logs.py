@@ -2,18 +2,26 @@
 
 import zlib
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from durak_ladder.errors import DeniedError, NotFoundError
+from durak_ladder.store import rows
 from durak_ladder.store.names import split_version
 from durak_ladder.store.schema import MAX_ID, entries, logs, versions
 from durak_ladder.store.users import User
 from durak_ladder.store.versions import own_version
-from durak_referee.errors import DeniedError, NotFoundError
 from durak_referee.result import BotReport, Game
 
 LOGS_KEPT = 20
 """For each version. Logs would otherwise take far more room than the games."""
+
+
+class _Entry(NamedTuple):
+    match_id: int
+    version_id: int
+    loss_twelfths: int | None
 
 
 def log_text(report: BotReport, forfeited: Sequence[Game]) -> str:
@@ -32,17 +40,17 @@ def keep_log(db: sa.Connection, version_id: int, match_id: int, text: str) -> No
 
 def log_of(db: sa.Connection, user: User, bot: str, match_id: int, qualifying: bool) -> str:
     version, match_id = own_version(db, user, bot), min(match_id, MAX_ID)
-    played = sa.select(entries.c.match_id, entries.c.version_id, entries.c.loss_twelfths)
+    played = rows.select(_Entry, entries)
     if match_id:
         of_bot = played.join(versions).where(versions.c.bot_id == version.bot_id)
-        entry = db.execute(of_bot.where(entries.c.match_id == match_id)).first()
+        entry = rows.first(db, _Entry, of_bot.where(entries.c.match_id == match_id))
         if entry is None or (split_version(bot)[1] and entry.version_id != version.id):
             raise NotFoundError(f"{bot} is not in match {match_id}")
         if entry.loss_twelfths is None:
             raise DeniedError(f"match {match_id} is not over, or was cut short, so it has no logs")
     else:
         over = played.where(entries.c.version_id == version.id, entries.c.loss_twelfths >= 0)
-        entry = db.execute(over.order_by(entries.c.match_id.desc()).limit(1)).first()
+        entry = rows.first(db, _Entry, over.order_by(entries.c.match_id.desc()).limit(1))
     if qualifying or entry is None:
         packed = db.scalar(sa.select(versions.c.log).where(versions.c.id == version.id))
     else:

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from durak_ladder.losses import forfeited_by, twelfths_lost
-from durak_ladder.store import sums
+from durak_ladder.ratings.losses import forfeited_by, twelfths_lost
+from durak_ladder.store import rows, sums
 from durak_ladder.store.logs import keep_log, log_text
 from durak_ladder.store.names import name_key
 from durak_ladder.store.packed_games import pack_games
@@ -21,10 +22,25 @@ from durak_ladder.store.schema import (
     users,
     versions,
 )
-from durak_ladder.store.versions import DESCRIBED, Row
+from durak_ladder.store.versions import DESCRIBED, BotVersion
 from durak_referee.result import MatchResult
 from durak_rules.deals import new_seed
 
+
+class StoredMatch(NamedTuple):
+    """Its seed is secret until it is over. `views.Match` is what the public sees."""
+
+    id: int
+    state: MatchState
+    seats: int
+    games: int
+    seed: str
+    scheduled: datetime
+    finished: datetime | None
+    note: str
+
+
+STORED = rows.select(StoredMatch, matches)
 _LINEUP = (
     DESCRIBED.join(entries, entries.c.version_id == versions.c.id)
     .where(entries.c.match_id == sa.bindparam("match"))
@@ -38,10 +54,10 @@ class Fixture(NamedTuple):
     id: int
     seed: str
     games: int
-    versions: Sequence[Row]
+    versions: Sequence[BotVersion]
 
 
-def schedule(db: sa.Connection, lineup: Sequence[Row], games: int) -> Fixture:
+def schedule(db: sa.Connection, lineup: Sequence[BotVersion], games: int) -> Fixture:
     seed, lineup = new_seed(), sorted(lineup, key=lambda version: version.id)
     added = matches.insert().values(
         state=MatchState.SCHEDULED, seats=len(lineup), games=games, seed=seed
@@ -55,19 +71,17 @@ def schedule(db: sa.Connection, lineup: Sequence[Row], games: int) -> Fixture:
 
 
 def unfinished(db: sa.Connection, but: Collection[int] = ()) -> list[Fixture]:
-    waiting = sa.select(matches).where(
-        matches.c.state == MatchState.SCHEDULED, matches.c.id.not_in(but)
-    )
-    found = db.execute(waiting.order_by(matches.c.id)).all()
-    return [Fixture(row.id, row.seed, row.games, lineup_of(db, row.id)) for row in found]
+    waiting = STORED.where(matches.c.state == MatchState.SCHEDULED, matches.c.id.not_in(but))
+    found = rows.fetch(db, StoredMatch, waiting.order_by(matches.c.id))
+    return [Fixture(match.id, match.seed, match.games, lineup_of(db, match.id)) for match in found]
 
 
 def unfinished_ids(db: sa.Connection) -> set[int]:
     return set(db.scalars(sa.select(matches.c.id).filter_by(state=MatchState.SCHEDULED)))
 
 
-def lineup_of(db: sa.Connection, match_id: int) -> Sequence[Row]:
-    return db.execute(_LINEUP, {"match": match_id}).all()
+def lineup_of(db: sa.Connection, match_id: int) -> Sequence[BotVersion]:
+    return rows.fetch(db, BotVersion, _LINEUP, match=match_id)
 
 
 def finish(db: sa.Connection, fixture: Fixture, result: MatchResult) -> bytes | None:
@@ -83,7 +97,7 @@ def finish(db: sa.Connection, fixture: Fixture, result: MatchResult) -> bytes | 
     losses = twelfths_lost(games)
     for place, report in enumerate(result.bots):
         forfeited = forfeited_by(place, games)
-        causes = Counter(str(game.fault.cause) for game in forfeited if game.fault)
+        causes = Counter(game.fault.cause.value for game in forfeited if game.fault)
         db.execute(
             entries.update()
             .filter_by(match_id=fixture.id, place=place)

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from durak_referee.errors import ArenaError
+from durak_rules.records import player_name
 
 MAX_NAME = 40
 
@@ -33,3 +35,30 @@ def split_version(text: str) -> tuple[str, int | None]:
 def label(name: str, number: int, is_house: bool = False) -> str:
     """A version's name in records. `greedy` stays bare, so that it anchors `durak rate` too."""
     return name if is_house and number == 1 else f"{name}@{number}"
+
+
+def removed_name(bot_id: int) -> str:
+    return f"(removed {bot_id})"
+
+
+def is_removed(name: str) -> bool:
+    """The name of any other bot starts with a letter or digit."""
+    return not name[:1].isalnum()
+
+
+def names_meant(typed: str, names: Iterable[str]) -> list[str]:
+    """Which of the names in records a user means: those that fit most closely.
+
+    That is the name itself, or else its versions; as it is spelled, or else by its key.
+    """
+    parts = {name: split_version(name) for name in sorted(set(names))}
+    bot, number = split_version(typed)
+    for spelling in (player_name, name_key):
+        versions = {name: n for name, (its, n) in parts.items() if spelling(its) == spelling(bot)}
+        if found := (
+            [name for name in parts if spelling(name) == spelling(typed)]
+            # A bare name in a record is a first version, as `label` writes that of a house bot.
+            or [name for name, n in versions.items() if number in (None, n or 1)]
+        ):
+            return found
+    return []

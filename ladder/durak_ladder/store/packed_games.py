@@ -20,7 +20,7 @@ def pack_games(games: Sequence[Game]) -> bytes:
     """Of a fault it keeps the cause alone: the details are for the bot's owner."""
     parts = []
     for game in games:
-        cause = game.fault.cause.encode() if game.fault else b""
+        cause = game.fault.cause.value.encode() if game.fault else b""
         losers = sum(1 << seat for seat in game.outcome.losers)
         header = _HEADER.pack(_ENDS.index(game.outcome.end), losers, len(cause), len(game.moves))
         parts += [header, cause, game.moves]

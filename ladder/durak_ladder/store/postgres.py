@@ -1,5 +1,7 @@
 """Connects to PostgreSQL. No message here shows a URL, which may hold a password."""
 
+import re
+
 import sqlalchemy as sa
 
 from durak_referee.errors import ArenaError
@@ -8,7 +10,10 @@ from durak_referee.errors import ArenaError
 SERVER_LOCK = int.from_bytes(b"durak:sv")
 SCHEMA_LOCK = int.from_bytes(b"durak:db")
 
-_SCHEMES = ("postgresql", "postgres", "postgresql+psycopg")
+_URL = re.compile(
+    r"(?:postgresql|postgres|postgresql\+psycopg)://"
+    r"(?P<login>[^:/@]*(?::[^@]*)?@)?(?P<hosts>[^/?&=@]*)(?P<rest>[/?].*)?"
+)
 # A host that has vanished must fail a query rather than hang it. The URL can override these.
 _DEFAULTS = {
     "application_name": "durak",
@@ -22,10 +27,13 @@ _DEFAULTS = {
 
 
 def open_engine(text: str) -> sa.Engine:
-    url = _parsed(text)
     try:
+        url = _parsed(text)
+        # SQLAlchemy is stricter than libpq about a list of hosts, so it is not shown one.
+        listed = [key for key in ("host", "port") if "," in url.query.get("host", "")]
         return sa.create_engine(
-            url.set(drivername="postgresql+psycopg", query=_DEFAULTS | dict(url.query)),
+            url.difference_update_query(listed),
+            connect_args={key: url.query[key] for key in listed if key in url.query},
             # A writer that has waited for its turn must see what the one before it wrote.
             isolation_level="READ COMMITTED",
             pool_pre_ping=True,
@@ -36,7 +44,7 @@ def open_engine(text: str) -> sa.Engine:
         raise ArenaError(
             "PostgreSQL needs durak-arena[postgres]: in a clone, pip install '.[postgres]'"
         ) from None
-    except sa.exc.ArgumentError:
+    except (sa.exc.ArgumentError, ValueError):
         raise _wrong_url() from None
 
 
@@ -53,18 +61,33 @@ def require_empty(db: sa.Connection) -> None:
 
 
 def _parsed(text: str) -> sa.URL:
-    try:
-        url = sa.make_url(text)
-    except (sa.exc.ArgumentError, ValueError):
-        raise _wrong_url() from None
-    # After a second @, part of the password would pass for the host, and be shown.
-    if url.drivername not in _SCHEMES or text.count("@") > 1:
+    """Refuses a URL in which a password would pass for something else, and so be shown."""
+    parts = _URL.fullmatch(text)
+    if not parts or text.count("@") > 1:
         raise _wrong_url()
-    return url
+    url = sa.make_url(f"postgresql+psycopg://{parts['login'] or ''}{parts['rest'] or ''}")
+    passwords = [key for key in url.query if key in ("password", "sslpassword")]
+    if len(re.findall("(?i)password=[^&]", text)) > len(passwords):
+        raise _wrong_url()
+    if passwords:  # after an & in one, its other half would be named as an unknown option
+        _read_by_libpq(" ".join(f"{key}=''" for key in url.query))
+    hosts = _read_by_libpq(f"postgresql://{parts['hosts']}")
+    if not re.fullmatch(r"[\d,]*", hosts.get("port", "")):
+        raise _wrong_url()
+    return url.set(query=_DEFAULTS | hosts | dict(url.query))
+
+
+def _read_by_libpq(text: str) -> dict[str, str]:
+    import psycopg
+
+    try:
+        return {key: str(value) for key, value in psycopg.conninfo.conninfo_to_dict(text).items()}
+    except psycopg.ProgrammingError:  # its message quotes the text
+        raise _wrong_url() from None
 
 
 def _wrong_url() -> ArenaError:
     return ArenaError(
-        "the database's URL must look like postgresql://USER:PASSWORD@HOST:PORT/NAME, "
-        "with %40 for an @ within a part"
+        "the database's URL must look like postgresql://USER:PASSWORD@HOST:PORT/NAME?KEY=VALUE, "
+        "with commas between several HOST:PORT, and %40 for an @ or %26 for an & within a part"
     )

@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from durak_ladder.losses import pair_score
 from durak_ladder.ratings.fit import BASE_ELO, PRIOR_MARGIN
-from durak_ladder.store import views
+from durak_ladder.ratings.losses import pair_score
+from durak_ladder.store import rows, views
 from durak_ladder.store.schema import (
     HOUSE,
     MatchState,
@@ -22,9 +23,34 @@ from durak_ladder.store.schema import (
     versions,
 )
 from durak_ladder.store.users import User
-from durak_ladder.store.versions import DESCRIBED, ON_THE_BOARDS, PROVEN, Row
+from durak_ladder.store.versions import ON_THE_BOARDS, PROVEN, WITH_OWNERS, BotVersion
 from durak_referee.errors import ArenaError
 from durak_rules.events import SEAT_COUNTS
+
+
+class _OnBoard(NamedTuple):
+    id: int
+    name: str
+    number: int
+    owner: str
+    status: Status
+    elo: float
+    margin: float
+    games: int
+    forfeits: int
+    rank: int | None
+    best_rank: int | None
+    worst_rank: int | None
+
+
+class _StoredRating(NamedTuple):
+    version_id: int
+    seats: int
+    elo: float
+    margin: float
+    games: int
+    forfeits: int
+
 
 MINE, THEIRS = entries.alias("mine"), entries.alias("theirs")
 # Hides the index, or SQLite would walk all of a board's matches to find one version's.
@@ -50,12 +76,17 @@ _STILL_RANKED = (versions.c.status == Status.QUALIFIED) & (
 _RANK = sa.case((_STILL_RANKED, ratings.c.rank))
 _ELO = sa.func.coalesce(ratings.c.elo, BASE_ELO)
 _BOARD = (
-    DESCRIBED.with_only_columns(
-        *(versions.c.id, bots.c.name, versions.c.number, users.c.name.label("owner")),
-        *(versions.c.status, _ELO, sa.func.coalesce(ratings.c.margin, PRIOR_MARGIN)),
-        *(sa.func.coalesce(ratings.c.games, 0), sa.func.coalesce(ratings.c.forfeits, 0)),
-        *(ratings.c.best_rank, ratings.c.worst_rank, _RANK),
+    rows.select(
+        _OnBoard,
+        *(versions, bots, ratings),
+        owner=users.c.name,
+        elo=_ELO,
+        margin=sa.func.coalesce(ratings.c.margin, PRIOR_MARGIN),
+        games=sa.func.coalesce(ratings.c.games, 0),
+        forfeits=sa.func.coalesce(ratings.c.forfeits, 0),
+        rank=_RANK,
     )
+    .select_from(WITH_OWNERS)
     .outerjoin(
         ratings,
         (ratings.c.version_id == versions.c.id) & (ratings.c.seats == sa.bindparam("seats")),
@@ -63,6 +94,7 @@ _BOARD = (
     .where(ON_THE_BOARDS)
     .order_by(_RANK.nulls_last(), _ELO.desc(), bots.c.key)
 )
+_RATINGS = rows.select(_StoredRating, ratings).order_by(ratings.c.seats)
 _UNRATED = (
     sa.select(entries.c.version_id, matches.c.seats, matches.c.games, entries.c.forfeits)
     .join_from(matches, entries)
@@ -81,37 +113,36 @@ def board_seats(db: sa.Connection, seats: int | None) -> int:
     return seats or table_sizes(db)[0]
 
 
-def side_of(version: Row) -> int:
+def side_of(version: BotVersion) -> int:
     """Versions of one side never meet. Each house bot is a side of its own."""
-    return int(-version.id if version.is_house else version.owner_id)
+    return -version.id if version.is_house else version.owner_id
 
 
 def standings(db: sa.Connection, seats: int | None) -> views.Standings:
     seats = board_seats(db, seats)
-    rows = list(_standings(db, seats))
+    board = list(_standings(db, seats))
     sides = {
-        (row.owner, row.owner == HOUSE and row.name) for row in rows if row.status != "benched"
+        (row.owner, row.owner == HOUSE and row.name) for row in board if row.status != "benched"
     }
     provisional_games = db.execute(sa.select(ladder.c.provisional_games)).scalar_one()
-    return views.Standings(seats, rows, provisional_games, len(sides) < seats)
+    return views.Standings(seats, board, provisional_games, len(sides) < seats)
 
 
 def _standings(db: sa.Connection, seats: int) -> Iterator[views.Standing]:
-    rows = db.execute(_BOARD, {"seats": seats}).all()
+    board = rows.fetch(db, _OnBoard, _BOARD, seats=seats)
     more_games, more_forfeits = _unrated(db)
-    ranked = sum(row[-1] is not None for row in rows)
-    for place, row in enumerate(rows, 1):
-        version_id, name, number, owner, status, elo, margin, games, forfeits, best, worst, _ = row
-        games += more_games[version_id, seats]
-        forfeits += more_forfeits[version_id, seats]
+    ranked = sum(row.rank is not None for row in board)
+    for place, row in enumerate(board, 1):
+        games = row.games + more_games[row.id, seats]
+        forfeits = row.forfeits + more_forfeits[row.id, seats]
         ranks: tuple[int | None, int | None, int | None] = None, None, None
-        shown = "benched" if status == Status.BENCHED else "provisional"
-        if place <= ranked:
+        shown = "benched" if row.status == Status.BENCHED else "provisional"
+        if row.rank and row.best_rank and row.worst_rank:
             # Counted here, so that those who have left since the fit leave no gaps.
-            ranks, shown = (place, min(best, place), min(worst, ranked)), "ranked"
+            ranks, shown = (place, min(row.best_rank, place), min(row.worst_rank, ranked)), "ranked"
         yield views.Standing(
-            *(*ranks, name, number, owner),
-            *_interval(elo, margin),
+            *(*ranks, row.name, row.number, row.owner),
+            *_interval(row.elo, row.margin),
             games=games,
             forfeit_rate=forfeits / max(1, games),
             status=shown,
@@ -132,31 +163,33 @@ def _interval(elo: float, margin: float) -> tuple[float, float, float]:
     return round(elo, 2), round(elo - margin, 2), round(elo + margin, 2)
 
 
-def describe(db: sa.Connection, found: Sequence[Row], viewer: User | None) -> list[views.Version]:
+def describe(
+    db: sa.Connection, found: Sequence[BotVersion], viewer: User | None
+) -> list[views.Version]:
     rated = defaultdict(list)
-    theirs = sa.select(ratings).where(ratings.c.version_id.in_([row.id for row in found]))
+    theirs = _RATINGS.where(ratings.c.version_id.in_([version.id for version in found]))
     more_games, more_forfeits = _unrated(db)
-    for row in db.execute(theirs.order_by(ratings.c.seats)):
+    for row in rows.fetch(db, _StoredRating, theirs):
         key = row.version_id, row.seats
         if games := row.games + more_games[key]:
             interval, forfeits = _interval(row.elo, row.margin), row.forfeits + more_forfeits[key]
             rated[row.version_id].append(views.Rating(row.seats, *interval, games, forfeits))
     return [
         views.Version(
-            *(row.name, row.number, row.owner, row.digest),
-            state=_state(row),
-            reason=row.reason if viewer and viewer.id == row.owner_id else "",
-            submitted=row.submitted,
-            ratings=rated[row.id],
+            *(version.name, version.number, version.owner, version.digest),
+            state=_state(version),
+            reason=version.reason if viewer and viewer.id == version.owner_id else "",
+            submitted=version.submitted,
+            ratings=rated[version.id],
         )
-        for row in found
+        for version in found
     ]
 
 
-def _state(version: Row) -> str:
+def _state(version: BotVersion) -> str:
     if version.status in PROVEN and not version.current:
         return "retired"
-    return "playing" if version.status == Status.QUALIFIED else str(version.status)
+    return "playing" if version.status == Status.QUALIFIED else version.status.value
 
 
 def head_to_head(db: sa.Connection, version_id: int, seats: int) -> list[views.Opponent]:

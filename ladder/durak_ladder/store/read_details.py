@@ -8,17 +8,28 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from durak_ladder.losses import pair_score
-from durak_ladder.store import views
+from durak_ladder.ratings.losses import pair_score
+from durak_ladder.store import rows, views
 from durak_ladder.store.names import name_key
 from durak_ladder.store.read_bots import MINE, RATED_AT_SEATS, THEIRS
 from durak_ladder.store.schema import MAX_ID, bots, entries, matches, versions
 from durak_ladder.store.users import User
-from durak_ladder.store.versions import ACTIVE, DESCRIBED, Row
+from durak_ladder.store.versions import ACTIVE, DESCRIBED, BotVersion
+from durak_referee.result import Cause
+
+
+class _Played(NamedTuple):
+    games: int
+    finished: datetime
+    elo: float | None
+    margin: float | None
+    causes: dict[str, int] | None
+    think_median_ms: float
+    think_worst_ms: float
+
 
 _CAREER = (
-    sa.select(matches.c.games, matches.c.finished, entries.c.elo, entries.c.margin)
-    .add_columns(entries.c.causes, entries.c.think_median_ms, entries.c.think_worst_ms)
+    rows.select(_Played, matches, entries)
     .join_from(entries, matches)
     .where(entries.c.version_id == sa.bindparam("version"), RATED_AT_SEATS)
     .order_by(matches.c.finished)
@@ -36,32 +47,33 @@ class Career(NamedTuple):
     """A version's rated matches at one table size."""
 
     history: list[Point]
-    causes: Counter[str]
+    causes: Counter[Cause]
     think_median_ms: float
     """The median of its matches' medians."""
     think_worst_ms: float
 
 
 def career(db: sa.Connection, version_id: int, seats: int) -> Career:
-    rows = db.execute(_CAREER, {"version": version_id, "seats": seats}).all()
+    played = rows.fetch(db, _Played, _CAREER, version=version_id, seats=seats)
     history: list[Point] = []
-    causes: Counter[str] = Counter()
-    played = 0
-    for games, finished, elo, margin, forfeits, *_ in rows:
-        played += games
-        if elo is not None:  # else its fit is still to come
-            history.append(Point(played, finished, elo, margin))
-        if forfeits:
-            causes.update(forfeits)
-    median = statistics.median([row[-2] for row in rows] or [0.0])
-    return Career(history, causes, median, max([row[-1] for row in rows], default=0.0))
+    causes: Counter[Cause] = Counter()
+    games = 0
+    for match in played:
+        games += match.games
+        if match.elo is not None and match.margin is not None:  # else its fit is still to come
+            history.append(Point(games, match.finished, match.elo, match.margin))
+        if match.causes:
+            causes.update({Cause(code): count for code, count in match.causes.items()})
+    median = statistics.median([match.think_median_ms for match in played] or [0.0])
+    worst = max((match.think_worst_ms for match in played), default=0.0)
+    return Career(history, causes, median, worst)
 
 
 def matrix(
-    db: sa.Connection, rows: Sequence[views.Standing], seats: int
+    db: sa.Connection, top: Sequence[views.Standing], seats: int
 ) -> list[list[tuple[float, int] | None]]:
     """Each bot's score against each other, with their games at one table."""
-    keys = [name_key(row.name) for row in rows]
+    keys = [name_key(row.name) for row in top]
     current = sa.select(bots.c.key, versions.c.id).join_from(versions, bots)
     found = db.execute(current.where(versions.c.current, bots.c.key.in_(keys)))
     ids = {key: version_id for key, version_id in found}  # noqa: C416
@@ -84,8 +96,8 @@ def matrix(
     return [[cells.get((ids[row], ids[column])) for column in keys] for row in keys]
 
 
-def versions_owned_by(db: sa.Connection, user: User, skip: int, count: int) -> Sequence[Row]:
+def versions_owned_by(db: sa.Connection, user: User, skip: int, count: int) -> Sequence[BotVersion]:
     """The active ones first, and then the newest."""
     owned = DESCRIBED.where(bots.c.owner_id == user.id, ~bots.c.removed)
     ordered = owned.order_by(ACTIVE.desc(), versions.c.id.desc())
-    return db.execute(ordered.offset(min(skip, MAX_ID)).limit(count)).all()
+    return rows.fetch(db, BotVersion, ordered.offset(min(skip, MAX_ID)).limit(count))

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from durak_ladder import losses
-from durak_ladder.store import views
+from durak_ladder.errors import DeniedError, NotFoundError
+from durak_ladder.ratings import losses
+from durak_ladder.store import rows, views
 from durak_ladder.store.database import Store
-from durak_ladder.store.matches import lineup_of
-from durak_ladder.store.names import split_version
+from durak_ladder.store.matches import STORED, StoredMatch, lineup_of
+from durak_ladder.store.names import label, removed_name, split_version
 from durak_ladder.store.packed_games import unpack_games
 from durak_ladder.store.schema import (
     MAX_ID,
@@ -21,24 +23,31 @@ from durak_ladder.store.schema import (
     matches,
     versions,
 )
-from durak_ladder.store.versions import Row, find_version, label_of
-from durak_referee.errors import DeniedError, NotFoundError
+from durak_ladder.store.versions import find_version, label_of
 from durak_referee.result import Game
-from durak_referee.spec import BotKind, BotSpec, MatchSpec
 from durak_rules.deals import seed_hash
 from durak_rules.records import Record
 
 MAX_PAGE = 200
-REMOVED = "(removed)"
+
+
+class _Seated(NamedTuple):
+    match_id: int
+    bot_id: int
+    name: str
+    removed: bool
+    number: int
+    loss_twelfths: int | None
+    forfeits: int
+
 
 # Building a statement takes longer than running it, so the usual ones are built once.
 _IDS = sa.bindparam("ids", expanding=True, type_=sa.Integer)
-_MATCH = sa.select(matches).where(matches.c.id == sa.bindparam("match"))
-_MATCHES = sa.select(matches).where(matches.c.id.in_(_IDS)).order_by(matches.c.id.desc())
+_MATCH = STORED.where(matches.c.id == sa.bindparam("match"))
+_MATCHES = STORED.where(matches.c.id.in_(_IDS)).order_by(matches.c.id.desc())
 _PACKED = sa.select(match_games.c.packed).where(match_games.c.match_id == sa.bindparam("match"))
 _ENTRIES = (
-    sa.select(entries.c.match_id, entries.c.loss_twelfths, entries.c.forfeits)
-    .add_columns(bots.c.name, bots.c.removed, versions.c.number)
+    rows.select(_Seated, entries, versions, bots)
     .select_from(entries.join(versions).join(bots))
     .where(entries.c.match_id.in_(_IDS))
     .order_by(entries.c.match_id, entries.c.place)
@@ -55,18 +64,18 @@ def list_matches(db: sa.Connection, bot: str, before: int, limit: int) -> list[v
     match_id = newest.selected_columns.id
     newest = newest.where(match_id < min(before or MAX_ID, MAX_ID)).order_by(match_id.desc())
     ids = db.scalars(newest.limit(min(limit, MAX_PAGE))).all()
-    return _described(db, db.execute(_MATCHES, {"ids": ids}).all())
+    return _described(db, rows.fetch(db, StoredMatch, _MATCHES, ids=ids))
 
 
 def find_match(db: sa.Connection, match_id: int) -> views.Match:
-    return _described(db, [_row(db, match_id)])[0]
+    return _described(db, [_stored(db, match_id)])[0]
 
 
 def games_of(db: sa.Connection, match_id: int) -> list[Game]:
-    return _games(db, _row(db, match_id))
+    return _games(db, _stored(db, match_id))
 
 
-def _games(db: sa.Connection, match: Row) -> list[Game]:
+def _games(db: sa.Connection, match: StoredMatch) -> list[Game]:
     if match.state == MatchState.SCHEDULED:
         raise DeniedError(f"match {match.id} has not been played out, so its games are secret")
     if match.finished is None:
@@ -79,14 +88,16 @@ def _games(db: sa.Connection, match: Row) -> list[Game]:
 
 
 def records_of(db: sa.Connection, match_id: int, which: slice = slice(None)) -> list[Record]:
-    match = _row(db, match_id)
-    names = [REMOVED if v.removed else label_of(v) for v in lineup_of(db, match_id)]
-    lineup = tuple(BotSpec(name, BotKind.FILES, run=()) for name in names)
-    spec, published = MatchSpec(lineup, match.seed, range(match.games)), seed_hash(match.seed)
+    match = _stored(db, match_id)
+    names = [
+        label(removed_name(v.bot_id), v.number) if v.removed else label_of(v)
+        for v in lineup_of(db, match_id)
+    ]
+    published = seed_hash(match.seed)
     return [
         replace(
-            game.record(spec),
-            cause=game.fault and str(game.fault.cause),  # its details are not stored
+            game.record(match.seed, names),
+            cause=game.fault and game.fault.cause.value,  # its details are not stored
             seed_hash=published,
             match=match_id,
         )
@@ -105,22 +116,23 @@ def rated_records(store: Store) -> Iterator[Record]:
         yield from records
 
 
-def _row(db: sa.Connection, match_id: int) -> Row:
-    if match := db.execute(_MATCH, {"match": min(match_id, MAX_ID)}).first():
+def _stored(db: sa.Connection, match_id: int) -> StoredMatch:
+    if match := rows.first(db, StoredMatch, _MATCH, match=min(match_id, MAX_ID)):
         return match
     raise NotFoundError(f"there is no match {match_id}")
 
 
-def _described(db: sa.Connection, found: Sequence[Row]) -> list[views.Match]:
+def _described(db: sa.Connection, found: Sequence[StoredMatch]) -> list[views.Match]:
     games = {match.id: match.games for match in found}
-    seated = db.execute(_ENTRIES, {"ids": list(games)}).all()
     lineups = defaultdict(list)
-    for match_id, lost, forfeits, name, removed, number in seated:
-        score = None if lost is None else losses.score(lost, games[match_id])
-        lineups[match_id].append(views.Entry(REMOVED if removed else name, number, score, forfeits))
+    for entry in rows.fetch(db, _Seated, _ENTRIES, ids=list(games)):
+        lost = entry.loss_twelfths
+        score = None if lost is None else losses.score(lost, games[entry.match_id])
+        name = removed_name(entry.bot_id) if entry.removed else entry.name
+        lineups[entry.match_id].append(views.Entry(name, entry.number, score, entry.forfeits))
     return [
         views.Match(
-            *(match.id, match.state, match.games),
+            *(match.id, match.state.value, match.games),
             seed_hash=seed_hash(match.seed),
             seed="" if match.state == MatchState.SCHEDULED else match.seed,
             scheduled=match.scheduled,

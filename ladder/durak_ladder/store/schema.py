@@ -38,6 +38,20 @@ class Moment(sa.TypeDecorator[datetime]):
         return None if value is None else datetime.fromtimestamp(value, UTC)
 
 
+class State(sa.TypeDecorator[StrEnum]):
+    """One of an enum's values, as plain text: `sa.Enum` would change the column's type."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def __init__(self, states: type[StrEnum]) -> None:
+        super().__init__()
+        self.states = states
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> StrEnum | None:
+        return None if value is None else self.states(value)
+
+
 def now() -> datetime:
     return datetime.now(UTC)
 
@@ -114,7 +128,7 @@ versions = sa.Table(
     _column("run", sa.JSON),
     _column("size", sa.BigInteger),
     _column("submitted", Moment, default=now),
-    _column("status", sa.Text),
+    _column("status", State(Status)),
     # The one version of its bot that is on the boards.
     _column("current", sa.Boolean, default=False),
     # When the owner asked for it to become current, if that waits for it to qualify.
@@ -133,7 +147,7 @@ matches = sa.Table(
     "matches",
     metadata,
     _id(),
-    _column("state", sa.Text),
+    _column("state", State(MatchState)),
     _column("seats", sa.Integer),
     _column("games", sa.Integer),
     _column("seed", sa.Text),

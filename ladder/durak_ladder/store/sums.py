@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_ladder.losses import forfeited_by, twelfths_lost
+from durak_ladder.ratings.losses import forfeited_by, twelfths_lost
 from durak_referee.result import Game
 
 Rows = NDArray[np.int64]

@@ -2,19 +2,33 @@
 
 import hashlib
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from durak_ladder.errors import LimitError, NotFoundError, TokenError
+from durak_ladder.store import rows
 from durak_ladder.store.names import checked_name, name_key
 from durak_ladder.store.schema import HOUSE, now, uploads, users
-from durak_referee.errors import ArenaError, LimitError, NotFoundError, TokenError
+from durak_referee.errors import ArenaError
 
 
 class User(NamedTuple):
     id: int
     name: str
+
+
+class Account(NamedTuple):
+    """What the organiser knows of a user."""
+
+    id: int
+    name: str
+    disabled: bool
+    created: datetime
+
+
+_ACCOUNTS = rows.select(Account, users)
 
 
 def add_user(db: sa.Connection, name: str) -> str:
@@ -36,20 +50,19 @@ def set_disabled(db: sa.Connection, name: str, disabled: bool) -> None:
     _update(db, name, disabled=disabled)
 
 
-def list_users(db: sa.Connection) -> list[tuple[str, bool, str]]:
-    rows = db.execute(sa.select(users).where(users.c.key != HOUSE).order_by(users.c.key))
-    return [(row.name, row.disabled, f"{row.created:%Y-%m-%d}") for row in rows]
+def list_users(db: sa.Connection) -> list[Account]:
+    return rows.fetch(db, Account, _ACCOUNTS.where(users.c.key != HOUSE).order_by(users.c.key))
 
 
 def authenticate(db: sa.Connection, token: str | None) -> User:
     if not token:
         raise TokenError("this needs your token: run `durak login`, or set DURAK_TOKEN")
-    row = db.execute(sa.select(users).where(users.c.token_hash == _hash(token.strip()))).first()
-    if row is None:
+    account = rows.first(db, Account, _ACCOUNTS.where(users.c.token_hash == _hash(token.strip())))
+    if account is None:
         raise TokenError("this token is wrong or was replaced: ask the organiser for a new one")
-    if row.disabled:
-        raise TokenError(f"the user {row.name} is disabled: ask the organiser")
-    return User(row.id, row.name)
+    if account.disabled:
+        raise TokenError(f"the user {account.name} is disabled: ask the organiser")
+    return User(account.id, account.name)
 
 
 def count_upload(db: sa.Connection, user: User, per_hour: int) -> None:

@@ -2,34 +2,58 @@
 
 import zlib
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from datetime import datetime
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from durak_ladder.errors import DeniedError, LimitError, NotFoundError
+from durak_ladder.store import rows
 from durak_ladder.store.names import label, name_key, split_version
 from durak_ladder.store.schema import HOUSE, Status, bots, matches, now, users, versions
 from durak_ladder.store.users import User
-from durak_referee.bots import HOUSE_BOTS
-from durak_referee.errors import ArenaError, DeniedError, LimitError, NotFoundError
+from durak_referee.bots.arguments import HOUSE_BOTS
+from durak_referee.errors import ArenaError
 from durak_referee.text import one_line
 
-Row: TypeAlias = "sa.Row[*tuple[Any, ...]]"
 
-DESCRIBED = sa.select(
-    *(column for column in versions.c if column.name != "log"),
-    bots.c.name,
-    bots.c.owner_id,
-    bots.c.removed,
-    users.c.name.label("owner"),
-    (users.c.key == HOUSE).label("is_house"),
-).select_from(versions.join(bots).join(users))
-"""Versions with their bots and owners."""
+class BotVersion(NamedTuple):
+    """A version with its bot and owner, as stored. `views.Version` is what the public sees."""
+
+    id: int
+    bot_id: int
+    name: str
+    number: int
+    owner_id: int
+    owner: str
+    is_house: bool
+    removed: bool
+    digest: str
+    run: list[str]
+    submitted: datetime
+    status: Status
+    reason: str
+    current: bool
+    wanted: datetime | None
+
+
+class _Bot(NamedTuple):
+    id: int
+    owner_id: int
+    removed: bool
+
+
+WITH_OWNERS = versions.join(bots).join(users)
+DESCRIBED = rows.select(
+    BotVersion, versions, bots, owner=users.c.name, is_house=users.c.key == HOUSE
+).select_from(WITH_OWNERS)
 
 PROVEN = (Status.QUALIFIED, Status.BENCHED)
 ON_THE_BOARDS = versions.c.current & ~users.c.disabled
 ACTIVE = versions.c.current | versions.c.wanted.is_not(None)
 """On the boards, or qualifying in order to be."""
 _HOLDS_FILES = (versions.c.status != Status.FAILED) & ~bots.c.removed
+_BOT = rows.select(_Bot, bots).where(bots.c.key == sa.bindparam("key"))
 _NAMED = (
     DESCRIBED.where(bots.c.key == sa.bindparam("key"))
     .where(~bots.c.removed)
@@ -49,18 +73,18 @@ class Quota(NamedTuple):
     storage_mb: int
 
 
-def label_of(version: Row) -> str:
+def label_of(version: BotVersion) -> str:
     return label(version.name, version.number, version.is_house)
 
 
-def versions_of(db: sa.Connection, name: str) -> Sequence[Row]:
+def versions_of(db: sa.Connection, name: str) -> Sequence[BotVersion]:
     """Newest first."""
-    if found := db.execute(_NAMED, {"key": name_key(name)}).all():
+    if found := rows.fetch(db, BotVersion, _NAMED, key=name_key(name)):
         return found
     raise NotFoundError(f"there is no bot {name[:60]}: the standings list them")
 
 
-def find_version(db: sa.Connection, text: str) -> Row:
+def find_version(db: sa.Connection, text: str) -> BotVersion:
     """`name@3`, or for a bare name the current version, or else the newest."""
     name, number = split_version(text)
     found = versions_of(db, name)
@@ -72,22 +96,23 @@ def find_version(db: sa.Connection, text: str) -> Row:
     raise NotFoundError(f"{found[0].name} has no version {number}: its newest is {found[0].number}")
 
 
-def own_version(db: sa.Connection, user: User, text: str) -> Row:
+def own_version(db: sa.Connection, user: User, text: str) -> BotVersion:
     version = find_version(db, text)
     if version.owner_id != user.id:
         raise DeniedError(f"{version.name} belongs to {version.owner}, and you are {user.name}")
     return version
 
 
-def playing(db: sa.Connection) -> Sequence[Row]:
+def playing(db: sa.Connection) -> Sequence[BotVersion]:
     fit = DESCRIBED.where(ON_THE_BOARDS, versions.c.status == Status.QUALIFIED)
-    return db.execute(fit.order_by(versions.c.id)).all()
+    return rows.fetch(db, BotVersion, fit.order_by(versions.c.id))
 
 
-def qualifying(db: sa.Connection) -> Sequence[Row]:
+def qualifying(db: sa.Connection) -> Sequence[BotVersion]:
     waiting = DESCRIBED.where(versions.c.status == Status.QUALIFYING)
     waiting = waiting.where(~bots.c.removed, ~users.c.disabled)
-    return db.execute(waiting.order_by(versions.c.wanted.nulls_first(), versions.c.id)).all()
+    waiting = waiting.order_by(versions.c.wanted.nulls_first(), versions.c.id)
+    return rows.fetch(db, BotVersion, waiting)
 
 
 def stored_digests(db: sa.Connection) -> set[str]:
@@ -97,7 +122,7 @@ def stored_digests(db: sa.Connection) -> set[str]:
 def add_house_bots(db: sa.Connection) -> None:
     house = User(db.execute(sa.select(users.c.id).where(users.c.key == HOUSE)).scalar_one(), HOUSE)
     for name, revision in HOUSE_BOTS.items():
-        bot = db.execute(sa.select(bots).where(bots.c.key == name)).first()
+        bot = rows.first(db, _Bot, _BOT, key=name)
         if bot is None or (bot.owner_id == house.id and not bot.removed):
             upload = Upload(name, f"house-{name}-{revision}", (), 0)
             version, known = add_version(db, house, upload, Quota(len(HOUSE_BOTS), 1))
@@ -105,12 +130,14 @@ def add_house_bots(db: sa.Connection) -> None:
                 record_qualifier(db, version.id, None, "")
 
 
-def add_version(db: sa.Connection, user: User, upload: Upload, quota: Quota) -> tuple[Row, bool]:
+def add_version(
+    db: sa.Connection, user: User, upload: Upload, quota: Quota
+) -> tuple[BotVersion, bool]:
     """Returns the version, and whether the bot had these files before."""
     bot_id = _own_bot(db, user, upload.name)
     _check_room(db, user, bot_id, quota.bots)
     same = DESCRIBED.where(versions.c.bot_id == bot_id, versions.c.digest == upload.digest)
-    known = db.execute(same).first()
+    known = rows.first(db, BotVersion, same)
     if known is None:
         newest = db.scalar(sa.select(sa.func.max(versions.c.number)).filter_by(bot_id=bot_id))
         db.execute(
@@ -134,11 +161,12 @@ def add_version(db: sa.Connection, user: User, upload: Upload, quota: Quota) -> 
         raise LimitError(
             f"your bots would take over {quota.storage_mb:,} MB: ask the organiser for more room"
         )
-    return db.execute(same).one(), known is not None
+    [version] = rows.fetch(db, BotVersion, same)
+    return version, known is not None
 
 
 def record_qualifier(db: sa.Connection, version_id: int, failure: str | None, log: str) -> None:
-    version = db.execute(DESCRIBED.where(versions.c.id == version_id)).one()
+    [version] = rows.fetch(db, BotVersion, DESCRIBED.where(versions.c.id == version_id))
     status = Status.QUALIFIED if failure is None else Status.FAILED
     packed = zlib.compress(log.encode(errors="replace"))
     _set(db, version_id, status=status, reason=one_line(failure or ""), log=packed, wanted=None)
@@ -150,7 +178,7 @@ def record_qualifier(db: sa.Connection, version_id: int, failure: str | None, lo
         _set(db, version_id, current=True)
 
 
-def activate(db: sa.Connection, version: Row, most_bots: int) -> None:
+def activate(db: sa.Connection, version: BotVersion, most_bots: int) -> None:
     if version.status not in PROVEN:
         raise ArenaError(f"{label_of(version)} has not qualified: choose a version that has")
     _check_room(db, User(version.owner_id, version.owner), version.bot_id, most_bots)
@@ -179,19 +207,19 @@ def remove(db: sa.Connection, bot_id: int) -> None:
 
 def _own_bot(db: sa.Connection, user: User, name: str) -> int:
     key = name_key(name)
-    bot = db.execute(sa.select(bots).where(bots.c.key == key)).first()
+    bot = rows.first(db, _Bot, _BOT, key=key)
     if bot is None:
         added = bots.insert().values(name=name, key=key, owner_id=user.id)
         return int(db.execute(added.returning(bots.c.id)).scalar_one())
     if bot.owner_id != user.id or bot.removed:
         raise DeniedError(f"the name {name} is taken: choose another, with --name or in bot.toml")
-    return int(bot.id)
+    return bot.id
 
 
 def _check_room(db: sa.Connection, user: User, bot_id: int, most: int) -> None:
-    rows = db.execute(DESCRIBED.where(bots.c.owner_id == user.id, ACTIVE)).all()
-    names = sorted({row.name for row in rows})
-    if len(names) >= most and all(row.bot_id != bot_id for row in rows):
+    active = rows.fetch(db, BotVersion, DESCRIBED.where(bots.c.owner_id == user.id, ACTIVE))
+    names = sorted({version.name for version in active})
+    if len(names) >= most and all(version.bot_id != bot_id for version in active):
         raise LimitError(
             f"the limit is {most} active bots for each owner, and you have {', '.join(names)}: "
             "submit under one of those names, or `durak retire` one"

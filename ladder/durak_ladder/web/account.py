@@ -12,6 +12,7 @@ from starlette.datastructures import UploadFile
 from starlette.types import Message
 
 from durak_ladder.arena.arrival import Arrival
+from durak_ladder.errors import DeniedError, NotFoundError, TokenError
 from durak_ladder.network.door import Link
 from durak_ladder.store import logs, read_bots, read_details, read_matches, users
 from durak_ladder.store.schema import MAX_ID
@@ -19,14 +20,7 @@ from durak_ladder.store.users import User
 from durak_ladder.web import forms
 from durak_ladder.web.problems import status_of
 from durak_ladder.web.site import PageNumber, Site, TheSite
-from durak_referee.errors import (
-    ArenaError,
-    BotError,
-    DeniedError,
-    HostError,
-    NotFoundError,
-    TokenError,
-)
+from durak_referee.errors import ArenaError, BotError, HostError
 
 VERSIONS_SHOWN = 20
 CHUNK = 1 << 20

@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse
 from durak_ladder.store import read_bots, read_matches, versions, views
 from durak_ladder.store.names import split_version
 from durak_ladder.web.rendering import render
-from durak_ladder.web.site import Before, Id, Seats, TheSite
+from durak_ladder.web.site import Before, BoardSeats, Id, TheSite
 
 
 @dataclass
@@ -49,7 +49,7 @@ async def index(request: Request) -> HTMLResponse:
 
 
 @router.get("/standings", response_model=views.Standings)
-async def standings(site: TheSite, request: Request, seats: Seats = None) -> Response:
+async def standings(site: TheSite, request: Request, seats: BoardSeats = None) -> Response:
     """One board: the ranked bots, best first, and then the others."""
 
     def build(db: sa.Connection) -> str:
@@ -67,7 +67,7 @@ def bot(site: TheSite, name: str) -> Versions:
 
 
 @router.get("/bots/{name}/opponents")
-def opponents(site: TheSite, name: str, seats: Seats = None) -> Opponents:
+def opponents(site: TheSite, name: str, seats: BoardSeats = None) -> Opponents:
     """Results against each opponent, worst first. Write name@3 for one version."""
     with site.read() as db:
         version = versions.find_version(db, name)

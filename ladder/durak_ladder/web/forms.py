@@ -9,8 +9,8 @@ from fastapi import HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 from starlette.datastructures import FormData
 
+from durak_ladder.errors import DeniedError
 from durak_ladder.web.rendering import render
-from durak_referee.errors import DeniedError
 
 TOKEN_COOKIE = "durak_token"
 VISITOR_COOKIE = "durak_visitor"

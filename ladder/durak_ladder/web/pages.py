@@ -11,13 +11,13 @@ from fastapi.responses import HTMLResponse, PlainTextResponse
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from durak_ladder.errors import NotFoundError
 from durak_ladder.store import read_bots, read_details, read_matches, versions
 from durak_ladder.store.schema import HOUSE
 from durak_ladder.web.charts import Scale, rating_chart
 from durak_ladder.web.rendering import HERE, render
-from durak_ladder.web.site import Before, Id, Page, PageNumber, Seats, TheSite, paged
+from durak_ladder.web.site import Before, BoardSeats, Id, Page, PageNumber, TheSite, paged
 from durak_ladder.web.standalone import viewer_data
-from durak_referee.errors import NotFoundError
 from durak_rules import End
 
 BOARD_ROWS = 50
@@ -31,7 +31,7 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/")
 async def standings(
-    site: TheSite, request: Request, seats: Seats = None, page: PageNumber = 1
+    site: TheSite, request: Request, seats: BoardSeats = None, page: PageNumber = 1
 ) -> Response:
     def build(db: sa.Connection) -> str:
         board = read_bots.standings(db, seats)
@@ -60,7 +60,7 @@ async def bot(
     request: Request,
     name: str,
     version: Annotated[int | None, Query(ge=1, le=10**8)] = None,
-    seats: Seats = None,
+    seats: BoardSeats = None,
     opponents: PageNumber = 1,
     older: PageNumber = 1,
 ) -> Response:
@@ -158,7 +158,9 @@ async def proto_file(name: str) -> PlainTextResponse:
 
 @cache
 def _rules_page() -> str:
-    html = MarkdownIt("js-default").render((HERE / "rules.md").read_text(encoding="utf-8"))
+    # A wheel has a copy of the page. An editable install runs from the checkout.
+    folder = HERE if (HERE / "rules.md").is_file() else HERE.parents[2] / "docs"
+    html = MarkdownIt("js-default").render((folder / "rules.md").read_text(encoding="utf-8"))
     # The keyboard must be able to reach whatever scrolls.
     html = re.sub("<(pre|table)>", r'<\1 tabindex="0">', html)
     return render("rules.html", rules=Markup(html))

@@ -8,17 +8,17 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from durak_ladder.arena.arrival import StalledError
+from durak_ladder.errors import DeniedError, LimitError, NotFoundError, StalledError
 from durak_ladder.web.rendering import render
-from durak_referee import errors
+from durak_referee.errors import ArenaError, HostError
 from durak_referee.text import printable
 
 _STATUSES = (
-    (errors.DeniedError, 403),
-    (errors.NotFoundError, 404),
+    (DeniedError, 403),
+    (NotFoundError, 404),
     (StalledError, 408),
-    (errors.LimitError, 429),
-    (errors.HostError, 503),
+    (LimitError, 429),
+    (HostError, 503),
 )
 _WORDS = {
     404: "there is nothing at this address: check its spelling, or start from the standings",
@@ -31,7 +31,7 @@ def status_of(error: Exception) -> int:
 
 
 def explain_problems(app: FastAPI) -> None:
-    for kind in (errors.ArenaError, RequestValidationError, HTTPException, ClientDisconnect):
+    for kind in (ArenaError, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _explain)
 
 

@@ -7,6 +7,7 @@ from urllib.parse import quote, urlencode
 
 import jinja2
 
+from durak_ladder.store.names import is_removed
 from durak_referee.text import printable
 
 HERE = Path(__file__).parent
@@ -43,7 +44,9 @@ def _templates() -> jinja2.Environment:
         auto_reload=False,
     )
     cached = lru_cache(maxsize=4096)
-    templates.globals.update(link=cached(link), bot_path=bot_path, cached=cached)
+    templates.globals.update(
+        link=cached(link), bot_path=bot_path, is_removed=is_removed, cached=cached
+    )
     templates.filters.update(
         count="{:,}".format,
         elo="{:.0f}".format,

@@ -2,7 +2,7 @@
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from time import monotonic
 from typing import TypeVar
@@ -11,11 +11,9 @@ import uvicorn
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from durak_ladder.addresses import join_address
 from durak_ladder.arena.arrival import LONGEST_SECONDS
-from durak_ladder.arena.settings import DEFAULT_WEB_PORT, Settings
-from durak_ladder.network.door import BACKLOG, WAIT_SECONDS, Door, Link, places
-from durak_referee.errors import ArenaError
+from durak_ladder.network.door import WAIT_SECONDS, Door, Link, places
+from durak_ladder.settings import Settings
 
 FILES_EACH = 2
 """The socket, and a static file or an upload."""
@@ -25,21 +23,9 @@ BYTES_A_SECOND = 10_000
 T = TypeVar("T")
 
 
-def listen(settings: Settings) -> socket.socket:
-    """Unless a port is asked for, a busy default gives way to a free one."""
-    host, asked = settings.host.strip("[]"), settings.web_port
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    for port in [DEFAULT_WEB_PORT, 0] if asked is None else [asked]:
-        try:
-            return socket.create_server((host, port), family=family, backlog=BACKLOG)
-        except OSError as error:
-            problem = f"cannot listen on {join_address(host, port)}: {error.strerror}"
-    raise ArenaError(f"{problem}. Choose another --web-port or --host")
-
-
 @asynccontextmanager
 async def serving(
-    app: ASGIApp, settings: Settings, listener: socket.socket, jobs: int
+    app: ASGIApp, settings: Settings, listeners: Sequence[socket.socket], jobs: int
 ) -> AsyncIterator[None]:
     cap = places(FILES_EACH, jobs)
     config = uvicorn.Config(
@@ -63,7 +49,7 @@ async def serving(
         await protocol.lost.wait()
 
     running = asyncio.create_task(server.serve(sockets=[]))
-    async with Door("The website", cap, serve).open([listener]):
+    async with Door("The website", cap, serve).open(listeners):
         yield
     server.should_exit = server.force_exit = True
     await running

@@ -8,15 +8,17 @@ from fastapi import Depends, Path, Query, Request, Response
 
 from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.arena.settings import Settings
+from durak_ladder.errors import NotFoundError
+from durak_ladder.settings import Settings
 from durak_ladder.store.schema import MAX_ID
 from durak_ladder.web.cache import Build, PageCache
 from durak_ladder.web.throttle import Throttle
-from durak_referee.errors import NotFoundError
 
 T = TypeVar("T")
 
-Seats = Annotated[int | None, Query(ge=2, le=4, description="Unset, the smallest table played.")]
+BoardSeats = Annotated[
+    int | None, Query(ge=2, le=4, description="Unset, the smallest table played.")
+]
 PageNumber = Annotated[int, Query(ge=1, le=MAX_ID)]
 Before = Annotated[int, Query(ge=0, le=MAX_ID, description="Only matches with a smaller id.")]
 Id = Annotated[int, Path(ge=1, le=MAX_ID)]

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from durak_ladder.frames import frames_of, shown_names
+from durak_ladder.records.files import NumberedRecord
+from durak_ladder.records.frames import frames_of, shown_names
 from durak_ladder.web.rendering import STATIC, render
 from durak_referee.text import one_line
 from durak_rules.records import Record
@@ -27,7 +28,7 @@ def viewer_data(number: int, record: Record) -> dict[str, object]:
     }
 
 
-def replay_page(title: str, games: Sequence[tuple[int, Record]]) -> str:
+def replay_page(title: str, games: Sequence[NumberedRecord]) -> str:
     return standalone_page(
         "replay_file.html",
         styles=["site.css", "viewer.css"],

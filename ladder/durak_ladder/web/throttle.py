@@ -4,7 +4,7 @@ from collections import deque
 from threading import Lock
 from time import monotonic
 
-from durak_referee.errors import LimitError
+from durak_ladder.errors import LimitError
 
 MOST_IN_ALL = 2000
 

@@ -665,6 +665,7 @@ class Entry(_message.Message):
     SCORE_FIELD_NUMBER: _builtins.int
     FORFEITS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
+    """For a bot that was removed, a label such as "(removed 7)", the same in all its matches."""
     version: _builtins.int
     score: _builtins.float
     """Its mean score, from 0 to 1. Unset until the match has been played."""

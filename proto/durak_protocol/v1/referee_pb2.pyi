@@ -11,6 +11,8 @@ How a bot plays throw-in Durak against the referee. This file is the specificati
 
 A turn holds all that its seat may know, so a bot needs neither memory nor the rules.
 Ignore fields, events and payloads that you do not know: later revisions may add some.
+Never take an enum value that you do not know for one that you do. Pass over such a legal move,
+which still has its index. Whatever the ending is, losers gives the score.
 """
 
 from collections import abc as _abc
@@ -318,7 +320,7 @@ class Welcome(_message.Message):
     revision: _builtins.int
     """The referee's newest revision. It speaks all earlier ones too."""
     rules: _builtins.str
-    """The variant of Durak: "podkidnoy"."""
+    """The variant of Durak: "podkidnoy". At a name that you do not know, say so and exit."""
     seats: _builtins.int
     """The number of players at each table: 2, 3 or 4."""
     @_builtins.property

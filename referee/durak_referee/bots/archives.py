@@ -1,6 +1,7 @@
 """Unpacks a zip or tar.gz from a stranger, in bounded memory and space."""
 
 import gzip
+import posixpath
 import re
 import shutil
 import stat
@@ -9,12 +10,14 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from io import BufferedIOBase
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
+from durak_referee.bots.programs import is_program
 from durak_referee.errors import BotError, HostError
+from durak_referee.text import for_system
 
 MAX_PACKED = 200 * 10**6
 MAX_UNPACKED = 10**9
@@ -29,6 +32,8 @@ _DAMAGED = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, 
 _ZIP_INDEX_BYTES = 6 * 10**6
 _TAR_HEADER_BYTES = 64 * 1024
 _TAR_PADDING_BYTES = 2**20
+_LINK_BYTES = 1000
+_LINKS_IN_A_ROW = 10
 
 
 def is_archive(name: str) -> bool:
@@ -40,8 +45,19 @@ def is_litter(name: str) -> bool:
     return name in ("__MACOSX", ".DS_Store", "Thumbs.db", "__pycache__", ".git") or name[:2] == "._"
 
 
-def unpack(archive: Path, into: Path) -> Path:
-    """Returns the bot's folder: `into`, or the one that the archive wraps everything in."""
+def link_error(name: str) -> BotError:
+    return BotError(
+        f"{name[:200]} is a link to no file of the archive, or a special file: "
+        "pack what it stands for, or leave it out with `files` in bot.toml"
+    )
+
+
+def unpack(archive: Path, into: Path) -> tuple[Path, set[Path]]:
+    """Returns the bot's folder, which the archive may wrap in others, and the stand-ins.
+
+    No link is ever made. One to a file of the archive becomes a copy, and an empty file stands in
+    for any other link or special file.
+    """
     if archive.stat().st_size > MAX_PACKED:
         raise BotError(TOO_LARGE_PACKED)
     with archive.open("rb") as file:
@@ -49,15 +65,16 @@ def unpack(archive: Path, into: Path) -> Path:
         file.seek(0)
         try:
             if magic == b"PK":
-                _write_all(_zip_entries(file), into)
+                entries = _zip_entries(file)
             else:
                 packed = magic == b"\x1f\x8b"
-                _write_all(_tar_entries(gzip.GzipFile(fileobj=file) if packed else file), into)
+                entries = _tar_entries(gzip.GzipFile(fileobj=file) if packed else file)
+            stand_ins = _write_all(entries, into)
         except (*_DAMAGED, ValueError, NotImplementedError) as error:
             raise BotError(f"not a whole zip or tar.gz ({error}): pack it again") from None
     while len(inside := list(into.iterdir())) == 1 and inside[0].is_dir():
         into = inside[0]
-    return into
+    return into, stand_ins
 
 
 class _Entry(NamedTuple):
@@ -65,7 +82,9 @@ class _Entry(NamedTuple):
     size: int
     mode: int
     data: IO[bytes] | None
-    """None for a folder."""
+    """None for a folder or a link."""
+    link: str | None = None
+    """The name in the archive that it leads to; empty for a special file."""
 
 
 class _Rationed:
@@ -105,14 +124,16 @@ def _zip_entries(file: IO[bytes]) -> Iterator[_Entry]:
             if not entry.flag_bits & 0x800:  # macOS writes UTF-8 without saying so
                 with suppress(UnicodeError):
                     name = name.encode("cp437").decode()
-            if stat.S_IFMT(mode) not in (0, stat.S_IFREG, stat.S_IFDIR):
-                raise _link_error(name)
             if entry.flag_bits & 1:
                 raise BotError("the zip has a password: pack it again without one")
             if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise BotError("the zip uses an unusual compression: pack it again with deflate")
             if name.endswith(("/", "\\")):
                 yield _Entry(name, 0, 0, None)
+            elif stat.S_IFMT(mode) not in (0, stat.S_IFREG, stat.S_IFDIR):
+                with archive.open(entry) as data:
+                    target = data.read(_LINK_BYTES).decode(errors="surrogateescape")
+                yield _Entry(name, 0, 0, None, _beside(name, target) if stat.S_ISLNK(mode) else "")
             else:
                 with archive.open(entry) as data:
                     yield _Entry(name, entry.file_size, mode, data)
@@ -120,14 +141,17 @@ def _zip_entries(file: IO[bytes]) -> Iterator[_Entry]:
 
 def _tar_entries(file: IO[bytes] | BufferedIOBase) -> Iterator[_Entry]:
     rationed = _Rationed(file, _TAR_HEADER_BYTES, "the archive has an oversized header")
-    with tarfile.open(fileobj=cast(IO[bytes], rationed), mode="r:") as archive:
+    with tarfile.open(fileobj=cast(IO[bytes], rationed), mode="r:", encoding="utf-8") as archive:
         while entry := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]
             archive.pax_headers = {}
-            if not (entry.isreg() or entry.isdir()) or entry.issparse():
-                raise _link_error(entry.name)
             rationed.ration = MAX_UNPACKED
-            yield _Entry(entry.name, entry.size, entry.mode, archive.extractfile(entry))
+            if entry.isdir() or (entry.isreg() and not entry.issparse()):
+                yield _Entry(entry.name, entry.size, entry.mode, archive.extractfile(entry))
+            else:
+                target = entry.linkname[:_LINK_BYTES]
+                link = _beside(entry.name, target) if entry.issym() else target * entry.islnk()
+                yield _Entry(entry.name, entry.size, 0, None, link)
             rationed.ration = _TAR_HEADER_BYTES
     # tarfile takes a damaged header for the end, and stops short of gzip's checksum.
     if rationed.last != bytes(tarfile.BLOCKSIZE):
@@ -135,39 +159,67 @@ def _tar_entries(file: IO[bytes] | BufferedIOBase) -> Iterator[_Entry]:
     file.read(_TAR_PADDING_BYTES)
 
 
-def _link_error(name: str) -> BotError:
-    return BotError(f"{name[:200]} is a link or a special file: pack the file itself instead")
+def _beside(name: str, target: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(name), target))
 
 
-def _write_all(entries: Iterator[_Entry], into: Path) -> None:
+def _write_all(entries: Iterator[_Entry], into: Path) -> set[Path]:
     size = files = 0
     folders: set[tuple[str, ...]] = set()
+    links: dict[Path, Path | None] = {}
     for count, entry in enumerate(entries):
         parts = _safe_parts(entry.name)
         size += entry.size
-        files += entry.data is not None
+        files += entry.data is not None or entry.link is not None
         folders.update(parts[:depth] for depth in range(1, len(parts)))
         if size > MAX_UNPACKED or entry.size < 0:
             raise BotError(TOO_LARGE)
         if files > MAX_FILES or len(folders) > MAX_FILES or count > 2 * MAX_FILES:
             raise BotError(TOO_MANY)
-        if entry.data is None or any(map(is_litter, parts)):
+        if any(map(is_litter, parts)):
             continue
         path = into.joinpath(*parts)
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("wb") as file:
+        if entry.link is not None:
+            links[path] = None
+            with suppress(BotError):  # it leads out of the archive
+                links[path] = into.joinpath(*_safe_parts(entry.link))
+        elif entry.data is not None:
+            with _writing(path, entry.name), path.open("wb") as file:
                 shutil.copyfileobj(entry.data, file)
-            with path.open("rb") as file:
-                # Zips made on Windows lose the executable bit.
-                program = file.read(4).startswith((b"\x7fELF", b"#!", b"\xcf\xfa\xed\xfe"))
-            path.chmod(0o755 if program or entry.mode & 0o100 else 0o644)
-        except (FileExistsError, NotADirectoryError, IsADirectoryError):
-            raise BotError(f"{entry.name[:200]} is both a file and a folder") from None
-        except gzip.BadGzipFile:
-            raise
-        except OSError as error:
-            raise HostError(f"cannot unpack the bot: {error.strerror}") from None
+            path.chmod(0o755 if entry.mode & 0o100 or is_program(path) else 0o644)
+    return _replace_links(links, into, MAX_UNPACKED - size)
+
+
+def _replace_links(links: dict[Path, Path | None], into: Path, room: int) -> set[Path]:
+    originals = {}
+    for path, target in links.items():
+        for _ in range(_LINKS_IN_A_ROW):
+            target = target and links.get(target, target)
+        if path.exists():
+            raise link_error(str(path.relative_to(into)))
+        if target and target not in links and target.is_file():
+            originals[path] = target
+    if sum(original.stat().st_size for original in originals.values()) > room:
+        raise BotError(TOO_LARGE)
+    for path in links:
+        with _writing(path, str(path.relative_to(into))):
+            path.open("wb").close()
+            if path in originals:
+                shutil.copy(originals[path], path)
+    return links.keys() - originals
+
+
+@contextmanager
+def _writing(path: Path, name: str) -> Iterator[None]:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield
+    except (FileExistsError, NotADirectoryError, IsADirectoryError):
+        raise BotError(f"{name[:200]} is both a file and a folder") from None
+    except gzip.BadGzipFile:
+        raise
+    except OSError as error:
+        raise HostError(f"cannot unpack the bot: {error.strerror}") from None
 
 
 def _safe_parts(name: str) -> tuple[str, ...]:
@@ -178,4 +230,4 @@ def _safe_parts(name: str) -> tuple[str, ...]:
     sizes = [len(part.encode(errors="replace")) for part in parts]
     if len(parts) > MAX_DEPTH or sum(sizes) > 1000 or max(sizes, default=0) > 255:
         raise BotError(f"the path {name[:200]} is too long or too deep")
-    return parts
+    return tuple(map(for_system, parts))

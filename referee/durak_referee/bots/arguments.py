@@ -10,11 +10,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from durak_referee.archives import is_archive
+from durak_referee.bots.archives import is_archive
+from durak_referee.bots.manifest import MANIFEST, read_manifest
+from durak_referee.bots.packing import file_bot, pack, stage, unpacked_bot
+from durak_referee.bots.programs import RUNTIMES, misnamed
+from durak_referee.bots.sources import stamped, with_sources
 from durak_referee.errors import BotError
-from durak_referee.manifest import MANIFEST, read_manifest
-from durak_referee.packing import file_bot, pack, stage, unpacked_bot
-from durak_referee.programs import RUNTIMES
 from durak_referee.spec import BotKind, BotSpec
 
 HOUSE_BOTS = {"random": 1, "greedy": 1, "heuristic": 1, "search": 1}
@@ -33,8 +34,8 @@ def open_bots(arguments: Sequence[str], staged: bool = False) -> Iterator[tuple[
     """
     with tempfile.TemporaryDirectory(prefix="durak-bots-") as scratch:
         bots = [find_bot(text, Path(scratch, str(n))) for n, text in enumerate(arguments)]
-        named = _told_apart(bots)
-        yield tuple(_staged(bot, scratch) for bot in named) if staged else named
+        named = map(with_sources, _told_apart(bots))
+        yield tuple(_staged(bot, scratch) if staged else stamped(bot) for bot in named)
 
 
 def _staged(bot: BotSpec, scratch: str) -> BotSpec:
@@ -42,7 +43,7 @@ def _staged(bot: BotSpec, scratch: str) -> BotSpec:
         return bot
     folder = Path(tempfile.mkdtemp(dir=scratch))
     upload = pack(bot, folder)
-    return replace(stage(upload, upload.name, folder / "files"), name=bot.name)
+    return replace(stage(upload, upload.name, folder / "files"), name=bot.name, sources=bot.sources)
 
 
 def find_bot(argument: str, scratch: Path) -> BotSpec:
@@ -71,10 +72,8 @@ def _command_line(line: str) -> BotSpec:
     except ValueError as error:
         raise BotError(f"{line} is neither a file nor a command line ({error})") from None
     if not os.path.isfile(words[0]) and not shutil.which(words[0]):
-        raise BotError(
-            f"cannot find {line}: there is no such file, folder or command. "
-            f"The house bots are {', '.join(HOUSE_BOTS)}."
-        )
+        hint = misnamed(Path(line)) or f"The house bots are {', '.join(HOUSE_BOTS)}."
+        raise BotError(f"cannot find {line}: there is no such file, folder or command. {hint}")
     scripts = [word for word in words if Path(word).suffix.lower() in (*RUNTIMES, ".sh")]
     return BotSpec(Path((scripts or words)[0]).stem, BotKind.COMMAND, tuple(words), os.getcwd())
 

@@ -10,10 +10,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from durak_referee import archives
+from durak_referee.bots import archives
+from durak_referee.bots.builds import file_digest
+from durak_referee.bots.manifest import find_manifest, read_manifest, spellings
+from durak_referee.bots.programs import RUNTIMES, refuse_by_name
 from durak_referee.errors import BotError
-from durak_referee.manifest import find_manifest, read_manifest, spellings
-from durak_referee.programs import RUNTIMES
 from durak_referee.spec import BotKind, BotSpec
 
 _LARGEST_SCRIPT = 10**7
@@ -53,6 +54,7 @@ def stage(upload: Path, file_name: str, scratch: Path) -> BotSpec:
             return _tidied(bot)
         name = bot.run[0]
         upload = Path(bot.folder, name)
+    refuse_by_name(name, upload)
     # Under one name, a renamed copy is the same version, and `random.py` shadows no module.
     suffix = Path(name).suffix.lower()
     program = scratch / "one file" / f"bot{suffix if suffix in RUNTIMES else ''}"
@@ -68,18 +70,23 @@ def digest_of(bot: BotSpec) -> str:
     return hashlib.sha256(json.dumps([bot.run, listing], sort_keys=True).encode()).hexdigest()
 
 
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def file_bot(path: Path) -> BotSpec:
     return BotSpec(path.stem, BotKind.FILES, (path.name,), str(path.parent), is_one_file=True)
 
 
 def unpacked_bot(archive: Path, file_name: str, scratch: Path) -> BotSpec:
     scratch.mkdir(parents=True, exist_ok=True)
-    folder = archives.unpack(archive, scratch)
+    folder, links = archives.unpack(archive, scratch)
+    bot = _bot_in(folder, Path(file_name).stem.removesuffix(".tar"))
+    # As in a folder, such a link matters only if it would be part of the bot.
+    if kept := links and links.intersection(files_of(bot)):
+        raise archives.link_error(str(min(kept).relative_to(scratch)))
+    for link in links:
+        link.unlink()
+    return bot
+
+
+def _bot_in(folder: Path, default_name: str) -> BotSpec:
     inside = list(folder.iterdir())
     if not find_manifest(folder):
         if len(inside) == 1:
@@ -87,7 +94,7 @@ def unpacked_bot(archive: Path, file_name: str, scratch: Path) -> BotSpec:
         # The bot's folder was zipped together with something else, such as a README.
         holders = [path for path in inside if path.is_dir() and find_manifest(path)]
         folder = holders[0] if len(holders) == 1 else folder
-    return read_manifest(folder, Path(file_name).stem.removesuffix(".tar"))
+    return read_manifest(folder, default_name)
 
 
 def files_of(bot: BotSpec) -> list[Path]:
@@ -154,8 +161,8 @@ def zip_of(bot: BotSpec, target: Path) -> Path:
     ) as archive:
         for path in files:
             try:
-                archive.write(path, path.relative_to(bot.folder))
-            except UnicodeEncodeError:
+                archive.write(path, os.fsencode(path.relative_to(bot.folder)).decode())
+            except UnicodeError:
                 raise BotError(f"the name {path.name!a} is not UTF-8: rename the file") from None
             if target.stat().st_size > archives.MAX_PACKED:
                 raise BotError(archives.TOO_LARGE_PACKED)

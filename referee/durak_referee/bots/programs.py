@@ -3,6 +3,7 @@
 import codecs
 import os
 import platform
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -18,6 +19,13 @@ RUNTIMES = {
     ".jar": ("java", "-jar"),
 }
 _INSTALL = {"node": "Node.js", "java": "a Java runtime"}
+_NOT_PROGRAMS = {
+    r"\.(py|js|sh)\.txt": "an editor has added .txt to its name: rename it",
+    r"\.ipynb": "it is a notebook: export it as a .py file that ends in run(choose)",
+    r"\.(c|cc|cpp|cs|go|java|kt|rs|ts)": "it is source code: build it, and name the result",
+    r"\.(7z|rar|bz2|xz|zst|gz)": "it is packed in an unknown way: use zip or tar.gz",
+}
+_SHELLS = ("sh", "bash", "dash", "zsh")
 _PROCESSORS = {0x03: "x86", 0x28: "arm", 0x3E: "x86_64", 0xB7: "aarch64", 0xF3: "riscv64"}
 _MACH_O = (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 
@@ -33,14 +41,32 @@ def command_for(bot: BotSpec, seen_at: str | None = None) -> list[str]:
     # In a command line, as in a shell, a bare word is looked up on the PATH first.
     on_path = bot.kind is not BotKind.FILES and "/" not in program and shutil.which(program)
     if on_path or not os.path.isfile(path):
-        if runtime or "/" in program:
-            raise BotError(
-                f"there is no file {program} in {'its folder' if seen_at else bot.folder}"
-            )
+        if runtime or "/" in program or "\\" in program:
+            where = "its folder" if seen_at else bot.folder
+            raise BotError(f"there is no file {program} in {where}. {misnamed(path)}".rstrip())
         return [on_path if bot.kind is BotKind.COMMAND and on_path else _find(program), *arguments]
     if runtime:
         return [_find(runtime[0]), *runtime[1:], named, *arguments]
     return [*_interpreter(path), named, *arguments]
+
+
+def misnamed(wanted: Path) -> str:
+    """A hint if Notepad saved the file under another name, which Windows does not show."""
+    if os.path.isfile(f"{wanted}.txt"):
+        return f"There is {wanted.name}.txt: rename it to {wanted.name}."
+    return ""
+
+
+def is_program(path: Path) -> bool:
+    """By its first bytes: zips made on Windows, and its disks, have no true executable bit."""
+    return _head(path).startswith((b"#!", b"\x7fELF", *_MACH_O))
+
+
+def refuse_by_name(name: str, path: Path) -> None:
+    """Refuses a file whose `name` tells why it cannot run."""
+    for ending, advice in _NOT_PROGRAMS.items():
+        if re.search(f"{ending}$", name.lower()) and not is_program(path):
+            raise BotError(f"{name} is not a program, as {advice}")
 
 
 def _find(program: str) -> str:
@@ -54,17 +80,25 @@ def _find(program: str) -> str:
     )
 
 
-def _interpreter(path: Path) -> list[str]:
-    """What the `#!` line of a script names; nothing for a binary that can run here."""
+def _head(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            head = file.read(256).removeprefix(codecs.BOM_UTF8)
+            return file.read(256).removeprefix(codecs.BOM_UTF8)
     except OSError as error:
         raise BotError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _interpreter(path: Path) -> list[str]:
+    """What the `#!` line of a script names; nothing for a binary that can run here."""
+    head = _head(path)
     if head.startswith(b"#!") and (words := os.fsdecode(head.splitlines()[0][2:]).split()):
         if Path(words[0]).name == "env" and len(words) > 1:
             words = [word for word in words[1:] if word != "-S"] or words
+        if Path(words[0]).name in _SHELLS and b"\r\n" in head:
+            # An upload is mended, but the author's own file is left as it is.
+            words += ["-c", 'eval "$(tail -n +2 "$0" | tr -d \'\\r\')"']
         return [words[0] if os.path.isfile(words[0]) else _find(Path(words[0]).name), *words[1:]]
+    refuse_by_name(path.name, path)
     _check_binary(path.name, head)
     if not os.access(path, os.X_OK):
         raise BotError(f"{path.name} is not executable: run chmod +x on it")

@@ -7,8 +7,8 @@ through. That tells a rare fault from a constant one within a few restarts, what
 
 from collections.abc import Iterable
 
+from durak_referee.play.table import Seat, Table
 from durak_referee.result import Fault
-from durak_referee.table import Seat, Table
 
 
 class Recovery:

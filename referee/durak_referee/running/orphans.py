@@ -13,21 +13,29 @@ PR_SET_CHILD_SUBREAPER = 36
 
 @contextmanager
 def owning_children() -> Iterator[None]:
-    """Ends every descendant on leaving. Only for a process that starts nothing but bots."""
+    """On leaving, ends every child that came meanwhile. So it is not for a server.
+
+    Earlier ones are spared: a shell hands us the reader of `--record >(gzip)` as a child.
+    """
     if sys.platform == "linux":  # makes this process the parent of any daemon that a bot starts
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    spared = _children()
     try:
         yield
     finally:
-        _end_children()
+        while children := _children() - spared:
+            for child in children:
+                with suppress(psutil.Error):
+                    for process in (child, *child.children(recursive=True)):
+                        with suppress(psutil.Error):
+                            process.kill()
+                    child.wait()
 
 
-def _end_children() -> None:
-    with suppress(ChildProcessError):
-        while True:
-            if os.waitpid(-1, os.WNOHANG)[0] == 0:
-                children = psutil.Process().children(recursive=True)
-                for child in children:
-                    with suppress(psutil.Error):
-                        child.kill()
-                os.waitpid(-1, 0)
+def _children() -> set[psutil.Process]:
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:  # the usual case, and far quicker than a look at every process
+        return set()
+    return set(psutil.Process().children())

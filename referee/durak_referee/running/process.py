@@ -12,17 +12,20 @@ from typing import Any
 
 import psutil
 
-from durak_referee.clock import Clock
+from durak_referee.bots.hints import lacking
+from durak_referee.bots.programs import command_for
 from durak_referee.errors import BotError, HostError
-from durak_referee.priority import pass_on_priority
-from durak_referee.programs import command_for
 from durak_referee.result import BotReport, Cause, Fault
+from durak_referee.running.clock import Clock
+from durak_referee.running.priority import pass_on_priority
+from durak_referee.running.usage import Family, QueueMeter
 from durak_referee.spec import BotSpec, TimeControl
-from durak_referee.usage import Family, QueueMeter
 
 # Reading /proc is slow, and outside the sandbox nothing hangs on it until a clock runs out.
 METER_EVERY = 0.4
 _HOST_ERRORS = {errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.ENOSPC}
+# A bot reads and prints as it does in the sandbox, or the host's locale would decide games.
+_LOCALE_VARIABLES = ("LC_", "LANGUAGE", "PYTHONIOENCODING", "PYTHONUTF8", "PYTHONCOERCECLOCALE")
 
 
 class BotProcess:
@@ -34,11 +37,12 @@ class BotProcess:
 
     async def start(self, target: str, token: str) -> None:
         variables = {"DURAK_REFEREE": target, "DURAK_SEAT_TOKEN": token, "PYTHONUNBUFFERED": "1"}
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(_LOCALE_VARIABLES)}
         await self._spawn(
             command_for(self.bot),
             stdin=asyncio.subprocess.DEVNULL,
             cwd=self.bot.folder,
-            env=os.environ | variables,
+            env=inherited | variables | {"LANG": "C.UTF-8"},
         )
 
     async def _spawn(self, command: Sequence[str], **options: Any) -> None:
@@ -55,6 +59,8 @@ class BotProcess:
             os.close(self._output)
             if error.errno in _HOST_ERRORS:
                 raise HostError(f"this machine cannot start a process: {error}") from None
+            if error.errno == errno.ENOENT and os.path.isfile(command[0]):
+                raise BotError(lacking(f"the loader of {command[0]}", in_sandbox=False)) from None
             raise BotError(f"cannot run {command[0]}: {error.strerror}") from None
         except ValueError as error:
             os.close(self._output)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from durak_cli import options
-from durak_cli.terminal import indented, say, say_json
+from durak_cli.output.terminal import indented, say, say_json
 from durak_referee.spec import Sandbox, TimeControl
 from durak_referee.text import one_line
 
@@ -20,7 +20,7 @@ def check(
     bot: Annotated[str, typer.Argument(metavar="BOT", help=options.BOT_HELP)],
     seed: Annotated[str, typer.Option(metavar="TEXT", help="Fixes the deals.")] = "check",
     move_time: options.MoveTime = TimeControl.move_ms,
-    bank: options.Bank = TimeControl.bank_ms,
+    bank: options.BankTime = TimeControl.bank_ms,
     json: options.Json = False,
 ) -> None:
     """Test, step by step, that a bot is fit for a ladder."""

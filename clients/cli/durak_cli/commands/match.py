@@ -4,15 +4,16 @@ from typing import Annotated
 
 import typer
 
-from durak_cli import options, sequential
-from durak_cli.match_report import MatchReport
-from durak_cli.playing import Playing
-from durak_cli.terminal import say_json
-from durak_ladder.duel import duel_match, opponents_for
+from durak_cli import options
+from durak_cli.output.terminal import say_json
+from durak_cli.runs import sequential
+from durak_cli.runs.field import RunFlags, open_field
+from durak_cli.runs.match_report import MatchReport
+from durak_cli.runs.playing import Playing
+from durak_ladder.local.duel import duel_match, opponents_for
 from durak_ladder.ratings.sprt import SequentialTest
-from durak_referee.bots import open_bots
-from durak_referee.spec import DEFAULT_TABLES, MatchSpec, Sandbox, TimeControl
-from durak_rules.deals import new_seed
+from durak_referee.errors import RebuiltError
+from durak_referee.spec import DEFAULT_TABLES, TimeControl
 
 DEFAULT_DEALS = 100
 
@@ -48,7 +49,7 @@ def match(
     cluster: options.Cluster = None,
     tables: options.Tables = DEFAULT_TABLES,
     move_time: options.MoveTime = TimeControl.move_ms,
-    bank: options.Bank = TimeControl.bank_ms,
+    bank: options.BankTime = TimeControl.bank_ms,
     record: options.RecordTo = None,
     logs: options.LogsTo = None,
     sandbox: options.InSandbox = False,
@@ -71,30 +72,19 @@ def match(
         bots = bots[:2] + opponents_for(bots[2:], seats)
     elif seats != len(bots):
         raise typer.BadParameter(f"{len(bots)} bots fill {len(bots)} seats: --seats is for --sprt")
-    with open_bots(bots, staged=sandbox) as found:
-        field = MatchSpec(
-            found,
-            seed or new_seed(),
-            range(deals or (sequential.DEFAULT_CAP if bounds else DEFAULT_DEALS)),
-            mirrored=not no_mirror,
-            tables=tables,
-            sandbox=Sandbox() if sandbox else None,
-            time_control=TimeControl(bank, move_time),
-            tcp=tcp,
-        )
-        test = None
-        if bounds:
-            spec, stand_in = duel_match(field, seats), found[1] if seats > 2 else None
-            playing = Playing(
-                [spec], jobs, record, logs, stand_in, may_stop_early=True, cluster=cluster
-            )
-            test = SequentialTest(*bounds, games_per_deal=len(spec.legs))
-            sequential.play_until_decided(playing, test, seats)
-        else:
-            playing = Playing([field], jobs, record, logs, cluster=cluster)
-            with playing.deals() as played:
-                for _ in played:
-                    pass
+    deals = deals or (sequential.DEFAULT_CAP if bounds else DEFAULT_DEALS)
+    flags = RunFlags(seed, deals, no_mirror, tables, move_time, bank, sandbox, cluster, tcp)
+    with open_field(bots, flags) as field:
+        spec = duel_match(field, seats) if bounds else field
+        stand_in = field.bots[1] if bounds and seats > 2 else None
+        playing = Playing([spec], jobs, record, logs, stand_in, bool(bounds), cluster)
+        test = SequentialTest(*bounds, games_per_deal=len(spec.legs)) if bounds else None
+        try:
+            _play(playing, test, seats)
+        except RebuiltError:
+            if playing.tally.deals > 1 and not json:  # what the first build played still counts
+                MatchReport(field, seats, playing).say(with_verdict=False)
+            raise
     report = MatchReport(field, seats, playing)
     if json:
         tested = {"sprt": {"verdict": test.verdict, "llr": test.llr}} if test else {}
@@ -102,5 +92,14 @@ def match(
     else:
         report.say(with_verdict=not test)
         if test:
-            sequential.say_verdict(test, found[0].name, found[1].name)
+            sequential.say_verdict(test, *field.names[:2])
     playing.report_trouble()
+
+
+def _play(playing: Playing, test: SequentialTest | None, seats: int) -> None:
+    if test:
+        sequential.play_until_decided(playing, test, seats)
+    else:
+        with playing.deals() as played:
+            for _ in played:
+                pass

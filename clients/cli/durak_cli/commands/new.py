@@ -1,22 +1,22 @@
 """`durak new`."""
 
-import json
 import os
-import re
 import shlex
 from enum import StrEnum
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
+import tomlkit
 import typer
+from pathspec import GitIgnoreSpec
 
-from durak_cli.terminal import say
-from durak_referee.archives import is_litter
+from durak_cli.output.terminal import say
+from durak_referee.bots.archives import is_litter
+from durak_referee.bots.manifest import MANIFEST
 from durak_referee.errors import ArenaError
-from durak_referee.manifest import MANIFEST
 
-KITS = Path(__file__).parents[1] / "kits"
+PACKAGE = Path(__file__).parents[1]
 
 
 class Language(StrEnum):
@@ -55,16 +55,24 @@ def new(
     say(f"    make -C {where}\n    durak match {where} greedy")
 
 
+def _kit(lang: Language) -> Path:
+    """A wheel has a copy of each kit. An editable install runs from the checkout."""
+    if (PACKAGE / "kits").is_dir():
+        return PACKAGE / "kits" / lang
+    return PACKAGE.parents[1] / ("python/kit" if lang is Language.python else lang)
+
+
 def _project(lang: Language, name: str) -> dict[Path, bytes]:
-    kit = (KITS / lang).resolve()
+    kit = _kit(lang)
+    leftovers = GitIgnoreSpec.from_lines((kit / ".gitignore").read_text("utf-8").splitlines())
     contents = {
-        path.relative_to(kit): path.read_bytes()
-        for path in sorted(kit.rglob("*"))
-        if path.is_file() and not any(map(is_litter, path.relative_to(kit).parts))
+        path: (kit / path).read_bytes()
+        for path in sorted(found.relative_to(kit) for found in kit.rglob("*") if found.is_file())
+        if not leftovers.match_file(path) and not any(map(is_litter, path.parts))
     }
     proto = files("durak_protocol.v1") / "referee.proto"
     contents[Path("proto/referee.proto")] = proto.read_bytes()
-    named = f"name = {json.dumps(name, ensure_ascii=False)}".encode(errors="replace")
-    manifest = contents[Path(MANIFEST)]
-    contents[Path(MANIFEST)] = re.sub(rb"(?m)^name = .*$", lambda _: named, manifest, count=1)
+    manifest = tomlkit.parse(contents[Path(MANIFEST)])
+    manifest["name"] = name
+    contents[Path(MANIFEST)] = manifest.as_string().encode(errors="replace")
     return contents

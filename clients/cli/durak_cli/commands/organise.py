@@ -9,8 +9,9 @@ import typer
 
 from durak_cli import options
 from durak_cli.options import DEFAULT_DATA, Data, Db
-from durak_cli.terminal import counted, say, say_table
-from durak_referee.errors import NotFoundError
+from durak_cli.output.terminal import counted, say, say_table
+from durak_ladder.errors import NotFoundError
+from durak_ladder.store.names import split_version
 
 if TYPE_CHECKING:
     from durak_ladder.arena.ladder import Ladder
@@ -21,7 +22,7 @@ Name = Annotated[str, typer.Argument(metavar="NAME")]
 
 
 def _store(data: Path, db: str | None, create: bool = False) -> "closing[Store]":
-    from durak_ladder.arena.settings import database_url
+    from durak_ladder.locations import database_url
     from durak_ladder.store.database import Store
 
     return closing(Store(data, create, database_url(data, db)))
@@ -62,8 +63,12 @@ def list_users(data: Data = DEFAULT_DATA, db: Db = None) -> None:
 
     with _store(data, db) as store, store.read() as connection:
         rows = [
-            [name, "disabled" if off else "active", day]
-            for name, off, day in users.list_users(connection)
+            [
+                account.name,
+                "disabled" if account.disabled else "active",
+                f"{account.created:%Y-%m-%d}",
+            ]
+            for account in users.list_users(connection)
         ]
     say_table(["User", "State", "Added"], rows)
 
@@ -86,19 +91,26 @@ def enable(name: Name, data: Data = DEFAULT_DATA, db: Db = None) -> None:
 
 def void(
     match: options.MatchId,
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Shown to all.")] = "",
+    reason: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="Shown to all. Repeat it to give more.")
+    ] = None,
     data: Data = DEFAULT_DATA,
     db: Db = None,
 ) -> None:
     """Take a match out of the ratings."""
     with _ladder(data, db) as ladder:
-        if not ladder.void(match, reason or "voided by the organiser"):
+        if not ladder.void(
+            match, "; ".join(filter(None, reason or ())) or "voided by the organiser"
+        ):
             raise NotFoundError(f"there is no match {match} to void: `durak matches` lists them")
     say(f"Match {match} is void, and the ratings are refitted.")
 
 
 def remove(name: Name, data: Data = DEFAULT_DATA, db: Db = None) -> None:
     """Remove a bot for good: delete its files and void its matches."""
+    bot, number = split_version(name)
+    if number is not None:
+        raise typer.BadParameter(f"a bot is removed with all its versions: name it as {bot!r}")
     with _ladder(data, db) as ladder:
         count = ladder.remove(name)
     say(f"{name} is removed, with {counted(count, 'match')}, and the ratings are refitted.")

@@ -1,17 +1,16 @@
 """`durak play`."""
 
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
 
 from durak_cli import options
-from durak_cli.terminal import note
-from durak_ladder.record_files import RecordWriter
-from durak_referee.bots import open_bots
-from durak_referee.spec import BotKind, BotSpec, MatchSpec
+from durak_cli.output.files import open_record
+from durak_cli.output.terminal import note
+from durak_referee.bots.arguments import open_bots
 from durak_referee.text import one_line
-from durak_rules.deals import new_seed, seating_for
+from durak_rules.deals import new_seed
 
 
 def play(
@@ -27,8 +26,8 @@ def play(
     record: options.RecordTo = None,
 ) -> None:
     """Play a game yourself, against one to three bots."""
-    from durak_cli import event_loop
-    from durak_cli.person import play_game
+    from durak_cli.interactive import event_loop
+    from durak_cli.interactive.person import play_game
 
     names = bots or ["heuristic"]
     if len(names) > 3:
@@ -36,14 +35,9 @@ def play(
     if seat is not None and seat > len(names):
         raise typer.BadParameter(f"this table has seats 0 to {len(names)}", param_hint="--seat")
     seed = seed or new_seed()
-    seating = seating_for(seed, deal=0, leg=0, seats=len(names) + 1, mirrored=False)
-    seat = seating.index(0) if seat is None else seat
     with open_bots(names) as rivals, ExitStack() as stack:
-        writer = stack.enter_context(closing(RecordWriter(record))) if record else None
-        lineup = list(rivals)
-        lineup.insert(seating[seat], BotSpec("human", BotKind.COMMAND, run=()))
-        spec = MatchSpec(tuple(lineup), seed, range(1), mirrored=False, time_control=None)
-        game = event_loop.run(play_game(spec, seating, seat))
+        writer = stack.enter_context(open_record(record, rivals)) if record else None
+        played = event_loop.run(play_game(rivals, seed, seat))
         note(f"Seed: {one_line(seed)}")  # only now, because it gives the deck away
         if writer:
-            writer.write([game.record(spec)])
+            writer.write([played])

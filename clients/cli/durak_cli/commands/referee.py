@@ -1,16 +1,14 @@
 """`durak referee`."""
 
-from contextlib import ExitStack, closing
-from dataclasses import replace
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
 
 from durak_cli import options
-from durak_cli.terminal import note
-from durak_ladder.record_files import RecordWriter
-from durak_referee.bots import open_bots
-from durak_referee.spec import BotKind, BotSpec, MatchSpec
+from durak_cli.output.files import open_record
+from durak_cli.output.terminal import note
+from durak_referee.bots.arguments import open_bots
 from durak_referee.text import one_line
 from durak_rules.deals import new_seed
 
@@ -41,8 +39,8 @@ def referee(
     record: options.RecordTo = None,
 ) -> None:
     """Keep seats open for bots that you start by hand, with clocks off and every move shown."""
-    from durak_cli import event_loop
-    from durak_cli.open_table import host
+    from durak_cli.interactive import event_loop
+    from durak_cli.interactive.open_table import host
 
     names = bots or ["greedy"]
     seats = seats or min(4, len(names) + 1)
@@ -51,16 +49,7 @@ def referee(
             f"{len(names)} bots leave none of {seats} seats open: name fewer, or use durak match"
         )
     with open_bots(names) as seated, ExitStack() as stack:
-        writer = stack.enter_context(closing(RecordWriter(record))) if record else None
-        guest = BotSpec("open", BotKind.COMMAND, run=())
-        guests = [replace(guest, name=f"open-{n + 1}") for n in range(seats - len(seated))]
-        spec = MatchSpec(
-            (*guests, *seated),
-            seed or new_seed(),
-            range(deals or options.MAX_DEALS),
-            mirrored=False,  # one process would remember the cards
-            tables=1,
-            time_control=None,
-        )
-        note(f"Seed: {one_line(spec.seed)}")
-        event_loop.run(host(spec, port, writer, in_rounds=deals is None))
+        writer = stack.enter_context(open_record(record, seated)) if record else None
+        seed = seed or new_seed()
+        note(f"Seed: {one_line(seed)}")
+        event_loop.run(host(seated, seats - len(seated), seed, deals, port, writer))

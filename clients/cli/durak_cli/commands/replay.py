@@ -1,19 +1,19 @@
 """`durak replay`."""
 
 from collections.abc import Iterable
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from durak_cli import options
-from durak_cli.game_filter import Game, GameFilter
-from durak_cli.terminal import counted, note, say
-from durak_ladder.record_files import game_in, write_text
+from durak_cli.output.files import write_page
+from durak_cli.output.terminal import counted, note, say
+from durak_ladder.records.files import NumberedRecord, numbered_games
+from durak_ladder.records.filter import GameFilter
 from durak_referee.errors import ArenaError
 from durak_rules.events import End
-from durak_rules.records import player_name
 
 MOST_IN_A_PAGE = 100
 
@@ -21,54 +21,58 @@ MOST_IN_A_PAGE = 100
 def replay(
     file: options.RecordFile,
     game: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Show one game, counted from 1.")
+        list[int] | None,
+        typer.Option(min=1, metavar="N", help="Show this game, counted from 1. Repeated, each."),
     ] = None,
     seat: Annotated[
-        int | None,
-        typer.Option(min=0, metavar="N", help="Show only what this seat knew, counted from 0."),
+        list[int] | None,
+        typer.Option(
+            min=0, metavar="N", help="Show only what this seat knew, from 0. Repeated, each."
+        ),
     ] = None,
     loser: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Games that this bot lost, alone or not.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Games that this bot lost, alone or not. Repeated, any."),
     ] = None,
     ending: Annotated[
-        End | None,
-        typer.Option(metavar="KIND", case_sensitive=False, help=f"One of {', '.join(End)}."),
+        list[End] | None,
+        typer.Option(
+            metavar="KIND", case_sensitive=False, help=f"One of {', '.join(End)}. Repeated, any."
+        ),
     ] = None,
     bot: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Games that this bot played.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Games that this bot played. Repeated, all of them."),
     ] = None,
     lost_both: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Mirrored deals that this bot lost from every seat."),
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="Mirrored deals that this bot lost from every seat. Repeated, any."
+        ),
     ] = None,
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the replay viewer here instead.")
     ] = None,
 ) -> None:
     """List the games of a record file, or show one bout by bout."""
-    from durak_cli.game_text import say_game, say_list
+    from durak_cli.output.game_text import say_list
 
-    wanted = GameFilter(_name(loser), ending, _name(bot), _name(lost_both))
+    wanted = GameFilter(loser or (), ending or (), bot or (), lost_both or ())
     if game and wanted != GameFilter():
         raise typer.BadParameter(
             "it counts the games of the whole file, so leave out the filters", param_hint="--game"
         )
-    if seat is not None and not game:
+    if seat and not game:
         raise typer.BadParameter("choose the game too, with --game N", param_hint="--seat")
-    if seat is not None and html:
+    if seat and html:
         raise typer.BadParameter(
             "a page holds all hands, so leave out --html or --seat", param_hint="--seat"
         )
 
     if html:
-        _write_page(html, file, [(game, game_in(file, game))] if game else wanted.games(file))
+        _write_page(html, file, numbered_games(file, game) if game else wanted.games(file))
     elif game:
-        record = game_in(file, game)
-        if seat is not None and seat >= len(record.players):
-            raise typer.BadParameter(
-                f"game {game} has seats 0 to {len(record.players) - 1}", param_hint="--seat"
-            )
-        say_game(game, record, seat)
+        _say_games(numbered_games(file, game), list(dict.fromkeys(seat or ())))
     elif count := say_list(wanted.games(file)):
         note(f"{counted(count, 'game')}. Show one with --game N.")
     elif lost_both:
@@ -77,11 +81,22 @@ def replay(
         note("No game matches.")
 
 
-def _name(text: str | None) -> str | None:
-    return None if text is None else player_name(text)
+def _say_games(games: list[NumberedRecord], seats: list[int]) -> None:
+    from durak_cli.output.game_text import say_game
+
+    for number, record in games:
+        if any(seat >= len(record.players) for seat in seats):
+            raise typer.BadParameter(
+                f"game {number} has seats 0 to {len(record.players) - 1}", param_hint="--seat"
+            )
+    viewers: list[int | None] = [*seats] or [None]
+    for place, ((number, record), viewer) in enumerate(product(games, viewers)):
+        if place:
+            say()
+        say_game(number, record, viewer)
 
 
-def _write_page(html: Path, file: Path, chosen: Iterable[Game]) -> None:
+def _write_page(html: Path, file: Path, chosen: Iterable[NumberedRecord]) -> None:
     from durak_ladder.web.standalone import replay_page
 
     games = list(islice(chosen, MOST_IN_A_PAGE + 1))
@@ -90,5 +105,5 @@ def _write_page(html: Path, file: Path, chosen: Iterable[Game]) -> None:
     if len(games) > MOST_IN_A_PAGE:
         note(f"A page holds the first {MOST_IN_A_PAGE} games. Choose another with --game.")
         games.pop()
-    write_text(html, replay_page(file.name, games), source=file)
+    write_page(html, replay_page(file.name, games))
     say(f"{html} shows {counted(len(games), 'game')}.")

@@ -5,10 +5,11 @@ from typing import Annotated
 import typer
 
 from durak_cli import options
-from durak_cli.terminal import note
-from durak_ladder.record_files import game_in
-from durak_referee.bots import open_bots
-from durak_referee.spec import BotKind, BotSpec
+from durak_cli.output.terminal import note, titled
+from durak_ladder.records.files import numbered_games
+from durak_ladder.store.names import names_meant
+from durak_referee.bots.arguments import open_bots
+from durak_referee.spec import BotSpec
 from durak_referee.text import one_line
 from durak_rules.records import Record
 
@@ -16,10 +17,17 @@ from durak_rules.records import Record
 def rerun(
     file: options.RecordFile,
     bot: Annotated[str | None, typer.Argument(metavar="BOT", help=options.BOT_HELP)] = None,
-    game: Annotated[int, typer.Option(min=1, metavar="N", help="The game, from 1.")] = 1,
+    game: Annotated[
+        list[int] | None,
+        typer.Option(min=1, metavar="N", help="The game, from 1. Repeated, each. Unset, 1."),
+    ] = None,
     seat: Annotated[
-        int | None,
-        typer.Option(min=0, metavar="N", help="The seat, from 0. Unset, the one with BOT's name."),
+        list[int] | None,
+        typer.Option(
+            min=0,
+            metavar="N",
+            help="The seat, from 0. Repeated, each. Unset, the one with BOT's name.",
+        ),
     ] = None,
     wait: Annotated[
         bool, typer.Option("--wait", help="Wait for a bot that you start, as in a debugger.")
@@ -32,37 +40,49 @@ def rerun(
     ] = None,
 ) -> None:
     """Give a bot the turns of one seat in a recorded game, and find the first move that differs."""
-    from durak_cli import event_loop
-    from durak_cli.rerunning import report, run_again
-    from durak_referee.rerun import has_turn_seeds
-
     if wait == (bot is not None):
         raise typer.BadParameter("give either a BOT, or --wait to start one by hand")
     if port is not None and not wait:
         raise typer.BadParameter("--port is for a bot that you start by hand: add --wait")
-    record = game_in(file, game)
+    games = numbered_games(file, game or [1])
     with open_bots([] if bot is None else [bot]) as found:
-        spec = found[0] if found else BotSpec("open-1", BotKind.COMMAND, run=())
-        seat = _seat(record, seat, spec.name)
-        name = one_line(record.players[seat])
-        note(f"Game {game}, seat {seat} ({name}). Clocks are off, and Ctrl-C stops.")
-        if not has_turn_seeds(record):
-            note(
-                "The record lacks its seed, deal or leg, so the turns' random seeds are not "
-                "the original ones: a bot that uses them may differ.",
-                style="yellow",
-            )
-        result = event_loop.run(run_again(record, seat, spec, port))
-    if not report(result):
+        spec = found[0] if found else None
+        chosen = {
+            f"Game {number}, seat {place}": (number, record, place)
+            for number, record in games
+            for place in _seats(number, record, seat, spec)
+        }
+        agreed = [_rerun(*each, spec, port) for each in titled(chosen)]
+    if not all(agreed):
         raise typer.Exit(1)
 
 
-def _seat(record: Record, seat: int | None, bot: str) -> int:
-    # A ladder's records name versions, as NAME@N.
-    named = [n for n, name in enumerate(record.players) if bot in (name, name.rpartition("@")[0])]
-    if seat is None and len(named) == 1:
-        return named[0]
-    if seat is None or seat >= len(record.players):
-        seats = ", ".join(f"{n} ({one_line(name)})" for n, name in enumerate(record.players))
-        raise typer.BadParameter(f"choose one of this game's seats: {seats}", param_hint="--seat")
-    return seat
+def _rerun(number: int, record: Record, seat: int, bot: BotSpec | None, port: int | None) -> bool:
+    from durak_cli.interactive import event_loop
+    from durak_cli.interactive.rerunning import report, run_again
+    from durak_ladder.records.rerun import has_turn_seeds
+
+    name = one_line(record.players[seat])
+    note(f"Game {number}, seat {seat} ({name}). Clocks are off, and Ctrl-C stops.")
+    if not has_turn_seeds(record):
+        note(
+            "The record lacks its seed, deal or leg, so the turns' random seeds are not "
+            "the original ones: a bot that uses them may differ.",
+            style="yellow",
+        )
+    return report(event_loop.run(run_again(record, seat, bot, port)))
+
+
+def _seats(number: int, record: Record, seats: list[int] | None, bot: BotSpec | None) -> list[int]:
+    from durak_cli.interactive.rerunning import OPEN_SEAT
+
+    meant = names_meant(bot.name if bot else OPEN_SEAT, record.players)
+    named = [n for n, name in enumerate(record.players) if name in meant]
+    if not seats and len(named) == 1:
+        return named
+    if not seats or max(seats) >= len(record.players):
+        listed = ", ".join(f"{n} ({one_line(name)})" for n, name in enumerate(record.players))
+        raise typer.BadParameter(
+            f"choose one of this game's seats: {listed}, in game {number}", param_hint="--seat"
+        )
+    return seats

@@ -9,22 +9,28 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from durak_cli import options, remote
+from durak_cli.options import table_sizes
+from durak_cli.output.standings import rank_range
+from durak_cli.output.terminal import counted, say, say_json, say_table, titled
 from durak_cli.remote import CALL_SECONDS, Login
-from durak_cli.standings import rank_range
-from durak_cli.terminal import counted, say, say_json, say_table
 from durak_referee.text import one_line, printable
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
 
-Seats = Annotated[
-    int | None,
-    typer.Option(min=2, max=4, metavar="N", help="Unset, the smallest table that is played."),
+TableSizes = Annotated[
+    list[int] | None,
+    typer.Option(
+        min=2,
+        max=4,
+        metavar="N",
+        help="Unset, the smallest table that is played. Repeated, each.",
+    ),
 ]
 
 
 def standings(
-    seats: Seats = None,
+    seats: TableSizes = None,
     data: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Read a data folder instead of a server.")
     ] = None,
@@ -35,22 +41,27 @@ def standings(
     json: options.Json = False,
 ) -> None:
     """Show a ladder's board."""
+    sizes = table_sizes(seats, json)
     if data:
-        from durak_ladder.arena.settings import database_url
+        from durak_ladder.locations import database_url
         from durak_ladder.store import read_bots
         from durak_ladder.store.database import Store
 
         with closing(Store(data, url=database_url(data, db))) as store, store.read() as view:
-            board = asdict(read_bots.standings(view, seats))
+            boards = {title: asdict(read_bots.standings(view, n)) for title, n in sizes.items()}
     else:
         from durak_protocol.v1 import ladder_pb2 as pb
 
         with Login.of(server, None, tls_ca, insecure).connected() as (ladder, _):
-            board = _plain(
-                ladder.GetStandings(pb.GetStandingsRequest(seats=seats or 0), CALL_SECONDS)
-            )
-    if json:
-        return say_json(board)
+            boards = {
+                title: _plain(ladder.GetStandings(pb.GetStandingsRequest(seats=n), CALL_SECONDS))
+                for title, n in sizes.items()
+            }
+    for board in titled(boards):
+        (say_json if json else _say_board)(board)
+
+
+def _say_board(board: dict[str, Any]) -> None:
     say_table(
         ["Rank", "Bot", "Owner", ">Elo", ">95% interval", ">Games", ">Forfeits"],
         [
@@ -70,7 +81,6 @@ def standings(
     say(f"\nTables of {board['seats']}. A new or returning version has a rank after {games}.")
     if board["waiting"]:
         say("This board waits until enough owners have bots to fill a table.")
-    return None
 
 
 def versions(
@@ -145,7 +155,7 @@ def matches(
 
 def head_to_head(
     bot: options.BotName,
-    seats: Seats = None,
+    seats: TableSizes = None,
     server: remote.Server = None,
     tls_ca: remote.Authority = None,
     insecure: remote.Insecure = False,
@@ -154,12 +164,16 @@ def head_to_head(
     """Show how a bot has done against each opponent, worst first."""
     from durak_protocol.v1 import ladder_pb2 as pb
 
+    sizes = table_sizes(seats, json)
     with Login.of(server, None, tls_ca, insecure).connected() as (ladder, _):
-        request = pb.GetHeadToHeadRequest(bot=bot, seats=seats or 0)
-        met = _plain(ladder.GetHeadToHead(request, CALL_SECONDS))
-    if json:
-        return say_json(met)
-    return say_table(
+        for size in titled(sizes):
+            request = pb.GetHeadToHeadRequest(bot=bot, seats=size)
+            met = _plain(ladder.GetHeadToHead(request, CALL_SECONDS))
+            (say_json if json else _say_opponents)(met)
+
+
+def _say_opponents(met: dict[str, Any]) -> None:
+    say_table(
         ["Opponent", ">Games", ">Score"],
         [
             [f"{row['name']}@{row['version']}", f"{row['games']:,}", f"{row['score']:.1%}"]

@@ -3,17 +3,24 @@
 import gc
 import os
 import shlex
-import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
 
-from durak_cli import numerics, options
-from durak_cli.server_log import start_logging
-from durak_cli.terminal import indented, note, say
-from durak_ladder.addresses import join_address
-from durak_ladder.arena.settings import DEFAULT_PORT, SETTINGS_FILE, Settings, load_settings
+from durak_cli import options
+from durak_cli.output.install import mention_fast_build
+from durak_cli.output.server_log import start_logging
+from durak_cli.output.terminal import indented, note, say
+from durak_ladder.locations import DEFAULT_PORT, SETTINGS_FILE
+from durak_ladder.network.addresses import is_wildcard, join_address
+from durak_ladder.ratings import use_one_thread
+
+if TYPE_CHECKING:
+    from durak_ladder.settings import Settings
 
 
 def serve(
@@ -44,8 +51,9 @@ def serve(
     ] = False,
 ) -> None:
     """Host a ladder: take uploads, play matches and keep the standings."""
-    numerics.use_one_thread()
-    from durak_ladder.arena.server import open_arena
+    use_one_thread()
+    from durak_ladder.server import open_arena
+    from durak_ladder.settings import load_settings
 
     settings = load_settings(
         config or _settings_file(data),
@@ -66,6 +74,7 @@ def serve(
         note("The sandbox is off: any upload can do all that this user can.", style="yellow")
     with open_arena(data, settings) as arena:
         gc.freeze()  # or each full collection holds up all pages while it walks the libraries
+        mention_fast_build()
         _say_first_steps(data, settings, arena.port, arena.web_port)
         arena.runner.run()
 
@@ -74,10 +83,10 @@ def _settings_file(data: Path) -> Path | None:
     return data / SETTINGS_FILE if (data / SETTINGS_FILE).is_file() else None
 
 
-def _say_first_steps(data: Path, settings: Settings, port: int, web_port: int) -> None:
-    host = "127.0.0.1" if settings.host in ("0.0.0.0", "::") else settings.host
+def _say_first_steps(data: Path, settings: "Settings", port: int, web_port: int) -> None:
+    host = "127.0.0.1" if is_wildcard(settings.host) else settings.host
     address = join_address(host, port)
-    flags = f"--server {address}"
+    flags = f"--server {shlex.quote(address)}"
     if settings.tls_cert:
         flags = f"--server NAME_IN_CERTIFICATE:{port}"
     elif settings.insecure:
@@ -92,13 +101,38 @@ def _say_first_steps(data: Path, settings: Settings, port: int, web_port: int) -
 
 def doctor(data: options.Data = options.DEFAULT_DATA) -> None:
     """Check that the sandbox works on this machine, and say how to mend it."""
-    from durak_referee.sandbox.doctor import diagnose
+    from durak_ladder.settings import load_settings
+    from durak_referee.doctor import diagnose, gist, runtime_problem
+    from durak_referee.running.sandbox.runtimes import installed
 
-    if problem := diagnose(load_settings(_settings_file(data)).limits):
-        say(f"The sandbox does not work here:\n{indented(problem.cause)}", style="red")
+    limits = load_settings(_settings_file(data)).limits
+    mention_fast_build()
+    with _errors_held_back() as held:
+        problem = diagnose(limits)
+        held.seek(0)
+        said = gist(held.read().decode(errors="replace"))
+    if problem:
+        cause = f"{problem.cause}\n{said}".strip()
+        say(f"The sandbox does not work here:\n{indented(cause)}", style="red")
         say(f"To mend it:\n{indented(problem.fix)}")
         raise typer.Exit(1)
     say("The sandbox works: two house bots played a game in it.", style="green")
     for runtime, ending in (("node", ".js"), ("java", ".jar")):
-        found = shutil.which(runtime)
-        say(f"{ending} bots " + (f"run on {found}." if found else f"need {runtime}: install it."))
+        if not (found := installed(runtime)):
+            say(f"{ending} bots need {runtime}: install it.")
+        elif problem := runtime_problem(found[0], limits):
+            say(f"{ending} bots cannot run: {problem.cause}", style="yellow")
+            say(indented(problem.fix))
+        else:
+            say(f"{ending} bots run on {found[0]}.")
+
+
+@contextmanager
+def _errors_held_back() -> Iterator[IO[bytes]]:
+    """A referee's process that dies writes its traceback to our standard error."""
+    with tempfile.TemporaryFile() as held, open(os.dup(2), "wb") as terminal:
+        os.dup2(held.fileno(), 2)
+        try:
+            yield held
+        finally:
+            os.dup2(terminal.fileno(), 2)

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from durak_cli import options, remote
+from durak_cli.output.terminal import Progress, note, say, titled
 from durak_cli.remote import CALL_SECONDS, Connection, Login
-from durak_cli.terminal import Progress, note, say
 from durak_ladder.store.names import checked_name
-from durak_referee.bots import find_bot
+from durak_referee.bots.arguments import find_bot
 from durak_referee.errors import BotError
-from durak_referee.log import last_lines
+from durak_referee.result import last_lines
+from durak_referee.text import as_text
 
 if TYPE_CHECKING:
     from durak_protocol.v1 import ladder_pb2 as pb
@@ -34,15 +35,18 @@ def login(
     """Check a ladder's address and your token, and remember them."""
     from durak_protocol.v1 import ladder_pb2 as pb
 
-    token = token or (
-        typer.prompt("Token", hide_input=True, err=True)
-        if sys.stdin.isatty()
-        else sys.stdin.readline()
-    )
-    chosen = Login.of(server, token, tls_ca, insecure)
+    chosen = Login.of(server, token or _asked_token(), tls_ca, insecure)
     with chosen.connected() as (ladder, metadata):
         user = ladder.WhoAmI(pb.WhoAmIRequest(), CALL_SECONDS, metadata).user
     say(f"You are {user} on {chosen.server}. The login is saved in {chosen.save()}.")
+
+
+def _asked_token() -> str:
+    if sys.stdin.isatty():
+        return str(typer.prompt("Token", hide_input=True, err=True))
+    with as_text(open(sys.stdin.fileno(), "rb", buffering=0, closefd=False)) as file:
+        file.reconfigure(errors="replace")  # `Login` refuses what is no token
+        return file.readline()
 
 
 def submit(
@@ -58,7 +62,7 @@ def submit(
 ) -> None:
     """Upload a bot to a ladder, as a new version."""
     from durak_protocol.v1 import ladder_pb2 as pb
-    from durak_referee.packing import pack
+    from durak_referee.bots.packing import pack
 
     with (
         tempfile.TemporaryDirectory(prefix="durak-bots-") as scratch,
@@ -144,8 +148,11 @@ def activate(
 def log(
     bot: options.BotName,
     match: Annotated[
-        int, typer.Option(min=0, max=options.MAX_ID, metavar="ID", help="Unset, its latest match.")
-    ] = 0,
+        list[int] | None,
+        typer.Option(
+            min=0, max=options.MAX_ID, metavar="ID", help="Unset, its latest match. Repeated, each."
+        ),
+    ] = None,
     qualifying: Annotated[
         bool, typer.Option("--qualifying", help="The log of its qualifying games.")
     ] = False,
@@ -157,10 +164,13 @@ def log(
     """Show what your bot printed on the ladder."""
     from durak_protocol.v1 import ladder_pb2 as pb
 
+    requests = {"Qualifying": pb.GetLogRequest(bot=bot, qualifying=True)} if qualifying else {}
+    for number in match or ([] if qualifying else [0]):
+        title = f"Match {number}" if number else "Latest match"
+        requests[title] = pb.GetLogRequest(bot=bot, match=number)
     with Login.of(server, token, tls_ca, insecure).connected() as (ladder, metadata):
-        request = pb.GetLogRequest(bot=bot, match=match, qualifying=qualifying)
-        text = ladder.GetLog(request, CALL_SECONDS, metadata).text
-    if text:
-        say(text.rstrip("\n"))
-    else:
-        note("It printed nothing.")
+        for request in titled(requests):
+            if text := ladder.GetLog(request, CALL_SECONDS, metadata).text:
+                say(text.rstrip("\n"))
+            else:
+                note("It printed nothing.")

@@ -1,7 +1,7 @@
 """`durak tournament`."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
+from dataclasses import replace
 from json import dumps
 from pathlib import Path
 from typing import Annotated
@@ -9,19 +9,24 @@ from typing import Annotated
 import typer
 
 from durak_cli import options
-from durak_cli.playing import Playing
-from durak_cli.standings import say_standings, standings_json
-from durak_cli.terminal import counted, note, say, say_json
-from durak_ladder.tournament import MAX_LINE_UPS, Scores, count_line_ups, line_ups, without_first
-from durak_ladder.tournament_folder import REPORT, STANDINGS, TournamentFolder
-from durak_ladder.tournament_settings import Entrant, Flags, Settings, entrant
-from durak_referee.bots import HOUSE_BOTS, open_bots
-from durak_referee.spec import DEFAULT_TABLES, MatchSpec, Sandbox, TimeControl
+from durak_cli.output.standings import say_standings, standings_json
+from durak_cli.output.terminal import counted, note, say, say_json
+from durak_cli.runs.field import RunFlags, open_field
+from durak_cli.runs.playing import Playing
+from durak_ladder.local.tournament import (
+    MAX_LINEUPS,
+    Scores,
+    count_lineups,
+    lineups,
+    without_first,
+)
+from durak_ladder.local.tournament_folder import REPORT, STANDINGS, TournamentFolder
+from durak_referee.bots.arguments import HOUSE_BOTS, open_bots
+from durak_referee.spec import DEFAULT_TABLES, MatchSpec, TimeControl
 from durak_referee.text import one_line
-from durak_rules.deals import new_seed
 
 DEFAULT_DEALS = 200
-DEMO_DEALS = 15  # `search` is slow, and a first look should be quick
+DEMO_DEALS = 30  # `search` is slow, and a first look should be quick
 
 
 def tournament(
@@ -54,7 +59,7 @@ def tournament(
     cluster: options.Cluster = None,
     tables: options.Tables = DEFAULT_TABLES,
     move_time: options.MoveTime = TimeControl.move_ms,
-    bank: options.Bank = TimeControl.bank_ms,
+    bank: options.BankTime = TimeControl.bank_ms,
     record: options.RecordTo = None,
     logs: options.LogsTo = None,
     sandbox: options.InSandbox = False,
@@ -67,32 +72,16 @@ def tournament(
     _check_size(len(names), seats, gauntlet)
     if out and record:
         raise typer.BadParameter("--out keeps the games in DIR/games.jsonl: leave out --record")
-    flags: Flags = {
-        "seats": seats,
-        "deals": deals,
-        "gauntlet": gauntlet,
-        "no-mirror": no_mirror,
-        "move-time": move_time,
-        "bank": bank,
-        "sandbox": sandbox,
-    }
-    settings, scores = Settings(seed or new_seed(), flags, []), Scores()
+    flags = RunFlags(seed, deals, no_mirror, tables, move_time, bank, sandbox, cluster)
     with ExitStack() as stack:
-        found = stack.enter_context(open_bots(names, staged=sandbox))
+        field = stack.enter_context(open_field(names, flags))
         folder = stack.enter_context(TournamentFolder(out).locked()) if out else None
         if folder:
-            wanted = Settings(settings.seed, flags, _entrants(names, folder, logs))
-            settings = folder.settle(wanted, any_seed=not seed)
-        field = MatchSpec(
-            found,
-            settings.seed,
-            range(deals),
-            mirrored=not no_mirror,
-            tables=tables,
-            sandbox=Sandbox() if sandbox else None,
-            time_control=TimeControl(bank, move_time),
-        )
-        matches = line_ups(field, seats, gauntlet)
+            # In a staged copy of a bot, our own files could not be told from the bot's.
+            with open_bots(names) if flags.plays_copies else nullcontext(field.bots) as originals:
+                _settle(folder, replace(field, bots=originals), flags, seats, gauntlet, logs)
+            field = replace(field, seed=folder.settings.seed)
+        matches, scores = lineups(field, seats, gauntlet), Scores()
         if folder:
             folder.restore(matches, scores)
         kept, left = scores.games, without_first(matches, scores.deals)
@@ -106,7 +95,7 @@ def tournament(
         summary = playing.summary() if playing else "Nothing is left to play"
         if kept:
             summary += f", after {counted(kept, 'game')} played earlier"
-        _conclude(settings, scores, folder, summary, json)
+        _conclude(field.seed, seats, scores, folder, summary, json)
     if playing:
         playing.report_trouble()
 
@@ -114,28 +103,46 @@ def tournament(
 def _check_size(bots: int, seats: int, gauntlet: bool) -> None:
     if bots < seats:
         raise typer.BadParameter(f"name at least {seats} bots to fill a table, not {bots}")
-    if (count := count_line_ups(bots, seats, gauntlet)) > MAX_LINE_UPS:
+    if (count := count_lineups(bots, seats, gauntlet)) > MAX_LINEUPS:
         raise typer.BadParameter(
             f"{bots:,} bots at {seats} seats make {count:,} line-ups, and the limit is "
-            f"{MAX_LINE_UPS:,}: name fewer bots{'' if gauntlet else ', or use --gauntlet'}"
+            f"{MAX_LINEUPS:,}: name fewer bots{'' if gauntlet else ', or use --gauntlet'}"
         )
 
 
-def _entrants(names: Sequence[str], folder: TournamentFolder, logs: Path | None) -> list[Entrant]:
+def _settle(
+    folder: TournamentFolder,
+    field: MatchSpec,
+    flags: RunFlags,
+    seats: int,
+    gauntlet: bool,
+    logs: Path | None,
+) -> None:
+    from durak_ladder.local.tournament_settings import Flags, TournamentSettings, entrant
+
     def is_output(path: Path) -> bool:
         is_log = logs and path.suffix == ".log" and path.parent.resolve() == logs.resolve()
         return bool(is_log) or folder.owns(path)
 
-    # The originals: in a sandbox's copy of a bot, our own files could not be told from the bot's.
-    with open_bots(names) as bots:
-        return [entrant(bot, is_output) for bot in bots]
+    deciding = Flags(
+        seats=seats,
+        deals=flags.deals,
+        gauntlet=gauntlet,
+        no_mirror=flags.no_mirror,
+        move_time=flags.move_time,
+        bank=flags.bank,
+        sandbox=flags.sandbox,
+    )
+    bots = [entrant(bot, is_output) for bot in field.bots]
+    wanted = TournamentSettings(seed=field.seed, flags=deciding, bots=bots)
+    folder.settle(wanted, any_seed=not flags.seed)
 
 
 def _play(playing: Playing, scores: Scores, folder: TournamentFolder | None) -> None:
     try:
         with playing.deals() as played:
             for match, games in played:
-                scores.add_deal([(game.players(match), game.outcome) for game in games])
+                scores.add_deal([(game.players(match.names), game.outcome) for game in games])
                 if folder:
                     folder.add_deal(match, games)
     except (KeyboardInterrupt, SystemExit):
@@ -145,17 +152,17 @@ def _play(playing: Playing, scores: Scores, folder: TournamentFolder | None) -> 
 
 
 def _conclude(
-    settings: Settings, scores: Scores, folder: TournamentFolder | None, summary: str, json: bool
+    seed: str, seats: int, scores: Scores, folder: TournamentFolder | None, summary: str, json: bool
 ) -> None:
     from durak_ladder.ratings.fit import fit
 
-    ratings, seats = fit(scores.results), settings.flags["seats"]
-    result = {"standings": standings_json(ratings), "seed": settings.seed, "seats": seats}
+    ratings = fit(scores.results)
+    result = {"standings": standings_json(ratings), "seed": seed, "seats": seats}
     if folder:
         from durak_ladder.web.tournament_report import report_page
 
         folder.write(STANDINGS, dumps(result, indent=2) + "\n")
-        folder.write(REPORT, report_page(settings, scores, ratings))
+        folder.write(REPORT, report_page(folder.settings, scores, ratings))
         note(f"Report: {folder.path / REPORT}")
     if json:
         say_json(result)

@@ -1,8 +1,8 @@
 """`durak verify`."""
 
 from durak_cli import options
-from durak_cli.terminal import counted, note, say
-from durak_ladder.record_files import line_error, lines_of
+from durak_cli.output.terminal import counted, note, say
+from durak_ladder.records.files import line_error, lines_of
 from durak_referee.errors import ArenaError
 from durak_rules.records import Record, RecordError
 

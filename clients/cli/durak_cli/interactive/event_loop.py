@@ -5,6 +5,8 @@ import signal
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
+from durak_referee.running.orphans import owning_children
+
 T = TypeVar("T")
 
 
@@ -30,7 +32,8 @@ def run(main: Coroutine[Any, Any, T]) -> T:
         for number in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) is not signal.SIG_IGN:
                 loop.add_signal_handler(number, stop, number)
-        return await main
+        with owning_children():
+            return await main
 
     try:
         return asyncio.run(guarded())

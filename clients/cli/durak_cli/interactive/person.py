@@ -1,41 +1,42 @@
 """The table of `durak play`: a person in one seat, and bots in the others."""
 
-from durak_cli.cards import say_cards
-from durak_cli.seat_view import say_view
-from durak_cli.terminal import console, indented, note, say
-from durak_cli.typed_moves import HELP, read_line, typed_move
-from durak_ladder.frames import shown_names
-from durak_referee.dealer import Dealer
-from durak_referee.in_process import answer_turns
-from durak_referee.leg import run_dealer
-from durak_referee.orphans import owning_children
-from durak_referee.player import Player
-from durak_referee.result import BotReport, Game
-from durak_referee.spec import MatchSpec
-from durak_referee.supervisor import supervise
-from durak_referee.table import Table
+from collections.abc import Sequence
+
+from durak_cli.interactive.typed_moves import HELP, read_line, typed_move
+from durak_cli.output.seat_view import say_view
+from durak_cli.output.terminal import console, indented, note, say, say_cards
+from durak_ladder.records.frames import shown_names
+from durak_referee.leg import play_leg
+from durak_referee.play.observer import SeatObserver
+from durak_referee.play.table import seeded_deals
+from durak_referee.result import Game
+from durak_referee.seats.base import SeatKind
+from durak_referee.seats.callback import CallbackSeat
+from durak_referee.seats.process import ProcessSeat
+from durak_referee.spec import BotSpec, Terms
 from durak_rules import IllegalMoveError, Move, NotationError, Phase, View
+from durak_rules.records import Record
 from durak_rules.words import Narrator, outcome_words
+
+NAME = "human"
 
 
 class Person:
     """Is shown nothing but the view of their seat."""
 
-    def __init__(self, seat: int, names: list[str]) -> None:
-        self._seat, self._names = seat, names
-        self._narrator = Narrator(names)
-        self._told: int | None = None
+    def __init__(self, names: list[str]) -> None:
+        self._names, self._narrator = names, Narrator(names)
+        self._is_greeted = False
 
-    def watch(self, table: Table) -> None:
-        view = table.position.view(self._seat, self._told or 0)
-        if self._told is None:
-            say(f"You are {self._names[self._seat]}, in seat {self._seat}.", style="bold")
+    def hear(self, view: View) -> None:
+        if not self._is_greeted:
+            self._is_greeted = True
+            say(f"You are {self._names[view.seat]}, in seat {view.seat}.", style="bold")
             say(HELP)
             if shown := view.lowest_trump:
                 say_cards(f"{self._names[shown.seat]} shows the lowest trump, {shown.card}.")
         for event in view.events:
             say_cards(f"  {self._narrator.tell(event)}")
-        self._told = (self._told or 0) + len(view.events)
 
     async def choose(self, view: View) -> Move | None:
         self._show(view)
@@ -69,23 +70,24 @@ def _question(view: View) -> str:
     return "Lead" if view.phase is Phase.LEAD else "Throw in or pass"
 
 
-async def play_game(spec: MatchSpec, seating: tuple[int, ...], seat: int) -> Game:
-    names = shown_names(spec.bots[bot].name for bot in seating)
-    person = Person(seat, names)
+async def play_game(rivals: Sequence[BotSpec], seed: str, seat: int | None) -> Record:
+    """Without a `seat` for the person, the seed decides."""
+    (deal,) = seeded_deals(seed, range(1), len(rivals) + 1)
+    seat = deal.seating.index(0) if seat is None else seat
+    place, names = deal.seating[seat], [bot.name for bot in rivals]
+    names.insert(place, NAME)
+    shown = shown_names(names[player] for player in deal.seating)
+    person = Person(shown)
+    seats: list[SeatKind] = [*map(ProcessSeat, rivals)]
+    seats.insert(place, CallbackSeat(NAME, person.choose))
     games: list[Game] = []
-    dealer = Dealer(spec, 0, [Player(BotReport()) for _ in spec.bots], games.append)
-    dealer.watch = person.watch
-    keepers = [
-        supervise(bot, player, dealer) if bot.run else answer_turns(player, dealer, person.choose)
-        for bot, player in zip(spec.bots, dealer.players, strict=True)
-    ]
-    with owning_children():
-        await run_dealer(dealer, keepers)
+    observer = SeatObserver(place, person.hear)
+    await play_leg(seats, [deal], Terms(time_control=None), games.append, observer)
     (game,) = games
     if game.fault and seat in game.outcome.losers:
         say("You left the game.", style="bold")
-        return game
-    say(f"\n{outcome_words(game.outcome, names)}.", style="bold")
-    if game.fault:
-        note(indented(f"{game.fault.cause}: {game.fault.detail.rstrip()}"))
-    return game
+    else:
+        say(f"\n{outcome_words(game.outcome, shown)}.", style="bold")
+        if game.fault:
+            note(indented(f"{game.fault.cause}: {game.fault.detail.rstrip()}"))
+    return game.record(seed, names)

@@ -1,44 +1,41 @@
 """Runs a rerun, and puts its result into words."""
 
-from functools import partial
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
 from itertools import islice
 
-from durak_cli.cards import say_cards
-from durak_cli.seat_view import say_view
-from durak_cli.terminal import counted, indented, note, say
-from durak_ladder.frames import shown_names
-from durak_referee.local import OpenSeats
-from durak_referee.orphans import owning_children
-from durak_referee.rerun import Rerun
+from durak_cli.output.seat_view import say_view
+from durak_cli.output.terminal import counted, indented, note, say, say_cards
+from durak_ladder.records.frames import shown_names
+from durak_ladder.records.rerun import Rerun
+from durak_referee.seats.open import OpenSeat, open_port
+from durak_referee.seats.process import ProcessSeat
 from durak_referee.spec import BotSpec
-from durak_referee.supervisor import supervise
 from durak_referee.text import one_line
 from durak_rules.records import Record
 
+# The name and token of a bot that is started by hand.
+OPEN_SEAT = "open-1"
 
-async def run_again(record: Record, seat: int, bot: BotSpec, port: int | None) -> Rerun:
-    """Waits for a bot that is started by hand if `bot` has nothing to run."""
-    rerun = Rerun(record, seat, bot)
-    if bot.run:
-        with owning_children():
-            await rerun.run(supervise(bot, rerun.player, rerun.dealer))
-        return rerun
-    seats = OpenSeats(rerun.dealer)
-    target = await seats.listen(port)
-    try:
-        say("Start your bot with these two variables set:")
-        say(f"DURAK_REFEREE={target}\nDURAK_SEAT_TOKEN={bot.name}", style="bold")
-        await rerun.run(
-            seats.keep_open(
-                rerun.player,
-                bot.name,
-                partial(note, "The bot has joined."),
-                lambda _: note("The bot has left. Start it again to get the same turn."),
-            )
-        )
-    finally:
-        await seats.close()
+
+async def run_again(record: Record, seat: int, bot: BotSpec | None, port: int | None) -> Rerun:
+    async with nullcontext(ProcessSeat(bot)) if bot else _open_seat(port) as player:
+        rerun = Rerun(record, seat, player)
+        await rerun.run()
     return rerun
+
+
+@asynccontextmanager
+async def _open_seat(port: int | None) -> AsyncIterator[OpenSeat]:
+    async with open_port(port) as service:
+        say("Start your bot with these two variables set:")
+        say(f"DURAK_REFEREE={service.target}\nDURAK_SEAT_TOKEN={OPEN_SEAT}", style="bold")
+        yield OpenSeat(
+            OPEN_SEAT,
+            service,
+            on_join=lambda: note("The bot has joined."),
+            on_leave=lambda _: note("The bot has left. Start it again to get the same turn."),
+        )
 
 
 def report(rerun: Rerun) -> bool:
@@ -47,7 +44,7 @@ def report(rerun: Rerun) -> bool:
     detail = rerun.fault.detail.strip() if rerun.fault else ""
     trace = detail if "\n" in detail else ""
     # The SDK both prints a traceback and resigns with it: once is enough.
-    if output := rerun.player.report.log.text().replace(trace, "").rstrip():
+    if output := rerun.bot.report.log.text().replace(trace, "").rstrip():
         note(f"The bot's output:\n{indented(output)}")
     turns = sum(position.to_move == seat for position in islice(record.positions(), agreed))
     at_forfeit = agreed == len(record.moves)

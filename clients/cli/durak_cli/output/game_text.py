@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from rich.cells import cell_len, set_cell_size
 
-from durak_cli.cards import say_cards
-from durak_cli.terminal import say
-from durak_ladder.frames import Frame, frames_of, shown_names
+from durak_cli.output.terminal import say, say_cards
+from durak_ladder.records.files import NumberedRecord
+from durak_ladder.records.frames import Frame, frames_of, shown_names
 from durak_referee.text import one_line
 from durak_rules.records import Record
 from durak_rules.words import outcome_words
@@ -16,7 +16,7 @@ HIDDEN = "??"
 _ROW = "{:>6}  {:>6}  {:>5}  {:7}  {}  {}"
 
 
-def say_list(games: Iterable[tuple[int, Record]]) -> int:
+def say_list(games: Iterable[NumberedRecord]) -> int:
     """Prints each game as it comes, so a column can only grow. Returns how many there were."""
     count, width = 0, len("loser")
     for count, (number, record) in enumerate(games, 1):

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from durak_cli.cards import say_cards
-from durak_cli.terminal import counted
+from durak_cli.output.terminal import counted, say_cards
 from durak_rules import View
 from durak_rules.cards import format_cards
 

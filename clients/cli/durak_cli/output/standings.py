@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from durak_cli.terminal import note, say, say_table
+from durak_cli.output.terminal import note, say, say_table
 from durak_referee.text import one_line
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def say_standings(ratings: "Ratings") -> None:
                 rank_range(row.best_rank, row.worst_rank),
                 row.name,
                 f"{row.elo:.0f}",
-                "anchor" if row.name == ratings.anchor else f"{row.low:.0f} to {row.high:.0f}",
+                "anchor" if row.name in ratings.anchors else f"{row.low:.0f} to {row.high:.0f}",
                 f"{row.games:,}",
             ]
             for row in ratings.standings

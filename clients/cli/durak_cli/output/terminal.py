@@ -3,11 +3,11 @@
 import json
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from durak_referee.text import one_line, printable
 
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 PLAIN_PROGRESS_EVERY = 10.0
+# A white face keeps the black suits readable on a dark terminal.
+_STYLES = {"DH": "red on bright_white", "CS": "black on bright_white"}
+
+T = TypeVar("T")
 
 
 @cache
@@ -27,6 +31,16 @@ def console(stderr: bool = False) -> "Console":
 def say(text: str = "", style: str | None = None) -> None:
     """A result, on standard output."""
     console().print(printable(text), style=style)
+
+
+def say_cards(text: str, style: str | None = None) -> None:
+    """Like `say`, with each card in the colour of its suit."""
+    from rich.text import Text
+
+    line = Text(printable(text), style=style or "")
+    for suits, colour in _STYLES.items():
+        line.highlight_regex(rf"\b(?:[6-9TJQKA]|10)[{suits}]\b", f"not bold not dim {colour}")
+    console().print(line)
 
 
 def note(text: str, style: str | None = None) -> None:
@@ -44,6 +58,14 @@ def indented(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('ch') else 's'}"
+
+
+def titled(parts: Mapping[str, T]) -> Iterator[T]:
+    """Prints each part's title before the part, unless it is the only one."""
+    for place, (title, part) in enumerate(parts.items()):
+        if len(parts) > 1:
+            say(f"\n{title}" if place else title, style="bold")
+        yield part
 
 
 def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -98,6 +120,7 @@ class Progress:
             redirect_stdout=False,
             refresh_per_second=5,
         ) as bar:
+            bar.console.show_cursor()  # or Ctrl-Z would leave the shell without one
             task = bar.add_task(self._words(), total=self.total)
             self._redraw = lambda: bar.update(task, completed=self.done, description=self._words())
             yield self

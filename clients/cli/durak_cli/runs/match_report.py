@@ -1,7 +1,7 @@
 """The result of `durak match`."""
 
-from durak_cli.playing import Playing
-from durak_cli.terminal import say, say_table
+from durak_cli.output.terminal import say, say_table
+from durak_cli.runs.playing import Playing
 from durak_ladder.ratings.paired import Estimate, elo_difference, mean_score
 from durak_referee.spec import MatchSpec
 from durak_referee.text import one_line
@@ -41,7 +41,7 @@ class MatchReport:
             "low": score.low,
             "high": score.high,
             "forfeits": forfeits.total(),
-            "causes": forfeits,
+            "causes": {cause.value: count for cause, count in forfeits.items()},
             "think_median_ms": round(median, 4),
             "think_worst_ms": round(worst, 4),
         }
@@ -92,4 +92,4 @@ class MatchReport:
 
     def _forfeits(self, name: str) -> str:
         forfeits = self._bots[name].forfeits
-        return f"{forfeits.total():,}" + (f" ({', '.join(forfeits)})" if forfeits else "")
+        return f"{forfeits.total():,}" + (f" ({', '.join(map(str, forfeits))})" if forfeits else "")

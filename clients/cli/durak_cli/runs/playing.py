@@ -3,22 +3,25 @@
 import re
 import shlex
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from time import monotonic
 
-from durak_cli import terminal
-from durak_cli.terminal import counted, indented, note
-from durak_ladder.executor import open_executor
-from durak_ladder.parallel import Run
-from durak_ladder.record_files import RecordWriter
-from durak_ladder.tally import Tally
-from durak_referee.errors import ArenaError
+from durak_cli.output import install, terminal
+from durak_cli.output.files import check_log, open_record
+from durak_cli.output.terminal import counted, indented, note
+from durak_ladder.executors import open_executor
+from durak_ladder.local.parallel import Run
+from durak_ladder.local.tally import Tally
+from durak_ladder.local.tournament_folder import is_tournament_file
+from durak_ladder.records.files import RecordWriter
+from durak_referee.bots.builds import changed_data
+from durak_referee.errors import ArenaError, RebuiltError
 from durak_referee.result import BotReport, Cause, Game
 from durak_referee.spec import BotSpec, MatchSpec
-from durak_referee.text import one_line
+from durak_referee.text import for_system, one_line
 from durak_rules.records import Record
 
 
@@ -41,41 +44,80 @@ class Playing:
         self._matches, self._jobs, self._cluster = matches, jobs, cluster
         self._stand_in, self._may_stop_early = stand_in, may_stop_early
         self.reports: defaultdict[str, BotReport] = defaultdict(BotReport)
+        seated = [*(bot for match in matches for bot in match.bots), *filter(None, [stand_in])]
+        self._bots = list({bot.name: bot for bot in seated}.values())
+        self._log_files = _log_files(logs, self._bots) if logs else {}
         self._writer: RecordWriter | None = None
 
     @contextmanager
     def deals(self) -> Iterator[Iterator[tuple[MatchSpec, list[Game]]]]:
         """Each deal's games in order, counted and recorded. Leaving stops all bots."""
         started = monotonic()
+
+        def advance(games: int) -> None:
+            self.progress.advance(games)
+            if monotonic() - started > install.LONG_RUN_SECONDS:
+                install.mention_fast_build()
+
         with ExitStack() as stack:
+            for path in self._log_files.values():
+                check_log(path, self._bots, self._record)
             if self._record:
-                self._writer = stack.enter_context(closing(RecordWriter(self._record)))
+                self._writer = stack.enter_context(open_record(self._record, self._bots))
             self._save_logs()  # fails now rather than after the games
             note(f"Seed: {one_line(self._seed)}")
             executor = open_executor(self._jobs, self._cluster, self._matches[0].sandbox)
             stack.enter_context(closing(executor))
-            self._run = Run(
-                self._matches, executor, self.progress.advance, self._stand_in, self._may_stop_early
-            )
+            self._run = Run(self._matches, executor, advance, self._stand_in, self._may_stop_early)
             self.reports = self._run.reports
             try:
                 with self.progress.shown():
                     yield self._deals()
                     self._run.wait_for_reports()
-            except (KeyboardInterrupt, SystemExit):
-                if self._writer:
-                    self._writer.write(game.record(match) for match, game in self._run.leftovers())
-                note(f"Stopped after {counted(self.progress.done, 'game')}.")
+            except (KeyboardInterrupt, SystemExit, RebuiltError):
+                self._keep_leftovers()
                 raise
-        self.seconds = monotonic() - started
+            finally:
+                self.seconds = monotonic() - started
         self._save_logs()
+        self._warn_of_changed_data()
 
     def _deals(self) -> Iterator[tuple[MatchSpec, list[Game]]]:
         for match, games in self._run:
             self.tally.add_deal(match, games)
             if self._writer:
-                self._writer.write(game.record(match) for game in games)
+                self._writer.write(game.record(match.seed, match.names) for game in games)
             yield match, games
+
+    def _keep_leftovers(self) -> None:
+        """Records the games that had ended, also of deals that were not yet whole."""
+        left = list(self._run.leftovers())
+        if self._writer:
+            self._writer.write(game.record(match.seed, match.names) for match, game in left)
+        note(f"Stopped after {counted(self.progress.done, 'game')}.")
+        played = Counter((game.deal, match.bots[0].name) for match, game in left)
+        legs = len(self._matches[0].legs)
+        lacking = {deal for (deal, _), games in played.items() if games < legs}
+        if self._writer and lacking:
+            deals = self.tally.deals + len({deal for deal, _ in played} - {self.tally.last_deal})
+            note(
+                f"Of {counted(deals, 'deal')} in {self._record}, {len(lacking):,} "
+                "did not get all their mirrored games. Those that were played are "
+                "kept, but their luck of the cards does not cancel out.",
+                style="yellow",
+            )
+
+    def _warn_of_changed_data(self) -> None:
+        ours = {path.resolve() for path in (self._record, *self._log_files.values()) if path}
+        for bot in self._bots:
+            for path in changed_data(bot):
+                if path.resolve() not in ours and not is_tournament_file(path):
+                    note(
+                        f"{one_line(str(path))} changed during the run. If {one_line(bot.name)} "
+                        "reads it, more than one build played under that name.",
+                        style="yellow",
+                    )
+                    break
 
     def summary(self) -> str:
         tally = self.tally
@@ -115,12 +157,18 @@ class Playing:
             return
         try:
             self._logs.mkdir(parents=True, exist_ok=True)
-            used: set[str] = set()
             for name, report in self.reports.items():
-                stem = re.sub(r"[^\w#-]", "_", name)[:60]
-                while stem.lower() in used:
-                    stem += "_"
-                used.add(stem.lower())
-                (self._logs / f"{stem}.log").write_text(report.log.text(), encoding="utf-8")
+                self._log_files[name].write_text(report.log.text(), encoding="utf-8")
         except OSError as error:
             raise ArenaError(f"cannot write logs to {self._logs}: {error.strerror}") from None
+
+
+def _log_files(folder: Path, bots: Sequence[BotSpec]) -> dict[str, Path]:
+    files, used = {}, set()
+    for bot in bots:
+        stem = re.sub(r"[^\w#-]", "_", bot.name)[:60]
+        while stem.lower() in used:
+            stem += "_"
+        used.add(stem.lower())
+        files[bot.name] = folder / for_system(f"{stem}.log")
+    return files

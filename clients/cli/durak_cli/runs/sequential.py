@@ -2,9 +2,9 @@
 
 import typer
 
-from durak_cli.playing import Playing
-from durak_cli.terminal import counted, say
-from durak_ladder.duel import deal_losses
+from durak_cli.output.terminal import counted, say
+from durak_cli.runs.playing import Playing
+from durak_ladder.local.duel import deal_losses
 from durak_ladder.ratings.sprt import BOUND, SequentialTest
 from durak_referee.text import one_line
 

@@ -5,7 +5,9 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_client.training.encoding import OBSERVATION_SIZE, action_mask, encode
+from durak_client.training.encoding import encode_batch
+from durak_client.training.rewards import rewards_of
+from durak_client.training.rows import OBSERVATION_SIZE
 from durak_rules import MOVES, Move, Position
 from durak_rules.cards import format_cards
 from durak_rules.deals import deck_for, new_seed
@@ -18,7 +20,7 @@ except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         f"DurakEnv needs the [training] extra, and {error.name} is not installed: "
         "run `pip install '.[training]'` in a clone of durak-arena. "
-        "A bot needs only encode and action_mask, from durak_client.training.",
+        "DurakBatch and the encoders of durak_client.training need only numpy.",
         name=error.name,
     ) from None
 
@@ -79,7 +81,8 @@ class DurakEnv(AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> dict[str, NDArray[Any]]:
         view = self.position.view(self.possible_agents.index(agent))
-        return {"observation": encode(view), "action_mask": action_mask(view)}
+        observations, masks = encode_batch([view])
+        return {"observation": observations[0], "action_mask": masks[0]}
 
     def step(self, action: SupportsIndex | None) -> None:
         """An illegal action raises `IllegalMoveError`, and changes nothing."""
@@ -92,9 +95,9 @@ class DurakEnv(AECEnv):  # type: ignore[misc]
         position.play(_move_of(action))
         if position.outcome:
             # Seats that went out earlier end here too, so that an episode's rewards come at once.
-            mean = 1 - 1 / position.seats
-            for seat, agent in enumerate(self.agents):
-                self.rewards[agent] = position.outcome.score(seat) - mean
+            rewards = rewards_of(position.outcome, position.seats)
+            for agent, reward in zip(self.agents, rewards, strict=True):
+                self.rewards[agent] = reward
                 self.terminations[agent] = True
             self._accumulate_rewards()
         else:

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
 
-from durak_referee.archives import unpack
-from durak_referee.packing import tidy
+from durak_referee.bots.archives import unpack
+from durak_referee.bots.packing import tidy
 
 
 class Cache:

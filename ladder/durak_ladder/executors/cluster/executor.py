@@ -9,12 +9,12 @@ from threading import Event
 from time import monotonic
 from typing import Any
 
-from durak_ladder.cluster import tasks
-from durak_ladder.cluster.roster import Roster, Worker
-from durak_ladder.executor import MOST_AT_ONCE, MatchThreads
+from durak_ladder.executors.base import MOST_AT_ONCE, MatchThreads
+from durak_ladder.executors.cluster import tasks
+from durak_ladder.executors.cluster.fleet import Fleet, Worker
+from durak_referee.bots.packing import digest_of, require_files, zip_of
 from durak_referee.errors import ArenaError, HostError, StoppedError
 from durak_referee.match import OnGames
-from durak_referee.packing import digest_of, require_files, zip_of
 from durak_referee.result import MatchResult
 from durak_referee.spec import BotKind, BotSpec, MatchSpec, Sandbox
 
@@ -37,22 +37,22 @@ class ClusterExecutor(MatchThreads):
     def __init__(self, address: str, sandbox: Sandbox | None, patience: float | None) -> None:
         super().__init__(MOST_AT_ONCE)
         self._address, self._patience = address, patience
-        self._roster = Roster(address, sandbox)
+        self._fleet = Fleet(address, sandbox)
         self._digests: dict[tuple[object, ...], str] = {}
 
     @property
     def slots(self) -> int:
-        return self._roster.room().total()
+        return self._fleet.room().total()
 
     def wait_for_workers(self) -> None:
         """Until those present have been surveyed. Raises if none can play."""
-        roster, started = self._roster, monotonic()
-        with roster.changed:
-            while not roster.looked or any(worker.survey for worker in roster.workers()):
+        fleet, started = self._fleet, monotonic()
+        with fleet.changed:
+            while not fleet.looked or any(worker.survey for worker in fleet.workers()):
                 if self.slots and monotonic() - started > 5:  # the others are busy
                     return
-                roster.changed.wait(POLL_SECONDS)
-        if roster.trouble or (roster.workers() and not self.slots):
+                fleet.changed.wait(POLL_SECONDS)
+        if fleet.trouble or (fleet.workers() and not self.slots):
             raise HostError(self._why_idle())
         if not self.slots:
             log.warning("The cluster has no workers yet: waiting for one")
@@ -68,7 +68,7 @@ class ClusterExecutor(MatchThreads):
 
     def close(self) -> None:
         super().close()
-        self._roster.close()
+        self._fleet.close()
 
     def _play(self, spec: MatchSpec, spare: bool, stop: Event) -> MatchResult:
         try:
@@ -84,7 +84,7 @@ class ClusterExecutor(MatchThreads):
                     doubt = True
                     raise
                 finally:
-                    self._roster.release(worker, spare, doubt)
+                    self._fleet.release(worker, spare, doubt)
         except OSError as error:
             raise HostError(f"cannot read a bot's files: {error}") from None
         raise HostError(f"a match was lost with its worker {MOST_LOSSES} times")
@@ -100,15 +100,15 @@ class ClusterExecutor(MatchThreads):
 
     def _reserve(self, spare: bool, stop: Event) -> Worker:
         had_slots = monotonic()
-        with self._roster.changed:
-            while (worker := self._roster.reserve(spare)) is None:
+        with self._fleet.changed:
+            while (worker := self._fleet.reserve(spare)) is None:
                 if stop.is_set():
                     raise StoppedError
                 if self.slots:
                     had_slots = monotonic()
                 elif self._patience is not None and monotonic() - had_slots > self._patience:
                     raise HostError(self._why_idle())
-                self._roster.changed.wait(POLL_SECONDS)
+                self._fleet.changed.wait(POLL_SECONDS)
         return worker
 
     def _play_on(
@@ -148,9 +148,9 @@ class ClusterExecutor(MatchThreads):
                     future.release()
 
     def _why_idle(self) -> str:
-        if self._roster.trouble:
-            return f"no Dask scheduler answers at {self._address}: {self._roster.trouble}"
-        problems = [f"{w.address}: {w.problem}" for w in self._roster.workers() if w.problem]
+        if self._fleet.trouble:
+            return f"no Dask scheduler answers at {self._address}: {self._fleet.trouble}"
+        problems = [f"{w.address}: {w.problem}" for w in self._fleet.workers() if w.problem]
         return "no worker can play. " + ("; ".join(problems[:3]) or "Start one with `dask worker`.")
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from distributed import Client
 from distributed.comm.addressing import get_address_host
 
-from durak_ladder.cluster import tasks
+from durak_ladder.executors.cluster import tasks
 from durak_referee.spec import Sandbox
 
 LOOK_SECONDS = 0.5
@@ -45,7 +45,7 @@ class Worker:
         return self.survey is None and self.problem is None
 
 
-class Roster:
+class Fleet:
     def __init__(self, address: str, sandbox: Sandbox | None) -> None:
         # Dask logs each lost connection with tracebacks, where a line of ours says enough.
         for name in ("distributed", "distributed.client"):
@@ -58,7 +58,7 @@ class Roster:
         self._workers: dict[str, Worker] = {}
         self._client: Any = None
         self._closed = Event()
-        self._thread = Thread(target=self._follow, name="roster", daemon=True)
+        self._thread = Thread(target=self._follow, name="fleet", daemon=True)
         self._thread.start()
 
     def close(self) -> None:

@@ -1,6 +1,5 @@
 """What runs on a worker."""
 
-import hashlib
 import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,15 +7,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 from threading import Event, Lock
 from typing import Any, NamedTuple
 
 import distributed
 
-from durak_ladder.cluster.cache import Cache
-from durak_ladder.executor import LocalExecutor, cores
+from durak_ladder.executors.cluster.cache import Cache
+from durak_ladder.executors.here import LocalExecutor, cores
+from durak_referee import form
 from durak_referee.errors import HostError
 from durak_referee.match import play_match
 from durak_referee.result import MatchResult
@@ -37,13 +36,18 @@ class Survey(NamedTuple):
 
 @cache
 def arena_version() -> str:
-    """With a hash of the code that plays matches, as two commits may share a version number."""
-    code = hashlib.sha256()
-    for spec in map(find_spec, _PLAYING_CODE):
-        assert spec and spec.origin
-        for path in sorted(Path(spec.origin).parent.rglob("*.py")):
-            code.update(path.read_bytes())
-    return f"{version('durak-arena')}+{code.hexdigest()[:10]}"
+    """With a hash of the code that plays matches, as two commits may share a version number.
+
+    The same sources give the same games, compiled or not, so only stale binaries make a difference.
+    """
+    code = {
+        path.relative_to(package.parent).as_posix(): path.read_bytes()
+        for package in map(form.folder_of, _PLAYING_CODE)
+        for pattern in ("*.py", "*.pxd")
+        for path in package.rglob(pattern)
+    }
+    stale = f" with stale binaries ({form.stamp()[:10]})" if form.is_stale() else ""
+    return f"{version('durak-arena')}+{form.digest(code)[:10]}{stale}"
 
 
 def survey(sandbox: Sandbox | None) -> Survey:
@@ -65,7 +69,7 @@ def play(arena: str, spec: MatchSpec, digests: Sequence[str | None]) -> MatchRes
         )
         sandbox = spec.sandbox and replace(spec.sandbox, hidden=(str(cached.root),))
         here = replace(spec, bots=bots, sandbox=sandbox)
-        distributed.secede()  # the roster counts the slots, and a spare match must not queue here
+        distributed.secede()  # the fleet counts the slots, and a spare match must not queue here
         return play_match(here, stop=_Abandoned(distributed.get_worker()))
 
 

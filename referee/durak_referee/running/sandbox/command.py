@@ -4,21 +4,31 @@ import os
 import shutil
 import site
 import sys
-from collections.abc import Iterable, Sequence
-from functools import cache
-from importlib.util import find_spec
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from durak_referee.errors import HostError
+from durak_referee.errors import MissingToolError
+from durak_referee.running.sandbox import seccomp
+from durak_referee.running.sandbox.runtimes import Layout, installed, layout, packages, within
 from durak_referee.spec import Sandbox
 
 BOT_FOLDER = "/bot"
 SOCKET = "/run/referee"
 SCRATCH = "/tmp"
 NOBODY = "65534"
+HOSTNAME = "sandbox"
 OPEN_FILES = 256
 
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+# Libraries look up their user and their machine. The host's own files would tell of the host.
+_ETC = {
+    "passwd": f"root:x:0:0::/:/bin/sh\nnobody:x:{NOBODY}:{NOBODY}::{SCRATCH}:/bin/sh\n",
+    "group": f"root:x:0:\nnogroup:x:{NOBODY}:\n",
+    "hosts": f"127.0.0.1 localhost {HOSTNAME}\n::1 localhost {HOSTNAME}\n",
+    "hostname": f"{HOSTNAME}\n",
+    "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
+}
 _DEVICES = {"null": "null", "random": "random", "urandom": "urandom", "full": "full"}
 _DEVICES["zero"] = "full"  # also reads as zeros, but cannot be mapped as shared memory
 _LINKS = {"fd": "/proc/self/fd", "shm": SCRATCH} | {
@@ -29,11 +39,30 @@ _LINKS = {"fd": "/proc/self/fd", "shm": SCRATCH} | {
 _LAUNCHER = 'echo >&0 && read -r _ && exec "$@" </dev/null'
 
 
+@contextmanager
 def sandboxed(
-    command: Sequence[str], folder: str | None, socket: str, limits: Sandbox, seccomp_fd: int
+    command: Sequence[str], folder: str | None, socket: str | None, limits: Sandbox
+) -> Iterator[tuple[list[str], list[int]]]:
+    """Gives the command line, and the descriptors that it must inherit."""
+    with ExitStack() as stack:
+        rules = stack.enter_context(_readable(seccomp.program()))
+        words, descriptors = ["--seccomp", str(rules), "--dir", "/etc"], [rules]
+        for name, text in _ETC.items():
+            descriptors.append(stack.enter_context(_readable(text.encode())))
+            words += ["--perms", "0444", "--file", str(descriptors[-1]), f"/etc/{name}"]
+        yield _command_line(command, folder, socket, limits, words), descriptors
+
+
+def _command_line(
+    command: Sequence[str],
+    folder: str | None,
+    socket: str | None,
+    limits: Sandbox,
+    inherited: list[str],
 ) -> list[str]:
-    own = {SOCKET: socket} | ({BOT_FOLDER: folder} if folder else {})
-    runtimes = {path: path for path in _runtimes()}
+    own = {inside: path for inside, path in ((SOCKET, socket), (BOT_FOLDER, folder)) if path}
+    shown = layout(tool("prlimit"))
+    masked = _to_mask(limits.hidden, shown)
     outer: list[str] = []
     if os.geteuid() == 0:
         # An unprivileged bubblewrap could not reach files under /root or the data folder. So root
@@ -41,7 +70,7 @@ def sandboxed(
         # rest die with the referee, and the second /proc lets the inner one mount its own.
         outer = [
             *(tool("bwrap"), "--die-with-parent", "--unshare-pid", "--dir", "/tmp"),
-            *_mounts(runtimes | own),
+            *_mounts(layout(*map(tool, ("prlimit", "setpriv", "bwrap"))), own),
             *("--dev", "/dev", "--proc", "/proc", "--bind", "/proc", "/outer-proc"),
             *("--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID", "--"),
             *(tool("setpriv"), "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups"),
@@ -51,11 +80,11 @@ def sandboxed(
     return [
         *outer,
         *(tool("bwrap"), "--unshare-all", "--unshare-user", "--disable-userns"),
-        *("--uid", NOBODY, "--gid", NOBODY, "--hostname", "sandbox", "--new-session"),
-        *("--die-with-parent", "--seccomp", str(seccomp_fd), "--proc", "/proc", "--dir", "/dev"),
+        *("--uid", NOBODY, "--gid", NOBODY, "--hostname", HOSTNAME, "--new-session"),
+        *("--die-with-parent", *inherited, "--proc", "/proc", "--dir", "/dev"),
         *("--size", str(limits.scratch_mb * 10**6), "--tmpfs", SCRATCH),
-        *_mounts(runtimes | own),
-        *(w for path in _to_mask(limits.hidden) for w in ("--tmpfs", path, "--remount-ro", path)),
+        *_mounts(shown, own),
+        *(w for path in masked for w in ("--tmpfs", path, "--remount-ro", path)),
         *(w for n, real in _DEVICES.items() for w in ("--dev-bind", f"/dev/{real}", f"/dev/{n}")),
         *(w for name, target in _LINKS.items() for w in ("--symlink", target, f"/dev/{name}")),
         *("--remount-ro", "/", "--chdir", BOT_FOLDER if folder else SCRATCH, "--"),
@@ -67,15 +96,16 @@ def sandboxed(
 
 
 def environment(limits: Sandbox) -> dict[str, str]:
-    programs = [sys.executable, *map(os.path.realpath, _installed("node", "java"))]
-    folders = [*map(os.path.dirname, programs), "/usr/local/bin", "/usr/bin", "/bin"]
-    packages = {str(package.parent) for package in _packages()} - set(site.getsitepackages())
+    runtimes = installed("node", "java")
+    own = map(os.path.dirname, [*runtimes, *map(os.path.realpath, runtimes)])
+    folders = [os.path.dirname(sys.executable), *(f for f in own if f not in _PATH), *_PATH]
+    roots = {str(package.parent) for package in packages()} - set(site.getsitepackages())
     return {
         "PATH": ":".join(dict.fromkeys(folders)),
         "HOME": SCRATCH,
         "TMPDIR": SCRATCH,
         "LANG": "C.UTF-8",
-        "PYTHONPATH": ":".join(sorted(packages)),
+        "PYTHONPATH": ":".join(sorted(roots)),
         "PYTHONUNBUFFERED": "1",
         # With it, gRPC hangs if a fork is denied at the process limit.
         "GRPC_ENABLE_FORK_SUPPORT": "0",
@@ -91,63 +121,35 @@ def environment(limits: Sandbox) -> dict[str, str]:
 
 def tool(name: str) -> str:
     if found := shutil.which(name) or shutil.which(name, path="/usr/bin:/usr/sbin"):
-        return found
+        return os.path.abspath(found)
     package = "bubblewrap" if name == "bwrap" else "util-linux"
-    raise HostError(f"the sandbox needs {name}: install the package {package}")
+    raise MissingToolError(f"the sandbox needs {name}: install the package {package}")
 
 
-def _mounts(sources: dict[str, str]) -> list[str]:
+def _mounts(shown: Layout, own: dict[str, str]) -> list[str]:
+    # Left to itself, bubblewrap would make the parent folders private.
     words = []
-    for path in _SYSTEM:
-        if os.path.islink(path):
-            words += ["--symlink", os.readlink(path), path]
-        elif os.path.isdir(path):
-            words += ["--ro-bind", path, path]
-    for inside, source in sources.items():
-        # Left to itself, bubblewrap would make the parent folder private.
+    for inside, source in ({str(path): str(path) for path in shown.mounts} | own).items():
         words += ["--dir", os.path.dirname(inside), "--ro-bind", source, inside]
+    for path in shown.detours:
+        if path.is_symlink():
+            words += ["--dir", str(path.parent), "--symlink", os.readlink(path), str(path)]
+        else:
+            words += ["--dir", str(path)]
     return words
 
 
-def _installed(*programs: str) -> list[str]:
-    return [path for path in map(shutil.which, programs) if path]
-
-
-@cache
-def _packages() -> list[Path]:
-    """Found without importing them."""
-    names = ("durak_client", "durak_rules", "durak_protocol", "grpc", "numpy")
-    return [Path(spec.origin).parent for spec in map(find_spec, names) if spec and spec.origin]
-
-
-@cache
-def _runtimes() -> list[str]:
-    """What Python, Node and Java need outside /usr: never a whole home or project folder."""
-    paths = [Path("/etc/ld.so.cache"), Path("/etc/alternatives"), *Path("/etc").glob("java*")]
-    for prefix in {sys.prefix, sys.base_prefix, os.path.realpath(sys.base_prefix)}:
-        paths += [Path(prefix, part) for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
-    # An editable install has the arena's packages in the checkout, next to who knows what.
-    paths += [p if p.name.startswith("durak") else p.parent for p in _packages()]
-    for program in _installed("node", "java", "bwrap"):
-        real = Path(program).resolve()
-        paths += [Path(program), real]
-        paths += [real.parent.parent / "lib", real.parent.parent / "conf"]
-    chosen: list[str] = []
-    for path in sorted(set(paths)):
-        if path.exists() and not _within(path, [*_SYSTEM, *chosen]):
-            chosen.append(str(path))
-    return chosen
-
-
-def _to_mask(hidden: Iterable[str]) -> list[str]:
+def _to_mask(hidden: Iterable[str], shown: Layout) -> list[str]:
     """The hidden folders that would otherwise show, inside a runtime."""
-    places = set()
-    for folder in map(Path.resolve, map(Path, hidden)):
-        for root in (*_SYSTEM, *_runtimes()):
-            if folder.is_dir() and folder.is_relative_to(real := Path(root).resolve()):
-                places.add(str(root / folder.relative_to(real)))
-    return sorted(places)
+    folders = {Path(folder).resolve() for folder in hidden}
+    return sorted(str(path) for path in folders if path.is_dir() and within(path, shown.mounts))
 
 
-def _within(path: Path, roots: Iterable[str]) -> bool:
-    return any(path.is_relative_to(root) for root in roots)
+@contextmanager
+def _readable(data: bytes) -> Iterator[int]:
+    """A descriptor that gives these few bytes. Not all builds of Python have `memfd_create`."""
+    reader, writer = os.pipe()
+    with open(reader, "rb"):
+        with open(writer, "wb") as file:
+            file.write(data)
+        yield reader

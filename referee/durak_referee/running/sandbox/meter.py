@@ -5,8 +5,8 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from durak_referee.sandbox.command import SCRATCH
-from durak_referee.usage import QueueMeter, read_proc
+from durak_referee.running.sandbox.command import SCRATCH
+from durak_referee.running.usage import QueueMeter, read_proc
 
 _TICKS = os.sysconf("SC_CLK_TCK")
 _MEMORY = re.compile(rb"^(?:RssAnon|RssShmem|VmSwap|VmPTE):\s+(\d+)", re.MULTILINE)

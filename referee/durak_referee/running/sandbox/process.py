@@ -11,15 +11,14 @@ from contextlib import suppress
 
 import psutil
 
-from durak_referee.clock import Clock, CpuClock
-from durak_referee.errors import HostError
-from durak_referee.priority import pass_on_priority
-from durak_referee.process import BotProcess, describe_exit
-from durak_referee.programs import command_for
+from durak_referee.bots.programs import command_for
+from durak_referee.errors import HostError, SandboxError
 from durak_referee.result import BotReport, Cause, Fault
-from durak_referee.sandbox import seccomp
-from durak_referee.sandbox.command import BOT_FOLDER, SOCKET, environment, sandboxed
-from durak_referee.sandbox.meter import Meter
+from durak_referee.running.clock import Clock, CpuClock
+from durak_referee.running.priority import pass_on_priority
+from durak_referee.running.process import BotProcess, describe_exit
+from durak_referee.running.sandbox.command import BOT_FOLDER, SOCKET, environment, sandboxed
+from durak_referee.running.sandbox.meter import Meter
 from durak_referee.spec import BotKind, BotSpec, Sandbox, TimeControl
 
 SCRATCH_FILES = 10_000
@@ -31,11 +30,6 @@ _DENIALS = {
     Cause.PROCESSES: r"Resource temporarily unavailable|can't start new thread|[Cc]annot fork",
     Cause.DISK: r"(?i)no space left on device",
 }
-_MISSING = re.compile(
-    r"error while loading shared libraries.*|version .GLIBC.* not found|No module named .*"
-    r"|Cannot find module .*|UnsupportedClassVersionError|^sandbox: .*not found",
-    re.MULTILINE,
-)
 
 
 class SandboxedProcess(BotProcess):
@@ -58,15 +52,13 @@ class SandboxedProcess(BotProcess):
         command = command_for(self.bot, seen_at=BOT_FOLDER)
         variables = {"DURAK_REFEREE": f"unix://{SOCKET}", "DURAK_SEAT_TOKEN": token}
         ours, theirs = socket.socketpair()
-        with ours, open(os.memfd_create("seccomp"), "w+b") as rules:
+        with ours:
             ours.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
-            rules.write(seccomp.program())
-            rules.seek(0)
-            with theirs:
+            with theirs, sandboxed(command, folder, address, self._limits) as (words, descriptors):
                 await self._spawn(
-                    sandboxed(command, folder, address, self._limits, rules.fileno()),
+                    words,
                     stdin=theirs,
-                    pass_fds=[rules.fileno()],
+                    pass_fds=descriptors,
                     cwd="/",
                     env=environment(self._limits) | variables,
                 )
@@ -76,10 +68,7 @@ class SandboxedProcess(BotProcess):
                 await self.stop()
                 if not isinstance(error, OSError | psutil.Error):
                     raise
-                cause = self._report.log.end() or error
-                raise HostError(
-                    f"the sandbox does not work (see `durak doctor`): {cause}"
-                ) from None
+                raise SandboxError(self._report.log.end() or str(error)) from None
 
     async def _release(self, launcher: socket.socket) -> None:
         """Waits for the sandbox to stand, sets up the meter, and lets the bot start."""
@@ -138,11 +127,6 @@ class SandboxedProcess(BotProcess):
         denied = next((cause for cause, sign in _DENIALS.items() if re.search(sign, words)), None)
         if cause := denied or self._reached:
             return Fault(cause, f"{self._past(cause).detail} ({fault})")
-        if fault.cause is Cause.NO_START and (missing := _MISSING.search(words)):
-            return fault._replace(
-                detail=f"it needs a library or runtime that the sandbox lacks ({missing[0][:150]})"
-                ": link statically, or bring it in the bot's folder"
-            )
         return fault
 
     async def stop(self) -> None:

@@ -1,6 +1,6 @@
 """Samples the hidden cards and tries its moves on them; solves the endgame where it can.
 
-The worked example of `durak_rules`: docs/house-bots.md is the guide to it.
+The worked example of `durak_rules`: docs/writing-a-bot.md is the guide to it.
 """
 
 from contextlib import suppress
@@ -34,13 +34,13 @@ def _race(turn: Turn, moves: list[Move], budget: int) -> Move:
     """The move with the best playouts. Each round drops the worse half; ties go to the first."""
     totals = dict.fromkeys(moves, 0.0)
     rounds = (len(moves) - 1).bit_length()
-    nodes = 0
+    nodes, rng = 0, turn.rng
     for number in range(1, rounds + 1):
         while nodes < budget * number / rounds:
             # All moves meet the same cards, so the luck of the sample cancels out.
             sample = turn.sample()
             for move in moves:
-                score, length = play_out(sample.copy(), move, turn.rng)
+                score, length = play_out(sample.copy(), move, rng)
                 totals[move] += score
                 nodes += length
         moves = sorted(moves, key=lambda move: -totals[move])[: (len(moves) + 1) // 2]

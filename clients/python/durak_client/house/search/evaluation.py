@@ -1,7 +1,10 @@
-"""How well a seat stands between two bouts."""
+"""How well a seat stands between two bouts.
+
+The weights cannot be refitted from this repository, which has neither the program that fitted them
+nor its games. docs/writing-a-bot.md says how they were made.
+"""
 
 from math import exp, log, sqrt
-from operator import mul
 
 from durak_rules import Position
 
@@ -28,7 +31,7 @@ _WEIGHTS_BY_STOCK = [
 
 def expected_score(position: Position, seat: int) -> float:
     """1 minus the seat's chance of losing: exact once the game is over for it."""
-    if position.outcome:
+    if position.outcome is not None:
         return position.outcome.score(seat)
     if position.is_out(seat):
         return 1.0
@@ -40,28 +43,34 @@ def expected_score(position: Position, seat: int) -> float:
 
 
 def _strength(position: Position, seat: int) -> float:
-    hand, trump = position.hand(seat), position.trump_card.suit
-    plain_ranks = trumps = trump_ranks = 0
-    ranks, plain_suits = set(), set()
+    # A card is the number 4 × rank + suit, and arithmetic is faster than its attributes.
+    hand, trump = position.hand(seat), position.trump_card % 4
+    plain_ranks = trumps = trump_ranks = repeats = plain_suits = suits_seen = last_rank = 0
     for card in hand:
-        rank, suit = card.rank, card.suit
-        ranks.add(rank)
+        rank, suit = card // 4, card % 4
+        repeats += rank == last_rank  # a hand is sorted by rank
+        last_rank = rank
         if suit == trump:
             trumps += 1
             trump_ranks += rank - 6
         else:
-            plain_suits.add(suit)
             plain_ranks += rank - 6
-    features = (  # in the order of WEIGHTS
+            plain_suits += not suits_seen & 1 << suit
+            suits_seen |= 1 << suit
+    terms: list[float] = [  # the features, in the order of WEIGHTS
         len(hand) - trumps,
         plain_ranks,
         trumps,
         trump_ranks,
         trumps > 0,
-        len(hand) - len(ranks),
-        len(plain_suits),
+        repeats,
+        plain_suits,
         log(len(hand)),
         seat == position.defender,
-    )
-    strength: float = sum(map(mul, _WEIGHTS_BY_STOCK[len(position.stock)], features))
-    return strength
+    ]
+    weights = _WEIGHTS_BY_STOCK[position.stock_size]
+    for index in range(len(WEIGHTS)):
+        weight = weights[index]
+        terms[index] *= weight
+    # From Python 3.12 on, `sum` rounds otherwise than `+=` would.
+    return sum(terms)

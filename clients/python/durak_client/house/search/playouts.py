@@ -3,43 +3,61 @@
 from random import Random
 
 from durak_client.house.search.evaluation import expected_score
-from durak_rules import MOVES, PASS, Move, Position
+from durak_rules import DECK, MOVES, PASS, Move, Position
 
 # With no stock, samples are alike or the same. Random cards make their playouts differ.
 RANDOM_SHARE = 0.25
 
+_TRUMP_COST = 100
 
-def _cost(move: Move, trump: str) -> tuple[int, int, int]:
+
+def _cost(move: Move, trump: str) -> int:
     """Plain cards, then trumps, then take or pass. Within those, low ranks and more cards."""
     if not move.cards:
-        return 2, 0, 0
-    return any(card.suit == trump for card in move.cards), move.cards[0].rank, -len(move.cards)
+        return 2 * _TRUMP_COST
+    has_trump = trump in [card.suit for card in move.cards]
+    return has_trump * _TRUMP_COST + 4 * move.cards[0].rank - len(move.cards)
 
 
-# Looking a cost up is many times faster than working it out at every node.
-_COSTS = {trump: {move: _cost(move, trump) for move in MOVES} for trump in "CDHS"}
+# Looking a cost up, by the trump card and `move.index`, is many times faster than working it out.
+_COSTS_BY_SUIT = {trump: [_cost(move, trump) for move in MOVES] for trump in "CDHS"}
+_COSTS = {card: _COSTS_BY_SUIT[card.suit] for card in DECK}
 
 
 def cheapest_first(position: Position) -> list[Move]:
-    return sorted(position.legal_moves, key=_COSTS[position.trump_card.suit].__getitem__)
+    costs = _COSTS[position.trump_card]
+    return sorted(position.legal_moves, key=lambda move: costs[move.index])
+
+
+def _cheapest(moves: tuple[Move, ...], costs: list[int]) -> Move:
+    """As `min` with a key, which would stay slow when compiled."""
+    best = moves[0]
+    least = costs[best.index]
+    for move in moves:
+        cost = costs[move.index]
+        if cost < least:
+            best, least = move, cost
+    return best
 
 
 def play_out(position: Position, move: Move, rng: Random) -> tuple[float, int]:
     """Plays `move` and what may follow. Returns the mover's score, and the nodes used."""
     seat = position.to_move
-    nodes = _finish_bout(position, move) if position.stock else _finish_game(position, move, rng)
+    if position.stock_size:
+        nodes = _finish_bout(position, move)
+    else:
+        nodes = _finish_game(position, move, rng)
     return expected_score(position, seat), nodes
 
 
 def _finish_bout(position: Position, move: Move) -> int:
     """Stops early, because the evaluation judges the later bouts better than quick play does."""
-    bout, trump = position.bout, position.trump_card.suit
-    cost = _COSTS[trump].__getitem__
+    bout, costs = position.bout, _COSTS[position.trump_card]
     position.play(move)
     nodes = 1
-    while position.bout == bout and not position.outcome:
-        move = min(position.legal_moves, key=cost)
-        if position.to_move != position.defender and move.cards and move.cards[0].suit == trump:
+    while position.bout == bout and position.outcome is None:
+        move = _cheapest(position.legal_moves, costs)
+        if position.to_move != position.defender and costs[move.index] >= _TRUMP_COST:
             move = PASS
         position.play(move)
         nodes += 1
@@ -48,17 +66,16 @@ def _finish_bout(position: Position, move: Move) -> int:
 
 def _finish_game(position: Position, move: Move, rng: Random) -> int:
     """Plays on until the game is over for the seat that makes `move`."""
-    seat = position.to_move
-    cost = _COSTS[position.trump_card.suit].__getitem__
+    seat, costs, random = position.to_move, _COSTS[position.trump_card], rng.random
     position.play(move)
     nodes = 1
-    while not position.outcome and not position.is_out(seat):
+    while position.outcome is None and not position.is_out(seat):
         moves = position.legal_moves
         if len(moves) == 1:
             position.play(moves[0])
-        elif rng.random() < RANDOM_SHARE:
+        elif random() < RANDOM_SHARE:
             position.play(rng.choice([move for move in moves if move.cards]))
         else:
-            position.play(min(moves, key=cost))
+            position.play(_cheapest(moves, costs))
         nodes += 1
     return nodes

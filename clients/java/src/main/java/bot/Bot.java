@@ -1,6 +1,7 @@
 package bot;
 
 import durak.protocol.v1.Move;
+import durak.protocol.v1.MoveKind;
 import durak.protocol.v1.Turn;
 
 /** Your bot. proto/referee.proto explains all that a turn holds. */
@@ -13,7 +14,7 @@ final class Bot {
     Move best = turn.getLegalMoves(turn.getLegalMovesCount() - 1);
     int lowestCost = Integer.MAX_VALUE;
     for (Move move : turn.getLegalMovesList()) {
-      if (move.getCardsCount() == 1) {
+      if (move.getKind() == MoveKind.MOVE_KIND_PLAY && move.getCardsCount() == 1) {
         int card = move.getCardsValue(0); // card / 4 is the rank, and card % 4 the suit
         int cost = card % 4 == trumpSuit ? card + 100 : card;
         if (cost < lowestCost) {

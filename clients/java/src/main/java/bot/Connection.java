@@ -27,6 +27,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 /** The one stream to the referee. Its own thread moves the messages while the bot thinks. */
 final class Connection implements AutoCloseable {
   private static final int REVISION = 1;
+  private static final String RULES = "podkidnoy";
   private static final int TABLES = 1024;
   private static final String UNIX = "unix://";
 
@@ -103,6 +104,13 @@ final class Connection implements AutoCloseable {
   private final class Inbox implements StreamObserver<PlayResponse> {
     @Override
     public void onNext(PlayResponse response) {
+      if (response.hasWelcome() && !response.getWelcome().getRules().equals(RULES)) {
+        Main.fail(
+            """
+            The referee plays by the rules "%s", and this bot knows only "%s".
+            Use a referee that plays those, or start from a newer kit with `durak new`."""
+                .formatted(response.getWelcome().getRules(), RULES));
+      }
       if (response.hasBatch()) {
         batches.add(response.getBatch());
       }

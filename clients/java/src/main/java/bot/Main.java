@@ -96,7 +96,7 @@ public final class Main {
     return UTF_8.decode(bytes.flip()).toString();
   }
 
-  private static void fail(String message) {
+  static void fail(String message) {
     System.err.println(message);
     System.exit(1);
   }

@@ -1,0 +1,72 @@
+"""An output flag may replace an earlier output of its own kind, and nothing else."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+from durak_ladder.local.tournament_folder import is_tournament_file
+from durak_ladder.records.files import MAX_LINE, RecordWriter, is_stream
+from durak_referee.errors import ArenaError
+from durak_referee.result import HEAD_BYTES, TAIL_BYTES
+from durak_referee.spec import BotSpec
+from durak_rules.records import Record, RecordError
+
+
+def open_record(path: Path, bots: Iterable[BotSpec]) -> "closing[RecordWriter]":
+    _require_replaceable(path, "--record", "a record file", _is_records, bots)
+    return closing(RecordWriter(path))
+
+
+def check_log(path: Path, bots: Sequence[BotSpec], record: Path | None) -> None:
+    def is_log(head: bytes) -> bool:
+        with suppress(UnicodeError):  # a log has no format but its name, its size and its encoding
+            small = len(head.decode()) < 2 * (HEAD_BYTES + TAIL_BYTES)
+            return small and path.resolve().suffix == ".log" and not _is_records(head)
+        return False
+
+    if record and os.path.realpath(path) == os.path.realpath(record):
+        raise ArenaError(f"--logs and --record would both write {path}: change one of them")
+    _require_replaceable(path, "--logs", "a bot's log", is_log, bots)
+
+
+def write_page(path: Path, html: str) -> None:
+    _require_replaceable(path, "--html", "a replay page", _is_replay_page, ())
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab" if is_stream(path) else "wb") as file:
+            file.write(html.encode(errors="replace"))
+    except OSError as error:
+        raise ArenaError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _require_replaceable(
+    path: Path, flag: str, kind: str, is_kind: Callable[[bytes], bool], bots: Iterable[BotSpec]
+) -> None:
+    real = Path(os.path.realpath(path))  # also where it leads through a folder yet to be made
+    if is_stream(path) or not os.path.isfile(real):
+        return
+    try:
+        with real.open("rb") as file:
+            head = file.read(MAX_LINE)
+        if owner := next((bot for bot in bots if any(map(real.samefile, bot.sources))), None):
+            reason = f"is a file of the bot {owner.name}"
+        elif is_tournament_file(real):
+            reason = "belongs to a tournament"
+        elif head.strip() and not is_kind(head):
+            reason = f"is not {kind}"
+        else:
+            return
+    except OSError as error:
+        raise ArenaError(f"cannot write {path}: {error.strerror}") from None
+    raise ArenaError(f"{flag} would overwrite {path}, which {reason}: choose another name")
+
+
+def _is_records(head: bytes) -> bool:
+    with suppress(RecordError, UnicodeError):
+        return bool(Record.parse(head.lstrip().partition(b"\n")[0].decode()))
+    return False
+
+
+def _is_replay_page(head: bytes) -> bool:
+    return b" Durak Arena</title>" in head and b'<select id="game">' in head

@@ -1,0 +1,1 @@
+"""What `match` and `tournament` do with their many games."""

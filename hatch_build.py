@@ -1,0 +1,201 @@
+"""Compiles each module that has a .pxd beside it: all of them, or none.
+
+Hatchling calls `CoreHook` for a wheel or an editable install, and `make setup` runs this file.
+A binary is kept in build/ under a digest of all that went into it, so no file's time matters.
+"""
+
+import os
+import platform
+import re
+import runpy
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+import time
+from concurrent.futures import ThreadPoolExecutor
+from importlib.machinery import EXTENSION_SUFFIXES
+from importlib.metadata import version as version_of
+from itertools import dropwhile
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+ROOT = Path(__file__).resolve().parent
+BUILD = ROOT / "build/core"
+PACKAGES = {
+    "durak_rules": ROOT / "referee/durak_rules",
+    "durak_referee": ROOT / "referee/durak_referee",
+    "durak_client": ROOT / "clients/python/durak_client",
+}
+# Each .pxd holds C intrinsics for other modules, and its .py the same for the interpreted form.
+HEADER_ONLY = {"durak_rules/bits.py", "durak_client/training/memory.py"}
+DIRECTIVES = (
+    "language_level=3,annotation_typing=False,infer_types=True,nonecheck=True,auto_pickle=False"
+)
+# A fused multiply-add would round otherwise than Python does.
+C_FLAGS = "-O2 -g0 -ffp-contract=off"
+if platform.machine() == "x86_64":
+    C_FLAGS += " -mpopcnt"  # numpy needs this instruction too
+KEEP_UNUSED_SECONDS = 24 * 3600
+
+form = runpy.run_path(str(PACKAGES["durak_referee"] / "form.py"))
+STAMP = f"durak_rules/{form['STAMP']}"
+
+
+class BuildError(Exception):
+    """With what the failing tool said."""
+
+
+class NoCompilerError(BuildError):
+    pass
+
+
+def build() -> dict[str, Path]:
+    """The files that make an install compiled, by their paths in a wheel."""
+    if os.environ.get("DURAK_INTERPRETED", "") not in ("", "0"):
+        return {}
+    sources = form["core_sources"](PACKAGES.values())
+    modules = [name for name in sources if name.endswith(".py") and name not in HEADER_ONLY]
+    if not modules:
+        return {}
+    binaries = {module: _binary_for(module, sources) for module in modules}
+    BUILD.mkdir(parents=True, exist_ok=True)
+    if missing := {module: path for module, path in binaries.items() if not path.exists()}:
+        _compile_all(missing, sources)
+    digest = form["digest"](sources)
+    _write(stamp := BUILD / f"{digest}.stamp", digest.encode())
+    files = {name.removesuffix(".py") + EXTENSION_SUFFIXES[0]: binaries[name] for name in modules}
+    files[STAMP] = stamp
+    for path in set(BUILD.glob("*.*")) - set(files.values()):
+        if time.time() - path.stat().st_mtime > KEEP_UNUSED_SECONDS:
+            path.unlink(missing_ok=True)
+    return files
+
+
+def build_in_place() -> None:
+    """Puts binaries beside the sources. If there are none to be had, the old ones go."""
+    files: dict[Path, Path] = {}
+    try:
+        for name, built in build().items():
+            package, _, rest = name.partition("/")
+            files[PACKAGES[package] / rest] = built
+    finally:
+        stamp = PACKAGES["durak_rules"] / form["STAMP"]
+        present = {path for package in PACKAGES.values() for path in package.rglob("*.so")}
+        for path in {stamp, *present} - files.keys():
+            path.unlink(missing_ok=True)
+    for path, built in files.items():
+        _write(path, built.read_bytes())
+
+
+def _write(path: Path, content: bytes) -> None:
+    """Replaces the file rather than its content, which a running process may have mapped."""
+    if not path.exists() or path.read_bytes() != content:
+        draft = path.with_name(f"{path.name}.{os.getpid()}.so")
+        draft.write_bytes(content)
+        draft.replace(path)
+
+
+def _binary_for(module: str, sources: dict[str, bytes]) -> Path:
+    inputs = {name: sources[name] for name in {module, *_declarations_for(module, sources)}}
+    tools = [sys.version, EXTENSION_SUFFIXES, version_of("cython"), DIRECTIVES, _c_compiler()]
+    inputs["tools"] = repr(tools).encode()
+    return BUILD / f"{_dotted(module)}-{form['digest'](inputs)[:20]}.so"
+
+
+def _declarations_for(module: str, sources: dict[str, bytes]) -> list[str]:
+    """Its .pxd and all that it cimports, at any depth. Namesakes are included, to be safe."""
+    found = [module.removesuffix(".py") + ".pxd"]
+    for name in found:
+        text = re.sub(r"#.*|\\\r?\n", "", sources[name].decode())
+        statements = re.findall(r".*\bcimport\b(?:\s*\([^)]*|.*)", text)
+        words = {"__init__", *re.findall(r"\w+", " ".join(statements))}
+        named = (other for other in sources if other.endswith(".pxd") and Path(other).stem in words)
+        found += [other for other in named if other not in found]
+    return found
+
+
+def _dotted(module: str) -> str:
+    return module.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def _c_compiler() -> list[str]:
+    """Python's own command for an extension, then our flags, and then the user's."""
+    python = sysconfig.get_config_vars()
+    return [
+        *shlex.split(os.environ.get("CC") or python.get("CC", "cc")),
+        *dropwhile(lambda word: word[0] != "-", shlex.split(python.get("LDSHARED", ""))),
+        *shlex.split(f"{python.get('CCSHARED', '')} {python.get('CFLAGS', '')} {C_FLAGS}"),
+        *shlex.split(" ".join(os.getenv(name, "") for name in ("CPPFLAGS", "CFLAGS", "LDFLAGS"))),
+        *(f"-I{sysconfig.get_path(name)}" for name in ("include", "platinclude")),
+    ]
+
+
+def _compile_all(binaries: dict[str, Path], sources: dict[str, bytes]) -> None:
+    # From a copy, so that an edit meanwhile cannot get into a binary named after the old text.
+    with TemporaryDirectory(dir=BUILD.parent) as scratch:
+        copy = Path(scratch)
+        _try_compiler(copy)
+        for name, content in sources.items():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            (copy / name).write_bytes(content)
+            for package in Path(name).parents[:-1]:
+                (copy / package / "__init__.py").touch()
+        print(f"Compiling {len(binaries)} of the core's modules.", file=sys.stderr)
+        largest_first = sorted(binaries, key=lambda module: -len(sources[module]))
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(lambda module: _compile(module, copy, binaries[module]), largest_first))
+
+
+def _try_compiler(folder: Path) -> None:
+    """Tells a machine that cannot compile from a mistake in our sources."""
+    (folder / "trial.c").write_text("#include <Python.h>\n")
+    try:
+        _run([*_c_compiler(), "trial.c", "-o", "trial.so"], folder)
+        (folder / "trial.so").unlink()
+    except (BuildError, OSError):
+        raise NoCompilerError(
+            "No working C compiler or no Python headers, so the arena is interpreted, and slower. "
+            "To compile it, install both (apt install gcc python3-dev) and run this again."
+        ) from None
+
+
+def _compile(module: str, copy: Path, binary: Path) -> None:
+    name = _dotted(module)
+    cython = [sys.executable, "-m", "cython", "-X", DIRECTIVES, "--module-name", name]
+    _run([*cython, "-I", ".", module, "-o", f"{name}.c"], copy)
+    shutil.copy(copy / f"{name}.c", BUILD)  # to be read, by whoever tunes it
+    _run([*_c_compiler(), f"{name}.c", "-o", f"{name}.so"], copy)
+    (copy / f"{name}.so").replace(binary)
+
+
+def _run(command: list[str], folder: Path) -> None:
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        raise BuildError(f"{done.stdout}{done.stderr}Failed: {shlex.join(command)}")
+
+
+class CoreHook(BuildHookInterface[Any]):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        try:
+            if version == "editable":
+                build_in_place()
+            elif files := build():
+                build_data["force_include"] |= {str(path): name for name, path in files.items()}
+                build_data.update(pure_python=False, infer_tag=True)
+        except (BuildError, OSError) as error:
+            # Whatever is odd about this machine, a slower arena serves better than none.
+            self.app.display_warning(f"The core is not compiled. {error}")
+
+
+if __name__ == "__main__":
+    try:
+        build_in_place()
+    except NoCompilerError as error:
+        print(error, file=sys.stderr)
+    except BuildError as error:
+        sys.exit(str(error))

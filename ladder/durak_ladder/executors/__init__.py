@@ -1,0 +1,30 @@
+"""Where matches run: on this machine, or on a cluster."""
+
+from importlib.util import find_spec
+
+from durak_ladder.executors.base import Executor
+from durak_ladder.executors.here import LocalExecutor
+from durak_referee.errors import ArenaError
+from durak_referee.spec import Sandbox
+
+CLUSTER_PATIENCE = 60.0
+
+
+def open_executor(
+    jobs: int | None, cluster: str | None, sandbox: Sandbox | None, for_ever: bool = False
+) -> Executor:
+    """`for_ever` suits a server: it outwaits a cluster that is away, even at the start."""
+    if not cluster:
+        return LocalExecutor(jobs)
+    if find_spec("distributed") is None:
+        raise ArenaError("--cluster needs Dask: in a clone of the arena, pip install '.[cluster]'")
+    from durak_ladder.executors.cluster.executor import ClusterExecutor
+
+    executor = ClusterExecutor(cluster, sandbox, None if for_ever else CLUSTER_PATIENCE)
+    if not for_ever:
+        try:
+            executor.wait_for_workers()
+        except BaseException:
+            executor.close()
+            raise
+    return executor

@@ -1,0 +1,34 @@
+"""Plays matches on this machine."""
+
+import os
+from concurrent.futures import Future
+
+from durak_ladder.executors.base import MatchThreads
+from durak_referee.errors import SandboxError
+from durak_referee.match import OnGames, play_match
+from durak_referee.result import MatchResult
+from durak_referee.spec import MatchSpec, Sandbox
+
+
+class LocalExecutor(MatchThreads):
+    def __init__(self, jobs: int | None = None) -> None:
+        self.slots = jobs or cores()
+        super().__init__(self.slots)
+
+    def submit(
+        self, spec: MatchSpec, on_games: OnGames | None = None, spare: bool = False
+    ) -> Future[MatchResult]:
+        return self._start(lambda stop: play_match(spec, on_games, stop), spare)
+
+    @staticmethod
+    def sandbox_problem(limits: Sandbox) -> str | None:
+        from durak_referee.doctor import diagnose
+
+        problem = diagnose(limits)
+        return problem and f"{SandboxError(problem.cause)}. {problem.fix}"
+
+
+def cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,16 @@
+"""Where a ladder is found, for commands that need none of its other settings."""
+
+from pathlib import Path
+
+from durak_referee.config_files import read_toml
+
+SETTINGS_FILE = "arena.toml"
+DEFAULT_PORT = 7070
+
+
+def database_url(data: Path, flag: str | None) -> str:
+    """The flag, or else the folder's `db` setting, whatever is wrong with its other ones."""
+    file = data / SETTINGS_FILE
+    if flag is not None or not file.is_file():
+        return flag or ""
+    return str(read_toml(file).get("db", ""))

@@ -1,0 +1,1 @@
+"""Recorded games: their files, and what can be done with one."""

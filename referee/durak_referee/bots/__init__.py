@@ -1,0 +1,1 @@
+"""A bot's files: from a BOT argument or an upload to a `BotSpec` and a command line."""

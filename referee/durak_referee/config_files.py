@@ -1,0 +1,110 @@
+"""Reads the files in which users write settings, and says what is wrong in one.
+
+Pydantic is slow to load, so a module with a model is imported only where its file is read.
+"""
+
+import difflib
+import io
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from durak_referee.errors import ArenaError
+from durak_referee.text import as_text, one_line
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+    from pydantic_core import ErrorDetails
+
+Model = TypeVar("Model", bound="BaseModel")
+
+MAX_TOML_BYTES = 64 * 1024
+MOST_SHOWN = 200
+# By the first word of pydantic's name for an error.
+_KINDS = {
+    "bool": "true or false",
+    "int": "a whole number",
+    "string": "text in quotes",
+    "list": "a list",
+    "dict": "a table",
+    "model": "a table",
+}
+
+
+class RuleError(ValueError):
+    """For a model's validators to raise. Its text follows the key, as in "must be even".
+
+    For any other `ValueError`, the user is told the field's description.
+    """
+
+
+def toml_text(path: Path) -> str:
+    """The text of a small TOML file, as people save it."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_TOML_BYTES + 1)
+        if len(data) > MAX_TOML_BYTES:
+            raise ArenaError(f"{path.name} is over the limit of 64 KiB")
+        # No-break spaces come with text that is copied from a web page.
+        return as_text(io.BytesIO(data)).read().replace("\N{NO-BREAK SPACE}", " ")
+    except OSError as error:
+        raise ArenaError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeError:
+        raise ArenaError(f"{path.name} cannot be read as text: save it as UTF-8") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Its keys are in lower case."""
+    try:
+        return {key.lower(): value for key, value in tomllib.loads(toml_text(path)).items()}
+    except (ValueError, RecursionError) as error:
+        raise ArenaError(
+            f"{path.name} is not valid TOML: {shortened(str(error))}. "
+            "Put text in straight quotes, and write paths with /"
+        ) from None
+
+
+def checked(
+    model: type[Model],
+    values: dict[str, Any],
+    file: Path | str,
+    context: object = None,
+    failure: type[ArenaError] = ArenaError,
+) -> Model:
+    """The `values` of a `file` as a model, or else a `failure` that tells of the first fault.
+
+    A field's `description` says what it must be, and `repr=False` keeps its value unshown.
+    """
+    from pydantic import ValidationError
+
+    try:
+        return model.model_validate(values, context=context, by_alias=True, by_name=False)
+    except ValidationError as error:
+        raise failure(f"{file}{_complaint(model, values, error.errors()[0])}") from None
+
+
+def _complaint(model: type["BaseModel"], values: dict[str, Any], fault: "ErrorDetails") -> str:
+    """What follows the file's name."""
+    kind, place = fault["type"], [str(part) for part in fault["loc"]]
+    key, value = shortened(".".join(place)), fault["input"]
+    field = model.model_fields.get(place[0])
+    if kind == "extra_forbidden":
+        near = None if field else difflib.get_close_matches(key, model.model_fields, 1, 0)
+        return f": there is no setting {key}" + (f". Did you mean {near[0]}?" if near else "")
+    if isinstance(broken := fault.get("ctx", {}).get("error"), RuleError):
+        return f": {key} {broken}"
+    wanted = _KINDS.get(kind.partition("_")[0], "something else")
+    if field and field.description:  # it tells of the whole setting, also if one item is wrong
+        key, value, wanted = place[0], values.get(place[0]), field.description
+    if kind == "missing":
+        return f" needs {key}" + (f", {wanted}" if field and field.description else "")
+    with suppress(ValueError, RecursionError):  # too long a number, or too deep a table
+        if field and field.repr:
+            wanted += f", not {shortened(repr(value))}"
+    return f": {key} must be {wanted}"
+
+
+def shortened(text: str) -> str:
+    """A stranger's text, fit for a message."""
+    return one_line(text[:MOST_SHOWN]) + "..." * (len(text) > MOST_SHOWN)

@@ -1,0 +1,94 @@
+"""Finds out whether the sandbox works on this machine."""
+
+import platform
+import re
+import socket
+import subprocess
+import sys
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from durak_referee.bots.arguments import house_bot
+from durak_referee.errors import ArenaError, BotError, MissingToolError, SandboxError
+from durak_referee.match import play_match
+from durak_referee.running.sandbox.advice import (
+    INSTALL_TOOLS,
+    NEWER_BUBBLEWRAP,
+    OWN_FOLDER_FIRST,
+    UNREADABLE,
+    advice_on,
+)
+from durak_referee.running.sandbox.command import environment, sandboxed, tool
+from durak_referee.running.sandbox.process import SET_UP_SECONDS
+from durak_referee.spec import MatchSpec, Sandbox
+
+
+class Diagnosis(NamedTuple):
+    cause: str
+    fix: str
+
+
+def diagnose(limits: Sandbox) -> Diagnosis | None:
+    """Plays a game in the sandbox. Returns None if all is well."""
+    if sys.platform != "linux":
+        return Diagnosis("the sandbox needs Linux", "Use a Linux machine or virtual machine.")
+    if _version(platform.release()) < (5, 14):
+        cause = "before Linux 5.14, all bots would share one process limit"
+        return Diagnosis(cause, "Use a newer kernel.")
+    try:
+        bwrap = tool("bwrap")
+        said = subprocess.run([bwrap, "--version"], capture_output=True, errors="replace").stdout
+        if () < _version(said) < (0, 8):
+            return Diagnosis(f"{bwrap} is {said.strip()}, which is too old", NEWER_BUBBLEWRAP)
+        bots = (house_bot("random"), house_bot("greedy"))
+        spec = MatchSpec(bots, "doctor", range(1), mirrored=False, sandbox=limits, restarts=0)
+        if fault := play_match(spec).games[0].fault:
+            return Diagnosis(f"a house bot forfeited: {fault}", "Raise the sandbox's limits.")
+    except BotError as error:
+        return Diagnosis(f"{error}\n{gist(error.log)}".strip(), UNREADABLE)
+    except MissingToolError as error:
+        return Diagnosis(str(error), INSTALL_TOOLS)
+    except (ArenaError, OSError) as error:
+        cause = error.said if isinstance(error, SandboxError) else str(error)
+        return Diagnosis(cause, advice_on(cause))
+    return None
+
+
+def runtime_problem(program: str, limits: Sandbox) -> Diagnosis | None:
+    """Why Node or Java does not start in a sandbox that works."""
+    try:
+        done = run_inside(
+            [program, "-version" if program.endswith("java") else "--version"], limits
+        )
+    except subprocess.TimeoutExpired:
+        return Diagnosis(f"{program} hangs in the sandbox", OWN_FOLDER_FIRST)
+    if done.returncode:
+        return Diagnosis(f"{program} fails in the sandbox: {gist(done.stdout)}", OWN_FOLDER_FIRST)
+    return None
+
+
+def run_inside(command: Sequence[str], limits: Sandbox) -> subprocess.CompletedProcess[str]:
+    """Runs a program of the host's as a bot would be, but without a referee."""
+    ours, theirs = socket.socketpair()
+    with ours, theirs, sandboxed(command, None, None, limits) as (words, descriptors):
+        ours.send(b"\n")  # the word that the launcher waits for
+        return subprocess.run(
+            words,
+            stdin=theirs.fileno(),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+            pass_fds=descriptors,
+            cwd="/",
+            env=environment(limits),
+            timeout=SET_UP_SECONDS,
+        )
+
+
+def gist(output: str) -> str:
+    """Without Python's tracebacks, whose last lines say enough."""
+    return "\n".join(re.findall(r"(?m)^(?!Traceback \(most)\S.*", output))
+
+
+def _version(text: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", text)[:2]))

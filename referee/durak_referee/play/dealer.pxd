@@ -1,0 +1,31 @@
+cimport cython
+
+from durak_referee.play.player cimport Player
+from durak_referee.play.table cimport Seat, Table
+
+@cython.final
+cdef class Dealer:
+    cdef readonly bint is_done
+    cdef list _players
+    cdef dict _tables
+    cdef object _terms, _on_game, _observer, _deals, _next_deal, _dealt
+
+    cpdef turns_for(self, Player player)
+    cpdef take_answers(self, Player player, answers)
+    @cython.locals(seat=Seat)
+    cpdef drop(self, Player player, fault, had_started)
+    cpdef carry_on(self)
+    @cython.locals(player=Player)
+    cpdef stop(self)
+
+    cdef void _apply(self, Seat seat, choice)
+    @cython.locals(player=Player)
+    cdef void _await(self, Seat seat)
+    @cython.locals(player=Player)
+    cdef bint _collect_forfeits(self)
+    cdef void _show(self, tables)
+    cdef void _open_table(self, deal)
+    cdef _on_stray_answer(self, Player player, turn_id)
+    cdef void _forfeit(self, Seat seat, fault)
+    @cython.locals(seat=Seat, player=Player)
+    cdef void _finish(self, Table table, fault)

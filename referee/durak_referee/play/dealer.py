@@ -1,0 +1,184 @@
+"""Runs the games of one leg: deals, gives turns, takes answers and declares forfeits."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from durak_referee.play.news import Turn
+from durak_referee.play.observer import Observer
+from durak_referee.play.player import Player
+from durak_referee.play.table import Deal, Seat, Table
+from durak_referee.result import Cause, Fault, Game
+from durak_referee.spec import Terms
+
+# No clock pays for the referee's work on repeated answers, so their number has a limit.
+MAX_REPEATED_ANSWERS = 2000
+
+Answer = tuple[int, int | Fault]
+"""A turn's id, and an index into its legal moves or why there is none."""
+
+
+class Dealer:
+    """Nothing happens but in a call, so the same calls give the same games."""
+
+    def __init__(
+        self,
+        players: Sequence[Player],
+        deals: Iterable[Deal],
+        terms: Terms,
+        on_game: Callable[[Game], None],
+        observer: Observer | None = None,
+    ) -> None:
+        self.is_done = False
+        self._players, self._terms = list(players), terms
+        self._on_game, self._observer = on_game, observer
+        self._deals = iter(deals)
+        self._next_deal = next(self._deals, None)
+        self._dealt = 0
+        self._tables: dict[int, Table] = {}
+
+    def turns_for(self, player: Player) -> Iterator[Turn] | None:
+        """All that wait for it, or one at a time after a fault. Read them at once."""
+        if self.is_done or not player.waiting:
+            return None
+        if not player.recovery.strikes:
+            return player.ask(player.take_waiting())
+        if not player.owed:
+            oldest = next(iter(self._tables.values()))
+            if seat := player.recovery.next_seat(oldest, player.waiting):
+                player.waiting.remove(seat)
+                return player.ask([seat])
+        return None
+
+    def take_answers(self, player: Player, answers: Iterable[Answer]) -> Fault | None:
+        """Stops at a fault after which the player cannot go on, and returns that."""
+        fault = None
+        for turn_id, choice in answers:
+            seat = player.settle(turn_id)
+            if seat is not None:
+                self._apply(seat, choice)
+            elif fault := self._on_stray_answer(player, turn_id):
+                break
+        self.carry_on()
+        return fault
+
+    def drop(self, player: Player, fault: Fault, had_started: bool) -> None:
+        """The bot's process has failed, which costs it one game, or all if it is given up."""
+        recovery, suspects = player.recovery, player.take_owed()
+        recovery.count(had_started)
+        if recovery.strikes > self._terms.restarts:
+            detail = f"{fault.detail}; given up, with no restart left"
+            player.given_up = fault._replace(detail=detail)
+        if not suspects:
+            recovery.unpaid.append(fault)
+        elif len(suspects) > 1 and not player.given_up:
+            recovery.search(fault, suspects)
+            player.waiting += suspects
+        else:
+            for seat in suspects:
+                seat.close_turn()
+                doomed = seat.table.doomed
+                if doomed and doomed[0] is not seat:  # a rival has lost this one already
+                    self._forfeit(doomed[0], doomed[1])
+                    recovery.unpaid.append(fault)
+                else:
+                    self._forfeit(seat, fault)
+        self.carry_on()
+
+    def carry_on(self) -> None:
+        """Fills the free tables."""
+        room = min([self._terms.tables] + [p.tables for p in self._players if not p.given_up])
+        while True:
+            while len(self._tables) < room and self._next_deal:
+                self._open_table(self._next_deal)
+            if not self._collect_forfeits():
+                break
+        self._show(self._tables.values())
+        if not self._tables and not self._next_deal:
+            self.is_done = True
+
+    def stop(self) -> None:
+        """Abandons the games under way: nobody is asked again, and nobody loses."""
+        self.is_done = True
+        for player in self._players:
+            player.take_waiting()
+
+    def _apply(self, seat: Seat, choice: int | Fault) -> None:
+        table, position = seat.table, seat.position
+        legal_moves = position.legal_moves
+        seat.close_turn()
+        if table.doomed:
+            self._forfeit(table.doomed[0], table.doomed[1])
+        elif not isinstance(choice, int):
+            self._forfeit(seat, choice)
+        elif not 0 <= choice < len(legal_moves):
+            detail = f"move_index {choice} is not among the {len(legal_moves)} legal move(s)"
+            self._forfeit(seat, Fault(Cause.ILLEGAL, detail))
+        else:
+            position.play(legal_moves[choice])
+            if position.outcome is None:
+                self._await(seat.seat_to_move())
+            else:
+                self._finish(table, None)
+
+    def _await(self, seat: Seat) -> None:
+        player = self._players[seat.place]
+        player.waiting.append(seat)
+
+    def _collect_forfeits(self) -> bool:
+        """Ends waiting games for a bot's past faults. False if there was none to end."""
+        for player in self._players:
+            if not player.waiting:
+                continue
+            recovery = player.recovery
+            if recovery.unpaid and not recovery.suspects:
+                self._forfeit(player.waiting.pop(0), recovery.unpaid.pop(0))
+                return True
+            if player.given_up:
+                for seat in player.take_waiting():
+                    self._forfeit(seat, player.given_up)
+                return True
+        return False
+
+    def _show(self, tables: Iterable[Table]) -> None:
+        if observer := self._observer:
+            for table in tables:
+                observer.see(table)
+            if observer.has_seen_enough:
+                self.stop()
+
+    def _open_table(self, deal: Deal) -> None:
+        self._next_deal = next(self._deals, None)
+        self._dealt += 1
+        table = self._tables[self._dealt] = Table(deal, self._dealt)
+        self._await(table.seats[table.position.to_move])
+
+    def _on_stray_answer(self, player: Player, turn_id: int) -> Fault | None:
+        """A repeated answer costs its game. Returns a fault that costs more."""
+        if not 0 < turn_id <= len(player.asked):
+            return Fault(Cause.PROTOCOL, f"it answered an unknown turn, id {turn_id}")
+        fault = Fault(Cause.PROTOCOL, f"it answered turn {turn_id} twice")
+        table = self._tables.get(player.asked[turn_id - 1])  # type: ignore[arg-type]
+        if table and not table.doomed:
+            seat = table.seats[table.deal.seating.index(self._players.index(player))]
+            if not table.position.is_out(seat.number):
+                table.doomed = seat, fault
+        player.repeated_answers += 1
+        return fault if player.repeated_answers > MAX_REPEATED_ANSWERS else None
+
+    def _forfeit(self, seat: Seat, fault: Fault) -> None:
+        seat.position.forfeit(seat.number)
+        self._finish(seat.table, fault)
+
+    def _finish(self, table: Table, fault: Fault | None) -> None:
+        del self._tables[table.game_id]
+        game = table.game(fault)
+        for seat in table.seats:
+            player = self._players[seat.place]
+            if not player.given_up:
+                # A rival's reason could carry its name or its cards.
+                cause = str(fault) if fault and seat.number in game.outcome.losers else ""
+                player.games_over.append(seat.game_over(cause))
+                if not cause:
+                    player.recovery.saw_through(table)
+        self._show([table])
+        table.clear()
+        self._on_game(game)

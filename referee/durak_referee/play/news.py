@@ -1,0 +1,21 @@
+"""What the dealer tells a player. It holds a `View` and never a position, so nothing is hidden."""
+
+from durak_rules.events import Outcome
+from durak_rules.view import View
+
+
+class Turn:
+    def __init__(self, id: int, game_id: int, random_seed: int, view: View) -> None:
+        self.id = id
+        self.game_id = game_id
+        self.random_seed = random_seed
+        self.view = view
+
+
+class GameOver:
+    def __init__(self, game_id: int, view: View, outcome: Outcome, cause: str) -> None:
+        self.game_id = game_id
+        self.view = view
+        self.outcome = outcome
+        self.cause = cause
+        """Why this player forfeited, if it did."""

@@ -1,0 +1,1 @@
+"""Bots' processes: starting, measuring, confining and ending them."""

@@ -1,0 +1,78 @@
+"""How to mend a sandbox, by the words with which it failed. docs/sandbox.md says the same."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+
+from durak_referee.running.sandbox.command import NOBODY, tool
+
+INSTALL_TOOLS = "On Debian or Ubuntu: apt install bubblewrap util-linux"
+NEWER_BUBBLEWRAP = """\
+Put bubblewrap 0.8 or later first on the PATH. Ubuntu 22.04 has none, but conda-forge does:
+    conda create -y -p ~/bubblewrap -c conda-forge bubblewrap
+    export PATH=~/bubblewrap/bin:$PATH
+This was tried on Debian, but not on Ubuntu itself."""
+UNREADABLE = (
+    "Make Python and the arena's installation readable by all users (chmod -R a+rX), "
+    "and check the sandbox's limits."
+)
+OWN_FOLDER_FIRST = (
+    "Put the runtime's own bin folder first on the PATH: the shims of asdf, mise, Volta and snap "
+    "need files that the sandbox hides. All users must be able to read the runtime."
+)
+SETTINGS = Path("/proc/sys")
+
+# What bubblewrap says when it may not make its namespaces, or use them.
+_REFUSED = re.compile(
+    r"^bwrap: ([^/\n]*namespace|setting up [ug]id map|error writing to setgroups|loopback: "
+    r"|Can't mount proc|Failed to make / slave|pivot_root|cannot open /proc/sys/user)",
+    re.MULTILINE,
+)
+
+
+def advice_on(cause: str) -> str:
+    """bubblewrap and setpriv exit with one status for all failures, so their words must do."""
+    if _REFUSED.search(cause):
+        return _on_namespaces()
+    if cause.startswith("setpriv: "):
+        return f"Root may not become user {NOBODY} here: run the arena as an ordinary user."
+    if "Permission denied" in cause:
+        return UNREADABLE
+    return (
+        "Mend what the cause names, or install the arena anew in a virtual environment "
+        "(python3 -m venv) of the system's Python or conda-forge's."
+    )
+
+
+def _on_namespaces() -> str:
+    for name in ("user.max_user_namespaces", "kernel.unprivileged_userns_clone"):
+        if _setting(name) == "0":
+            value = 1 if name.endswith("clone") else 10000
+            return (
+                f"{name} is 0, which blocks user namespaces. To allow them:\n"
+                f"    echo {name}={value} | sudo tee /etc/sysctl.d/90-durak.conf\n"
+                "    sudo sysctl --system"
+            )
+    if _setting("kernel.apparmor_restrict_unprivileged_userns") == "1":
+        # AppArmor knows a program by its real path.
+        program = os.path.realpath(tool("bwrap"))
+        profile = f'abi <abi/4.0>, profile durak-bwrap "{program}" flags=(unconfined) {{ userns, }}'
+        return (
+            "AppArmor restricts user namespaces here, as on Ubuntu 24.04. To let bubblewrap "
+            "use them:\n"
+            f"    echo {shlex.quote(profile)} | sudo tee /etc/apparmor.d/durak-bwrap\n"
+            "    sudo apparmor_parser --replace /etc/apparmor.d/durak-bwrap\n"
+            "This profile passes AppArmor's parser, but was not tried on Ubuntu itself."
+        )
+    return (
+        "bubblewrap needs unprivileged user namespaces and a full /proc. Containers usually "
+        "forbid both: run the arena on the host or in a virtual machine."
+    )
+
+
+def _setting(name: str) -> str | None:
+    try:
+        return SETTINGS.joinpath(*name.split(".")).read_text().strip()
+    except OSError:  # each kernel has only some of them
+        return None

@@ -1,0 +1,34 @@
+"""A forfeit's cause is stored by its code, whatever its wording."""
+
+import zlib
+
+from durak_ladder.store.packed_games import pack_games, unpack_games
+from durak_referee.result import WORDING, Cause, Fault, Game
+from durak_rules import End, Outcome
+
+RELEASED = {
+    "illegal answer": Cause.ILLEGAL,
+    "resigned": Cause.RESIGNED,
+    "crashed": Cause.CRASHED,
+    "timeout": Cause.TIMEOUT,
+    "protocol error": Cause.PROTOCOL,
+    "closed its stream": Cause.CLOSED,
+    "did not start": Cause.NO_START,
+    "memory limit": Cause.MEMORY,
+    "process limit": Cause.PROCESSES,
+    "disk limit": Cause.DISK,
+}
+
+
+def test_every_cause_has_its_wording():
+    assert set(WORDING) == set(Cause)
+
+
+def test_stored_games_keep_their_causes_when_those_are_reworded(monkeypatch):
+    for code, cause in RELEASED.items():
+        monkeypatch.setitem(WORDING, cause, "new words")
+        game = Game(0, 0, (0, 1), b"", Outcome(End.FORFEIT, (0,)), Fault(cause, "why"))
+        packed = pack_games([game])
+        assert zlib.decompress(packed[1:]).endswith(code.encode())
+        assert unpack_games(packed, "seed", 2)[0].fault.cause is cause
+        assert str(game.fault) == "new words: why"

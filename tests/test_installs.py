@@ -1,0 +1,90 @@
+"""The kits and the rules page reach every kind of install whole, and without leftovers."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from support import TESTS, need_tool, write_bot
+
+from durak_cli.commands.new import Language
+
+ROOT = TESTS.parent
+KITS = {name: f"clients/{'python/kit' if name == 'python' else name}" for name in Language}
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """A copy without symbolic links, as a zip gives, in which every kit has been built."""
+    command = [need_tool("git", "apt install git"), "ls-files", "-co", "--exclude-standard"]
+    for name in subprocess.check_output(command, cwd=ROOT, text=True).splitlines():
+        assert not (ROOT / name).is_symlink(), name
+        if (ROOT / name).is_file():
+            (tmp_path / "checkout" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, tmp_path / "checkout" / name)
+    kits = {name: tmp_path / "checkout" / path for name, path in KITS.items()}
+    clean = {name: contents(kit) for name, kit in kits.items()}
+    for kit in kits.values():
+        for line in (kit / ".gitignore").read_text().splitlines():
+            if line and not line.startswith("#"):
+                write_bot(kit / (line.lstrip("/") + "built" * line.endswith("/")), "a leftover")
+    for name in ("referee/durak_rules/old.so", "referee/durak_rules/compiled.sha256", "build/a.c"):
+        write_bot(tmp_path / "checkout" / name, "a leftover")
+    return tmp_path / "checkout", clean
+
+
+def contents(folder):
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def products(folder):
+    return [path for path in folder.rglob("*") if path.suffix in (".so", ".c", ".sha256")]
+
+
+def build(kind, folder):
+    code = f"import hatchling.build as b; print(b.build_{kind}('..'))"
+    env = os.environ | {"DURAK_INTERPRETED": "1"}  # test_build.py compiles, and far less
+    name = subprocess.check_output([sys.executable, "-c", code], cwd=folder, env=env, text=True)
+    return folder.parent / name.strip()
+
+
+@pytest.mark.parametrize("through_sdist", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_a_wheel_has_the_kits_and_the_rules_but_no_leftovers(checkout, tmp_path, through_sdist):
+    folder, kits = checkout
+    if through_sdist:
+        subprocess.run(["tar", "-xf", build("sdist", folder)], cwd=tmp_path, check=True)
+        (folder,) = tmp_path.glob("durak_arena-*/")
+        assert not products(folder)
+    with zipfile.ZipFile(build("wheel", folder)) as wheel:
+        wheel.extractall(installed := tmp_path / "installed")
+    assert wheel.filename.endswith("-py3-none-any.whl") and not products(installed)
+    for name, kit in kits.items():
+        assert contents(installed / "durak_cli/kits" / name) == kit, "see exclude in pyproject.toml"
+    rules = installed / "durak_ladder/web/rules.md"
+    assert rules.read_bytes() == (ROOT / "docs/rules.md").read_bytes()
+    assert all(path.name.startswith("durak_") for path in installed.iterdir())
+
+
+@pytest.mark.slow
+def test_an_editable_install_reads_the_checkout_as_it_is_now(checkout, tmp_path):
+    folder, kits = checkout
+    with zipfile.ZipFile(build("editable", folder)) as wheel:
+        wheel.extractall(installed := tmp_path / "installed")
+    (folder / "clients/go/bot.go").write_text("edited")
+    (folder / "docs/rules.md").write_text("Aces are low.")
+    code = """if True:
+        import pathlib, sys
+        sys.path[:0] = next(pathlib.Path("installed").glob("*.pth")).read_text().splitlines()
+        from durak_cli.commands.new import Language, new
+        from durak_ladder.web.pages import _rules_page
+        for language in Language:
+            new(pathlib.Path("new", language), language)
+        print(_rules_page())
+    """
+    said = subprocess.check_output([sys.executable, "-c", code], cwd=installed.parent, text=True)
+    assert "Aces are low." in said
+    assert (tmp_path / "new/go/bot.go").read_text() == "edited"
+    for name, kit in kits.items():
+        assert set(contents(tmp_path / "new" / name)) == {*kit, "proto/referee.proto"}
