@@ -45,7 +45,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 format: .venv/installed-dev
-	$(BIN)/ruff check --fix .
+	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
 stubs: .venv/installed-dev

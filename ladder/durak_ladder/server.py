@@ -39,7 +39,7 @@ def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
     with ExitStack() as stack:
         store = stack.enter_context(closing(Store(data, create=True, url=settings.db)))
         stack.enter_context(store.serving())
-        ladder = Ladder(store)
+        ladder = Ladder(store, settings.closes_at)
         intake = Intake(ladder, settings)
         rpc_listeners = stack.enter_context(listen(settings.host, [settings.port], "--port"))
         port = rpc_listeners[0].getsockname()[1]
@@ -47,6 +47,7 @@ def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
         web_listeners = stack.enter_context(listen(settings.host, web_ports, "--web-port"))
         ladder.files.clear_incoming()
         ladder.open_boards(settings.provisional_games, settings.seats)
+        ladder.note_terms(settings.terms)
         limits = settings.limits if settings.sandbox else None
         executor = open_executor(settings.jobs, settings.cluster, limits, for_ever=True)
         stack.enter_context(closing(executor))

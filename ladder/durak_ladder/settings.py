@@ -1,16 +1,26 @@
 """An organiser's settings. docs/hosting.md describes each."""
 
+import ipaddress
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, Field, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    Field,
+    ValidationInfo,
+    field_validator,
+)
 
-from durak_ladder.locations import DEFAULT_PORT
+from durak_ladder.locations import DEFAULT_PORT, SETTINGS_FILE
 from durak_referee.config_files import RuleError, checked, read_toml
 from durak_referee.spec import Sandbox, TimeControl
 from durak_rules.events import SEAT_COUNTS
 
 DEFAULT_WEB_PORT = 8080
+_HOST = r"(\[[0-9a-fA-F:.]+\]|[\w.-]+)"
+_TERMS = {"closes_at", "bank_ms", "move_ms", "memory_mb", "processes", "scratch_mb", "match_games"}
 
 
 def _number(default: int | None, least: int = 1, most: int = 10**9) -> Any:
@@ -23,6 +33,10 @@ def _from_the_folder(name: str, info: ValidationInfo) -> str:
         return str(info.context / Path(name).expanduser()) if name and info.context else name
     except (RuntimeError, ValueError):
         raise RuleError("names a home folder that is not known: write the whole path") from None
+
+
+def _network(text: str) -> str:
+    return str(ipaddress.ip_network(text.strip(), strict=False))
 
 
 FileName = Annotated[str, AfterValidator(_from_the_folder)]
@@ -42,6 +56,33 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", hide_input_i
     insecure: bool = False
     sandbox: bool = True
     invite_code: str = ""
+
+    title: str = Field(
+        default="Durak Arena",
+        min_length=1,
+        max_length=80,
+        description="text in quotes, of 1 to 80 characters",
+    )
+    about: FileName = ""
+    closes_at: AwareDatetime | None = Field(
+        default=None,
+        description="a date, time and offset without quotes, such as 2027-03-01T23:59:00+01:00",
+    )
+    public_url: str = Field(
+        default="",
+        pattern=rf"^((?i:https?)://{_HOST}(:[0-9]{{1,5}})?/?)?$",
+        description='an address without a path, such as "https://arena.example"',
+    )
+    public_server: str = Field(
+        default="",
+        pattern=rf"^({_HOST}:[0-9]{{1,5}})?$",
+        description='a host and a port, such as "arena.example:443"',
+    )
+    trusted_proxies: tuple[Annotated[str, AfterValidator(_network)], ...] | None = Field(
+        default=None,
+        strict=False,
+        description='a list of IP addresses or networks, such as ["10.0.0.5", "10.1.0.0/16"]',
+    )
 
     seats: tuple[TableSize, ...] = Field(
         default=SEAT_COUNTS,
@@ -69,6 +110,16 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", hide_input_i
     def limits(self) -> Sandbox:
         return Sandbox(self.memory_mb, self.processes, self.scratch_mb)
 
+    @property
+    def terms(self) -> dict[str, Any]:
+        """What contestants rely on, as JSON."""
+        return self.model_dump(mode="json", include=_TERMS)
+
+    @field_validator("public_url")
+    @classmethod
+    def _one_spelling(cls, url: str) -> str:
+        return url.lower().removesuffix("/")
+
     @field_validator("seats")
     @classmethod
     def _each_once(cls, seats: tuple[int, ...]) -> tuple[int, ...]:
@@ -81,6 +132,10 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", hide_input_i
             why = "so that each bot has each seat equally often"
             raise RuleError(f"must be a multiple of 12, {why}, not {games}")
         return games
+
+
+def settings_file(data: Path) -> Path | None:
+    return data / SETTINGS_FILE if (data / SETTINGS_FILE).is_file() else None
 
 
 def load_settings(file: Path | None, **flags: object) -> Settings:

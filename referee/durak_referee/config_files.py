@@ -7,6 +7,7 @@ import difflib
 import io
 import tomllib
 from contextlib import suppress
+from datetime import date, time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 Model = TypeVar("Model", bound="BaseModel")
 
-MAX_TOML_BYTES = 64 * 1024
+MAX_BYTES = 64 * 1024
 MOST_SHOWN = 200
 # By the first word of pydantic's name for an error.
 _KINDS = {
@@ -39,12 +40,12 @@ class RuleError(ValueError):
     """
 
 
-def toml_text(path: Path) -> str:
-    """The text of a small TOML file, as people save it."""
+def small_text(path: Path) -> str:
+    """The text of a small file, as people save it."""
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_TOML_BYTES + 1)
-        if len(data) > MAX_TOML_BYTES:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
             raise ArenaError(f"{path.name} is over the limit of 64 KiB")
         # No-break spaces come with text that is copied from a web page.
         return as_text(io.BytesIO(data)).read().replace("\N{NO-BREAK SPACE}", " ")
@@ -57,7 +58,7 @@ def toml_text(path: Path) -> str:
 def read_toml(path: Path) -> dict[str, Any]:
     """Its keys are in lower case."""
     try:
-        return {key.lower(): value for key, value in tomllib.loads(toml_text(path)).items()}
+        return {key.lower(): value for key, value in tomllib.loads(small_text(path)).items()}
     except (ValueError, RecursionError) as error:
         raise ArenaError(
             f"{path.name} is not valid TOML: {shortened(str(error))}. "
@@ -101,7 +102,8 @@ def _complaint(model: type["BaseModel"], values: dict[str, Any], fault: "ErrorDe
         return f" needs {key}" + (f", {wanted}" if field and field.description else "")
     with suppress(ValueError, RecursionError):  # too long a number, or too deep a table
         if field and field.repr:
-            wanted += f", not {shortened(repr(value))}"
+            shown = value.isoformat() if isinstance(value, date | time) else repr(value)
+            wanted += f", not {shortened(shown)}"
     return f": {key} must be {wanted}"
 
 

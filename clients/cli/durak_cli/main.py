@@ -19,12 +19,14 @@ COMMANDS = {
     "Write a bot": {"new": "new", "check": "check", "play": "play"},
     "Play on this machine": {"match": "match", "tournament": "tournament", "referee": "referee"},
     "Study records": {"verify": "verify", "rate": "rate", "replay": "replay", "rerun": "rerun"},
-    "Enter a ladder": dict.fromkeys(["login", "submit", "log", "activate", "retire"], "submit"),
+    "Enter a ladder": dict.fromkeys(
+        ["login", "submit", "log", "activate", "retire", "entry"], "submit"
+    ),
     "Read a ladder": dict.fromkeys(
         ["standings", "versions", "matches", "head-to-head", "records"], "results"
     ),
-    "Host a ladder": {"serve": "serve", "doctor": "serve"}
-    | dict.fromkeys(["user", "void", "remove", "export", "backup", "copy-db"], "organise"),
+    "Host a ladder": {"serve": "serve", "doctor": "serve", "user": "users"}
+    | dict.fromkeys(["history", "void", "remove", "export", "backup", "copy-db"], "organise"),
 }
 
 

@@ -56,6 +56,13 @@ RecordFile = Annotated[
     Path, typer.Argument(metavar="FILE", help="A record file, or - for standard input.")
 ]
 Data = Annotated[Path, typer.Option(metavar="DIR", help="The ladder's data folder.")]
+Config = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Settings. Unset, arena.toml in the data folder."),
+]
+NoSandbox = Annotated[
+    bool, typer.Option("--no-sandbox", help="Run uploads with this user's full rights.")
+]
 Db = Annotated[
     str | None,
     typer.Option(

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 CALL_SECONDS = 60
 # A full ladder drops idle connections, perhaps just as a call sets out. Reads are safe to repeat.
-_READS = "WhoAmI GetLog GetStandings GetVersion ListVersions ListMatches GetHeadToHead GetRecords"
+_READS = """WhoAmI GetEntry GetLog GetStandings GetVersion ListVersions ListMatches GetHeadToHead
+    GetRecords"""
 _RETRIES = {
     "name": [{"service": "durak_protocol.v1.LadderService", "method": m} for m in _READS.split()],
     "retryPolicy": {

@@ -7,6 +7,7 @@ from time import monotonic
 from typing import TypeVar
 
 from durak_ladder.errors import StalledError
+from durak_ladder.store.schema import now
 from durak_ladder.store.users import User
 from durak_referee.errors import ArenaError
 
@@ -28,6 +29,8 @@ class Arrival:
         self.refusal: ArenaError | None = None
         """Set this to end it."""
         self.started = self.heard = monotonic()
+        self.arrived = now()
+        """When its latest piece did, which is what a contest's deadline goes by."""
         self._patience = float(STALL_SECONDS)
 
     def progress(self, size: int) -> None:
@@ -41,7 +44,7 @@ class Arrival:
                 before = monotonic()
                 await asyncio.wait([coming], timeout=_CHECK_SECONDS)
                 self._patience -= min(monotonic() - before, 2 * _CHECK_SECONDS)
-            self.heard = monotonic()
+            self.heard, self.arrived = monotonic(), now()
             return coming.result()
         finally:
             coming.cancel()

@@ -51,7 +51,7 @@ def review(db: sa.Connection, fixture: Fixture, result: MatchResult) -> bool:
                 f"it failed to start or forfeited over {BAD_SHARE:.0%} of its games in matches "
                 f"{', '.join(map(str, bad))}, lately with: {faults[0]}"
             )
-            versions.bench(db, version.id, reason)
+            versions.bench(db, version, reason)
             log.info("%s is benched: %s", versions.label_of(version), reason)
             benched = True
     return benched

@@ -44,7 +44,7 @@ class Intake:
         # Unpacking few at once bounds the memory and the room that it takes. Small uploads have a
         # lane of their own, and as a small archive can hold much, each user has one turn in it.
         self._small, self._large = CapacityLimiter(3), CapacityLimiter(1)
-        self._turns: dict[tuple[User, CapacityLimiter], asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._turns: dict[tuple[int, CapacityLimiter], asyncio.Lock] = defaultdict(asyncio.Lock)
 
     @asynccontextmanager
     async def admitting(self, user: User, size: int) -> AsyncIterator[Arrival]:
@@ -91,18 +91,18 @@ class Intake:
         if arrival.refusal:
             raise arrival.refusal
         arrival.is_whole = True
-        await to_thread.run_sync(self._count, arrival.user, limiter=self._checking)
+        await to_thread.run_sync(self._count, arrival, limiter=self._checking)
         name = name and checked_name(name)
         if arrival.written != length:  # a client that is cut off must not leave half a version
             raise ArenaError("the upload is not as long as its header says: submit it again")
         if not length:
             raise BotError("the upload is empty: submit the bot's file, folder or archive")
         lane = self._small if length <= SMALL_UPLOAD else self._large
-        async with self._turns[arrival.user, lane]:
+        async with self._turns[arrival.user.id, lane]:
             return await _to_the_end(lambda: self._store(arrival, file_name, name), lane)
 
     def _make_room(self, user: User) -> None:
-        theirs = [arrival for arrival in self._arrivals if arrival.user == user]
+        theirs = [arrival for arrival in self._arrivals if arrival.user.id == user.id]
         if len(theirs) < UPLOADS_AT_ONCE:
             return
         limit = f"the limit is {UPLOADS_AT_ONCE} uploads at once"
@@ -117,13 +117,15 @@ class Intake:
         """Counts nothing yet, so that uploads which never arrive cannot use up the hour's."""
         if arrival.refusal:
             raise arrival.refusal
+        self._ladder.require_open(arrival.user, "an upload", arrival.arrived)
         with self._ladder.store.write() as db:
             users.count_upload(db, arrival.user, self._settings.uploads_per_hour)
             db.rollback()
 
-    def _count(self, user: User) -> None:
+    def _count(self, arrival: Arrival) -> None:
+        self._ladder.require_open(arrival.user, "an upload that began in time", arrival.arrived)
         with self._ladder.store.write() as db:
-            users.count_upload(db, user, self._settings.uploads_per_hour)
+            users.count_upload(db, arrival.user, self._settings.uploads_per_hour)
 
     def _store(self, arrival: Arrival, file_name: str, name: str) -> tuple[BotVersion, bool]:
         ladder, settings, user = self._ladder, self._settings, arrival.user
@@ -131,7 +133,8 @@ class Intake:
             bot = stage(arrival.file, file_name, Path(scratch, "files"))
             ladder.files.require_free(settings.keep_free_mb)
             size = flush_tree(Path(bot.folder))
-            upload = Upload(name or checked_name(bot.name), digest_of(bot), bot.run, size)
+            name = name or checked_name(bot.name)
+            upload = Upload(name, digest_of(bot), bot.run, size, arrival.arrived)
             with ladder.changing() as db:
                 quota = Quota(settings.bots_per_owner, settings.storage_per_owner_mb)
                 version, known = versions.add_version(db, user, upload, quota)

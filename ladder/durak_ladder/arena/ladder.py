@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from threading import Event, Lock, RLock
 
 import sqlalchemy as sa
@@ -10,10 +11,13 @@ import sqlalchemy as sa
 from durak_ladder.arena import benching
 from durak_ladder.arena.board import Board
 from durak_ladder.arena.rater import Rater
+from durak_ladder.deadline import in_its_zone
+from durak_ladder.errors import DeniedError
 from durak_ladder.ratings.fit import ANCHOR_BOT
-from durak_ladder.store import fits, matches, schema, users, versions
+from durak_ladder.store import choices, fits, history, matches, schema, users, versions
 from durak_ladder.store.database import Store, host_errors
 from durak_ladder.store.files import BotFiles
+from durak_ladder.store.history import ORGANISER, Action
 from durak_ladder.store.matches import Fixture
 from durak_ladder.store.names import split_version
 from durak_ladder.store.users import User
@@ -35,8 +39,8 @@ class Ladder:
     What owners do never waits for a fit: it sets `news`, and the runner then calls `refit`.
     """
 
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    def __init__(self, store: Store, closes_at: datetime | None = None) -> None:
+        self.store, self.closes_at = store, closes_at
         with host_errors():
             self.files = BotFiles(store.folder)
         self.news = Event()
@@ -87,6 +91,25 @@ class Ladder:
         self.sweep_files()
         self.refit()
 
+    def note_terms(self, terms: Mapping[str, object]) -> None:
+        """Keeps those of the server's settings that a dispute may turn on."""
+        with self.store.write() as db:
+            before = db.execute(sa.select(schema.ladder.c.terms)).scalar_one() or {}
+            db.execute(schema.ladder.update().values(terms=dict(terms)))
+            if changed := [f"{k} = {v or 'none'}" for k, v in terms.items() if v != before.get(k)]:
+                history.note(db, ORGANISER, Action.SET, ", ".join(changed))
+
+    def require_open(self, user: User, what: str, at: datetime | None = None) -> None:
+        """Call it outside a write: it keeps the refusal in the history."""
+        at = at or schema.now()
+        if self.closes_at and at > self.closes_at and not user.reference:
+            with self.store.write() as db:
+                history.note(db, user.actor, Action.TOO_LATE, one_line(what[:80]), user.id, at)
+            raise DeniedError(
+                f"the deadline has passed: entries closed on {in_its_zone(self.closes_at)}, and "
+                "bots can no longer be changed. If that is a mistake, ask the organiser"
+            )
+
     def finish(self, played: Sequence[tuple[Fixture, MatchResult]]) -> None:
         """Stores any number of matches for the price of one refit."""
         with self.changing(is_news=False) as db:
@@ -96,6 +119,11 @@ class Ladder:
                     benching.review(db, fixture, result)
         self.refit()
 
+    def note_pace(self, version: BotVersion, result: MatchResult) -> None:
+        """From its qualifying games, which are all that a last-minute upload may play."""
+        with self.store.write() as db:
+            versions.note_pace(db, version.id, result.bots[0], len(result.games))
+
     def record_qualifier(self, version: BotVersion, failure: str | None, text: str) -> None:
         with self.changing() as db:
             versions.record_qualifier(db, version.id, failure, text)
@@ -104,23 +132,38 @@ class Ladder:
             self.sweep_files()
 
     def retire(self, user: User, bot: str) -> None:
+        self.require_open(user, f"retiring {bot}")
         with self.changing() as db:
             version = versions.own_version(db, user, bot)
             if split_version(bot)[1] is not None and not version.current:
                 raise ArenaError(f"{label_of(version)} is not playing: name the bot alone")
             versions.retire(db, version.bot_id)
+            history.note(db, user.actor, Action.RETIRED, version.name, user.id)
         visitors_log.info("%s retired %s", user.name, version.name)
 
     def activate(self, user: User, bot: str, most_bots: int) -> BotVersion:
+        self.require_open(user, f"activating {bot}")
         with self.changing() as db:
             version = versions.own_version(db, user, bot)
             if split_version(bot)[1] is None:
                 able = (v for v in versions.versions_of(db, bot) if v.status in versions.PROVEN)
                 version = next(able, version)
             versions.activate(db, version, most_bots)
+            history.note(db, user.actor, Action.ACTIVATED, label_of(version), user.id)
             version = versions.find_version(db, label_of(version))
         visitors_log.info("%s activated %s", user.name, label_of(version))
         return version
+
+    def choose(self, user: User, bot: str) -> None:
+        """The version for the final. No name stands for whichever is the newest."""
+        self.require_open(user, f"choosing {bot or 'the newest'}")
+        with self.store.write() as db:
+            before = choices.choice_of(db, user.id)
+            version = versions.own_version(db, user, bot) if bot else None
+            choices.choose(db, user.id, version)
+            if version != before:
+                what = label_of(version) if version else "the newest"
+                history.note(db, user.actor, Action.CHOSE, what, user.id)
 
     def set_disabled(self, name: str, disabled: bool) -> None:
         with self.changing() as db:
@@ -129,11 +172,12 @@ class Ladder:
                 matches.void_unfinished_of(db, name, "the owner of one of its bots was disabled")
         self.refit()
 
-    def void(self, match_id: int, note: str) -> bool:
+    def void(self, match_id: int, note: str, by: str = ORGANISER) -> bool:
         """False if there is no such match, or it was void already."""
         with self.changing(is_news=False) as db:
             if not matches.void(db, match_id, one_line(note)):
                 return False
+            history.note(db, by, Action.VOIDED, f"match {match_id}: {one_line(note)}")
         self.refit()
         return True
 
@@ -144,6 +188,7 @@ class Ladder:
             if version.name == ANCHOR_BOT:
                 raise ArenaError(f"{ANCHOR_BOT} anchors the ratings, and cannot be removed")
             versions.remove(db, version.bot_id)
+            history.note(db, ORGANISER, Action.REMOVED, version.name, version.owner_id)
             count = matches.void_all_of(db, version.bot_id, "one of its bots was removed")
         self.sweep_files()
         self.refit()

@@ -16,6 +16,7 @@ from durak_ladder.ratings.losses import score, twelfths_lost
 from durak_ladder.settings import Settings
 from durak_ladder.store import matches, versions
 from durak_ladder.store.database import host_errors
+from durak_ladder.store.history import LADDER
 from durak_ladder.store.matches import Fixture
 from durak_referee.errors import HostError, NoStartError
 from durak_referee.result import MatchResult
@@ -108,6 +109,7 @@ class Runner:
                 log.info("%s is stopped, as the organiser has called it off", title_of(job))
 
     def _judge(self, qualifier: Qualifier, run: Running, result: MatchResult) -> None:
+        self._ladder.note_pace(qualifier.version, result)
         failure, rest = qualifier.judged(result)
         if not failure and (fault := next((g.fault for g in result.games if g.fault), None)):
             # It has not played those games. There is no pause, as the others can play on.
@@ -140,7 +142,7 @@ class Runner:
             if isinstance(job, Qualifier):
                 self._ladder.record_qualifier(job.version, f"{note}: submit it again", "")
             else:
-                self._ladder.void(job.id, note)
+                self._ladder.void(job.id, note, LADDER)
             del self._failures[key]
 
     def _pause(self, why: str) -> None:

@@ -14,10 +14,10 @@ from durak_ladder.errors import DeniedError, LimitError, NotFoundError, StalledE
 from durak_ladder.network.calls import Call
 from durak_ladder.network.metadata import OWN_ERROR, token_in
 from durak_ladder.settings import Settings
-from durak_ladder.store import logs, read_bots, read_matches, users, versions
+from durak_ladder.store import choices, logs, read_bots, read_matches, users, versions
 from durak_ladder.store.names import split_version
 from durak_ladder.store.users import User
-from durak_ladder.store.versions import BotVersion
+from durak_ladder.store.versions import BotVersion, label_of
 from durak_protocol.v1 import ladder_pb2 as pb
 from durak_protocol.v1.ladder_pb2_grpc import LadderServiceServicer
 from durak_referee.errors import ArenaError, HostError
@@ -80,9 +80,11 @@ class LadderService(LadderServiceServicer):
                             arrival, header.file_name, header.name, header.size
                         )
             described = await call.in_thread(self._version, version, user)
+            chosen = (await call.in_thread(self._entry, user)).chosen
         except ArenaError as error:
             _refuse(call, error)
-        return pb.SubmitResponse(version=described, known=known)
+        other = "" if chosen == label_of(version) else chosen
+        return pb.SubmitResponse(version=described, known=known, chosen=other)
 
     @_with_status
     def Retire(self, request: pb.RetireRequest, context: RpcContext) -> pb.RetireResponse:
@@ -94,6 +96,17 @@ class LadderService(LadderServiceServicer):
         user = self._user(context)
         version = self._ladder.activate(user, request.bot, self._settings.bots_per_owner)
         return pb.ActivateResponse(version=self._version(version, user))
+
+    @_with_status
+    def GetEntry(self, request: pb.GetEntryRequest, context: RpcContext) -> pb.GetEntryResponse:
+        return self._entry(self._user(context))
+
+    @_with_status
+    def ChooseEntry(
+        self, request: pb.ChooseEntryRequest, context: RpcContext
+    ) -> pb.ChooseEntryResponse:
+        self._ladder.choose(self._user(context), request.bot)
+        return pb.ChooseEntryResponse()
 
     @_with_status
     def GetLog(self, request: pb.GetLogRequest, context: RpcContext) -> pb.GetLogResponse:
@@ -159,6 +172,13 @@ class LadderService(LadderServiceServicer):
 
     def _viewer(self, context: RpcContext) -> User | None:
         return self._user(context) if token_in(context.invocation_metadata()) else None
+
+    def _entry(self, user: User) -> pb.GetEntryResponse:
+        with self._read() as db:
+            found = choices.entry_of(db, user.id), choices.choice_of(db, user.id)
+        entry, chosen = (label_of(version) if version else "" for version in found)
+        closes_at: Any = self._settings.closes_at  # protobuf takes a datetime, unlike its stubs
+        return pb.GetEntryResponse(entry=entry, chosen=chosen, closes_at=closes_at)
 
     def _version(self, version: BotVersion, viewer: User | None) -> pb.Version:
         with self._read() as db:

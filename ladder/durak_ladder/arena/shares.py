@@ -100,5 +100,5 @@ def _pays(version: BotVersion) -> bool:
 
 
 def _claimants(waiting: Sequence[BotVersion]) -> Sequence[BotVersion]:
-    """No upload has to sit out for a house bot."""
-    return [version for version in waiting if not version.is_house] or waiting
+    """No upload has to sit out for a house or reference bot."""
+    return [version for version in waiting if version.competes] or waiting

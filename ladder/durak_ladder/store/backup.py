@@ -19,7 +19,7 @@ from durak_ladder.store.database import Store
 from durak_ladder.store.files import BotFiles, flush_tree
 from durak_ladder.store.sqlite import DATABASE_FILE, open_engine
 from durak_ladder.store.versions import stored_digests
-from durak_referee.config_files import toml_text
+from durak_referee.config_files import small_text
 from durak_referee.errors import ArenaError, HostError
 
 _LOGIN = r"(?ai:postgres\S*://|password *[=:])"
@@ -76,7 +76,7 @@ def _copy_settings(source: Path, target: Path) -> None:
     """Without `db`, which would lead a backup to the live database, and without any password."""
     data = source.read_bytes()
     with suppress(ArenaError):  # it is too large, or no text
-        text = toml_text(source)
+        text = small_text(source)
         if (kept := _without_secret_lines(_without_db(text))) != text:
             data = kept.replace("\n", "\r\n" if b"\r" in data else "\n").encode()
     # Latin-1 gives each byte back as it was, so this also serves a file that was not understood.

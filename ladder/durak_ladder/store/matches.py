@@ -22,7 +22,7 @@ from durak_ladder.store.schema import (
     users,
     versions,
 )
-from durak_ladder.store.versions import DESCRIBED, BotVersion
+from durak_ladder.store.versions import DESCRIBED, BotVersion, note_pace
 from durak_referee.result import MatchResult
 from durak_rules.deals import new_seed
 
@@ -109,6 +109,7 @@ def finish(db: sa.Connection, fixture: Fixture, result: MatchResult) -> bytes | 
                 think_worst_ms=report.think_time.worst * 1000,
             )
         )
+        note_pace(db, ids[place], report, len(games))
         if text := log_text(report, forfeited):
             keep_log(db, ids[place], fixture.id, text)
     return summed

@@ -8,15 +8,18 @@ from durak_referee.errors import ArenaError
 from durak_rules.records import player_name
 
 MAX_NAME = 40
+_BOT_MARKS = "_-.+'()"
+OWNER_MARKS = _BOT_MARKS + "&#!?,:/’"
+"""An owner's name is in no address, so it can hold more."""
 
 
-def checked_name(text: str) -> str:
+def checked_name(text: str, marks: str = _BOT_MARKS) -> str:
     name = " ".join(filter(None, unicodedata.normalize("NFC", text).strip().split(" ")))
-    allowed = all(unicodedata.category(c)[0] in "LMN" or c in " _-.+'()" for c in name)
+    allowed = all(unicodedata.category(c)[0] in "LMN" or c in f" {marks}" for c in name)
     if not (allowed and name[:1].isalnum() and len(name) <= MAX_NAME):
         raise ArenaError(
             f"{text[:60]!r} cannot be a name: start with a letter or digit, and use at most "
-            f"{MAX_NAME} letters, digits, spaces and _ - . + ' ( )"
+            f"{MAX_NAME} letters, digits, spaces and {' '.join(marks)}"
         )
     return name
 

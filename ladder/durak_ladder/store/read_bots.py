@@ -114,15 +114,16 @@ def board_seats(db: sa.Connection, seats: int | None) -> int:
 
 
 def side_of(version: BotVersion) -> int:
-    """Versions of one side never meet. Each house bot is a side of its own."""
-    return -version.id if version.is_house else version.owner_id
+    """Versions of one side never meet. Each house or reference bot is a side of its own."""
+    return version.owner_id if version.competes else -version.id
 
 
 def standings(db: sa.Connection, seats: int | None) -> views.Standings:
     seats = board_seats(db, seats)
     board = list(_standings(db, seats))
+    hosts = {HOUSE, *db.scalars(sa.select(users.c.name).where(users.c.reference))}
     sides = {
-        (row.owner, row.owner == HOUSE and row.name) for row in board if row.status != "benched"
+        (row.owner, row.owner in hosts and row.name) for row in board if row.status != "benched"
     }
     provisional_games = db.execute(sa.select(ladder.c.provisional_games)).scalar_one()
     return views.Standings(seats, board, provisional_games, len(sides) < seats)

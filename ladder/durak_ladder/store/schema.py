@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-REVISION = "3"
+REVISION = "4"
 MAX_ID = 2**31 - 1
 HOUSE = "house"
 """The user who owns the house bots."""
@@ -86,8 +86,11 @@ ladder = sa.Table(
     _column("seats", sa.JSON),
     # On PostgreSQL, what its data folder holds too: see `pairing`.
     _column("pairing", sa.Text, nullable=True),
+    # The deadline and the limits that a server last ran with.
+    _column("terms", sa.JSON(none_as_null=True), nullable=True),
 )
 
+# Whoever owns bots: one person, or a team.
 users = sa.Table(
     "users",
     metadata,
@@ -97,6 +100,32 @@ users = sa.Table(
     _column("token_hash", sa.Text, unique=True, nullable=True),
     _column("disabled", sa.Boolean, default=False),
     _column("created", Moment, default=now),
+    # The organiser's: its bots are yardsticks.
+    _column("reference", sa.Boolean, server_default=sa.false()),
+)
+
+# The people of a team. Their names and addresses are never public.
+members = sa.Table(
+    "members",
+    metadata,
+    _id(),
+    _column("user_id", sa.Integer, sa.ForeignKey("users.id")),
+    _column("name", sa.Text),
+    _column("email", sa.Text),
+    _column("token_hash", sa.Text, unique=True),
+)
+
+# Who changed what. It names members, so it is for the organiser alone.
+history = sa.Table(
+    "history",
+    metadata,
+    _id(),
+    _column("at", Moment, default=now),
+    _column("user_id", sa.Integer, sa.ForeignKey("users.id"), nullable=True),
+    _column("actor", sa.Text),
+    _column("action", sa.Text),
+    _column("subject", sa.Text),
+    sa.Index(None, "user_id", "action"),
 )
 
 # Attempts in the last hour, for the rate limit.
@@ -139,6 +168,11 @@ versions = sa.Table(
     _column("forgiven_match_id", sa.Integer, default=0),
     # It came back after this match was scheduled, so only later ones count towards its rating.
     _column("fresh_after", sa.Integer, server_default="0"),
+    # Its owner wants it in the final, rather than their newest.
+    _column("chosen", sa.Boolean, server_default=sa.false()),
+    # For how long a match lately waited for it to start, and for its moves in each game.
+    _column("start_seconds", sa.Double, nullable=True),
+    _column("game_seconds", sa.Double, nullable=True),
     sa.UniqueConstraint("bot_id", "number"),
     sa.UniqueConstraint("bot_id", "digest"),
 )
@@ -214,4 +248,59 @@ ratings = sa.Table(
     _column("rank", sa.Integer, nullable=True),
     _column("best_rank", sa.Integer, nullable=True),
     _column("worst_rank", sa.Integer, nullable=True),
+)
+
+# At most one row. The final has tables of its own, so that no query of the ladder can show it.
+final = sa.Table(
+    "final",
+    metadata,
+    _id(),
+    # These two are JSON, kept as the very text that was hashed.
+    _column("plan", sa.Text),
+    _column("results", sa.Text, nullable=True),
+    # Spent playing, over all runs.
+    _column("seconds", sa.Double, default=0),
+    _column("published", Moment, nullable=True),
+)
+
+final_entries = sa.Table(
+    "final_entries",
+    metadata,
+    _column("number", sa.Integer, primary_key=True, autoincrement=False),
+    _column("version_id", sa.Integer, sa.ForeignKey("versions.id")),
+)
+
+final_matches = sa.Table(
+    "final_matches",
+    metadata,
+    _column("number", sa.Integer, primary_key=True, autoincrement=False),
+    _column("round", sa.Integer),
+    # The numbers of its entries.
+    _column("lineup", sa.JSON),
+    _column("games", sa.Integer),
+    # The rest is unset until it is played.
+    _column("sums", sa.LargeBinary, nullable=True),
+    # How many of its games ended because a bot did not start.
+    _column("unstarted", sa.Integer, nullable=True),
+)
+
+final_games = sa.Table(
+    "final_games",
+    metadata,
+    _column("number", sa.Integer, sa.ForeignKey("final_matches.number"), primary_key=True),
+    # A record file in gzip, so that no later version can write it differently.
+    _column("records", sa.LargeBinary),
+    # By entry, the logs of those that forfeited.
+    _column("logs", sa.JSON),
+)
+
+amendments = sa.Table(
+    "amendments",
+    metadata,
+    _id(),
+    _column("at", Moment, default=now),
+    _column("entry", sa.Integer, sa.ForeignKey("final_entries.number")),
+    # False takes a disqualification back.
+    _column("disqualified", sa.Boolean),
+    _column("reason", sa.Text),
 )

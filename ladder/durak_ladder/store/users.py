@@ -8,15 +8,25 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from durak_ladder.errors import LimitError, NotFoundError, TokenError
-from durak_ladder.store import rows
-from durak_ladder.store.names import checked_name, name_key
-from durak_ladder.store.schema import HOUSE, now, uploads, users
+from durak_ladder.store import history, rows
+from durak_ladder.store.history import ORGANISER, Action
+from durak_ladder.store.names import OWNER_MARKS, checked_name, name_key
+from durak_ladder.store.schema import HOUSE, members, now, uploads, users
 from durak_referee.errors import ArenaError
 
 
 class User(NamedTuple):
+    """An owner of bots, who may be a team."""
+
     id: int
     name: str
+    member: str = ""
+    """Which of the team's members holds the token. It must reach no public page or log."""
+    reference: bool = False
+
+    @property
+    def actor(self) -> str:
+        return self.member or self.name
 
 
 class Account(NamedTuple):
@@ -26,28 +36,44 @@ class Account(NamedTuple):
     name: str
     disabled: bool
     created: datetime
+    reference: bool
 
 
 _ACCOUNTS = rows.select(Account, users)
 
 
-def add_user(db: sa.Connection, name: str) -> str:
+def add_user(db: sa.Connection, name: str, reference: bool = False, by: str = ORGANISER) -> str:
     """Returns the token."""
-    name = checked_name(name)
+    token = new_token()
+    add_owner(db, name, by, reference=reference, token_hash=hash_of(token))
+    return token
+
+
+def add_owner(db: sa.Connection, name: str, by: str = ORGANISER, **values: object) -> int:
+    name = checked_name(name, OWNER_MARKS)
     if db.scalar(sa.select(users.c.id).where(users.c.key == name_key(name))):
         raise ArenaError(f"the name {name} is taken: choose another, or replace that user's token")
-    db.execute(users.insert().values(name=name, key=name_key(name)))
-    return replace_token(db, name)
+    added = users.insert().values(name=name, key=name_key(name), **values)
+    user_id: int = db.execute(added.returning(users.c.id)).scalar_one()
+    history.note(db, by, Action.ADDED, name, user_id)
+    return user_id
+
+
+def find_user(db: sa.Connection, name: str) -> Account:
+    named = _ACCOUNTS.where(users.c.key == name_key(name), users.c.key != HOUSE)
+    if account := rows.first(db, Account, named):
+        return account
+    raise NotFoundError(f"there is no user {name}: `durak user list` shows them")
 
 
 def replace_token(db: sa.Connection, name: str) -> str:
-    token = f"durak_{secrets.token_hex(24)}"
-    _update(db, name, token_hash=_hash(token))
+    token = new_token()
+    _update(db, name, Action.REPLACED_TOKEN, token_hash=hash_of(token))
     return token
 
 
 def set_disabled(db: sa.Connection, name: str, disabled: bool) -> None:
-    _update(db, name, disabled=disabled)
+    _update(db, name, Action.DISABLED if disabled else Action.ENABLED, disabled=disabled)
 
 
 def list_users(db: sa.Connection) -> list[Account]:
@@ -57,12 +83,16 @@ def list_users(db: sa.Connection) -> list[Account]:
 def authenticate(db: sa.Connection, token: str | None) -> User:
     if not token:
         raise TokenError("this needs your token: run `durak login`, or set DURAK_TOKEN")
-    account = rows.first(db, Account, _ACCOUNTS.where(users.c.token_hash == _hash(token.strip())))
+    hashed = hash_of(token.strip())
+    holder = sa.select(members.c.user_id, members.c.name).filter_by(token_hash=hashed)
+    team_id, member = db.execute(holder).first() or (None, "")
+    theirs = users.c.id == team_id if team_id else users.c.token_hash == hashed
+    account = rows.first(db, Account, _ACCOUNTS.where(theirs))
     if account is None:
         raise TokenError("this token is wrong or was replaced: ask the organiser for a new one")
     if account.disabled:
         raise TokenError(f"the user {account.name} is disabled: ask the organiser")
-    return User(account.id, account.name)
+    return User(account.id, account.name, member, account.reference)
 
 
 def count_upload(db: sa.Connection, user: User, per_hour: int) -> None:
@@ -75,12 +105,16 @@ def count_upload(db: sa.Connection, user: User, per_hour: int) -> None:
     db.execute(uploads.insert().values(user_id=user.id))
 
 
-def _update(db: sa.Connection, name: str, **values: object) -> None:
-    named = (users.c.key == name_key(name)) & (users.c.key != HOUSE)
-    if not db.execute(users.update().where(named).values(values)).rowcount:
-        raise NotFoundError(f"there is no user {name}: `durak user list` shows them")
+def _update(db: sa.Connection, name: str, action: Action, **values: object) -> None:
+    account = find_user(db, name)
+    db.execute(users.update().filter_by(id=account.id).values(values))
+    history.note(db, ORGANISER, action, account.name, account.id)
 
 
-def _hash(token: str) -> str:
+def new_token() -> str:
+    return f"durak_{secrets.token_hex(24)}"
+
+
+def hash_of(token: str) -> str:
     # A token is 192 random bits, so a slow hash would add nothing.
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()

@@ -8,12 +8,23 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from durak_ladder.errors import DeniedError, LimitError, NotFoundError
-from durak_ladder.store import rows
+from durak_ladder.store import history, rows
+from durak_ladder.store.history import LADDER, Action
 from durak_ladder.store.names import label, name_key, split_version
-from durak_ladder.store.schema import HOUSE, Status, bots, matches, now, users, versions
+from durak_ladder.store.schema import (
+    HOUSE,
+    Status,
+    bots,
+    final_entries,
+    matches,
+    now,
+    users,
+    versions,
+)
 from durak_ladder.store.users import User
 from durak_referee.bots.arguments import HOUSE_BOTS
 from durak_referee.errors import ArenaError
+from durak_referee.result import BotReport
 from durak_referee.text import one_line
 
 
@@ -35,6 +46,15 @@ class BotVersion(NamedTuple):
     reason: str
     current: bool
     wanted: datetime | None
+    reference: bool
+    chosen: bool
+    start_seconds: float | None
+    game_seconds: float | None
+
+    @property
+    def competes(self) -> bool:
+        """House and reference bots are only yardsticks."""
+        return not (self.is_house or self.reference)
 
 
 class _Bot(NamedTuple):
@@ -45,7 +65,7 @@ class _Bot(NamedTuple):
 
 WITH_OWNERS = versions.join(bots).join(users)
 DESCRIBED = rows.select(
-    BotVersion, versions, bots, owner=users.c.name, is_house=users.c.key == HOUSE
+    BotVersion, versions, bots, users, owner=users.c.name, is_house=users.c.key == HOUSE
 ).select_from(WITH_OWNERS)
 
 PROVEN = (Status.QUALIFIED, Status.BENCHED)
@@ -66,6 +86,8 @@ class Upload(NamedTuple):
     digest: str
     run: Sequence[str]
     size: int
+    arrived: datetime | None = None
+    """When its last byte did, if that was not just now."""
 
 
 class Quota(NamedTuple):
@@ -116,7 +138,9 @@ def qualifying(db: sa.Connection) -> Sequence[BotVersion]:
 
 
 def stored_digests(db: sa.Connection) -> set[str]:
-    return set(db.scalars(sa.select(versions.c.digest).join(bots).where(_HOLDS_FILES)))
+    in_the_final = versions.c.id.in_(sa.select(final_entries.c.version_id))
+    kept = sa.select(versions.c.digest).join(bots).where(_HOLDS_FILES | in_the_final)
+    return set(db.scalars(kept))
 
 
 def add_house_bots(db: sa.Connection) -> None:
@@ -134,7 +158,7 @@ def add_version(
     db: sa.Connection, user: User, upload: Upload, quota: Quota
 ) -> tuple[BotVersion, bool]:
     """Returns the version, and whether the bot had these files before."""
-    bot_id = _own_bot(db, user, upload.name)
+    bot_id, arrived = _own_bot(db, user, upload.name), upload.arrived or now()
     _check_room(db, user, bot_id, quota.bots)
     same = DESCRIBED.where(versions.c.bot_id == bot_id, versions.c.digest == upload.digest)
     known = rows.first(db, BotVersion, same)
@@ -148,6 +172,7 @@ def add_version(
                 run=list(upload.run),
                 size=upload.size,
                 status=Status.QUALIFYING,
+                submitted=arrived,
                 wanted=now(),
             )
         )
@@ -162,12 +187,23 @@ def add_version(
             f"your bots would take over {quota.storage_mb:,} MB: ask the organiser for more room"
         )
     [version] = rows.fetch(db, BotVersion, same)
+    if not version.is_house:
+        what = f"{label_of(version)}{' again' * bool(known)}, digest {version.digest}"
+        history.note(db, user.actor, Action.UPLOADED, what, user.id, arrived)
     return version, known is not None
 
 
 def record_qualifier(db: sa.Connection, version_id: int, failure: str | None, log: str) -> None:
     [version] = rows.fetch(db, BotVersion, DESCRIBED.where(versions.c.id == version_id))
+    if version.status != Status.QUALIFYING:  # the server and the final have both tried it
+        return
     status = Status.QUALIFIED if failure is None else Status.FAILED
+    if failure is not None:
+        what = f"{label_of(version)}: {one_line(failure)}"
+        history.note(db, LADDER, Action.FAILED, what, version.owner_id)
+        _set(db, version_id, chosen=False)
+    elif not version.is_house:
+        history.note(db, LADDER, Action.QUALIFIED, label_of(version), version.owner_id)
     packed = zlib.compress(log.encode(errors="replace"))
     _set(db, version_id, status=status, reason=one_line(failure or ""), log=packed, wanted=None)
     if failure is None and version.wanted:
@@ -181,7 +217,8 @@ def record_qualifier(db: sa.Connection, version_id: int, failure: str | None, lo
 def activate(db: sa.Connection, version: BotVersion, most_bots: int) -> None:
     if version.status not in PROVEN:
         raise ArenaError(f"{label_of(version)} has not qualified: choose a version that has")
-    _check_room(db, User(version.owner_id, version.owner), version.bot_id, most_bots)
+    owner = User(version.owner_id, version.owner, reference=version.reference)
+    _check_room(db, owner, version.bot_id, most_bots)
     retire(db, version.bot_id)
     _set(db, version.id, current=True)
     latest = db.scalar(sa.select(sa.func.max(matches.c.id))) or 0
@@ -192,8 +229,18 @@ def activate(db: sa.Connection, version: BotVersion, most_bots: int) -> None:
         _set(db, version.id, fresh_after=latest)
 
 
-def bench(db: sa.Connection, version_id: int, reason: str) -> None:
-    _set(db, version_id, status=Status.BENCHED, reason=one_line(reason))
+def bench(db: sa.Connection, version: BotVersion, reason: str) -> None:
+    _set(db, version.id, status=Status.BENCHED, reason=one_line(reason))
+    what = f"{label_of(version)}: {one_line(reason)}"
+    history.note(db, LADDER, Action.BENCHED, what, version.owner_id)
+
+
+def note_pace(db: sa.Connection, version_id: int, report: BotReport, games: int) -> None:
+    """The latest match counts for half."""
+    playing = max(0.0, report.awaited_seconds - report.start_seconds)
+    latest = {"start_seconds": report.start_seconds, "game_seconds": playing / games}
+    means = {key: (sa.func.coalesce(versions.c[key], x) + x) / 2 for key, x in latest.items()}
+    _set(db, version_id, **means)
 
 
 def retire(db: sa.Connection, bot_id: int) -> None:
@@ -219,7 +266,8 @@ def _own_bot(db: sa.Connection, user: User, name: str) -> int:
 def _check_room(db: sa.Connection, user: User, bot_id: int, most: int) -> None:
     active = rows.fetch(db, BotVersion, DESCRIBED.where(bots.c.owner_id == user.id, ACTIVE))
     names = sorted({version.name for version in active})
-    if len(names) >= most and all(version.bot_id != bot_id for version in active):
+    is_full = len(names) >= most and not user.reference
+    if is_full and all(version.bot_id != bot_id for version in active):
         raise LimitError(
             f"the limit is {most} active bots for each owner, and you have {', '.join(names)}: "
             "submit under one of those names, or `durak retire` one"

@@ -6,7 +6,7 @@ How to submit bots to a ladder, and to read its results.
 Reading needs no token. The calls marked "Owner" need the metadata
 "authorization: Bearer TOKEN". Errors carry a message for the user, and one of:
   UNAUTHENTICATED     the token is missing or wrong, or its user is disabled
-  PERMISSION_DENIED   it is another user's bot, or the match is not over
+  PERMISSION_DENIED   it is another user's bot, the match is not over, or the deadline has passed
   NOT_FOUND           no such bot, version or match
   RESOURCE_EXHAUSTED  past a limit on uploads, bots, storage or open calls
   DEADLINE_EXCEEDED   the request or upload stalled, or the answer was not read
@@ -55,6 +55,7 @@ class WhoAmIResponse(_message.Message):
 
     USER_FIELD_NUMBER: _builtins.int
     user: _builtins.str
+    """For a member's token, the team."""
     def __init__(
         self,
         *,
@@ -129,8 +130,11 @@ class SubmitResponse(_message.Message):
 
     VERSION_FIELD_NUMBER: _builtins.int
     KNOWN_FIELD_NUMBER: _builtins.int
+    CHOSEN_FIELD_NUMBER: _builtins.int
     known: _builtins.bool
     """The bot had these very files already, so this is that version, as after Activate."""
+    chosen: _builtins.str
+    """Another version that the owner has chosen for the final, as "name@3", if there is one."""
     @_builtins.property
     def version(self) -> Global___Version: ...
     def __init__(
@@ -138,10 +142,11 @@ class SubmitResponse(_message.Message):
         *,
         version: Global___Version | None = ...,
         known: _builtins.bool = ...,
+        chosen: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["version", b"version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["known", b"known", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chosen", b"chosen", "known", b"known", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -305,6 +310,86 @@ class ActivateResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ActivateResponse: _TypeAlias = ActivateResponse  # noqa: Y015
+
+@_typing.final
+class GetEntryRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetEntryRequest: _TypeAlias = GetEntryRequest  # noqa: Y015
+
+@_typing.final
+class GetEntryResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENTRY_FIELD_NUMBER: _builtins.int
+    CHOSEN_FIELD_NUMBER: _builtins.int
+    CLOSES_AT_FIELD_NUMBER: _builtins.int
+    entry: _builtins.str
+    """As "name@3". Empty if the owner has none."""
+    chosen: _builtins.str
+    """Empty if the newest is to play. It differs from the entry while it is still qualifying."""
+    @_builtins.property
+    def closes_at(self) -> _timestamp_pb2.Timestamp:
+        """Unset without a deadline."""
+
+    def __init__(
+        self,
+        *,
+        entry: _builtins.str = ...,
+        chosen: _builtins.str = ...,
+        closes_at: _timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["closes_at", b"closes_at"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chosen", b"chosen", "closes_at", b"closes_at", "entry", b"entry"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetEntryResponse: _TypeAlias = GetEntryResponse  # noqa: Y015
+
+@_typing.final
+class ChooseEntryRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    """Without a number, the version that plays. Unset, always the owner's newest that is playing."""
+    def __init__(
+        self,
+        *,
+        bot: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ChooseEntryRequest: _TypeAlias = ChooseEntryRequest  # noqa: Y015
+
+@_typing.final
+class ChooseEntryResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ChooseEntryResponse: _TypeAlias = ChooseEntryResponse  # noqa: Y015
 
 @_typing.final
 class GetLogRequest(_message.Message):

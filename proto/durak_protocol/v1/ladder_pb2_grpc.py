@@ -55,6 +55,16 @@ class LadderServiceStub:
                 request_serializer=durak__protocol_dot_v1_dot_ladder__pb2.ActivateRequest.SerializeToString,
                 response_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.ActivateResponse.FromString,
                 _registered_method=True)
+        self.GetEntry = channel.unary_unary(
+                '/durak_protocol.v1.LadderService/GetEntry',
+                request_serializer=durak__protocol_dot_v1_dot_ladder__pb2.GetEntryRequest.SerializeToString,
+                response_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.GetEntryResponse.FromString,
+                _registered_method=True)
+        self.ChooseEntry = channel.unary_unary(
+                '/durak_protocol.v1.LadderService/ChooseEntry',
+                request_serializer=durak__protocol_dot_v1_dot_ladder__pb2.ChooseEntryRequest.SerializeToString,
+                response_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.ChooseEntryResponse.FromString,
+                _registered_method=True)
         self.GetLog = channel.unary_unary(
                 '/durak_protocol.v1.LadderService/GetLog',
                 request_serializer=durak__protocol_dot_v1_dot_ladder__pb2.GetLogRequest.SerializeToString,
@@ -120,6 +130,20 @@ class LadderServiceServicer:
     def Activate(self, request, context):
         """Owner. Makes a version that has qualified the one that plays, and takes it off the bench.
         A version that comes back is provisional again, and is rated on its fresh games alone.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetEntry(self, request, context):
+        """Owner. The version that would play in a contest's final.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ChooseEntry(self, request, context):
+        """Owner. Enters a version in the final, in place of the newest one that is playing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -191,6 +215,16 @@ def add_LadderServiceServicer_to_server(servicer, server):
                     servicer.Activate,
                     request_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.ActivateRequest.FromString,
                     response_serializer=durak__protocol_dot_v1_dot_ladder__pb2.ActivateResponse.SerializeToString,
+            ),
+            'GetEntry': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetEntry,
+                    request_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.GetEntryRequest.FromString,
+                    response_serializer=durak__protocol_dot_v1_dot_ladder__pb2.GetEntryResponse.SerializeToString,
+            ),
+            'ChooseEntry': grpc.unary_unary_rpc_method_handler(
+                    servicer.ChooseEntry,
+                    request_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.ChooseEntryRequest.FromString,
+                    response_serializer=durak__protocol_dot_v1_dot_ladder__pb2.ChooseEntryResponse.SerializeToString,
             ),
             'GetLog': grpc.unary_unary_rpc_method_handler(
                     servicer.GetLog,
@@ -337,6 +371,60 @@ class LadderService:
             '/durak_protocol.v1.LadderService/Activate',
             durak__protocol_dot_v1_dot_ladder__pb2.ActivateRequest.SerializeToString,
             durak__protocol_dot_v1_dot_ladder__pb2.ActivateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetEntry(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/durak_protocol.v1.LadderService/GetEntry',
+            durak__protocol_dot_v1_dot_ladder__pb2.GetEntryRequest.SerializeToString,
+            durak__protocol_dot_v1_dot_ladder__pb2.GetEntryResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ChooseEntry(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/durak_protocol.v1.LadderService/ChooseEntry',
+            durak__protocol_dot_v1_dot_ladder__pb2.ChooseEntryRequest.SerializeToString,
+            durak__protocol_dot_v1_dot_ladder__pb2.ChooseEntryResponse.FromString,
             options,
             channel_credentials,
             insecure,

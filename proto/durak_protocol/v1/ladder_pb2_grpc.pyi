@@ -6,7 +6,7 @@ How to submit bots to a ladder, and to read its results.
 Reading needs no token. The calls marked "Owner" need the metadata
 "authorization: Bearer TOKEN". Errors carry a message for the user, and one of:
   UNAUTHENTICATED     the token is missing or wrong, or its user is disabled
-  PERMISSION_DENIED   it is another user's bot, or the match is not over
+  PERMISSION_DENIED   it is another user's bot, the match is not over, or the deadline has passed
   NOT_FOUND           no such bot, version or match
   RESOURCE_EXHAUSTED  past a limit on uploads, bots, storage or open calls
   DEADLINE_EXCEEDED   the request or upload stalled, or the answer was not read
@@ -58,6 +58,10 @@ class LadderServiceStub:
     """Owner. Makes a version that has qualified the one that plays, and takes it off the bench.
     A version that comes back is provisional again, and is rated on its fresh games alone.
     """
+    GetEntry: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetEntryRequest, _ladder_pb2.GetEntryResponse]
+    """Owner. The version that would play in a contest's final."""
+    ChooseEntry: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.ChooseEntryRequest, _ladder_pb2.ChooseEntryResponse]
+    """Owner. Enters a version in the final, in place of the newest one that is playing."""
     GetLog: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetLogRequest, _ladder_pb2.GetLogResponse]
     """Owner. What a bot printed in a match that is over."""
     GetStandings: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetStandingsRequest, _ladder_pb2.GetStandingsResponse]
@@ -83,6 +87,10 @@ class LadderServiceAsyncStub(LadderServiceStub):
     """Owner. Makes a version that has qualified the one that plays, and takes it off the bench.
     A version that comes back is provisional again, and is rated on its fresh games alone.
     """
+    GetEntry: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetEntryRequest, _ladder_pb2.GetEntryResponse]  # type: ignore[assignment]
+    """Owner. The version that would play in a contest's final."""
+    ChooseEntry: _aio.UnaryUnaryMultiCallable[_ladder_pb2.ChooseEntryRequest, _ladder_pb2.ChooseEntryResponse]  # type: ignore[assignment]
+    """Owner. Enters a version in the final, in place of the newest one that is playing."""
     GetLog: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetLogRequest, _ladder_pb2.GetLogResponse]  # type: ignore[assignment]
     """Owner. What a bot printed in a match that is over."""
     GetStandings: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetStandingsRequest, _ladder_pb2.GetStandingsResponse]  # type: ignore[assignment]
@@ -129,6 +137,22 @@ class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
         """Owner. Makes a version that has qualified the one that plays, and takes it off the bench.
         A version that comes back is provisional again, and is rated on its fresh games alone.
         """
+
+    @_abc_1.abstractmethod
+    def GetEntry(
+        self,
+        request: _ladder_pb2.GetEntryRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ladder_pb2.GetEntryResponse, _abc.Awaitable[_ladder_pb2.GetEntryResponse]]:
+        """Owner. The version that would play in a contest's final."""
+
+    @_abc_1.abstractmethod
+    def ChooseEntry(
+        self,
+        request: _ladder_pb2.ChooseEntryRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ladder_pb2.ChooseEntryResponse, _abc.Awaitable[_ladder_pb2.ChooseEntryResponse]]:
+        """Owner. Enters a version in the final, in place of the newest one that is playing."""
 
     @_abc_1.abstractmethod
     def GetLog(

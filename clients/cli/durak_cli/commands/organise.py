@@ -1,92 +1,37 @@
 """What an organiser does in a data folder, whether or not its server is running."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from durak_cli import options
+from durak_cli.data_folder import open_ladder, open_store
 from durak_cli.options import DEFAULT_DATA, Data, Db
-from durak_cli.output.terminal import counted, say, say_table
+from durak_cli.output.terminal import counted, say, say_json, say_table
 from durak_ladder.errors import NotFoundError
 from durak_ladder.store.names import split_version
 
-if TYPE_CHECKING:
-    from durak_ladder.arena.ladder import Ladder
-    from durak_ladder.store.database import Store
-
-user = typer.Typer(help="Manage a ladder's users.", no_args_is_help=True)
 Name = Annotated[str, typer.Argument(metavar="NAME")]
 
 
-def _store(data: Path, db: str | None, create: bool = False) -> "closing[Store]":
-    from durak_ladder.locations import database_url
-    from durak_ladder.store.database import Store
+def history(
+    team: Annotated[str | None, typer.Argument(metavar="[TEAM]", help="Unset, all.")] = None,
+    data: Data = DEFAULT_DATA,
+    db: Db = None,
+    json: options.Json = False,
+) -> None:
+    """Show who changed what and when, oldest first."""
+    from durak_ladder.store.history import of_team
+    from durak_ladder.store.users import find_user
 
-    return closing(Store(data, create, database_url(data, db)))
-
-
-@contextmanager
-def _ladder(data: Path, db: str | None) -> Iterator["Ladder"]:
-    from durak_ladder.arena.ladder import Ladder
-
-    with _store(data, db) as store:
-        yield Ladder(store)
-
-
-@user.command("add")
-def add_user(name: Name, data: Data = DEFAULT_DATA, db: Db = None) -> None:
-    """Add a user, and print their token. It cannot be shown again."""
-    from durak_ladder.store import users
-
-    with _store(data, db, create=True) as store, store.write() as connection:
-        token = users.add_user(connection, name)
-    print(token)
-
-
-@user.command("replace")
-def replace_token(name: Name, data: Data = DEFAULT_DATA, db: Db = None) -> None:
-    """Print a new token for a user. The old one stops working."""
-    from durak_ladder.store import users
-
-    with _store(data, db) as store, store.write() as connection:
-        token = users.replace_token(connection, name)
-    print(token)
-
-
-@user.command("list")
-def list_users(data: Data = DEFAULT_DATA, db: Db = None) -> None:
-    """List the users."""
-    from durak_ladder.store import users
-
-    with _store(data, db) as store, store.read() as connection:
-        rows = [
-            [
-                account.name,
-                "disabled" if account.disabled else "active",
-                f"{account.created:%Y-%m-%d}",
-            ]
-            for account in users.list_users(connection)
-        ]
-    say_table(["User", "State", "Added"], rows)
-
-
-@user.command()
-def disable(name: Name, data: Data = DEFAULT_DATA, db: Db = None) -> None:
-    """Refuse a user's token, and take their bots off the boards."""
-    with _ladder(data, db) as ladder:
-        ladder.set_disabled(name, True)
-    say(f"{name} is disabled.")
-
-
-@user.command()
-def enable(name: Name, data: Data = DEFAULT_DATA, db: Db = None) -> None:
-    """Undo `disable`."""
-    with _ladder(data, db) as ladder:
-        ladder.set_disabled(name, False)
-    say(f"{name} is enabled.")
+    with open_store(data, db) as store, store.read() as view:
+        changes = of_team(view, find_user(view, team).id if team else None)
+    if json:
+        say_json({"history": [c._asdict() | {"at": c.at.isoformat()} for c in changes]})
+    else:
+        rows = [[f"{at:%Y-%m-%d %H:%M:%S.%f}"[:-3], of or "", *rest] for at, of, *rest in changes]
+        say_table(["When (UTC)", "Team", "Who", "What", "Details"], rows)
 
 
 def void(
@@ -98,7 +43,7 @@ def void(
     db: Db = None,
 ) -> None:
     """Take a match out of the ratings."""
-    with _ladder(data, db) as ladder:
+    with open_ladder(data, db) as ladder:
         if not ladder.void(
             match, "; ".join(filter(None, reason or ())) or "voided by the organiser"
         ):
@@ -111,7 +56,7 @@ def remove(name: Name, data: Data = DEFAULT_DATA, db: Db = None) -> None:
     bot, number = split_version(name)
     if number is not None:
         raise typer.BadParameter(f"a bot is removed with all its versions: name it as {bot!r}")
-    with _ladder(data, db) as ladder:
+    with open_ladder(data, db) as ladder:
         count = ladder.remove(name)
     say(f"{name} is removed, with {counted(count, 'match')}, and the ratings are refitted.")
 
@@ -120,7 +65,7 @@ def export(data: Data = DEFAULT_DATA, db: Db = None) -> None:
     """Print every rated game, as a record file."""
     from durak_ladder.store.read_matches import rated_records
 
-    with _store(data, db) as store:
+    with open_store(data, db) as store:
         for record in rated_records(store):
             print(record.to_json())
 
@@ -133,7 +78,7 @@ def backup(
     """Copy a ladder, also while it runs. The copy is a data folder."""
     from durak_ladder.store.backup import back_up
 
-    with _store(data, db) as store:
+    with open_store(data, db) as store:
         back_up(store, target)
     say(f"The backup is in {target}.")
 

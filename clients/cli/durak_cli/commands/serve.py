@@ -15,7 +15,8 @@ from durak_cli import options
 from durak_cli.output.install import mention_fast_build
 from durak_cli.output.server_log import start_logging
 from durak_cli.output.terminal import indented, note, say
-from durak_ladder.locations import DEFAULT_PORT, SETTINGS_FILE
+from durak_ladder.deadline import in_its_zone
+from durak_ladder.locations import DEFAULT_PORT
 from durak_ladder.network.addresses import is_wildcard, join_address
 from durak_ladder.ratings import use_one_thread
 
@@ -26,10 +27,7 @@ if TYPE_CHECKING:
 def serve(
     data: options.Data = options.DEFAULT_DATA,
     db: options.Db = None,
-    config: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help=f"Settings. Unset, {SETTINGS_FILE} in the data folder."),
-    ] = None,
+    config: options.Config = None,
     host: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Unset, 127.0.0.1.")] = None,
     port: Annotated[
         int | None,
@@ -46,17 +44,15 @@ def serve(
     insecure: Annotated[
         bool, typer.Option("--insecure", help="Take tokens without TLS, even off loopback.")
     ] = False,
-    no_sandbox: Annotated[
-        bool, typer.Option("--no-sandbox", help="Run uploads with this user's full rights.")
-    ] = False,
+    no_sandbox: options.NoSandbox = False,
 ) -> None:
     """Host a ladder: take uploads, play matches and keep the standings."""
     use_one_thread()
     from durak_ladder.server import open_arena
-    from durak_ladder.settings import load_settings
+    from durak_ladder.settings import load_settings, settings_file
 
     settings = load_settings(
-        config or _settings_file(data),
+        config or settings_file(data),
         db=db,
         host=host,
         port=port,
@@ -79,10 +75,6 @@ def serve(
         arena.runner.run()
 
 
-def _settings_file(data: Path) -> Path | None:
-    return data / SETTINGS_FILE if (data / SETTINGS_FILE).is_file() else None
-
-
 def _say_first_steps(data: Path, settings: "Settings", port: int, web_port: int) -> None:
     host = "127.0.0.1" if is_wildcard(settings.host) else settings.host
     address = join_address(host, port)
@@ -92,6 +84,10 @@ def _say_first_steps(data: Path, settings: "Settings", port: int, web_port: int)
     elif settings.insecure:
         flags += " --insecure"
     say(f"The website is at http{'s' * bool(settings.tls_cert)}://{join_address(host, web_port)}/")
+    if settings.public_url:
+        say(f"Visitors reach it at {settings.public_url}/")
+    if settings.closes_at:
+        say(f"The deadline is {in_its_zone(settings.closes_at)}.")
     say(f"The ladder is open at {address}. To enter a bot, in another terminal:\n")
     folder = shlex.quote(str(data.absolute()))
     say(f"    export DURAK_TOKEN=$(durak user add me --data {folder})")
@@ -101,11 +97,11 @@ def _say_first_steps(data: Path, settings: "Settings", port: int, web_port: int)
 
 def doctor(data: options.Data = options.DEFAULT_DATA) -> None:
     """Check that the sandbox works on this machine, and say how to mend it."""
-    from durak_ladder.settings import load_settings
+    from durak_ladder.settings import load_settings, settings_file
     from durak_referee.doctor import diagnose, gist, runtime_problem
     from durak_referee.running.sandbox.runtimes import installed
 
-    limits = load_settings(_settings_file(data)).limits
+    limits = load_settings(settings_file(data)).limits
     mention_fast_build()
     with _errors_held_back() as held:
         problem = diagnose(limits)

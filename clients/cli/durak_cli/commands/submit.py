@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +14,7 @@ import typer
 from durak_cli import options, remote
 from durak_cli.output.terminal import Progress, note, say, titled
 from durak_cli.remote import CALL_SECONDS, Connection, Login
+from durak_ladder.deadline import in_its_zone, in_words
 from durak_ladder.store.names import checked_name
 from durak_referee.bots.arguments import find_bot
 from durak_referee.errors import BotError
@@ -79,6 +81,12 @@ def submit(
         version = response.version
         label = f"{version.name}@{version.number}"
         say(f"These files are {label} already." if response.known else f"Submitted {label}.")
+        if response.chosen:
+            note(
+                f"The final still gets {response.chosen}, which your team chose: "
+                "`durak entry --newest` changes that.",
+                style="yellow",
+            )
         if wait:
             _wait_for(connection, label)
         elif version.state == "qualifying":
@@ -143,6 +151,38 @@ def activate(
     with Login.of(server, token, tls_ca, insecure).connected() as (ladder, metadata):
         version = ladder.Activate(pb.ActivateRequest(bot=bot), CALL_SECONDS, metadata).version
     say(f"{version.name}@{version.number} is playing.")
+
+
+def entry(
+    bot: Annotated[
+        str | None, typer.Argument(metavar="[NAME[@N]]", help="Enter this version from now on.")
+    ] = None,
+    newest: Annotated[
+        bool, typer.Option("--newest", help="Always enter your newest version that is playing.")
+    ] = False,
+    server: remote.Server = None,
+    token: remote.Token = None,
+    tls_ca: remote.Authority = None,
+    insecure: remote.Insecure = False,
+) -> None:
+    """Show or choose the version that plays for you in a contest's final."""
+    from durak_protocol.v1 import ladder_pb2 as pb
+
+    if bot and newest:
+        raise typer.BadParameter("name a version or give --newest, but not both")
+    with Login.of(server, token, tls_ca, insecure).connected() as (ladder, metadata):
+        if bot or newest:
+            ladder.ChooseEntry(pb.ChooseEntryRequest(bot=bot or ""), CALL_SECONDS, metadata)
+        found = ladder.GetEntry(pb.GetEntryRequest(), CALL_SECONDS, metadata)
+    why = "as you chose" if found.entry == found.chosen else "your newest version on the boards"
+    say(f"Your entry is {found.entry}, {why}." if found.entry else "You have no entry.")
+    if found.chosen not in ("", found.entry):
+        say(f"You chose {found.chosen}, which will be your entry if it qualifies.")
+    if found.HasField("closes_at"):
+        closes_at, now = found.closes_at.ToDatetime(UTC), datetime.now(UTC)
+        when = in_its_zone(closes_at.astimezone())
+        left = f"close in {in_words(closes_at - now)}," if closes_at > now else "closed"
+        say(f"Entries {left} on {when}.")
 
 
 def log(

@@ -9,6 +9,7 @@ from functools import cache
 from time import monotonic
 from typing import TYPE_CHECKING, TypeVar
 
+from durak_referee.errors import ArenaError
 from durak_referee.text import one_line, printable
 
 if TYPE_CHECKING:
@@ -50,6 +51,15 @@ def note(text: str, style: str | None = None) -> None:
 
 def say_json(value: object) -> None:
     print(json.dumps(value, allow_nan=False))
+
+
+def say_csv(text: str) -> None:
+    """In UTF-8 whatever the locale, as it is meant for a file."""
+    try:
+        with open(sys.stdout.fileno(), "wb", closefd=False) as output:
+            output.write(text.encode())
+    except OSError as error:
+        raise ArenaError(f"cannot write to standard output: {error.strerror}") from None
 
 
 def indented(text: str) -> str:

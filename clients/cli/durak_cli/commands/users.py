@@ -1,0 +1,131 @@
+"""`durak user`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from durak_cli.data_folder import open_ladder, open_store
+from durak_cli.options import DEFAULT_DATA, Data, Db
+from durak_cli.output.terminal import counted, note, say, say_csv, say_table
+from durak_referee.errors import ArenaError
+
+user = typer.Typer(help="Manage a ladder's users and teams.", no_args_is_help=True)
+Name = Annotated[str, typer.Argument(metavar="NAME")]
+MEMBER_HELP = "A member's name or address."
+
+
+@user.command("add")
+def add_user(
+    name: Name,
+    reference: Annotated[
+        bool, typer.Option("--reference", help="Its bots play like house bots, and win no prize.")
+    ] = False,
+    data: Data = DEFAULT_DATA,
+    db: Db = None,
+) -> None:
+    """Add a user, and print their token. It cannot be shown again."""
+    from durak_ladder.store import users
+
+    with open_store(data, db, create=True) as store, store.write() as connection:
+        token = users.add_user(connection, name, reference)
+    print(token)
+
+
+@user.command("import")
+def import_roster(
+    roster: Annotated[
+        Path, typer.Argument(metavar="ROSTER", help="CSV with team, name and perhaps email.")
+    ],
+    data: Data = DEFAULT_DATA,
+    db: Db = None,
+) -> None:
+    """Add a class list's new teams and members, and print their tokens as CSV."""
+    from durak_ladder.contest.enrolment import enrol
+    from durak_ladder.contest.roster import read_roster
+    from durak_ladder.contest.spreadsheets import as_csv
+
+    students = read_roster(roster)
+    with open_store(data, db, create=True) as store, store.write() as connection:
+        done = enrol(connection, roster, students)
+        # Before the commit: members whose tokens cannot be written are not added.
+        say_csv(as_csv(["team", "name", "email", "token"], done.tokens))
+    note(f"Added {counted(len(done.tokens), 'member')} and {counted(done.new_teams, 'team')}.")
+    if done.known:
+        note(f"Not printed, as their tokens stay: {counted(done.known, 'earlier member')}.")
+    if done.corrected:
+        note(f"Corrected the name or address of {counted(done.corrected, 'member')}.")
+    if done.unlisted:
+        note(f"Not in this list, and still enrolled: {counted(done.unlisted, 'member')}.")
+
+
+@user.command("replace")
+def replace_token(
+    name: Name,
+    member: Annotated[str | None, typer.Option(metavar="TEXT", help=MEMBER_HELP)] = None,
+    data: Data = DEFAULT_DATA,
+    db: Db = None,
+) -> None:
+    """Print a new token for a user, or for a team's member. The old one stops working."""
+    from durak_ladder.store import members, users
+
+    with open_store(data, db) as store, store.write() as connection:
+        if member is not None:
+            token = members.replace_token(connection, members.find_member(connection, name, member))
+        elif team := members.members_of(connection, name):
+            names = ", ".join(each.name for each in team)
+            raise ArenaError(f"{name} is a team: say whose token with --member. It has {names}")
+        else:
+            token = users.replace_token(connection, name)
+    print(token)
+
+
+@user.command()
+def drop(
+    team: Annotated[str, typer.Argument(metavar="TEAM")],
+    member: Annotated[str, typer.Argument(metavar="MEMBER", help=MEMBER_HELP)],
+    data: Data = DEFAULT_DATA,
+    db: Db = None,
+) -> None:
+    """Take a member out of a team. Their token stops working, and the team keeps its bots."""
+    from durak_ladder.store import members
+
+    with open_store(data, db) as store, store.write() as connection:
+        found = members.find_member(connection, team, member)
+        members.drop(connection, found)
+    say(f"{found.name} is no longer in {found.team}.")
+
+
+@user.command("list")
+def list_users(data: Data = DEFAULT_DATA, db: Db = None) -> None:
+    """List the users and teams."""
+    from durak_ladder.store import members, users
+
+    with open_store(data, db) as store, store.read() as connection:
+        accounts, enrolled = users.list_users(connection), members.list_members(connection)
+    rows = [
+        [
+            account.name,
+            "disabled" if account.disabled else "reference" if account.reference else "active",
+            f"{account.created:%Y-%m-%d}",
+            ", ".join(member.name for member in enrolled if member.user_id == account.id),
+        ]
+        for account in accounts
+    ]
+    say_table(["User", "State", "Added", "Members" if enrolled else ""], rows)
+
+
+@user.command()
+def disable(name: Name, data: Data = DEFAULT_DATA, db: Db = None) -> None:
+    """Refuse a user's or a team's tokens, and take their bots off the boards."""
+    with open_ladder(data, db) as ladder:
+        ladder.set_disabled(name, True)
+    say(f"{name} is disabled.")
+
+
+@user.command()
+def enable(name: Name, data: Data = DEFAULT_DATA, db: Db = None) -> None:
+    """Undo `disable`."""
+    with open_ladder(data, db) as ladder:
+        ladder.set_disabled(name, False)
+    say(f"{name} is enabled.")

@@ -1,0 +1,1 @@
+"""A contest on a ladder: its roster, its final, the results, and the audit."""

@@ -1,0 +1,73 @@
+"""Adds a roster's new teams and members. Nobody loses a token, a team or a bot by it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from durak_ladder.contest.roster import Student, refuse_rows
+from durak_ladder.store import members, users
+from durak_ladder.store.members import Member
+from durak_ladder.store.names import name_key
+from durak_ladder.store.schema import HOUSE
+
+
+class Enrolment(NamedTuple):
+    tokens: list[tuple[str, str, str, str]]
+    """The team, name, address and token of each new member."""
+    new_teams: int
+    known: int
+    corrected: int
+    """Of the known members, those whose name or address is now another."""
+    unlisted: int
+    """Members that the roster does not have, and who stay."""
+
+
+def enrol(db: sa.Connection, path: Path, students: Sequence[Student]) -> Enrolment:
+    enrolled = members.list_members(db)
+    known = _recognised(students, enrolled)
+    accounts = {name_key(account.name): account for account in users.list_users(db)}
+    # Whoever joined under a team's name first must not get at its bots, nor the team at theirs.
+    teams = members.teams_without_own_token(db)
+    faults = {}
+    for student in students:
+        key, member = name_key(student.team), known.get(student)
+        if member and name_key(member.team) != key:
+            faults[student.line] = (
+                f"{student.email} is in the team {member.team}: "
+                "to move a member, `durak user drop` them first"
+            )
+        elif key == HOUSE or (key in accounts and accounts[key].id not in teams):
+            faults[student.line] = f"{student.team} is a user, and no team: rename the team"
+    refuse_rows(path, faults)
+
+    tokens, corrected, before = [], 0, len(accounts)
+    for student in students:
+        if member := known.get(student):
+            spelling = student.name, student.email or member.email
+            if spelling != (member.name, member.email):
+                members.correct(db, member, *spelling)
+                corrected += 1
+            continue
+        if (key := name_key(student.team)) not in accounts:
+            users.add_owner(db, student.team)
+            accounts[key] = users.find_user(db, student.team)
+        token = members.add_member(db, accounts[key].id, student.name, student.email)
+        tokens.append((accounts[key].name, student.name, student.email, token))
+    unlisted = len(enrolled) - len(known)
+    return Enrolment(tokens, len(accounts) - before, len(known), corrected, unlisted)
+
+
+def _recognised(students: Sequence[Student], enrolled: Sequence[Member]) -> dict[Student, Member]:
+    """By address, and the rest by team and name."""
+    by_address = {name_key(member.email): member for member in enrolled if member.email}
+    known = {s: by_address[key] for s in students if (key := name_key(s.email)) in by_address}
+    by_name: dict[tuple[str, str], list[Member]] = {}
+    for member in sorted(set(enrolled) - set(known.values())):
+        by_name.setdefault((name_key(member.team), name_key(member.name)), []).append(member)
+    for student in students:
+        namesakes = by_name.get((name_key(student.team), name_key(student.name)))
+        if namesakes and student not in known:
+            known[student] = namesakes.pop(0)
+    return known

@@ -1,0 +1,18 @@
+"""A contest's deadline, in words."""
+
+from datetime import datetime, timedelta
+
+
+def in_its_zone(moment: datetime) -> str:
+    """Such as "1 Mar 2027, 23:59 UTC+01:00"."""
+    seconds = f":{moment:%S}" if moment.second else ""
+    return f"{moment.day} {moment:%b %Y, %H:%M}{seconds} {moment.tzname()}"
+
+
+def in_words(time: timedelta) -> str:
+    """Its two largest units, rounded down."""
+    hours, minutes = divmod(time.seconds // 60, 60)
+    units = [(time.days, "day"), (hours, "hour"), (minutes, "minute")]
+    largest = units[:2] if time.days else units[1:]
+    words = [f"{count:,} {unit}{'s' * (count != 1)}" for count, unit in largest if count]
+    return " ".join(words) or "less than a minute"

@@ -1,0 +1,84 @@
+"""Who changed what and when. Each line is written in the transaction of its change."""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from durak_ladder.store import rows
+from durak_ladder.store.schema import history, now, users
+
+ORGANISER, LADDER = "(organiser)", "(ladder)"
+REFUSALS_AN_HOUR = 20
+"""For each owner, as anybody can be refused as often as they like."""
+
+
+class Action(StrEnum):
+    """Stored, and shown in JSON, so the values never change."""
+
+    ADDED = "added"
+    CORRECTED = "corrected"
+    DROPPED = "dropped"
+    REPLACED_TOKEN = "replaced token"
+    DISABLED = "disabled"
+    ENABLED = "enabled"
+    UPLOADED = "uploaded"
+    QUALIFIED = "qualified"
+    FAILED = "failed"
+    BENCHED = "benched"
+    ACTIVATED = "activated"
+    RETIRED = "retired"
+    CHOSE = "chose"
+    TOO_LATE = "too late"
+    VOIDED = "voided"
+    REMOVED = "removed"
+    SET = "set"
+    FROZE = "froze final"
+    DISCARDED = "discarded final"
+    PUBLISHED = "published final"
+    DISQUALIFIED = "disqualified"
+    REINSTATED = "reinstated"
+
+
+class Change(NamedTuple):
+    at: datetime
+    team: str | None
+    actor: str
+    action: str
+    subject: str
+
+
+_CHANGES = rows.select(Change, history, team=users.c.name).select_from(history.outerjoin(users))
+
+
+def note(
+    db: sa.Connection,
+    actor: str,
+    action: Action,
+    subject: str,
+    user_id: int | None = None,
+    at: datetime | None = None,
+) -> None:
+    """`user_id` is the owner whom it concerns."""
+    at = at or now()
+    if action is Action.TOO_LATE:
+        lately = sa.select(sa.func.count()).where(history.c.at > at - timedelta(hours=1))
+        theirs = lately.where(history.c.user_id == user_id, history.c.action == action)
+        if db.execute(theirs).scalar_one() >= REFUSALS_AN_HOUR:
+            return
+    values = {"user_id": user_id, "actor": actor, "action": action, "subject": subject}
+    db.execute(history.insert().values(at=at, **values))
+
+
+def of_team(db: sa.Connection, user_id: int | None) -> list[Change]:
+    """Oldest first, with the changes that concern everybody. None stands for all teams."""
+    theirs = (history.c.user_id == user_id) | history.c.user_id.is_(None)
+    chosen = _CHANGES if user_id is None else _CHANGES.where(theirs)
+    return rows.fetch(db, Change, chosen.order_by(history.c.at, history.c.id))
+
+
+def latest(db: sa.Connection, actions: Collection[Action], count: int | None) -> list[Change]:
+    chosen = _CHANGES.where(history.c.action.in_(actions)).order_by(history.c.id.desc())
+    return rows.fetch(db, Change, chosen.limit(count))

@@ -1,0 +1,61 @@
+"""A final's own stages and ranking, with dice in place of bots."""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from simulated import chances, match_sums
+
+from durak_ladder.contest.ranking import Ranking
+from durak_ladder.contest.stages import Stages, match_size
+from durak_ladder.store.finals import FinalMatch
+
+
+class Outcome(NamedTuple):
+    right: float
+    """The share of the prize places that went to the right team."""
+    covered: float
+    """The share of rank ranges that hold the true rank."""
+    prizes_covered: float
+    games: int
+
+
+def field(teams, seed, spread=150):
+    return np.random.default_rng([teams, seed]).normal(1500, spread, teams)
+
+
+def rolled(match, elo, dice):
+    losses = dice.multinomial(match.games, chances(elo[list(match.lineup)]))
+    return match._replace(sums=match_sums(match.lineup, losses))
+
+
+def staged(elo, budget, seed, seats=2, places=5):
+    teams, dice, played = len(elo), np.random.default_rng(seed), []
+    size = match_size(budget, teams, seats, 60)
+    stages = Stages(str(seed), teams, range(teams), seats, places, size)
+    while matches := stages.next_round(played, budget):
+        played += [rolled(match, elo, dice) for match in matches]
+    return played
+
+
+def round_robin(elo, budget, seed):
+    pairs, dice = list(combinations(range(len(elo)), 2)), np.random.default_rng(seed)
+    each = -(-budget // len(pairs))
+    return [rolled(FinalMatch(n, 1, pair, each), elo, dice) for n, pair in enumerate(pairs, 1)]
+
+
+def judged(elo, played, places=5):
+    teams = range(len(elo))
+    ranking, truth = Ranking(len(elo), teams, played), np.argsort(-elo).tolist()
+    order, covered = ranking.order(teams), []
+    for place, team in enumerate(order):
+        tied = [order.index(other) for other in ranking.tied_with(team, teams)]
+        best, worst = place - sum(t < place for t in tied), place + sum(t > place for t in tied)
+        covered.append(best <= truth.index(team) <= worst)
+    right = np.mean(np.equal(order[:places], truth[:places]))
+    games = sum(match.games for match in played)
+    return Outcome(right, np.mean(covered), np.mean(covered[:places]), games)
+
+
+def mean_of(outcomes):
+    return Outcome(*np.mean(list(outcomes), axis=0))
