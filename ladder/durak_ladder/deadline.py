@@ -3,6 +3,12 @@
 from datetime import datetime, timedelta
 
 
+def deadline_words(closes_at: datetime, now: datetime) -> str:
+    if now > closes_at:
+        return f"Entries closed on {in_its_zone(closes_at)}."
+    return f"Entries close on {in_its_zone(closes_at)}, with {in_words(closes_at - now)} left."
+
+
 def in_its_zone(moment: datetime) -> str:
     """Such as "1 Mar 2027, 23:59 UTC+01:00"."""
     seconds = f":{moment:%S}" if moment.second else ""

@@ -22,6 +22,7 @@ from durak_ladder.settings import DEFAULT_WEB_PORT, Settings
 from durak_ladder.store.database import Store
 from durak_ladder.web import serving as web
 from durak_ladder.web.app import make_app
+from durak_ladder.web.prose import about_html
 from durak_ladder.web.site import Site
 from durak_referee.errors import ArenaError
 
@@ -36,6 +37,7 @@ class Arena(NamedTuple):
 def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
     """Answers requests while open. Matches are played once `runner.run` is called."""
     credentials = _credentials(settings)
+    about_html(settings)  # a wrong path shows now, and not to a visitor
     with ExitStack() as stack:
         store = stack.enter_context(closing(Store(data, create=True, url=settings.db)))
         stack.enter_context(store.serving())
@@ -53,6 +55,7 @@ def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
         stack.enter_context(closing(executor))
         runner = Runner(ladder, settings, executor, intake)
         runner.check_sandbox()
+        runner.tell_activity()  # in place of what an earlier server left
         service = LadderService(ladder, settings, intake)
         site, jobs = make_app(Site(ladder, settings, intake, port)), settings.jobs or cores()
         stack.enter_context(

@@ -20,7 +20,7 @@ from durak_rules.events import SEAT_COUNTS
 
 DEFAULT_WEB_PORT = 8080
 _HOST = r"(\[[0-9a-fA-F:.]+\]|[\w.-]+)"
-_TERMS = {"closes_at", "bank_ms", "move_ms", "memory_mb", "processes", "scratch_mb", "match_games"}
+_TERMS = "title closes_at seats match_games bank_ms move_ms memory_mb processes scratch_mb"
 
 
 def _number(default: int | None, least: int = 1, most: int = 10**9) -> Any:
@@ -113,7 +113,10 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", hide_input_i
     @property
     def terms(self) -> dict[str, Any]:
         """What contestants rely on, as JSON."""
-        return self.model_dump(mode="json", include=_TERMS)
+        return self.model_dump(mode="json", include=set(_TERMS.split()))
+
+    def under(self, terms: dict[str, Any]) -> "Settings":
+        return Settings.model_validate(dict(self) | terms, strict=False)
 
     @field_validator("public_url")
     @classmethod

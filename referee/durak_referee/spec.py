@@ -41,6 +41,8 @@ class BotSpec:
     """The author's files that it is known to be made of, also if it runs from a copy."""
     stamps: tuple[Stamp, ...] = ()
     """Of its files, unless it runs from a copy."""
+    broken: str = ""
+    """Why its files make no bot, if it is entered all the same."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ class Terms:
     start_seconds: float = 30.0
     restarts: int = 3
     """In a row: a game that the bot sees through gives them back."""
+    forfeit_no_start: bool = False
+    """A bot that does not start at first loses all its games, and calls nothing off."""
     sandbox: Sandbox | None = None
     tcp: bool = False
     """Use loopback TCP even where there are Unix sockets."""

@@ -27,6 +27,7 @@ COMMANDS = {
     ),
     "Host a ladder": {"serve": "serve", "doctor": "serve", "user": "users"}
     | dict.fromkeys(["history", "void", "remove", "export", "backup", "copy-db"], "organise"),
+    "Run a contest": {"final": "final", "audit": "audit", "status": "status"},
 }
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from durak_referee.spec import MAX_TABLES
+from durak_referee.spec import MAX_TABLES, TimeControl
 
 MAX_DEALS = 10**9
 MAX_MS = 10**9
@@ -32,16 +32,34 @@ Tables = Annotated[
     int, typer.Option(min=1, max=MAX_TABLES, metavar="N", help="Games at once for each bot.")
 ]
 MoveTime = Annotated[
-    int, typer.Option(min=0, max=MAX_MS, metavar="MS", help="Added to the clock for each move.")
+    int | None,
+    typer.Option(
+        min=0,
+        max=MAX_MS,
+        metavar="MS",
+        help=f"Added to the clock for each move. Unset, {TimeControl.move_ms}.",
+    ),
 ]
 BankTime = Annotated[
-    int, typer.Option(min=1, max=MAX_MS, metavar="MS", help="The most that a clock holds.")
+    int | None,
+    typer.Option(
+        min=1,
+        max=MAX_MS,
+        metavar="MS",
+        help=f"The most that a clock holds. Unset, {TimeControl.bank_ms:,}.",
+    ),
 ]
 NoMirror = Annotated[
     bool, typer.Option("--no-mirror", help="Play each deal once, instead of once from each seat.")
 ]
 InSandbox = Annotated[
     bool, typer.Option("--sandbox", help="Run the bots as a ladder does, under its default limits.")
+]
+LimitsOf = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Use the sandbox, with the limits and clock of this arena.toml."
+    ),
 ]
 RecordTo = Annotated[
     Path | None, typer.Option("--record", metavar="FILE", help="Write the games to this file.")
@@ -52,6 +70,10 @@ LogsTo = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seats = Annotated[int, typer.Option(min=2, max=4, metavar="N", help="Players at a table.")]
+LadderSeats = Annotated[
+    int | None,
+    typer.Option(min=2, max=4, metavar="N", help="Unset, the smallest table that is played."),
+]
 RecordFile = Annotated[
     Path, typer.Argument(metavar="FILE", help="A record file, or - for standard input.")
 ]

@@ -125,6 +125,16 @@ class Login:
         if code == "UNIMPLEMENTED":
             return f"what answers at {self.server} is not a ladder, or is an older one"
         from_ladder = is_own_error(error.trailing_metadata() or ())
+        if proxied := not from_ladder and re.search(r"http2 header with status: (\d+)", details):
+            if proxied[1] == "413":
+                return (
+                    f"the upload is too large for the proxy in front of {self.server}: make the "
+                    "bot smaller, or ask the organiser to raise the proxy's limit"
+                )
+            return (
+                f"a web server at {self.server} answers with HTTP status {proxied[1]}, in place of "
+                "a ladder: check --server against the site's Take part page, or ask the organiser"
+            )
         if code in ("DEADLINE_EXCEEDED", "UNAVAILABLE") and not from_ladder:
             hint = (
                 "For a private certificate give --tls-ca, and for a ladder without TLS --insecure"

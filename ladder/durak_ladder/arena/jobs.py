@@ -33,9 +33,12 @@ class Specs:
         )
 
     def match(self, fixture: Fixture, sandbox_works: bool = True) -> MatchSpec:
-        bots = tuple(replace(self._bot(version), qualified=True) for version in fixture.versions)
-        spec = replace(self._common, bots=bots, seed=fixture.seed, deals=range(fixture.games))
+        spec = self.between(fixture.versions, fixture.seed, fixture.games)
         return spec if sandbox_works or not is_house_only(fixture) else replace(spec, sandbox=None)
+
+    def between(self, lineup: Sequence[BotVersion], seed: str, games: int) -> MatchSpec:
+        bots = tuple(replace(self._bot(version), qualified=True) for version in lineup)
+        return replace(self._common, bots=bots, seed=seed, deals=range(games))
 
     def qualifiers(self, version: BotVersion) -> list[MatchSpec]:
         """A few games at each table size. Any forfeit fails, so there are no restarts."""

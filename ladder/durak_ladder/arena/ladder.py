@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from threading import Event, Lock, RLock
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -27,6 +28,7 @@ from durak_referee.result import MatchResult
 from durak_referee.text import one_line
 
 _CHANGES = sa.select(schema.ladder.c.changes)
+_TERMS = sa.select(schema.ladder.c.terms)
 _COUNT_A_CHANGE = schema.ladder.update().values(changes=schema.ladder.c.changes + 1)
 
 log = logging.getLogger("ladder")
@@ -94,10 +96,15 @@ class Ladder:
     def note_terms(self, terms: Mapping[str, object]) -> None:
         """Keeps those of the server's settings that a dispute may turn on."""
         with self.store.write() as db:
-            before = db.execute(sa.select(schema.ladder.c.terms)).scalar_one() or {}
+            before = db.scalar(_TERMS) or {}
             db.execute(schema.ladder.update().values(terms=dict(terms)))
-            if changed := [f"{k} = {v or 'none'}" for k, v in terms.items() if v != before.get(k)]:
+            if changed := [f"{key} = {v}" for key, v in terms.items() if v != before.get(key)]:
                 history.note(db, ORGANISER, Action.SET, ", ".join(changed))
+
+    def terms(self) -> dict[str, Any]:
+        """Those that a server last ran with, if one has."""
+        with self.store.read() as db:
+            return db.scalar(_TERMS) or {}
 
     def require_open(self, user: User, what: str, at: datetime | None = None) -> None:
         """Call it outside a write: it keeps the refusal in the history."""

@@ -1,10 +1,13 @@
 """The ladder's loop: stores what comes back from the executor, and keeps it busy."""
 
 import logging
-from collections import Counter
+from collections import Counter, deque
+from datetime import datetime
 from time import monotonic
 from typing import NoReturn
 
+from durak_ladder.arena import activity
+from durak_ladder.arena.activity import Activity
 from durak_ladder.arena.dispatcher import Dispatcher
 from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.jobs import Job, Qualifier, Specs, title_of
@@ -18,13 +21,16 @@ from durak_ladder.store import matches, versions
 from durak_ladder.store.database import host_errors
 from durak_ladder.store.history import LADDER
 from durak_ladder.store.matches import Fixture
+from durak_ladder.store.schema import now
 from durak_referee.errors import HostError, NoStartError
 from durak_referee.result import MatchResult
+from durak_referee.text import one_line
 
 POLL_SECONDS = 1.0
 LONGEST_PAUSE = 30.0
 MOST_FAILURES = 5
 SANDBOX_RETRY_SECONDS = 30.0
+TROUBLES_KEPT = 10
 
 log = logging.getLogger("ladder")
 
@@ -43,6 +49,8 @@ class Runner:
         self._failures: Counter[tuple[type[Job], int]] = Counter()
         self._troubles = 0
         self._paused_until = self._sandbox_checked = 0.0
+        self._latest_troubles: deque[tuple[datetime, str]] = deque(maxlen=TROUBLES_KEPT)
+        self._told: Activity | None = None
 
     def run(self) -> NoReturn:
         while True:
@@ -54,7 +62,20 @@ class Runner:
                     self._fill()
             except HostError as error:
                 self._pause(f"The ladder is held up: {error}")
+            self.tell_activity()
             self._ladder.news.wait(POLL_SECONDS)
+
+    def tell_activity(self) -> None:
+        running, problem = self._slots.running.values(), self._intake.sandbox_problem
+        latest = Activity(
+            qualifiers={version.id: run.began for run, version in self._slots.qualifiers()},
+            matches={run.job.id: run.began for run in running if isinstance(run.job, Fixture)},
+            workers=self._executor.workers(),
+            troubles=list(self._latest_troubles),
+            sandbox_problem=problem and one_line(problem),
+        )
+        if latest != self._told and activity.write(self._ladder.store.folder, latest):
+            self._told = latest
 
     def check_sandbox(self) -> None:
         if not self._settings.sandbox:
@@ -149,6 +170,7 @@ class Runner:
         seconds = min(LONGEST_PAUSE, 2.0 ** min(self._troubles - 1, 10))
         self._troubles += 1
         self._paused_until = monotonic() + seconds
+        self._latest_troubles.append((now(), one_line(why)))
         log.warning("%s. Trying again in %g s", why, seconds)
 
     def _fill(self) -> None:

@@ -6,6 +6,7 @@ spare slots are what keeps quick bots from waiting for slow ones.
 
 from collections.abc import Sequence
 from concurrent.futures import Future
+from datetime import datetime
 from threading import Event
 from time import monotonic
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from typing import NamedTuple
 from durak_ladder.arena.jobs import Job, Qualifier
 from durak_ladder.executors.base import Executor
 from durak_ladder.store.matches import Fixture
+from durak_ladder.store.schema import now
 from durak_ladder.store.versions import BotVersion
 from durak_referee.result import MatchResult
 from durak_referee.spec import MatchSpec
@@ -27,6 +29,8 @@ class Running(NamedTuple):
     job: Job
     spare: bool
     started: float
+    began: datetime
+    """By the calendar, and of its present match alone."""
 
     @property
     def seconds(self) -> float:
@@ -40,7 +44,7 @@ class Slots:
 
     def start(self, job: Job, spec: MatchSpec, spare: bool, started: float | None = None) -> None:
         future = self._executor.submit(spec, spare=spare)
-        self.running[future] = Running(job, spare, started or monotonic())
+        self.running[future] = Running(job, spare, started or monotonic(), now())
         future.add_done_callback(lambda _: self._news.set())
 
     def stop(self, future: Future[MatchResult]) -> Running:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Event
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from durak_referee.match import OnGames
 from durak_referee.result import MatchResult
@@ -12,10 +12,19 @@ from durak_referee.spec import MatchSpec, Sandbox
 MOST_AT_ONCE = 4096
 
 
+class Worker(NamedTuple):
+    address: str
+    slots: int
+    problem: str | None
+
+
 class Executor(Protocol):
     @property
     def slots(self) -> int:
         """How many matches can run at once, just now."""
+
+    def workers(self) -> list[Worker]:
+        """For an organiser to look at."""
 
     def submit(
         self, spec: MatchSpec, on_games: OnGames | None = None, spare: bool = False

@@ -15,7 +15,7 @@ from durak_referee.bots.packing import files_of
 from durak_referee.bots.sources import imports_of, named_files
 from durak_referee.config_files import RuleError, checked
 from durak_referee.errors import ArenaError
-from durak_referee.spec import BotKind, BotSpec
+from durak_referee.spec import BotKind, BotSpec, Sandbox
 from durak_referee.text import one_line
 
 FORMAT = 1
@@ -46,6 +46,10 @@ class Flags(BaseModel, frozen=True, alias_generator=_with_dashes, validate_by_na
     move_time: Number
     bank: Number
     sandbox: Switch
+    # Set by --limits.
+    memory_mb: Number = Sandbox.memory_mb
+    processes: Number = Sandbox.processes
+    scratch_mb: Number = Sandbox.scratch_mb
 
 
 class Entrant(BaseModel, frozen=True, extra="forbid"):
@@ -67,7 +71,9 @@ class TournamentSettings(BaseModel, frozen=True):
     bots: list[Entrant]
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **self.model_dump(by_alias=True)}, indent=2) + "\n"
+        fields = self.model_dump(by_alias=True)
+        fields["flags"] = self.flags.model_dump(by_alias=True, exclude_defaults=True)
+        return json.dumps({"format": FORMAT, **fields}, indent=2) + "\n"
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -91,7 +97,9 @@ class TournamentSettings(BaseModel, frozen=True):
             yield f"--seed was {one_line(old.seed)}, and is now {one_line(self.seed)}"
         for flag, value in self.flags:
             if (was := getattr(old.flags, flag)) != value:
-                yield f"--{_with_dashes(flag)} was {_shown(was)}, and is now {_shown(value)}"
+                is_flag = Flags.model_fields[flag].is_required()
+                name = f"--{_with_dashes(flag)}" if is_flag else f"the limit {flag}"
+                yield f"{name} was {_shown(was)}, and is now {_shown(value)}"
         before, now = (", ".join(bot.name for bot in side.bots) for side in (old, self))
         if before != now or len(old.bots) != len(self.bots):
             yield one_line(f"the bots were {before}, and are now {now}")
@@ -105,6 +113,8 @@ def entrant(bot: BotSpec, is_output: Callable[[Path], bool]) -> Entrant:
     """`is_output` picks the files that the tournament writes, which may lie in a bot's folder."""
     if bot.kind is BotKind.HOUSE:
         return Entrant(name=bot.name, revision=HOUSE_BOTS[bot.run[-1]], run=[], files={})
+    if bot.broken:
+        return Entrant(name=bot.name, revision=None, run=[], files={})
     try:
         if bot.kind is BotKind.FILES:
             paths = {path.relative_to(bot.folder).as_posix(): path for path in files_of(bot)}

@@ -78,6 +78,11 @@ def covariances(
     return model @ noise @ model, model
 
 
+def independent_covariance(sample: Sample, chances: Floats, precision: Floats) -> Floats:
+    """Of differences between strengths, if the model holds exactly."""
+    return _inverse(_curvature(_links(sample, chances), precision), ())
+
+
 def padding(variances: Floats) -> Floats:
     """The share of the model's variance to add to the scatter, for differences this uncertain.
 

@@ -14,6 +14,7 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Array
 
 from durak_ladder.locations import SETTINGS_FILE
+from durak_ladder.settings import load_settings
 from durak_ladder.store.copying import copy_rows
 from durak_ladder.store.database import Store
 from durak_ladder.store.files import BotFiles, flush_tree
@@ -52,10 +53,21 @@ def back_up(store: Store, target: Path) -> None:
             shutil.copytree(held, BotFiles(draft).root, dirs_exist_ok=True)
             if (store.folder / SETTINGS_FILE).is_file():
                 _copy_settings(store.folder / SETTINGS_FILE, draft / SETTINGS_FILE)
+                _copy_about(store.folder, draft)
             flush_tree(draft)
             draft.rename(target)
     except (OSError, sqlite3.Error) as error:
         raise HostError(f"cannot write the backup to {target}: {error}") from None
+
+
+def _copy_about(data: Path, draft: Path) -> None:
+    """The organiser's page, if it is in the data folder: the copy would not start without it."""
+    with suppress(ArenaError, ValueError):  # wrong settings, or a page that lies elsewhere
+        page = Path(os.path.normpath(load_settings(data / SETTINGS_FILE).about))
+        copy = draft / page.relative_to(os.path.normpath(data))
+        if page.is_file():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(page, copy)
 
 
 def _copy_database(snapshot: sa.Connection, file: Path) -> None:

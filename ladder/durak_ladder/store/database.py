@@ -8,12 +8,12 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from durak_ladder.errors import NotFoundError
-from durak_ladder.store import pairing, postgres, sqlite
+from durak_ladder.store import locks, pairing, postgres, sqlite
 from durak_ladder.store.migrate import migrate, revision_of
 from durak_ladder.store.schema import ladder
 from durak_ladder.store.server_lock import ServerLock
 from durak_ladder.store.sqlite import DATABASE_FILE
-from durak_referee.errors import ArenaError, HostError
+from durak_referee.errors import HostError
 
 _NO_PRIVILEGE = "42501"
 
@@ -66,14 +66,8 @@ class Store:
         """Keeps out a second server, until this process ends in any way."""
         with ExitStack() as stack:
             with host_errors():
-                lock = stack.enter_context((self.folder / "server.lock").open("a"))
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    raise ArenaError(
-                        f"another server is running on {self.folder}: "
-                        "stop it, or use another --data"
-                    ) from None
+                busy = f"another server is running on {self.folder}: stop it, or use another --data"
+                stack.enter_context(locks.held(self.folder / locks.SERVER, busy))
                 if self.on_postgres:
                     self._server_lock = ServerLock(self.engine)
                     stack.callback(setattr, self, "_server_lock", None)

@@ -11,6 +11,7 @@ from durak_referee.errors import HostError
 
 # --data may name a folder in which somebody keeps a `bots` or an `incoming` of their own.
 _STORED = re.compile(r"[0-9a-f]{64}")
+_ARRIVING = re.compile(r"[0-9a-f]{32}")
 _IN_TRANSIT = re.compile(r"[0-9a-f]{32}|unwanted-[0-9a-f]{64}|tmp[a-z0-9_]{8}")
 
 
@@ -46,6 +47,10 @@ class BotFiles:
                 shutil.rmtree(path, ignore_errors=True)
                 with suppress(OSError):
                     path.unlink()
+
+    def has_arrivals(self) -> bool:
+        """Whether an upload is on its way in, or being unpacked."""
+        return any(_ARRIVING.fullmatch(path.name) for path in self.incoming.iterdir())
 
     def require_free(self, megabytes: int) -> None:
         if (free := shutil.disk_usage(self.root).free // 10**6) < megabytes:

@@ -77,6 +77,8 @@ def entered(db: sa.Connection) -> list[BotVersion]:
 
 
 def schedule(db: sa.Connection, matches: Sequence[FinalMatch]) -> None:
+    """In place of any that were passed over."""
+    db.execute(final_matches.delete().where(_UNPLAYED))
     keys = ("number", "round", "lineup", "games")
     db.execute(final_matches.insert(), [{key: getattr(m, key) for key in keys} for m in matches])
 

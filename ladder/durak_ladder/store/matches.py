@@ -84,6 +84,21 @@ def lineup_of(db: sa.Connection, match_id: int) -> Sequence[BotVersion]:
     return rows.fetch(db, BotVersion, _LINEUP, match=match_id)
 
 
+def totals(db: sa.Connection, sizes: Sequence[int]) -> dict[tuple[str, int], tuple[int, int]]:
+    """Matches and games, by state and table size. It has zeros for these `sizes`."""
+    kinds = matches.c.state, matches.c.seats
+    counted = sa.select(*kinds, sa.func.count(), sa.func.sum(matches.c.games)).group_by(*kinds)
+    found = {(state.value, seats): (n, games) for state, seats, n, games in db.execute(counted)}
+    return {(state.value, seats): (0, 0) for state in MatchState for seats in sizes} | found
+
+
+def rated_sums(db: sa.Connection, version_ids: Collection[int], seats: int) -> list[bytes]:
+    """Of the matches that any of these versions played."""
+    theirs = sa.select(entries.c.match_id).where(entries.c.version_id.in_(list(version_ids)))
+    rated = sa.select(matches.c.sums).filter_by(state=MatchState.FINISHED, seats=seats)
+    return list(db.scalars(rated.where(matches.c.id.in_(theirs))))
+
+
 def finish(db: sa.Connection, fixture: Fixture, result: MatchResult) -> bytes | None:
     """Returns the match's sums, or None if it has been finished or voided already."""
     ids, games = [version.id for version in fixture.versions], result.games

@@ -32,6 +32,11 @@ def sum_games(version_ids: Sequence[int], games: Sequence[Game]) -> bytes:
     return np.concatenate(row_parts).astype(_STORED).tobytes()
 
 
+def relabelled(row: bytes, ids: Sequence[int]) -> bytes:
+    lineup = np.array(ids, _STORED).tobytes()
+    return lineup + row[len(lineup) :]
+
+
 def rows_of(stored: Sequence[bytes], seats: int) -> Rows:
     width = 1 + 3 * seats + seats * seats
     return np.frombuffer(b"".join(stored), _STORED).reshape(-1, width).astype(np.int64)

@@ -130,6 +130,12 @@ def playing(db: sa.Connection) -> Sequence[BotVersion]:
     return rows.fetch(db, BotVersion, fit.order_by(versions.c.id))
 
 
+def house_bots(db: sa.Connection) -> Sequence[BotVersion]:
+    """The newest version of each, also if it is removed."""
+    oldest_first = DESCRIBED.where(users.c.key == HOUSE).order_by(versions.c.id)
+    return list({v.name: v for v in rows.fetch(db, BotVersion, oldest_first)}.values())
+
+
 def qualifying(db: sa.Connection) -> Sequence[BotVersion]:
     waiting = DESCRIBED.where(versions.c.status == Status.QUALIFYING)
     waiting = waiting.where(~bots.c.removed, ~users.c.disabled)
@@ -141,6 +147,11 @@ def stored_digests(db: sa.Connection) -> set[str]:
     in_the_final = versions.c.id.in_(sa.select(final_entries.c.version_id))
     kept = sa.select(versions.c.digest).join(bots).where(_HOLDS_FILES | in_the_final)
     return set(db.scalars(kept))
+
+
+def stored_bytes(db: sa.Connection) -> int:
+    held = sa.select(versions.c.digest, versions.c.size).join(bots).where(_HOLDS_FILES)
+    return sum(size for _, size in db.execute(held.distinct()))
 
 
 def add_house_bots(db: sa.Connection) -> None:

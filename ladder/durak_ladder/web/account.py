@@ -14,9 +14,10 @@ from starlette.types import Message
 from durak_ladder.arena.arrival import Arrival
 from durak_ladder.errors import DeniedError, NotFoundError, TokenError
 from durak_ladder.network.door import Link
-from durak_ladder.store import logs, read_bots, read_details, read_matches, users
+from durak_ladder.store import choices, logs, read_bots, read_details, read_matches, users
 from durak_ladder.store.schema import MAX_ID
 from durak_ladder.store.users import User
+from durak_ladder.store.versions import label_of
 from durak_ladder.web import forms
 from durak_ladder.web.problems import status_of
 from durak_ladder.web.site import PageNumber, Site, TheSite
@@ -43,11 +44,15 @@ def _home(site: Site, request: Request, error: ArenaError | None = None, page: i
             skip = (page - 1) * VERSIONS_SHOWN
             owned = read_details.versions_owned_by(db, user, skip, VERSIONS_SHOWN + 1)
             versions = read_bots.describe(db, owned[:VERSIONS_SHOWN], user)
+            picked = choices.entry_of(db, user.id), choices.choice_of(db, user.id)
+        entry, chosen = (version and label_of(version) for version in picked)
         if page > 1 and not owned:
             raise NotFoundError(f"your list of versions has no page {page}")
         pages = {"number": page, "last": page + (len(owned) > VERSIONS_SHOWN)}
         values = {"user": user, "versions": versions, "page": pages, "problem": problem}
-        return forms.private_page(request, "my_bots.html", status, **values)
+        is_contest = bool(site.settings.closes_at or user.member or chosen) and not user.reference
+        contest = {"entry": entry, "chosen": chosen, "is_contest": is_contest}
+        return forms.private_page(request, "my_bots.html", status, **values, **contest)
     invites = bool(site.settings.invite_code)
     return forms.private_page(request, "sign_in.html", status, invites=invites, problem=problem)
 
@@ -93,7 +98,7 @@ async def join(site: TheSite, request: Request) -> Response:
             if not expected or not forms.same_secret(code.casefold(), expected):
                 raise DeniedError("that is not the invite code: ask the organiser for it")
             with site.ladder.store.write() as db:
-                token = users.add_user(db, name)
+                token = users.add_user(db, name, by=name)
         except ArenaError as error:
             return _home(site, request, error)
         response = forms.private_page(request, "joined.html", name=name, token=token)
@@ -147,11 +152,14 @@ def _paced(request: Request, arrival: Arrival) -> Request:
 async def change(site: TheSite, request: Request) -> Response:
     async with forms.posted(request) as form:
         retired, activated = forms.text_of(form, "retire"), forms.text_of(form, "activate")
+        chosen = forms.text_of(form, "choose") if "choose" in form else None
 
     def apply() -> Response:
         try:
             user = _user(site, forms.token_of(request))
-            if retired:
+            if chosen is not None:
+                site.ladder.choose(user, chosen)
+            elif retired:
                 site.ladder.retire(user, retired)
             else:
                 site.ladder.activate(user, activated, site.settings.bots_per_owner)

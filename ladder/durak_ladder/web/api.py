@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Query, Request, Response
@@ -10,7 +10,6 @@ from fastapi.responses import HTMLResponse
 
 from durak_ladder.store import read_bots, read_matches, versions, views
 from durak_ladder.store.names import split_version
-from durak_ladder.web.rendering import render
 from durak_ladder.web.site import Before, BoardSeats, Id, TheSite
 
 
@@ -40,12 +39,13 @@ class Health:
     takes_uploads: bool
 
 
-router = APIRouter(prefix="/api", responses={"4XX": {"model": Problem}, 503: {"model": Problem}})
+PROBLEMS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem}, 503: {"model": Problem}}
+router = APIRouter(prefix="/api", responses=PROBLEMS)
 
 
 @router.get("/", include_in_schema=False)
-async def index(request: Request) -> HTMLResponse:
-    return HTMLResponse(render("api.html", paths=request.app.openapi()["paths"]))
+async def index(site: TheSite, request: Request) -> HTMLResponse:
+    return HTMLResponse(site.render("api.html", paths=request.app.openapi()["paths"]))
 
 
 @router.get("/standings", response_model=views.Standings)

@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse
 from starlette.datastructures import FormData
 
 from durak_ladder.errors import DeniedError
-from durak_ladder.web.rendering import render
+from durak_ladder.web.site import site_of
 
 TOKEN_COOKIE = "durak_token"
 VISITOR_COOKIE = "durak_visitor"
@@ -24,7 +24,7 @@ def token_of(request: Request) -> str:
 
 
 def set_cookie(request: Request, response: Response, name: str, value: str) -> None:
-    secure = request.url.scheme == "https"
+    secure = request.url.scheme == "https" or site_of(request).settings.public_url[:6] == "https:"
     seconds = COOKIE_SECONDS if value else 0
     response.set_cookie(name, value, seconds, httponly=True, secure=secure, samesite="lax")
 
@@ -34,7 +34,7 @@ def private_page(request: Request, template: str, status: int = 200, **values: o
     visitor = request.cookies.get(VISITOR_COOKIE, "")
     if not (visitor.isascii() and visitor.isalnum()):
         visitor = secrets.token_hex(16)
-    page = render(template, csrf=_csrf(visitor, token_of(request)), **values)
+    page = site_of(request).render(template, csrf=_csrf(visitor, token_of(request)), **values)
     response = HTMLResponse(page, status, {"Cache-Control": "no-store"})
     set_cookie(request, response, VISITOR_COOKIE, visitor)
     return response

@@ -1,23 +1,22 @@
 """The pages that anybody can read."""
 
-import re
-from functools import cache
 from importlib.resources import files
 from typing import Annotated
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse
-from markdown_it import MarkdownIt
-from markupsafe import Markup
+from starlette.datastructures import URL
 
+from durak_ladder.arena.ladder import visitors_log
 from durak_ladder.errors import NotFoundError
-from durak_ladder.store import read_bots, read_details, read_matches, versions
+from durak_ladder.store import finals, read_bots, read_details, read_matches, versions
 from durak_ladder.store.schema import HOUSE
 from durak_ladder.web.charts import Scale, rating_chart
-from durak_ladder.web.rendering import HERE, render
-from durak_ladder.web.site import Before, BoardSeats, Id, Page, PageNumber, TheSite, paged
+from durak_ladder.web.prose import about_html, rules_html
+from durak_ladder.web.site import Before, BoardSeats, Id, Page, PageNumber, Site, TheSite, paged
 from durak_ladder.web.standalone import viewer_data
+from durak_referee.errors import ArenaError, HostError
 from durak_rules import End
 
 BOARD_ROWS = 50
@@ -40,7 +39,7 @@ async def standings(
         ranked = [row for row in rated if row.rank] or rated
         top = [row for row in board.standings if row.games][:MATRIX_BOTS]
         edges = [edge for row in ranked for edge in (row.low, row.high)]
-        return render(
+        return site.render(
             "standings.html",
             board=board,
             page=shown,
@@ -48,6 +47,7 @@ async def standings(
             scale=Scale.covering(edges + [row.elo for row in rated]),
             top=top,
             matrix=read_details.matrix(db, top, board.seats),
+            has_results=finals.published_state(db) is not None,
             only_house=all(row.owner == HOUSE for row in board.standings),
         )
 
@@ -70,7 +70,7 @@ async def bot(
         listed = paged(versions.versions_of(db, row.name), older, SHORT_LIST_ROWS)
         shown, *described = read_bots.describe(db, [row, *listed.rows], viewer=None)
         career = read_details.career(db, row.id, size)
-        return render(
+        return site.render(
             "bot.html",
             bot=shown,
             seats=size,
@@ -91,7 +91,7 @@ async def matches(site: TheSite, request: Request, bot: str = "", before: Before
     def build(db: sa.Connection) -> str:
         found = read_matches.list_matches(db, bot, before, LIST_ROWS + 1)
         older = found[LIST_ROWS - 1].id if len(found) > LIST_ROWS else None
-        return render(
+        return site.render(
             "matches.html", matches=found[:LIST_ROWS], bot=bot, before=before, older=older
         )
 
@@ -119,7 +119,9 @@ async def match(
             and loser in (None, *(game.seating[seat] for seat in game.outcome.losers))
         ]
         shown = paged(chosen, page, LIST_ROWS)
-        return render("match.html", match=found, page=shown, loser=loser, end=end, ends=list(End))
+        return site.render(
+            "match.html", match=found, page=shown, loser=loser, end=end, ends=list(End)
+        )
 
     return await site.public_page(request, build)
 
@@ -132,21 +134,49 @@ async def game(site: TheSite, request: Request, match_id: Id, number: Id) -> Res
         if not records:
             raise NotFoundError(f"match {match_id} has games 1 to {found.games}")
         games = [viewer_data(number, records[0])]
-        return render("game.html", match=found, number=number, games=games)
+        return site.render("game.html", match=found, number=number, games=games)
 
     return await site.public_page(request, build)
 
 
 @router.get("/take-part")
 async def take_part(site: TheSite, request: Request) -> HTMLResponse:
-    server = f"{request.url.netloc.removesuffix(f':{request.url.port}')}:{site.grpc_port}"
-    values = {"settings": site.settings, "server": server, "protos": PROTO_FILES}
-    return HTMLResponse(render("take_part.html", **values))
+    values = {"settings": site.settings, "login": _login(site, request), "protos": PROTO_FILES}
+    return HTMLResponse(site.render("take_part.html", **values))
+
+
+def _login(site: Site, request: Request) -> str | None:
+    """The flags of `durak login`, unless they would send a token round the proxy's TLS."""
+    settings = site.settings
+    url = URL(settings.public_url) if settings.public_url else request.url
+    in_the_clear = settings.insecure and not settings.tls_cert and url.scheme == "http"
+    if settings.public_server:
+        server = settings.public_server
+        in_the_clear = in_the_clear and bool(settings.public_url)
+    elif settings.tls_cert or "https" not in (url.scheme, request.headers.get("x-forwarded-proto")):
+        server = f"{url.netloc.removesuffix(f':{url.port}')}:{site.grpc_port}"
+    else:
+        return None
+    return f"--server {server}{' --insecure' * in_the_clear}"
+
+
+@router.get("/about")
+def about(site: TheSite) -> HTMLResponse:
+    try:
+        html = about_html(site.settings)
+    except ArenaError as error:
+        visitors_log.warning("The page About is not shown: %s", error)
+        raise HostError("this page cannot be read just now: tell the organiser") from None
+    if html is None:
+        raise NotFoundError("this arena has no page about itself: start from the standings")
+    return HTMLResponse(site.render("prose.html", title="About", section="/about", html=html))
 
 
 @router.get("/rules")
-async def rules() -> HTMLResponse:
-    return HTMLResponse(_rules_page())
+async def rules(site: TheSite) -> HTMLResponse:
+    return HTMLResponse(
+        site.render("prose.html", title="Rules", section="/take-part", html=rules_html())
+    )
 
 
 @router.get("/protocol/{name}")
@@ -154,13 +184,3 @@ async def proto_file(name: str) -> PlainTextResponse:
     if name not in PROTO_FILES:
         raise NotFoundError(f"the protocol's files are {' and '.join(PROTO_FILES)}")
     return PlainTextResponse((files("durak_protocol.v1") / name).read_text(encoding="utf-8"))
-
-
-@cache
-def _rules_page() -> str:
-    # A wheel has a copy of the page. An editable install runs from the checkout.
-    folder = HERE if (HERE / "rules.md").is_file() else HERE.parents[2] / "docs"
-    html = MarkdownIt("js-default").render((folder / "rules.md").read_text(encoding="utf-8"))
-    # The keyboard must be able to reach whatever scrolls.
-    html = re.sub("<(pre|table)>", r'<\1 tabindex="0">', html)
-    return render("rules.html", rules=Markup(html))

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from durak_ladder.errors import DeniedError, LimitError, NotFoundError, StalledError
-from durak_ladder.web.rendering import render
+from durak_ladder.web.site import site_of
 from durak_referee.errors import ArenaError, HostError
 from durak_referee.text import printable
 
@@ -46,6 +46,5 @@ async def _explain(request: Request, error: Exception) -> Response:
     if request.url.path.startswith(("/api/", "/health")):
         return JSONResponse({"error": words}, status, headers)
     title = HTTPStatus(status).phrase.capitalize()
-    return HTMLResponse(
-        render("problem.html", status=status, title=title, words=words), status, headers
-    )
+    page = site_of(request).render("problem.html", status=status, title=title, words=words)
+    return HTMLResponse(page, status, headers)

@@ -27,7 +27,7 @@ T = TypeVar("T")
 async def serving(
     app: ASGIApp, settings: Settings, listeners: Sequence[socket.socket], jobs: int
 ) -> AsyncIterator[None]:
-    cap = places(FILES_EACH, jobs)
+    cap, proxies = places(FILES_EACH, jobs), settings.trusted_proxies
     config = uvicorn.Config(
         _timed(app),
         interface="asgi3",
@@ -37,6 +37,7 @@ async def serving(
         access_log=False,
         server_header=False,
         limit_concurrency=4 * cap,  # requests outlive the clients that hang up on them
+        forwarded_allow_ips=None if proxies is None else list(proxies),
         ssl_certfile=settings.tls_cert or None,
         ssl_keyfile=settings.tls_key or None,
     )

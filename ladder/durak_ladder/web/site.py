@@ -1,17 +1,19 @@
 """What all routes share."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Annotated, Generic, NamedTuple, TypeVar
 
 from fastapi import Depends, Path, Query, Request, Response
 
 from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.ladder import Ladder
+from durak_ladder.deadline import deadline_words
 from durak_ladder.errors import NotFoundError
 from durak_ladder.settings import Settings
-from durak_ladder.store.schema import MAX_ID
+from durak_ladder.store.schema import MAX_ID, now
 from durak_ladder.web.cache import Build, PageCache
+from durak_ladder.web.rendering import render
 from durak_ladder.web.throttle import Throttle
 
 T = TypeVar("T")
@@ -32,17 +34,34 @@ class Site:
         self.joins = Throttle(per_hour=20)
         self._cache = PageCache(ladder)
 
+    @property
+    def deadline(self) -> str:
+        return deadline_words(closes_at, now()) if (closes_at := self.settings.closes_at) else ""
+
+    @property
+    def is_closed(self) -> bool:
+        return bool((closes_at := self.settings.closes_at) and now() > closes_at)
+
+    def render(self, template: str, **values: object) -> str:
+        """A page in this site's frame."""
+        return render(template, site=self, **values)
+
     async def public_page(
-        self, request: Request, build: Build, kind: str = "text/html"
+        self, request: Request, build: Build, kind: str = "text/html", more: Hashable = None
     ) -> Response:
-        """A page that is the same for everybody."""
-        key = request.scope["path"], request.scope["query_string"]
+        """A page that is the same for everybody. `more` is whatever else it is built from."""
+        unstored = self.deadline, self.intake.sandbox_problem  # which no change of the ladder tells
+        key = request.scope["path"], request.scope["query_string"], unstored, more
         return Response(await self._cache.get(key, build), media_type=kind)
 
 
-async def _site(request: Request) -> Site:
+def site_of(request: Request) -> Site:
     site: Site = request.app.state.site
     return site
+
+
+async def _site(request: Request) -> Site:
+    return site_of(request)  # FastAPI would run a plain function in a thread
 
 
 TheSite = Annotated[Site, Depends(_site)]

@@ -27,15 +27,40 @@ def house_bot(name: str) -> BotSpec:
 
 
 @contextmanager
-def open_bots(arguments: Sequence[str], staged: bool = False) -> Iterator[tuple[BotSpec, ...]]:
+def open_bots(
+    arguments: Sequence[str], staged: bool = False, keep_broken: bool = False
+) -> Iterator[tuple[BotSpec, ...]]:
     """The bots, each under a name of its own. Archives stay unpacked while this is open.
 
-    `staged` bots are copies that went through the same steps as an upload to a ladder.
+    `staged` bots are copies that went through the same steps as an upload to a ladder. With
+    `keep_broken`, a file or folder that makes no bot is entered as one that cannot start.
     """
+
+    def found(argument: str, scratch: Path) -> BotSpec:
+        try:
+            return find_bot(argument, scratch)
+        except BotError as error:
+            if not (keep_broken and os.path.exists(argument)):
+                raise
+            return _broken(file_bot(Path(os.path.abspath(argument))), error)
+
+    def prepared(bot: BotSpec) -> BotSpec:
+        if bot.broken:
+            return bot
+        try:
+            return _staged(with_sources(bot), scratch) if staged else stamped(with_sources(bot))
+        except BotError as error:
+            if not (keep_broken and bot.kind is BotKind.FILES):
+                raise
+            return _broken(bot, error)
+
     with tempfile.TemporaryDirectory(prefix="durak-bots-") as scratch:
-        bots = [find_bot(text, Path(scratch, str(n))) for n, text in enumerate(arguments)]
-        named = map(with_sources, _told_apart(bots))
-        yield tuple(_staged(bot, scratch) if staged else stamped(bot) for bot in named)
+        bots = [found(text, Path(scratch, str(n))) for n, text in enumerate(arguments)]
+        yield tuple(map(prepared, _told_apart(bots)))
+
+
+def _broken(bot: BotSpec, error: BotError) -> BotSpec:
+    return BotSpec(bot.name, BotKind.COMMAND, (), bot.folder, broken=str(error))
 
 
 def _staged(bot: BotSpec, scratch: str) -> BotSpec:

@@ -44,9 +44,11 @@ class ProcessSeat(SeatKind):
                 fault = process.explain(fault)
                 if not link.connected.done():
                     failure = self._failed_start(fault, terms)
-                    if must_start:
+                    if must_start and not terms.forfeit_no_start:
                         raise failure
                     fault = Fault(Cause.NO_START, failure.why)
+                    if must_start:  # each further try could take half a minute
+                        link.player.given_up = fault
                 report.log.write(f"[referee] {fault}\n".encode())
                 arbiter.drop(link, fault)
                 if arbiter.done.done() or link.player.given_up:
@@ -81,6 +83,8 @@ async def _run(
     """One process's life. Returns its fault, or None if it saw the leg through."""
     now = asyncio.get_running_loop().time
     started = now()
+    if process.bot.broken:
+        return Fault(Cause.NO_START, process.bot.broken)
     try:
         await process.start(service.target, service.issue_token(link, arbiter))
     except BotError as error:

@@ -6,7 +6,8 @@ import typer
 
 from durak_cli import options
 from durak_cli.output.terminal import indented, say, say_json
-from durak_referee.spec import Sandbox, TimeControl
+from durak_cli.runs.field import limits_of
+from durak_referee.spec import Sandbox
 from durak_referee.text import one_line
 
 if TYPE_CHECKING:
@@ -19,15 +20,15 @@ _STYLES = {"pass": "green", "fail": "red", "note": "yellow", "skip": "dim"}
 def check(
     bot: Annotated[str, typer.Argument(metavar="BOT", help=options.BOT_HELP)],
     seed: Annotated[str, typer.Option(metavar="TEXT", help="Fixes the deals.")] = "check",
-    move_time: options.MoveTime = TimeControl.move_ms,
-    bank: options.BankTime = TimeControl.bank_ms,
+    move_time: options.MoveTime = None,
+    bank: options.BankTime = None,
     json: options.Json = False,
 ) -> None:
     """Test, step by step, that a bot is fit for a ladder."""
     from durak_ladder.compliance.check import Check
     from durak_ladder.compliance.findings import Verdict
 
-    run = Check(bot, seed, TimeControl(bank, move_time))
+    run = Check(bot, seed, limits_of(None, False, bank, move_time).clock)
     steps: dict[str, Finding] = {}
     for name, finding in run.steps():
         if not json:

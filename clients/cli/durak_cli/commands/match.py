@@ -7,13 +7,13 @@ import typer
 from durak_cli import options
 from durak_cli.output.terminal import say_json
 from durak_cli.runs import sequential
-from durak_cli.runs.field import RunFlags, open_field
+from durak_cli.runs.field import RunFlags, limits_of, open_field
 from durak_cli.runs.match_report import MatchReport
 from durak_cli.runs.playing import Playing
 from durak_ladder.local.duel import duel_match, opponents_for
 from durak_ladder.ratings.sprt import SequentialTest
 from durak_referee.errors import RebuiltError
-from durak_referee.spec import DEFAULT_TABLES, TimeControl
+from durak_referee.spec import DEFAULT_TABLES
 
 DEFAULT_DEALS = 100
 
@@ -48,11 +48,12 @@ def match(
     jobs: options.Jobs = None,
     cluster: options.Cluster = None,
     tables: options.Tables = DEFAULT_TABLES,
-    move_time: options.MoveTime = TimeControl.move_ms,
-    bank: options.BankTime = TimeControl.bank_ms,
+    move_time: options.MoveTime = None,
+    bank: options.BankTime = None,
     record: options.RecordTo = None,
     logs: options.LogsTo = None,
     sandbox: options.InSandbox = False,
+    limits: options.LimitsOf = None,
     no_mirror: options.NoMirror = False,
     tcp: Annotated[
         bool, typer.Option("--tcp", help="Have bots connect over loopback TCP, not a Unix socket.")
@@ -64,7 +65,7 @@ def match(
         raise typer.BadParameter(
             f"a match is for 2, 3 or 4 bots, not {len(bots)}. Try: durak match heuristic greedy"
         )
-    if tcp and sandbox:
+    if tcp and (sandbox or limits):
         raise typer.BadParameter("the sandbox has no network: leave out --tcp or --sandbox")
     bounds = sequential.parse_bounds(sprt) if sprt is not None else None
     seats = seats or len(bots)
@@ -73,7 +74,8 @@ def match(
     elif seats != len(bots):
         raise typer.BadParameter(f"{len(bots)} bots fill {len(bots)} seats: --seats is for --sprt")
     deals = deals or (sequential.DEFAULT_CAP if bounds else DEFAULT_DEALS)
-    flags = RunFlags(seed, deals, no_mirror, tables, move_time, bank, sandbox, cluster, tcp)
+    terms = limits_of(limits, sandbox, bank, move_time)
+    flags = RunFlags(seed, deals, no_mirror, tables, terms, cluster, tcp)
     with open_field(bots, flags) as field:
         spec = duel_match(field, seats) if bounds else field
         stand_in = field.bots[1] if bounds and seats > 2 else None

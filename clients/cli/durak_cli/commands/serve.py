@@ -12,9 +12,10 @@ from typing import IO, TYPE_CHECKING, Annotated
 import typer
 
 from durak_cli import options
+from durak_cli.data_folder import prepare_to_play
 from durak_cli.output.install import mention_fast_build
 from durak_cli.output.server_log import start_logging
-from durak_cli.output.terminal import indented, note, say
+from durak_cli.output.terminal import indented, say
 from durak_ladder.deadline import in_its_zone
 from durak_ladder.locations import DEFAULT_PORT
 from durak_ladder.network.addresses import is_wildcard, join_address
@@ -64,10 +65,8 @@ def serve(
         insecure=insecure or None,
         sandbox=False if no_sandbox else None,
     )
-    os.environ.pop("DURAK_DB", None)  # no referee or bot is to inherit the password
     start_logging()
-    if not settings.sandbox:
-        note("The sandbox is off: any upload can do all that this user can.", style="yellow")
+    prepare_to_play(settings)
     with open_arena(data, settings) as arena:
         gc.freeze()  # or each full collection holds up all pages while it walks the libraries
         mention_fast_build()

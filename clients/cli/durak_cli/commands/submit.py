@@ -14,7 +14,7 @@ import typer
 from durak_cli import options, remote
 from durak_cli.output.terminal import Progress, note, say, titled
 from durak_cli.remote import CALL_SECONDS, Connection, Login
-from durak_ladder.deadline import in_its_zone, in_words
+from durak_ladder.deadline import deadline_words
 from durak_ladder.store.names import checked_name
 from durak_referee.bots.arguments import find_bot
 from durak_referee.errors import BotError
@@ -179,10 +179,7 @@ def entry(
     if found.chosen not in ("", found.entry):
         say(f"You chose {found.chosen}, which will be your entry if it qualifies.")
     if found.HasField("closes_at"):
-        closes_at, now = found.closes_at.ToDatetime(UTC), datetime.now(UTC)
-        when = in_its_zone(closes_at.astimezone())
-        left = f"close in {in_words(closes_at - now)}," if closes_at > now else "closed"
-        say(f"Entries {left} on {when}.")
+        say(deadline_words(found.closes_at.ToDatetime(UTC).astimezone(), datetime.now(UTC)))
 
 
 def log(

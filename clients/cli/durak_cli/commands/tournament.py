@@ -11,7 +11,7 @@ import typer
 from durak_cli import options
 from durak_cli.output.standings import say_standings, standings_json
 from durak_cli.output.terminal import counted, note, say, say_json
-from durak_cli.runs.field import RunFlags, open_field
+from durak_cli.runs.field import RunFlags, limits_of, open_field
 from durak_cli.runs.playing import Playing
 from durak_ladder.local.tournament import (
     MAX_LINEUPS,
@@ -22,7 +22,8 @@ from durak_ladder.local.tournament import (
 )
 from durak_ladder.local.tournament_folder import REPORT, STANDINGS, TournamentFolder
 from durak_referee.bots.arguments import HOUSE_BOTS, open_bots
-from durak_referee.spec import DEFAULT_TABLES, MatchSpec, TimeControl
+from durak_referee.errors import NoStartError
+from durak_referee.spec import DEFAULT_TABLES, MatchSpec, Sandbox
 from durak_referee.text import one_line
 
 DEFAULT_DEALS = 200
@@ -58,12 +59,16 @@ def tournament(
     jobs: options.Jobs = None,
     cluster: options.Cluster = None,
     tables: options.Tables = DEFAULT_TABLES,
-    move_time: options.MoveTime = TimeControl.move_ms,
-    bank: options.BankTime = TimeControl.bank_ms,
+    move_time: options.MoveTime = None,
+    bank: options.BankTime = None,
     record: options.RecordTo = None,
     logs: options.LogsTo = None,
     sandbox: options.InSandbox = False,
+    limits: options.LimitsOf = None,
     no_mirror: options.NoMirror = False,
+    forfeit: Annotated[
+        bool, typer.Option("--forfeit", help="Go on if a bot cannot start: it loses its games.")
+    ] = False,
     json: options.Json = False,
 ) -> None:
     """Play a round robin or a gauntlet, and print Elo standings."""
@@ -72,13 +77,15 @@ def tournament(
     _check_size(len(names), seats, gauntlet)
     if out and record:
         raise typer.BadParameter("--out keeps the games in DIR/games.jsonl: leave out --record")
-    flags = RunFlags(seed, deals, no_mirror, tables, move_time, bank, sandbox, cluster)
+    terms = limits_of(limits, sandbox, bank, move_time)
+    flags = RunFlags(seed, deals, no_mirror, tables, terms, cluster, forfeit=forfeit)
     with ExitStack() as stack:
         field = stack.enter_context(open_field(names, flags))
         folder = stack.enter_context(TournamentFolder(out).locked()) if out else None
         if folder:
             # In a staged copy of a bot, our own files could not be told from the bot's.
-            with open_bots(names) if flags.plays_copies else nullcontext(field.bots) as originals:
+            unstaged = open_bots(names, keep_broken=forfeit)
+            with unstaged if flags.plays_copies else nullcontext(field.bots) as originals:
                 _settle(folder, replace(field, bots=originals), flags, seats, gauntlet, logs)
             field = replace(field, seed=folder.settings.seed)
         matches, scores = lineups(field, seats, gauntlet), Scores()
@@ -124,14 +131,18 @@ def _settle(
         is_log = logs and path.suffix == ".log" and path.parent.resolve() == logs.resolve()
         return bool(is_log) or folder.owns(path)
 
+    clock, box = flags.limits.clock, flags.limits.sandbox or Sandbox()
     deciding = Flags(
         seats=seats,
         deals=flags.deals,
         gauntlet=gauntlet,
         no_mirror=flags.no_mirror,
-        move_time=flags.move_time,
-        bank=flags.bank,
-        sandbox=flags.sandbox,
+        move_time=clock.move_ms,
+        bank=clock.bank_ms,
+        sandbox=bool(flags.limits.sandbox),
+        memory_mb=box.memory_mb,
+        processes=box.processes,
+        scratch_mb=box.scratch_mb,
     )
     bots = [entrant(bot, is_output) for bot in field.bots]
     wanted = TournamentSettings(seed=field.seed, flags=deciding, bots=bots)
@@ -145,6 +156,9 @@ def _play(playing: Playing, scores: Scores, folder: TournamentFolder | None) -> 
                 scores.add_deal([(game.players(match.names), game.outcome) for game in games])
                 if folder:
                     folder.add_deal(match, games)
+    except NoStartError:
+        note("With --forfeit, a bot that cannot start loses its games, and the rest play on.")
+        raise
     except (KeyboardInterrupt, SystemExit):
         if folder:
             note(f"The same command resumes from the games in {folder.path}.")

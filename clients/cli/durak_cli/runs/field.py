@@ -2,11 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
+from durak_ladder.locations import SETTINGS_FILE
 from durak_referee.bots.arguments import open_bots
 from durak_referee.spec import MatchSpec, Sandbox, TimeControl
 from durak_rules.deals import new_seed
+
+
+class Limits(NamedTuple):
+    clock: TimeControl
+    sandbox: Sandbox | None
+
+
+def limits_of(ladder: Path | None, sandbox: bool, bank: int | None, move: int | None) -> Limits:
+    """`ladder` is its settings file or its data folder. The clock's flags override it."""
+    clock, box = TimeControl(), Sandbox() if sandbox else None
+    if ladder:
+        from durak_ladder.settings import load_settings
+
+        settings = load_settings(ladder / SETTINGS_FILE if ladder.is_dir() else ladder)
+        clock, box = TimeControl(settings.bank_ms, settings.move_ms), settings.limits
+    return Limits(TimeControl(bank or clock.bank_ms, clock.move_ms if move is None else move), box)
 
 
 class RunFlags(NamedTuple):
@@ -14,27 +32,27 @@ class RunFlags(NamedTuple):
     deals: int
     no_mirror: bool
     tables: int
-    move_time: int
-    bank: int
-    sandbox: bool
+    limits: Limits
     cluster: str | None
     tcp: bool = False
+    forfeit: bool = False
 
     @property
     def plays_copies(self) -> bool:
-        return self.sandbox or bool(self.cluster)
+        return bool(self.limits.sandbox or self.cluster)
 
 
 @contextmanager
 def open_field(bots: Sequence[str], flags: RunFlags) -> Iterator[MatchSpec]:
-    with open_bots(bots, staged=flags.plays_copies) as found:
+    with open_bots(bots, staged=flags.plays_copies, keep_broken=flags.forfeit) as found:
         yield MatchSpec(
             found,
             flags.seed or new_seed(),
             range(flags.deals),
             mirrored=not flags.no_mirror,
             tables=flags.tables,
-            time_control=TimeControl(flags.bank, flags.move_time),
-            sandbox=Sandbox() if flags.sandbox else None,
+            time_control=flags.limits.clock,
+            forfeit_no_start=flags.forfeit,
+            sandbox=flags.limits.sandbox,
             tcp=flags.tcp,
         )

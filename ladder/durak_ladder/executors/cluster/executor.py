@@ -9,6 +9,7 @@ from threading import Event
 from time import monotonic
 from typing import Any
 
+from durak_ladder.executors import base
 from durak_ladder.executors.base import MOST_AT_ONCE, MatchThreads
 from durak_ladder.executors.cluster import tasks
 from durak_ladder.executors.cluster.fleet import Fleet, Worker
@@ -43,6 +44,12 @@ class ClusterExecutor(MatchThreads):
     @property
     def slots(self) -> int:
         return self._fleet.room().total()
+
+    def workers(self) -> list[base.Worker]:
+        return [
+            base.Worker(w.address, min(w.threads, w.cores) if w.is_fit else 0, w.problem)
+            for w in self._fleet.workers()
+        ] or [base.Worker(self._address, 0, self._why_idle())]
 
     def wait_for_workers(self) -> None:
         """Until those present have been surveyed. Raises if none can play."""
@@ -90,7 +97,7 @@ class ClusterExecutor(MatchThreads):
         raise HostError(f"a match was lost with its worker {MOST_LOSSES} times")
 
     def _digest(self, bot: BotSpec) -> str | None:
-        if bot.kind is BotKind.HOUSE:
+        if bot.kind is BotKind.HOUSE or bot.broken:
             return None
         require_files(bot)
         key = bot.folder, bot.run, bot.files

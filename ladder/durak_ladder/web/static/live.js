@@ -28,6 +28,8 @@
         const page = new DOMParser().parseFromString(await response.text(), "text/html");
         const fresh = page.querySelector("[data-live]");
         if (!fresh) return location.reload(); // it has come to rest, or the visitor is signed out
+        const deadline = page.querySelector("#deadline");
+        if (deadline) document.querySelector("#deadline")?.replaceWith(deadline);
         region.dataset.live = fresh.dataset.live;
         swapIn(fresh);
       }

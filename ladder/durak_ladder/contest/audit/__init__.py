@@ -1,0 +1,1 @@
+"""Evidence of copies and of collusion. It gives no verdict."""

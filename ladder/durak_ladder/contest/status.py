@@ -1,0 +1,87 @@
+"""An organiser's overview of a ladder, as JSON. docs/contests.md explains its keys."""
+
+import shutil
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from durak_ladder.arena import activity
+from durak_ladder.arena.activity import Activity
+from durak_ladder.contest.plan import Plan, sha256
+from durak_ladder.settings import Settings
+from durak_ladder.store import choices, finals, history, locks, matches, users, versions
+from durak_ladder.store.database import Store
+from durak_ladder.store.history import Action
+from durak_ladder.store.schema import now
+from durak_ladder.store.versions import label_of
+
+FAILURES_SHOWN = 10
+
+Json = dict[str, Any]
+
+
+def status_of(store: Store, settings: Settings) -> Json:
+    with store.read() as db:
+        told = activity.read(store.folder)
+        live = told or Activity()
+        entries = choices.entries(db)
+        teams = [a for a in users.list_users(db) if not (a.disabled or a.reference)]
+        waiting = [
+            {"kind": "qualifier", "bots": [label_of(version)], "match": None}
+            | _timed(live.qualifiers.get(version.id), version.submitted)
+            for version in versions.qualifying(db)
+        ]
+        waiting += [
+            {"kind": "match", "bots": list(map(label_of, match.versions)), "match": match.id}
+            | _timed(live.matches.get(match.id), None)
+            for match in matches.unfinished(db)
+        ]
+        return {
+            "serving": told is not None,
+            "sandbox_problem": live.sandbox_problem,
+            "closes_at": settings.terms["closes_at"],
+            "queue": [job for job in waiting if job["kind"] == "qualifier" or not job["running"]],
+            "running": [job for job in waiting if job["kind"] == "match" and job["running"]],
+            "workers": [worker._asdict() for worker in live.workers],
+            "failures": _failures(db, live),
+            "disk": {
+                "free_mb": shutil.disk_usage(store.folder).free // 10**6,
+                "keep_free_mb": settings.keep_free_mb,
+                "bots_mb": versions.stored_bytes(db) // 10**6,
+            },
+            "teams": len(teams),
+            "teams_without_bot": [team.name for team in teams if team.id not in entries],
+            "final": _final(db, store.folder),
+        }
+
+
+def _timed(began: datetime | None, queued: datetime | None) -> Json:
+    since = began or queued
+    return {"running": bool(began), "seconds": since and round((now() - since).total_seconds())}
+
+
+def _failures(db: sa.Connection, live: Activity) -> list[Json]:
+    """Newest first."""
+    changes = history.latest(db, [Action.FAILED, Action.BENCHED, Action.VOIDED], FAILURES_SHOWN)
+    failures = [(change.at, change.team, f"{change.action} {change.subject}") for change in changes]
+    failures += [(at, None, what) for at, what in live.troubles]
+    failures.sort(key=lambda failure: failure[0], reverse=True)
+    return [
+        {"at": at.isoformat(), "team": team, "what": what}
+        for at, team, what in failures[:FAILURES_SHOWN]
+    ]
+
+
+def _final(db: sa.Connection, data: Path) -> Json | None:
+    if not (final := finals.find(db)):
+        return None
+    state = "playing" if locks.is_held(data / locks.FINAL) else "interrupted"
+    plan = Plan.model_validate_json(final.plan)
+    return {
+        "state": "published" if final.published else "sealed" if final.results else state,
+        "games": finals.games_played(db),
+        "budget": {"games": plan.games, "hours": plan.hours},
+        "commitment": sha256(final.plan),
+    }
