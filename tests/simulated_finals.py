@@ -7,7 +7,7 @@ import numpy as np
 from simulated import chances, match_sums
 
 from durak_ladder.contest.ranking import Ranking
-from durak_ladder.contest.stages import Stages, match_size
+from durak_ladder.contest.stages import Stages, opening_size
 from durak_ladder.store.finals import FinalMatch
 
 
@@ -31,8 +31,8 @@ def rolled(match, elo, dice):
 
 def staged(elo, budget, seed, seats=2, places=5):
     teams, dice, played = len(elo), np.random.default_rng(seed), []
-    size = match_size(budget, teams, seats, 60)
-    stages = Stages(str(seed), teams, range(teams), seats, places, size)
+    size = opening_size(budget, teams, seats, 60)
+    stages = Stages(str(seed), teams, range(teams), seats, places, size, 60)
     while matches := stages.next_round(played, budget):
         played += [rolled(match, elo, dice) for match in matches]
     return played

@@ -14,7 +14,7 @@ from durak_ladder.contest.forecast import Paces
 from durak_ladder.contest.plan import Entry, Limits, Plan, canonical, field, sha256
 from durak_ladder.contest.playing import Playing
 from durak_ladder.contest.ranking import Ranking
-from durak_ladder.contest.stages import Stages, match_size
+from durak_ladder.contest.stages import Stages, opening_size
 from durak_ladder.ratings.losses import forfeited_by
 from durak_ladder.settings import Settings
 from durak_ladder.store import finals, history, sums
@@ -68,7 +68,8 @@ def draft(
         places=places,
         games=None if wishes.hours else games,
         hours=wishes.hours,
-        match_games=match_size(games, len(entered), seats, settings.match_games),
+        opening_games=opening_size(games, len(entered), seats, settings.match_games),
+        match_games=settings.match_games,
         limits=Limits(**dict(settings)),
         entries=list(map(Entry.of, entered)),
         discarded=[change.subject for change in history.latest(db, [Action.DISCARDED], None)],
@@ -121,7 +122,8 @@ class Final:
         self._text, self.seconds = stored.plan, stored.seconds
         self.plan = plan = Plan.model_validate_json(stored.plan)
         self._stages = Stages(
-            plan.seed, len(plan.entries), plan.teams, plan.seats, plan.places, plan.match_games
+            *(plan.seed, len(plan.entries), plan.teams, plan.seats, plan.places),
+            *(plan.opening_games, plan.match_games),
         )
         self._games_a_second = self.games / self.seconds if self.seconds else 0.0
         self.round = 0
@@ -132,7 +134,7 @@ class Final:
         if self.plan.games:
             return self.plan.games
         expected = self.games + round(self._seconds_left() * self._games_a_second)
-        return expected if self.games else len(self._entered) * self.plan.match_games
+        return expected if self.games else len(self._entered) * self.plan.opening_games
 
     def play(self) -> None:
         with self._store.read() as db:

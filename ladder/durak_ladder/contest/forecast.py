@@ -71,11 +71,15 @@ class Paces:
         return round(seconds / fmean(self._seconds_a_game(match_games, slots)))
 
     def _seconds_a_game(self, match_games: int, slots: int) -> tuple[float, float]:
+        """The least and the most. The later rounds may go to the leaders, or to anybody."""
+        field, leaders = (self._match(paces, match_games) for paces in (self.each, self._leaders))
+        later = min(field[0], leaders[0]), max(field[1], leaders[1])
+        seconds = MATCH_SECONDS + np.dot([OPENING_SHARE, 1 - OPENING_SHARE], [field, later])
+        least, most = (seconds / match_games / slots).tolist()
+        return least, most
+
+    def _match(self, paces: Sequence[Pace], games: int) -> tuple[float, float]:
         """A table's bots think side by side where cores are free, and else in turn."""
-        least = most = MATCH_SECONDS
-        for share, paces in ((OPENING_SHARE, self.each), (1 - OPENING_SHARE, self._leaders)):
-            seconds = np.sort([pace.start + match_games * pace.game for pace in paces])
-            is_slowest = np.diff(np.linspace(0, 1, len(seconds) + 1) ** self._seats)
-            least += share * float(is_slowest @ seconds)
-            most += share * self._seats * float(seconds.mean())
-        return least / match_games / slots, most / match_games / slots
+        seconds = np.sort([pace.start + games * pace.game for pace in paces])
+        is_slowest = np.diff(np.linspace(0, 1, len(seconds) + 1) ** self._seats)
+        return float(is_slowest @ seconds), self._seats * float(seconds.mean())

@@ -11,7 +11,7 @@ from durak_ladder.contest.results import Results, Row
 from durak_ladder.contest.spreadsheets import as_csv
 from durak_ladder.store import finals, members, users
 from durak_ladder.store.files import BotFiles
-from durak_referee.text import for_system
+from durak_referee.text import for_system, listed
 
 _FIGURES = ["rank", "best_rank", "worst_rank", "elo", "low", "high", "games", "forfeits"]
 
@@ -42,7 +42,9 @@ def grades_csv(db: sa.Connection, results: Results) -> str:
 def _remark(row: Row) -> str:
     if row.disqualified:
         return f"disqualified: {row.disqualified}"
-    return "did not start" if not row.started else "tie" if row.tied_with else ""
+    if not row.started:
+        return "did not start"
+    return f"tie with {listed(row.tied_with)}" if row.tied_with else ""
 
 
 def copy_entries(db: sa.Connection, results: Results, files: BotFiles, target: Path) -> list[str]:

@@ -62,6 +62,7 @@ class Plan(BaseModel, frozen=True):
     games: int | None
     hours: float | None
     """One of the two is the budget."""
+    opening_games: int
     match_games: int
     limits: Limits
     entries: list[Entry]

@@ -13,15 +13,19 @@ from durak_ladder.store.finals import FinalMatch
 OPENING_SHARE = 0.25
 OPENING_SWEEPS = 4
 """At least, where the budget allows, so that nobody's rating rests on a few rivals."""
+SMALL_FIELD = 16
+"""Up to this many entries, it has enough sweeps for all to meet."""
 ROUNDS = 30
+ROUND_MATCHES = 4
 SHORT_MATCH = 12
 
 Lineup = tuple[int, ...]
 
 
-def match_size(budget: int, entries: int, seats: int, most: int) -> int:
-    """Starting bots takes time, so matches are as long as they can be."""
-    wanted = max(SHORT_MATCH, int(budget * OPENING_SHARE) // entries // OPENING_SWEEPS)
+def opening_size(budget: int, entries: int, seats: int, most: int) -> int:
+    """The games of each of its matches. Starting bots takes time, so they are as many as can be."""
+    sweeps = max(OPENING_SWEEPS, entries // 2 if entries <= SMALL_FIELD else 0)
+    wanted = max(SHORT_MATCH, int(budget * OPENING_SHARE) // entries // sweeps)
     return max(1, min(most, wanted, budget // entries) // seats) * seats
 
 
@@ -34,7 +38,9 @@ class Stages(NamedTuple):
     """The other entries are yardsticks."""
     seats: int
     places: int
+    opening_games: int
     match_games: int
+    """As on the ladder. In a longer match, a bot would have more tables on its one clock."""
 
     def next_round(
         self, played: Sequence[FinalMatch], budget: int, barred: Collection[int] = ()
@@ -42,22 +48,28 @@ class Stages(NamedTuple):
         """Empty once the places are settled or the budget is spent."""
         able = [entry for entry in range(self.entries) if entry not in barred]
         if not played:
-            return self._numbered(self._sweeps(able, range(1)), played, budget)
+            return self._numbered(self._sweeps(able, range(1)), self.opening_games, played, budget)
         ranking = Ranking(self.entries, self.teams, played)
         able = [entry for entry in able if not ranking.absent[entry]]
         pairs = ranking.open_pairs([team for team in able if team in self.teams], self.places)
         if not pairs or len(able) < self.seats:
             return []
-        games, sweep = sum(match.games for match in played), len(able) * self.match_games
+        games, sweep = sum(match.games for match in played), len(able) * self.opening_games
         # No round is much longer than all before it, so that an easy final ends early.
         if (left := round((budget * OPENING_SHARE - games) / sweep)) > 0:
             done = max(1, round(games / sweep))
-            lineups = self._sweeps(able, range(done, done + min(done, left)))
+            size, lineups = (
+                self.opening_games,
+                self._sweeps(able, range(done, done + min(done, left))),
+            )
         else:
-            wanted = min(games / 2, budget * (1 - OPENING_SHARE) / ROUNDS) / self.match_games
+            wanted = min(games / 2, budget * (1 - OPENING_SHARE) / ROUNDS)
+            size = int(wanted / ROUND_MATCHES) // self.seats * self.seats
+            size = min(max(size, self.opening_games), self.match_games)
             rng = Random(f"round/{played[-1].round}/{self.seed}")
-            lineups = self._for_open_places(ranking, pairs, able, max(4, round(wanted)), rng)
-        return self._numbered(lineups, played, budget - games)
+            matches = max(ROUND_MATCHES, round(wanted / size))
+            lineups = self._for_open_places(ranking, pairs, able, matches, rng)
+        return self._numbered(lineups, size, played, budget - games)
 
     def _sweeps(self, able: Sequence[int], numbers: range) -> list[Lineup]:
         """The entries stand in a ring. A sweep turns one pattern of seats through all of it.
@@ -109,12 +121,12 @@ class Stages(NamedTuple):
         return lineups
 
     def _numbered(
-        self, lineups: Sequence[Lineup], played: Sequence[FinalMatch], games_left: int
+        self, lineups: Sequence[Lineup], size: int, played: Sequence[FinalMatch], games_left: int
     ) -> list[FinalMatch]:
         last, last_round = (played[-1].number, played[-1].round) if played else (0, 0)
         matches = []
         for number, lineup in enumerate(lineups, last + 1):
-            games = min(self.match_games, games_left // self.seats * self.seats)
+            games = min(size, games_left // self.seats * self.seats)
             if games > 0:
                 matches.append(FinalMatch(number, last_round + 1, sorted(lineup), games))
             games_left -= games

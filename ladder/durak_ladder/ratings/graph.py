@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from durak_ladder.ratings.sample import Sample
+from durak_referee.text import listed
 
 Mask = NDArray[np.bool_]
 
@@ -33,14 +34,14 @@ def obstacle(names: list[str], lost: Mask) -> str | None:
     """Why the likelihood has no single finite maximum, if it has none."""
     apart = groups(names, lost)
     if len(apart) > 1:
-        return f"{_listed(apart[1])} never met {_listed(apart[0])}"
+        return f"{listed(apart[1])} never met {listed(apart[0])}"
     # A set that no chain of defeats leaves can be rated ever higher, or ever lower.
     unbeaten, winless = _closed_set(lost), _closed_set(lost.T)
     if unbeaten.all():
         return None
     smaller, verb = (unbeaten, "lost to") if unbeaten.sum() <= winless.sum() else (winless, "beat")
     culprits = sorted(names[index] for index in np.flatnonzero(smaller))
-    return f"{_listed(culprits)} never {verb} the other bots"
+    return f"{listed(culprits)} never {verb} the other bots"
 
 
 def _reach(edges: Mask, start: int) -> Mask:
@@ -61,8 +62,3 @@ def _closed_set(edges: Mask) -> Mask:
         if not no_return.any():
             return ahead
         start = int(no_return.argmax())
-
-
-def _listed(names: list[str], most: int = 5) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more

@@ -76,7 +76,7 @@ def _say_copies(copies: Sequence["Copies"], usual: float | None) -> None:
     if not copies:
         say("No two teams have the same files, or play alike.")
     for group in copies:
-        say(f"{', '.join(group.bots)} (of {', '.join(group.teams)}):")
+        say(", ".join(map("{} ({})".format, group.bots, group.teams)))
         for pair in group.pairs[:MOST_PAIRS_SHOWN]:
             files = "the same files, and " * pair.same_files
             moves = f"the same move in {pair.same_moves:,} of {pair.positions:,} unforced positions"

@@ -1,6 +1,6 @@
 """A final in words: its forecast, and its results."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import timedelta
 
 from durak_cli.output.standings import rank_range
@@ -9,11 +9,14 @@ from durak_ladder.contest.forecast import Forecast, Paces
 from durak_ladder.contest.plan import Plan
 from durak_ladder.contest.results import Results, Row
 from durak_ladder.deadline import in_words
+from durak_referee.text import listed
 
 
 def forecast_for(plan: Plan, paces: Paces, slots: int) -> Forecast:
-    games = plan.games or paces.games_in(3600 * (plan.hours or 0), plan.match_games, slots)
-    return paces.forecast(max(games, len(plan.entries) * plan.match_games), plan.match_games, slots)
+    games = plan.games or paces.games_in(3600 * (plan.hours or 0), plan.opening_games, slots)
+    return paces.forecast(
+        max(games, len(plan.entries) * plan.opening_games), plan.opening_games, slots
+    )
 
 
 def tell_forecast(plan: Plan, paces: Paces, slots: int, tell: Callable[[str], None]) -> None:
@@ -43,7 +46,7 @@ def tell_forecast(plan: Plan, paces: Paces, slots: int, tell: Callable[[str], No
 
 
 def _time(seconds: float) -> str:
-    return f"{max(1, seconds):.0f} s" if seconds < 120 else in_words(timedelta(seconds=seconds))
+    return f"{max(1, seconds):.0f} s" if seconds < 300 else in_words(timedelta(seconds=seconds))
 
 
 def _rounded(count: int) -> int:
@@ -62,7 +65,7 @@ def say_results(results: Results) -> None:
     if any(row.tied_with for row in results.standings):
         say("\nA range of ranks is a tie: these games cannot tell those teams apart.")
     for row in prized[:10]:
-        say(f"{row.team} ties with {_listed(row.tied_with)}.")
+        say(f"{row.team} ties with {listed(row.tied_with)}.")
     for amendment in results.amendments:
         verb = "disqualified" if amendment.disqualified else "reinstated"
         say(f"{amendment.at:%Y-%m-%d}: {amendment.team} is {verb}: {amendment.reason}")
@@ -78,7 +81,3 @@ def _cells(row: Row) -> list[object]:
         *(f"{row.games:,}", f"{row.forfeits:,}"),
         remark if row.started or row.disqualified else "did not start",
     ]
-
-
-def _listed(teams: Sequence[str], most: int = 5) -> str:
-    return ", ".join(teams[:most]) + (f" and {len(teams) - most} more" if teams[most:] else "")

@@ -16,7 +16,7 @@ from durak_referee.result import Game
 from durak_rules import MOVES, Position
 from durak_rules.deals import deck_for
 
-ALIKE = 0.95
+ALIKE = 0.97
 LEAST_POSITIONS = 100
 
 Counts = NDArray[np.int64]
@@ -90,7 +90,8 @@ def _follow(
 
 
 def grouped(size: int, notable: Sequence[Likeness]) -> list[list[Likeness]]:
-    """Thirty copies of one starter kit are one finding."""
+    """Thirty copies of one starter kit are one finding. The closest pairs come first."""
+    notable = sorted(notable, key=lambda p: (p.same_files, p.same_moves / (p.positions + 1)))[::-1]
     linked = np.zeros((size, size), bool)
     for pair in notable:
         linked[pair.one, pair.other] = True

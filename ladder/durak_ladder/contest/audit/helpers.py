@@ -19,10 +19,10 @@ from durak_ladder.store import sums
 
 FALSE_ALARMS = 0.025
 """For each table size, of which there are two."""
-# Bonuses, in log odds. At three seats, they take a pair's 67% of the losses to 64% and to 60%.
-HARMLESS = 0.1
-"""Honest styles suit each other this much."""
+HARMLESS = 0.02
+"""Honest styles can suit each other enough to spare a pair this share of their table's losses."""
 SOUGHT = 0.3
+"""A bonus in log odds. At three seats, it takes a pair's 67% of the losses to 60%."""
 LEAST_INFORMATION = 5.0
 _CHUNK = 1000
 
@@ -53,7 +53,8 @@ class Findings(NamedTuple):
     flagged: list[Evidence]
     others: list[Evidence]
     detectable: float | None
-    """The bonus that would show half the time, for a pair with the median of games together."""
+    """The share of the losses at which two average bots, with the median of games together, would
+    be flagged half the time."""
 
 
 def examine(matches: Sequence[bytes], seats: int, pairs: Collection[Pair]) -> Findings:
@@ -69,13 +70,17 @@ def examine(matches: Sequence[bytes], seats: int, pairs: Collection[Pair]) -> Fi
         top = max(telling, key=lambda found: found.z, default=None)
         if top is None or top.z < bar:
             break
-        # Its games would make the rest look like helpers of each other.
-        flagged.append(top)
-        counted &= np.isin(lineups, top.pair).sum(axis=0) < 2
+        # Their games are set aside, or they would make the rest look like helpers of each other.
+        for found in telling:
+            if found.z >= max(bar, top.z - 1):  # among four bots, the other two fit just as well
+                flagged.append(found)
+                counted &= np.isin(lineups, found.pair).sum(axis=0) < 2
     known = [found.information for found in tested] + [found.information for found in flagged]
     information = float(np.median(known + [0] * (len(pairs) - len(known)) or [0]))
-    is_telling = information >= LEAST_INFORMATION
-    return Findings(flagged, tested, HARMLESS + bar / information**0.5 if is_telling else None)
+    if information < LEAST_INFORMATION:
+        return Findings(flagged, tested, None)
+    bonus = bar / information**0.5
+    return Findings(flagged, tested, float(1 / (1 + (seats - 2) / 2 * np.exp(bonus))) - HARMLESS)
 
 
 def _tested(ids: Indexes, losses: Floats, pairs: Collection[Pair]) -> list[Evidence]:
@@ -110,7 +115,9 @@ def _tested(ids: Indexes, losses: Floats, pairs: Collection[Pair]) -> list[Evide
         shared = total(cells, overlap[at], count * size).reshape(count, size)
         information[first : first + count] -= ((shared @ covariance) * shared).sum(axis=1)
     information = np.maximum(information, 1e-9)
-    z = _surprise(played, observed, expected - HARMLESS * information, information)
+    usual = expected / played
+    harmless = HARMLESS / np.maximum(usual * (1 - usual), HARMLESS)  # as a bonus
+    z = _surprise(played, observed, expected - harmless * information, information)
     found = zip(versions[met // size].tolist(), versions[met % size].tolist(), strict=True)
     figures = np.array([observed / played, expected - observed, information, z]).T.tolist()
     return [

@@ -117,9 +117,7 @@ class Audit:
             findings, left = helpers.examine(played, seats, pairs), left - len(lineups)
 
         games = int(sums.split(sums.rows_of(played, seats), seats).games.sum())
-        bonus = findings.detectable
-        detectable = None if bonus is None else 1 / (1 + (seats - 2) / 2 * math.exp(bonus))
-        reach = Reach(seats, len(pairs), games, 2 / seats, detectable)
+        reach = Reach(seats, len(pairs), games, 2 / seats, findings.detectable)
         return [self._named(found, seats) for found in findings.flagged], reach
 
     def _stored(self, seats: int) -> list[bytes]:
@@ -134,9 +132,10 @@ class Audit:
 
     def _described(self, group: Sequence[copies.Likeness]) -> Copies:
         bots = [self.bots[place] for place in sorted({n for pair in group for n in pair[:2]})]
+        owners = {bot.name: bot.owner for bot in bots}
         return Copies(
-            bots=list(dict.fromkeys(bot.name for bot in bots)),
-            teams=list(dict.fromkeys(bot.owner for bot in bots)),
+            bots=list(owners),
+            teams=list(owners.values()),
             pairs=[Likeness([label_of(self.bots[n]) for n in p[:2]], *p[2:]) for p in group],
         )
 
