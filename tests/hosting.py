@@ -1,6 +1,5 @@
 """A real `durak serve` for tests."""
 
-import json
 import os
 import re
 import subprocess
@@ -10,6 +9,7 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict
 
 import grpc
+import tomlkit
 from support import DURAK, durak, wait_for
 
 from durak_ladder.arena.ladder import Ladder
@@ -32,8 +32,10 @@ class Arena:
         self.data, self.output = folder / "arena data", folder / "serve.log"
         self.flags, self.env = flags, env
         self.data.mkdir(exist_ok=True, parents=True)
-        lines = [f"{key} = {json.dumps(value)}\n" for key, value in (QUICK | settings).items()]
-        (self.data / "arena.toml").write_text("".join(lines))
+        self.configure(**settings)
+
+    def configure(self, **settings):
+        (self.data / "arena.toml").write_text(tomlkit.dumps(QUICK | settings))
 
     def without_search(self, url=""):
         """Its matches would take most of a test's time."""

@@ -63,7 +63,8 @@ def resolves(folder, link):
 
 def flags_by_command():
     commands = dict(typer.main.get_command(_app("")).commands)
-    commands |= {f"user {name}": each for name, each in commands.pop("user").commands.items()}
+    for group in ("user", "final"):
+        commands |= {f"{group} {name}": c for name, c in commands.pop(group).commands.items()}
     return {
         name: {flag for each in command.params for flag in each.opts if flag.startswith("--")}
         for name, command in commands.items()
@@ -116,14 +117,15 @@ def test_every_name_with_an_underscore_is_in_the_code(files):
 
 def test_every_command_line_has_a_real_command_and_its_flags(files):
     flags = flags_by_command()
-    shown = re.compile(r"(?:^ *|`|bin/)durak ((?:user )?[a-z][a-z-]*)([^`#\n]*)", re.M)
+    shown = re.compile(r"(?:^ *|`|bin/)durak ((?:user |final )?[a-z][a-z-]*)([^`#\n]*)", re.M)
     lines = [
         line for page in files if page.suffix == ".md" for line in shown.findall(text_of(page))
     ]
     wrong = [
         f"durak {command}{rest}"
         for command, rest in lines
-        if command not in flags or not set(re.findall(r"--[a-z-]+", rest)) <= flags[command]
+        if (command, rest) != ("user", "")
+        and (command not in flags or not set(re.findall(r"--[a-z-]+", rest)) <= flags[command])
     ]
     assert lines and not wrong
 

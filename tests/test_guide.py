@@ -1,3 +1,4 @@
+import csv
 import os
 import re
 import subprocess
@@ -29,3 +30,37 @@ def test_the_guide_leads_to_a_proven_improvement_on_a_ladder(tmp_path, sandbox):
         )
     assert done.returncode == 0, done.stderr
     assert "Passed (H1)" in done.stdout and "mine@1 has qualified" in done.stdout
+
+
+@pytest.mark.slow
+def test_the_contest_guide_leads_from_the_roster_to_the_grades(tmp_path, sandbox):
+    page = (TESTS.parent / "docs/contests.md").read_text()
+    script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    before, after = re.split(r"^durak serve .*\n", script, flags=re.MULTILINE)
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+
+    def run(part, **more):
+        command = ["sh", "-e", "-c", part]
+        done = subprocess.run(command, cwd=tmp_path, env=env | more, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    run(before)
+    arena = Arena(tmp_path, "--jobs", 1)
+    arena.data = tmp_path / "durak-data"
+    with arena.without_search():
+        said = run(after, DURAK_SERVER=arena.server)
+    for words in (
+        "without a bot: 1 of 3",
+        "king (Kings), heuristic (house)",
+        "standings follow from",
+    ):
+        assert words in said
+    with (tmp_path / "grades.csv").open() as file:
+        grades = [(row["name"], row["rank"], row["note"][:12]) for row in csv.DictReader(file)]
+    assert grades == [
+        ("Student 1", "1", ""),
+        ("Student 2", "1", ""),
+        ("Student 3", "", "disqualified"),
+        ("Student 4", "", "no entry"),
+    ]

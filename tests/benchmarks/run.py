@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import cluster
+import contest
 import kits
 import long_lived
 import measure
@@ -25,6 +26,7 @@ BENCHMARKS = {
     "long-lived": long_lived.long_lived,
     "waiting": waiting.waiting,
     "website": website.website,
+    "contest": contest.contest,
     "kits": kits.kits,
     "cluster": cluster.cluster,
     "strength": strength.strength,

@@ -7,7 +7,7 @@ from collections import Counter
 from itertools import combinations
 
 import pytest
-from support import DURAK, durak, durak_json, records, sdk_bot, wait_for
+from support import DURAK, durak, durak_json, records, sdk_bot, wait_for, write_bot
 
 from durak_ladder.local.tournament import Scores, count_lineups, lineups
 from durak_ladder.local.tournament_folder import TournamentFolder
@@ -234,3 +234,28 @@ def test_a_stopped_tournament_ends_as_an_unbroken_one(tmp_path, stop):
     durak(*command, "--out", whole, "--seed", records(games)[0]["seed"])
     assert contents(broken) == contents(whole)
     assert "<bdi>&lt;b&gt;</bdi>" in (whole / "report.html").read_text()
+
+
+def test_with_forfeit_it_goes_on_without_those_that_cannot_start(tmp_path):
+    dead = write_bot(tmp_path / "dead.py", "raise SystemExit(3)")
+    torn = write_bot(tmp_path / "torn.zip", "no archive")
+    command = ["tournament", "greedy", "random", dead, "--deals", 3, "--out", tmp_path / "cup"]
+    assert "With --forfeit" in durak(*command, status=1).stderr
+    done = durak(*command, "--forfeit")
+    assert "dead forfeited 12 games: did not start" in done.stderr and "restart" not in done.stderr
+    done = durak("tournament", "greedy", torn, "--deals", 3, "--forfeit", "--out", tmp_path / "two")
+    assert "torn forfeited 6 games: did not start" in done.stderr
+    assert "cannot find" in durak("tournament", "greedy", "typo.py", "--forfeit", status=1).stderr
+
+
+def test_a_ladders_limits_are_used_and_kept_with_the_games(tmp_path, sandbox):
+    write_bot(tmp_path / "data/arena.toml", "scratch_mb = 1\nbank_ms = 7000\nmove_ms = 50")
+    bot = sdk_bot(tmp_path / "hoarder.py", before="open('/tmp/x', 'wb').write(bytes(2_000_000))")
+    command = ["tournament", bot, "greedy", "--deals", 1, "--forfeit", "--move-time", 0]
+    command += ["--out", tmp_path / "cup"]
+    assert "hoarder forfeited 2 games" in durak(*command, "--limits", tmp_path / "data").stderr
+    flags = json.loads((tmp_path / "cup/tournament.json").read_text())["flags"]
+    assert (flags["bank"], flags["move-time"], flags["sandbox"]) == (7000, 0, True)
+    refusal = durak(*command, "--sandbox", "--bank", 7000, status=1).stderr
+    assert "the limit scratch_mb was 1, and is now 64" in refusal
+    assert "forfeited" not in durak("match", bot, "greedy", "--deals", 1, "--sandbox").stderr

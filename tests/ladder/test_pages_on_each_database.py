@@ -28,8 +28,8 @@ def checked_rows(monkeypatch):
 
 
 def test_a_template_fails_on_a_field_that_is_not_there():
-    with pytest.raises(jinja2.UndefinedError, match="'words' is undefined"):
-        render("problem.html", status=404, title="Not found")
+    with pytest.raises(jinja2.UndefinedError, match="'site' is undefined"):
+        render("problem.html", status=404, title="Not found", words="gone")
 
 
 def test_every_page_reads_its_figures_from_the_store(ladder, checked_rows, monkeypatch):
@@ -53,6 +53,7 @@ def test_every_page_reads_its_figures_from_the_store(ladder, checked_rows, monke
         "/matches/2/games/12": "quitter@1 forfeits",
         "/me": "at 2 players",
         "/me/logs/quitter?match=2": "a private reason",
+        "/metrics": 'durak_games{seats="2",state="finished"} 24.0',
         "/api/standings": '"forfeit_rate": 1.0',
         "/api/bots/quitter/opponents": '"games":24,"score":0.0',
     }

@@ -1,3 +1,4 @@
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,13 @@ def loaded(tmp_path, text, **flags):
         ("WEB-PORT = 0", "web_port", 0),
         ("match_games = 1_200", "match_games", 1200),
         ('tls_key = ""', "tls_key", ""),
+        (
+            "closes_at = 2031-03-01 13:00:00+01:00",
+            "closes_at",
+            datetime(2031, 3, 1, 12, tzinfo=UTC),
+        ),
+        ('public_url = "HTTPS://Arena.example/"', "public_url", "https://arena.example"),
+        ('trusted_proxies = ["::1", "10.1.2.3/8"]', "trusted_proxies", ("::1/128", "10.0.0.0/8")),
         ('tls_key = "/keys//k.pem"', "tls_key", "/keys/k.pem"),
     ],
 )
@@ -32,6 +40,10 @@ def test_only_the_files_paths_are_relative_to_it(tmp_path):
 
 
 PORT = "port must be a whole number from 0 to 65,535, not"
+DEADLINE = (
+    "closes_at must be a date, time and offset without quotes, "
+    "such as 2027-03-01T23:59:00+01:00, not"
+)
 SEATS = "seats must be a list of table sizes, such as [2, 3, 4], not"
 
 
@@ -42,6 +54,19 @@ SEATS = "seats must be a list of table sizes, such as [2, 3, 4], not"
         ('port = "5"', f"{PORT} '5'"),
         ("port = 5.0", f"{PORT} 5.0"),
         ("web_port = 65536", f"web_{PORT} 65536"),
+        ("closes_at = 2031-03-01T12:00:00", f"{DEADLINE} 2031-03-01T12:00:00"),
+        ("closes_at = 2031-03-01", f"{DEADLINE} 2031-03-01"),
+        ('closes_at = "2031-03-01T12:00:00Z"', f"{DEADLINE} '2031-03-01T12:00:00Z'"),
+        (
+            'public_url = "https://a.example/durak"',
+            'public_url must be an address without a path, such as "https://arena.example", '
+            "not 'https://a.example/durak'",
+        ),
+        (
+            'trusted_proxies = ["nginx"]',
+            "trusted_proxies must be a list of IP addresses or networks, such as "
+            """["10.0.0.5", "10.1.0.0/16"], not ['nginx']""",
+        ),
         ("sandbox = 0", "sandbox must be true or false, not 0"),
         ("invite_code = 1234", "invite_code must be text in quotes, not 1234"),
         ("seats = []", f"{SEATS} []"),

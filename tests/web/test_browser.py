@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from contests import DEAD, HEURISTIC, LAST, add_teams
 from hosting import Arena
 from playwright.sync_api import expect, sync_playwright
 from support import EXAMPLES, durak, need_tool, records, sdk_bot, wait_for
@@ -23,7 +24,7 @@ def open_page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
-        def opened(address):
+        def opened(address, path=""):
             def refuse(route):
                 problems.append(f"a request for {route.request.url}")
                 route.abort()
@@ -32,7 +33,7 @@ def open_page():
             page.route(lambda url: not url.startswith(address), refuse)
             page.on("console", lambda line: line.type == "error" and problems.append(line.text))
             page.on("pageerror", lambda error: problems.append(str(error)))
-            page.goto(address)
+            page.goto(address + path)
             return page
 
         yield opened
@@ -105,3 +106,40 @@ def test_a_replay_file_works_alone_and_shows_a_name_as_text(open_page, tmp_path)
     page = open_page(out.as_uri())
     expect(page.locator('[data-seat="0"] .name')).to_have_text(name)
     check_viewer(page, Record.parse(line))
+
+
+def test_a_final_is_revealed_from_last_to_first_on_its_site_and_in_its_archive(
+    open_page, tmp_path, sandbox
+):
+    arena = Arena(tmp_path, keep_free_mb=10**9, match_games=36, jobs=2)
+    with arena.store() as store:
+        add_teams(store, good=HEURISTIC, poor=LAST, dead=DEAD, gone=DEAD)
+    for words in (
+        ["run", "--games", 900, "--places", 1],
+        ["publish"],
+        ["export", tmp_path / "out"],
+    ):
+        durak("final", *words, "--data", arena.data)
+    with arena:
+        for folder, home in [
+            (arena.site, "/final"),
+            ((tmp_path / "out/site").as_uri(), "/index.html"),
+        ]:
+            page = open_page(folder, f"{home}#reveal")
+            page.set_viewport_size({"width": 360, "height": 700})
+            shown = page.locator("#places a:visible")
+            expect(shown).to_have_count(0)
+            expect(page.locator(".matrix")).to_be_hidden()
+            for key, count in [("Space", 2), ("ArrowRight", 3), ("ArrowLeft", 2), ("PageDown", 3)]:
+                page.keyboard.press(key)
+                expect(shown).to_have_count(count)
+            expect(shown.first).to_have_text("POOR")
+            page.keyboard.press("Escape")
+            expect(page.locator(".matrix")).to_be_visible()
+            assert page.evaluate("document.documentElement.scrollWidth") <= 360
+            shown.first.click()
+            expect(page.locator("h1")).to_have_text("GOOD")
+            page.locator("tr", has_text="POOR").get_by_text("Match").first.click()
+            expect(page.locator("#counter")).to_contain_text("Move 0 of")
+            page.keyboard.press("End")
+            expect(page.locator(".role.loses").first).to_be_visible()

@@ -26,7 +26,14 @@ PAGES = [
     *("/", "/?seats=3", "/bots/ace", f"/bots/{ODD}", "/bots/greedy", "/matches", "/matches/1"),
     *("/matches?bot=ace", "/matches/1/games/1", f"/matches/{UNFINISHED}", "/take-part", "/rules"),
     *("/me", "/me/logs/ace", "/api/", "/protocol/referee.proto", "/protocol/ladder.proto"),
-    *("/static/viewer.js", "/health", "/api/health", "/api/openapi.json", "/api/standings"),
+    *(
+        "/static/viewer.js",
+        "/health",
+        "/metrics",
+        "/api/health",
+        "/api/openapi.json",
+        "/api/standings",
+    ),
     *("/api/bots/ace", "/api/bots/ace/opponents", "/api/matches", "/api/matches/1"),
     *("/api/matches/1/records", f"/api/matches/{UNFINISHED}"),
 ]
@@ -98,7 +105,8 @@ def test_every_route_answers_and_carries_the_content_security_policy(ann):
     described = ann.get("/api/openapi.json").json()["paths"]
     routes = {path.format(name="ace", match_id=1) for path in described}
     others = {"/api/", "/api/openapi.json", f"/api/matches/{UNFINISHED}"}
-    assert routes == {page for page in PAGES if page.startswith("/api/")} - others
+    unpublished = {"/api/final", "/api/final/records"}
+    assert routes == {page for page in PAGES if page.startswith("/api/")} - others | unpublished
 
 
 def test_an_unfinished_match_shows_its_hash_but_no_seed_and_no_cards(arena, ann):
