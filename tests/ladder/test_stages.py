@@ -1,13 +1,16 @@
 """The final's stages and ranks, in seeded simulation. `make bench ONLY=contest` runs more seeds."""
 
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
+from ladders import add_bot, result_of, schedule
 from simulated_finals import field, judged, mean_of, round_robin, staged
 
-from durak_ladder.contest.ranking import Ranking
+from durak_ladder.contest.forecast import Paces
+from durak_ladder.contest.ranking import APART, SETTLED, Ranking
+from durak_ladder.store import choices, versions
 
 
 @pytest.mark.slow
@@ -55,3 +58,36 @@ def test_the_smallest_budgets_are_kept_and_everybody_plays(teams, seats, budget)
     assert sum(match.games for match in played) <= budget
     assert all(match.games % seats == 0 for match in played)
     assert {entry for match in played for entry in match.lineup} == set(range(teams))
+
+
+@pytest.mark.parametrize(("teams", "seats", "budget"), [(40, 2, 50_000), (40, 4, 20_000)])
+def test_the_forecast_of_precision_comes_true(ladder, teams, seats, budget):
+    with ladder.store.read() as db:
+        paces = Paces(db, [versions.find_version(db, "greedy")] * teams, seats, 5)
+    forecast = paces.forecast(budget, 60, slots=1)
+    margins, gaps = [], []
+    for seed in range(5):
+        ranking = Ranking(teams, range(teams), staged(field(teams, seed), budget, seed, seats))
+        margins.append(np.median(ranking.margins))
+        pairs = pairwise(ranking.order(range(teams))[:6])
+        gaps += [APART * ranking.errors[pair] for pair in pairs if ranking.leads[pair] < SETTLED]
+    assert np.median(margins) == pytest.approx(forecast.margin, rel=0.3)
+    assert np.median(gaps) == pytest.approx(forecast.gap, rel=0.4)
+
+
+def test_the_forecast_of_time_follows_the_think_times_of_the_entries(ladder):
+    add_bot(ladder, "ann", "slow")
+    add_bot(ladder, "bob", "quick")
+    fixture = schedule(ladder, ["slow", "quick"], games=60)
+    result = result_of(fixture)
+    for report, seconds in zip(result.bots, (60, 6), strict=True):
+        report.start_seconds, report.awaited_seconds = 0.5, 0.5 + seconds
+    ladder.finish([(fixture, result)])
+    with ladder.store.read() as db:
+        paces = Paces(db, list(choices.entries(db).values()), 2, 1)
+    forecast = paces.forecast(60_000, 60, slots=4)
+    # One after the other, the two take 1.1 s a game, and their starts 1.1 s a match.
+    assert forecast.most_seconds == pytest.approx((66_000 + 1100) / 4)
+    assert 0.6 * forecast.most_seconds < forecast.least_seconds < forecast.most_seconds
+    middle = (forecast.least_seconds + forecast.most_seconds) / 2
+    assert paces.games_in(middle, 60, slots=4) == 60_000

@@ -128,8 +128,11 @@ class Ladder:
 
     def note_pace(self, version: BotVersion, result: MatchResult) -> None:
         """From its qualifying games, which are all that a last-minute upload may play."""
+        its, greedys = result.bots[:2]
+        # So few games are mostly round trips, which greedy's time shows: it hardly thinks.
+        overhead = greedys.awaited_seconds - greedys.start_seconds
         with self.store.write() as db:
-            versions.note_pace(db, version.id, result.bots[0], len(result.games))
+            versions.note_pace(db, version.id, its, len(result.games), overhead)
 
     def record_qualifier(self, version: BotVersion, failure: str | None, text: str) -> None:
         with self.changing() as db:

@@ -9,7 +9,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from durak_ladder.contest.ranking import APART
-from durak_ladder.contest.stages import OPENING_SHARE
+from durak_ladder.contest.stages import OPENING_SHARE, later_size, opening_size, round_size
 from durak_ladder.ratings.paired import ELO_PER_LOG, Z95
 from durak_ladder.store import read_bots
 from durak_ladder.store.versions import BotVersion
@@ -18,6 +18,7 @@ from durak_ladder.store.versions import BotVersion
 MATCH_SECONDS = 0.1
 # Those of a quick Python bot, for a field of which nothing is known.
 USUAL_START, USUAL_GAME = 0.3, 0.002
+MANY_GAMES = 10**7
 
 
 class Pace(NamedTuple):
@@ -45,7 +46,11 @@ class Paces:
         usual = Pace(median(starts or [USUAL_START]), median(games or [USUAL_GAME]))
         self.unmeasured = len(entered) - len(games)
         self.each = [
-            Pace(v.start_seconds or usual.start, v.game_seconds or usual.game) for v in entered
+            Pace(
+                v.start_seconds or usual.start,
+                usual.game if v.game_seconds is None else v.game_seconds,
+            )
+            for v in entered
         ]
         # Strong bots tend to be slow, and they are the ones that play on.
         elo = [
@@ -57,29 +62,37 @@ class Paces:
         self._seats, self._places = seats, min(places, len(entered) - 1)
 
     def forecast(self, games: int, match_games: int, slots: int) -> Forecast:
+        """`match_games` is the ladder's."""
         seats, entries = self._seats, len(self.each)
-        least, most = self._seconds_a_game(match_games, slots)
+        least, most = self._seconds_a_game(games, match_games, slots)
         opening = games * OPENING_SHARE * seats / entries
         # A game among equals tells (1 - 1/seats) / seats of each, in natural-log units.
         margin = Z95 * ELO_PER_LOG * seats / math.sqrt((seats - 1) * opening)
-        # Games go to the closest pairs, which are about half of those at the prize places.
-        later = games * (1 - OPENING_SHARE) * min(1, seats / (self._places + 1))
+        # The coarser the opening, the more stay in reach. The 1,000 Elo are from simulation.
+        contenders = min(entries, self._places + 1 + entries * margin / 1000)
+        later = games * (1 - OPENING_SHARE) * min(1, seats / contenders)
         gap = APART * ELO_PER_LOG * math.sqrt(2 * seats / (opening + later))
         return Forecast(games, games * least, games * most, margin, gap)
 
     def games_in(self, seconds: float, match_games: int, slots: int) -> int:
-        return round(seconds / fmean(self._seconds_a_game(match_games, slots)))
+        games = MANY_GAMES
+        for _ in range(5):  # a smaller budget has shorter matches, in which starts weigh more
+            games = round(seconds / fmean(self._seconds_a_game(games, match_games, slots)))
+        return max(games, self._seats * len(self.each))
 
-    def _seconds_a_game(self, match_games: int, slots: int) -> tuple[float, float]:
+    def _seconds_a_game(self, budget: int, match_games: int, slots: int) -> tuple[float, float]:
         """The least and the most. The later rounds may go to the leaders, or to anybody."""
-        field, leaders = (self._match(paces, match_games) for paces in (self.each, self._leaders))
+        short = opening_size(budget, len(self.each), self._seats, match_games)
+        long = later_size(round_size(budget), self._seats, short, match_games)
+        field, leaders = self._game(self.each, long), self._game(self._leaders, long)
         later = min(field[0], leaders[0]), max(field[1], leaders[1])
-        seconds = MATCH_SECONDS + np.dot([OPENING_SHARE, 1 - OPENING_SHARE], [field, later])
-        least, most = (seconds / match_games / slots).tolist()
+        seconds = np.dot([OPENING_SHARE, 1 - OPENING_SHARE], [self._game(self.each, short), later])
+        least, most = (seconds / slots).tolist()
         return least, most
 
-    def _match(self, paces: Sequence[Pace], games: int) -> tuple[float, float]:
+    def _game(self, paces: Sequence[Pace], games: int) -> tuple[float, float]:
         """A table's bots think side by side where cores are free, and else in turn."""
-        seconds = np.sort([pace.start + games * pace.game for pace in paces])
+        seconds = np.sort([pace.start / games + pace.game for pace in paces])
         is_slowest = np.diff(np.linspace(0, 1, len(seconds) + 1) ** self._seats)
-        return float(is_slowest @ seconds), self._seats * float(seconds.mean())
+        least, most = float(is_slowest @ seconds), self._seats * float(seconds.mean())
+        return least + MATCH_SECONDS / games, most + MATCH_SECONDS / games

@@ -29,6 +29,16 @@ def opening_size(budget: int, entries: int, seats: int, most: int) -> int:
     return max(1, min(most, wanted, budget // entries) // seats) * seats
 
 
+def round_size(budget: int) -> float:
+    """The games of a round after the opening."""
+    return budget * (1 - OPENING_SHARE) / ROUNDS
+
+
+def later_size(round_games: float, seats: int, least: int, most: int) -> int:
+    """The games of each match of such a round."""
+    return min(max(int(round_games / ROUND_MATCHES) // seats * seats, least), most)
+
+
 class Stages(NamedTuple):
     """The next round follows from the seed and the results so far, so a restart changes nothing."""
 
@@ -63,9 +73,8 @@ class Stages(NamedTuple):
                 self._sweeps(able, range(done, done + min(done, left))),
             )
         else:
-            wanted = min(games / 2, budget * (1 - OPENING_SHARE) / ROUNDS)
-            size = int(wanted / ROUND_MATCHES) // self.seats * self.seats
-            size = min(max(size, self.opening_games), self.match_games)
+            wanted = min(games / 2, round_size(budget))
+            size = later_size(wanted, self.seats, self.opening_games, self.match_games)
             rng = Random(f"round/{played[-1].round}/{self.seed}")
             matches = max(ROUND_MATCHES, round(wanted / size))
             lineups = self._for_open_places(ranking, pairs, able, matches, rng)

@@ -246,10 +246,12 @@ def bench(db: sa.Connection, version: BotVersion, reason: str) -> None:
     history.note(db, LADDER, Action.BENCHED, what, version.owner_id)
 
 
-def note_pace(db: sa.Connection, version_id: int, report: BotReport, games: int) -> None:
-    """The latest match counts for half."""
-    playing = max(0.0, report.awaited_seconds - report.start_seconds)
-    latest = {"start_seconds": report.start_seconds, "game_seconds": playing / games}
+def note_pace(
+    db: sa.Connection, version_id: int, report: BotReport, games: int, overhead: float = 0.0
+) -> None:
+    """The latest match counts for half. More games would not add to its `overhead`."""
+    start = min(report.awaited_seconds, report.start_seconds + overhead)
+    latest = {"start_seconds": start, "game_seconds": (report.awaited_seconds - start) / games}
     means = {key: (sa.func.coalesce(versions.c[key], x) + x) / 2 for key, x in latest.items()}
     _set(db, version_id, **means)
 

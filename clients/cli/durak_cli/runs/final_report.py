@@ -13,10 +13,8 @@ from durak_referee.text import listed
 
 
 def forecast_for(plan: Plan, paces: Paces, slots: int) -> Forecast:
-    games = plan.games or paces.games_in(3600 * (plan.hours or 0), plan.opening_games, slots)
-    return paces.forecast(
-        max(games, len(plan.entries) * plan.opening_games), plan.opening_games, slots
-    )
+    games = plan.games or paces.games_in(3600 * (plan.hours or 0), plan.match_games, slots)
+    return paces.forecast(games, plan.match_games, slots)
 
 
 def tell_forecast(plan: Plan, paces: Paces, slots: int, tell: Callable[[str], None]) -> None:
