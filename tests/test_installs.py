@@ -78,10 +78,10 @@ def test_an_editable_install_reads_the_checkout_as_it_is_now(checkout, tmp_path)
         import pathlib, sys
         sys.path[:0] = next(pathlib.Path("installed").glob("*.pth")).read_text().splitlines()
         from durak_cli.commands.new import Language, new
-        from durak_ladder.web.pages import _rules_page
+        from durak_ladder.web.prose import rules_html
         for language in Language:
             new(pathlib.Path("new", language), language)
-        print(_rules_page())
+        print(rules_html())
     """
     said = subprocess.check_output([sys.executable, "-c", code], cwd=installed.parent, text=True)
     assert "Aces are low." in said

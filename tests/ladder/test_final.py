@@ -226,6 +226,7 @@ def test_anybody_can_verify_the_results_against_the_announced_commitment(played)
     assert "another final" in durak("final", "verify", *files, "--commitment", 1, status=1).stderr
 
 
+@pytest.mark.slow
 def test_a_final_that_cannot_be_played_says_why_and_freezes_nothing(tmp_path, sandbox):
     arena = Arena(tmp_path, closes_at=datetime.now(UTC) + timedelta(days=1))
     with arena.store() as store:

@@ -10,7 +10,7 @@ from ladders import add_bot, board, play, result_of, schedule, states
 from durak_ladder.arena import rater
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.ratings import pool
-from durak_ladder.store import fits, read_details, read_matches, schema, versions
+from durak_ladder.store import choices, fits, read_details, read_matches, schema, versions
 from durak_ladder.store.database import Store
 from durak_referee.errors import HostError
 
@@ -170,8 +170,12 @@ def test_a_ladder_of_the_second_schema_opens_whole(ladder):
 
     before, store = shown(ladder), ladder.store
     with store.write() as db:
-        schema.unrated.drop(db)
+        later = "unrated members history amendments final_games final_matches final_entries final"
+        for table in later.split():
+            schema.metadata.tables[table].drop(db)
         added = [("ladder", "fitted"), ("versions", "fresh_after"), ("ratings", "fresh_after")]
+        added += [("ladder", "terms"), ("users", "reference"), ("versions", "chosen")]
+        added += [("versions", "start_seconds"), ("versions", "game_seconds")]
         for table, column in added:
             db.execute(sa.text(f"ALTER TABLE {table} DROP COLUMN {column}"))
         db.execute(sa.text("UPDATE alembic_version SET version_num = '2'"))
@@ -179,6 +183,9 @@ def test_a_ladder_of_the_second_schema_opens_whole(ladder):
     with closing(Store(store.folder, url=url)) as migrated:
         ladder = Ladder(migrated)
         assert shown(ladder) == before
+        with migrated.read() as db:
+            entry = choices.entry_of(db, ann.id)
+        assert (entry.number, entry.game_seconds) == (2, pytest.approx(30 * 0.002, rel=0.05))
         ladder.finish([(unfinished, result_of(unfinished))])
         assert (board(ladder)["a"].games, board(ladder)["a"].status) == (36, "ranked")
         ladder.activate(ann, "a@1", 3)

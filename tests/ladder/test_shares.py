@@ -8,8 +8,8 @@ import pytest
 from durak_ladder.arena.shares import Shares
 from durak_referee.result import BotReport
 
-Version = namedtuple("Version", "id owner_id name is_house", defaults=["bot", False])
-HOUSE = [Version(n, 0, name, True) for n, name in ((101, "greedy"), (102, "random"))]
+Version = namedtuple("Version", "id owner_id name is_house competes", defaults=["bot", False, True])
+HOUSE = [Version(n, 0, name, True, False) for n, name in ((101, "greedy"), (102, "random"))]
 
 
 def one_slot(paces, matches, shares=None):
@@ -21,7 +21,7 @@ def one_slot(paces, matches, shares=None):
         shares.catch_up(paces)
         fair = shares.within_share(able, needs, [])
         first = rng.choice([version for version in fair if version in paces])
-        rival = rng.choice([v for v in fair if v.is_house or v.owner_id != first.owner_id])
+        rival = rng.choice([v for v in fair if v.owner_id != first.owner_id])
         met[frozenset([first.id, rival.id])] += 1
         for version in (first, rival):
             seconds = paces.get(version, 0.1)

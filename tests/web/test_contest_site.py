@@ -21,12 +21,17 @@ CALENDAR = (
     "import datetime, pathlib, durak_ladder.store.schema as schema; "
     "schema.now = lambda: datetime.datetime.fromisoformat(pathlib.Path({!r}).read_text())"
 )
+# Bots that wait for a test's signal must not run out of time to start, however slow the machine.
+PATIENT = (
+    "import functools, durak_ladder.arena.jobs as jobs; "
+    "jobs.MatchSpec = functools.partial(jobs.MatchSpec, start_seconds=600)"
+)
 CLOSES_AT = datetime(2031, 3, 1, 23, 59, tzinfo=timezone(timedelta(hours=1)))
 
 
 def set_time(arena, before):
     draft = write_bot(arena.data / "draft", (CLOSES_AT - before).isoformat())
-    arena.prelude = CALENDAR.format(str(draft.replace(arena.data / "time")))
+    arena.prelude = f"{CALENDAR.format(str(draft.replace(arena.data / 'time')))}; {PATIENT}"
 
 
 def signed_in(arena, token):
@@ -120,6 +125,7 @@ def test_a_missing_page_stops_the_server_at_its_start(tmp_path):
     assert "nowhere.md: No such file" in durak("serve", "--data", arena.data, status=1).stderr
 
 
+@pytest.mark.slow
 def test_status_and_metrics_follow_a_server_and_its_end(tmp_path):
     closes_at = datetime.now(UTC) + timedelta(days=1)
     arena, gate = (
@@ -131,6 +137,8 @@ def test_status_and_metrics_follow_a_server_and_its_end(tmp_path):
         add_teams(store, slow=waits)
         add_files(store, add_team(store, "New"), "new", waits, qualified=False)
         add_files(store, add_team(store, "Failing"), "dead", DEAD, qualified=False)
+
+    arena.prelude = PATIENT
 
     def status():
         return durak_json("status", "--data", arena.data)

@@ -94,6 +94,7 @@ Db = Annotated[
     ),
 ]
 BotName = Annotated[str, typer.Argument(metavar="NAME[@N]", help="A bot, or one of its versions.")]
+Name = Annotated[str, typer.Argument(metavar="NAME")]
 MatchId = Annotated[int, typer.Argument(min=1, max=MAX_ID, metavar="MATCH", help="A match's id.")]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from durak_ladder.executors.base import Worker
+from durak_ladder.executors.base import WorkerState
 from durak_ladder.store import locks
 
 FILE = "activity.json"
@@ -16,7 +16,7 @@ class Activity(BaseModel, frozen=True):
     qualifiers: dict[int, datetime] = {}
     """By version, when it began."""
     matches: dict[int, datetime] = {}
-    workers: list[Worker] = []
+    workers: list[WorkerState] = []
     troubles: list[tuple[datetime, str]] = []
     sandbox_problem: str | None = None
 

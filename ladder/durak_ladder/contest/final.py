@@ -11,9 +11,9 @@ import sqlalchemy as sa
 
 from durak_ladder.contest import results
 from durak_ladder.contest.forecast import Paces
-from durak_ladder.contest.plan import Entry, Limits, Plan, canonical, field, sha256
-from durak_ladder.contest.playing import Playing
+from durak_ladder.contest.plan import Finalist, FrozenLimits, Plan, canonical, field, sha256
 from durak_ladder.contest.ranking import Ranking
+from durak_ladder.contest.referees import Referees
 from durak_ladder.contest.stages import Stages, opening_size
 from durak_ladder.ratings.losses import forfeited_by
 from durak_ladder.settings import Settings
@@ -70,8 +70,8 @@ def draft(
         hours=wishes.hours,
         opening_games=opening_size(games, len(entered), seats, settings.match_games),
         match_games=settings.match_games,
-        limits=Limits(**dict(settings)),
-        entries=list(map(Entry.of, entered)),
+        limits=FrozenLimits(**dict(settings)),
+        entries=list(map(Finalist.of, entered)),
         discarded=[change.subject for change in history.latest(db, [Action.DISCARDED], None)],
     )
     return plan, entered
@@ -113,9 +113,9 @@ class Final:
     """Plays a frozen final on from wherever it was. Hold its lock."""
 
     def __init__(
-        self, store: Store, playing: Playing, on_progress: Callable[["Final"], None]
+        self, store: Store, referees: Referees, on_progress: Callable[["Final"], None]
     ) -> None:
-        self._store, self._playing, self._on_progress = store, playing, on_progress
+        self._store, self._referees, self._on_progress = store, referees, on_progress
         with store.read() as db:
             stored = finals.require(db)
             self._entered, self.games = finals.entered(db), finals.games_played(db)
@@ -168,7 +168,7 @@ class Final:
             and self._barred().isdisjoint(match.lineup)
         )
         games_before, seconds_before, since = self.games, self.seconds, monotonic()
-        for match, result in self._playing.results(wanted, self._spec):
+        for match, result in self._referees.results(wanted, self._spec):
             spent, since = monotonic() - since, monotonic()
             self._keep(match, result, spent)
             self.games, self.seconds = self.games + match.games, self.seconds + spent
@@ -178,7 +178,7 @@ class Final:
 
     def _spec(self, match: FinalMatch) -> MatchSpec:
         lineup = [self._entered[number] for number in match.lineup]
-        return self._playing.specs.between(lineup, self.plan.seed_of(match.number), match.games)
+        return self._referees.specs.between(lineup, self.plan.seed_of(match.number), match.games)
 
     def _keep(self, match: FinalMatch, result: MatchResult, seconds: float) -> None:
         games, seed = result.games, self.plan.seed_of(match.number)
@@ -213,7 +213,7 @@ class Final:
             hashed.update(gzip.decompress(packed))
         ranking = Ranking(len(plan.entries), plan.teams, played)
         standings, references = results.rows_of(plan, ranking)
-        sealed = results.Results(
+        sealed = results.FinalResults(
             seats=plan.seats,
             games=self.games,
             settled=not ranking.open_pairs(set(plan.teams) - self._barred(), plan.places),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from durak_ladder.contest.results import Results, Row
+from durak_ladder.contest.results import FinalResults, Row
 from durak_ladder.contest.spreadsheets import as_csv
 from durak_ladder.store import finals, members, users
 from durak_ladder.store.files import BotFiles
@@ -16,7 +16,7 @@ from durak_referee.text import for_system, listed
 _FIGURES = ["rank", "best_rank", "worst_rank", "elo", "low", "high", "games", "forfeits"]
 
 
-def grades_csv(db: sa.Connection, results: Results) -> str:
+def grades_csv(db: sa.Connection, results: FinalResults) -> str:
     """Best first, and then the teams without an entry. A user without members has one row."""
     people = defaultdict(list)
     for member in members.list_members(db):
@@ -47,7 +47,9 @@ def _remark(row: Row) -> str:
     return f"tie with {listed(row.tied_with)}" if row.tied_with else ""
 
 
-def copy_entries(db: sa.Connection, results: Results, files: BotFiles, target: Path) -> list[str]:
+def copy_entries(
+    db: sa.Connection, results: FinalResults, files: BotFiles, target: Path
+) -> list[str]:
     """Each team's frozen files, and the logs of its forfeits. Returns the teams that lack files."""
     logs = defaultdict(list)
     for match in results.matches:

@@ -19,7 +19,7 @@ MAX_ENTRIES = 1000
 FILLERS = ("greedy", "heuristic")
 
 
-class Entry(BaseModel, frozen=True):
+class Finalist(BaseModel, frozen=True):
     team: str
     name: str
     version: int
@@ -42,7 +42,7 @@ class Entry(BaseModel, frozen=True):
         return label(self.name, self.version, self.team == HOUSE)
 
 
-class Limits(BaseModel, frozen=True):
+class FrozenLimits(BaseModel, frozen=True):
     """Named as in `Settings`."""
 
     sandbox: bool
@@ -64,8 +64,8 @@ class Plan(BaseModel, frozen=True):
     """One of the two is the budget."""
     opening_games: int
     match_games: int
-    limits: Limits
-    entries: list[Entry]
+    limits: FrozenLimits
+    entries: list[Finalist]
     discarded: list[str]
     """The commitments of earlier finals, so that nobody can quietly try until a result suits."""
 

@@ -18,7 +18,7 @@ from durak_referee.errors import ArenaError
 FORMAT = 1
 UNSEALED = ("digest", "amendments", "original_standings")
 
-Json = dict[str, Any]
+Fields = dict[str, Any]
 
 
 class Row(BaseModel, frozen=True):
@@ -57,7 +57,7 @@ class Amendment(BaseModel, frozen=True):
     reason: str
 
 
-class Results(BaseModel, frozen=True):
+class FinalResults(BaseModel, frozen=True):
     """docs/contests.md explains the fields."""
 
     format: int = FORMAT
@@ -112,7 +112,7 @@ def ranked(rows: Sequence[Row], disqualified: Mapping[str, str]) -> list[Row]:
         above = sum(places[team] < place for team in tied)
         ranks = {"best_rank": place - above, "worst_rank": place + len(tied) - above}
         standings.append(row.model_copy(update={"rank": place, "tied_with": tied, **ranks}))
-    unranked: Json = {"rank": None, "best_rank": None, "worst_rank": None, "tied_with": []}
+    unranked: Fields = {"rank": None, "best_rank": None, "worst_rank": None, "tied_with": []}
     return standings + [
         row.model_copy(update=unranked | {"disqualified": disqualified[row.team]})
         for row in rows
@@ -138,17 +138,17 @@ def match_row(match: FinalMatch) -> MatchRow:
     )
 
 
-def sealed_text(results: Results, plan: str) -> str:
+def sealed_text(results: FinalResults, plan: str) -> str:
     """With the plan as it was hashed, whichever version wrote it."""
     fields = results.model_dump(mode="json", exclude=set(UNSEALED))
     return canonical(fields | {"plan": json.loads(plan)})
 
 
-def results_json(db: sa.Connection) -> Json:
+def results_json(db: sa.Connection) -> Fields:
     """What was sealed, with its digest and any amendments."""
     if (text := finals.require(db).results) is None:
         raise ArenaError("the final is not over: `durak final run` goes on with it")
-    fields: Json = json.loads(text)
+    fields: Fields = json.loads(text)
     entries = fields["plan"]["entries"]
     amendments = [
         Amendment(at=at, team=entries[entry]["team"], disqualified=disqualified, reason=reason)
@@ -165,5 +165,5 @@ def results_json(db: sa.Connection) -> Json:
     return fields
 
 
-def read_results(db: sa.Connection) -> Results:
-    return Results(**results_json(db))
+def read_results(db: sa.Connection) -> FinalResults:
+    return FinalResults(**results_json(db))

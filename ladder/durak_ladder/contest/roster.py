@@ -31,7 +31,7 @@ _SPELLINGS = {
 }
 
 Columns = dict[str, int]
-Rows = Iterator[tuple[int, list[str]]]
+NumberedRows = Iterator[tuple[int, list[str]]]
 
 
 class Student(NamedTuple):
@@ -91,7 +91,7 @@ def _text_of(path: Path) -> str:
         raise ArenaError(f"{path} cannot be read as text: save it as CSV in UTF-8") from None
 
 
-def _table(path: Path, text: str) -> tuple[list[str], Columns, Rows]:
+def _table(path: Path, text: str) -> tuple[list[str], Columns, NumberedRows]:
     """The header, and the rows under it. The separator is the one that makes a line a header."""
     lines = text.split("\n")
     for above, line in enumerate(lines[:HEADER_WITHIN]):
@@ -105,7 +105,7 @@ def _table(path: Path, text: str) -> tuple[list[str], Columns, Rows]:
     )
 
 
-def _rows(path: Path, lines: Sequence[str], separator: str, above: int) -> Rows:
+def _rows(path: Path, lines: Sequence[str], separator: str, above: int) -> NumberedRows:
     reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
     line = above + 1
     try:

@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.contest.plan import Plan, sha256
-from durak_ladder.contest.results import Results, read_results
+from durak_ladder.contest.results import FinalResults, read_results
 from durak_ladder.errors import NotFoundError
 from durak_ladder.store import finals, history, locks, users
 from durak_ladder.store.database import Store
@@ -20,7 +20,7 @@ def alone(store: Store) -> AbstractContextManager[None]:
     return locks.held(store.folder / locks.FINAL, busy)
 
 
-def publish(ladder: Ladder) -> Results:
+def publish(ladder: Ladder) -> FinalResults:
     with ladder.changing(is_news=False) as db:
         results = read_results(db)
         if not finals.require(db).published:

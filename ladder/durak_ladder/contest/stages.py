@@ -19,8 +19,6 @@ ROUNDS = 30
 ROUND_MATCHES = 4
 SHORT_MATCH = 12
 
-Lineup = tuple[int, ...]
-
 
 def opening_size(budget: int, entries: int, seats: int, most: int) -> int:
     """The games of each of its matches. Starting bots takes time, so they are as many as can be."""
@@ -80,7 +78,7 @@ class Stages(NamedTuple):
             lineups = self._for_open_places(ranking, pairs, able, matches, rng)
         return self._numbered(lineups, size, played, budget - games)
 
-    def _sweeps(self, able: Sequence[int], numbers: range) -> list[Lineup]:
+    def _sweeps(self, able: Sequence[int], numbers: range) -> list[Sequence[int]]:
         """The entries stand in a ring. A sweep turns one pattern of seats through all of it.
 
         So all play equally often, and at two seats no pair meets again before all have met.
@@ -109,7 +107,7 @@ class Stages(NamedTuple):
         able: Sequence[int],
         matches: int,
         rng: Random,
-    ) -> list[Lineup]:
+    ) -> list[Sequence[int]]:
         """A pair gets games by how likely its order is to change, and how little is known of it."""
         holders, rivals = np.array(pairs).T
         worth = np.exp(-(ranking.leads[holders, rivals] ** 2) / 2) * ranking.errors[holders, rivals]
@@ -119,18 +117,22 @@ class Stages(NamedTuple):
         need = np.bincount(np.append(holders, rivals), np.tile(worth, 2), self.entries)
         order = ranking.order(able)
         need[order] += worth.sum() / 10 / np.arange(1, len(order) + 1) ** 2
-        lineups = []
+        lineups: list[Sequence[int]] = []
         for at in np.searchsorted(worth.cumsum()[:-1], marks):
             lineup = list(pairs[at])
             while len(lineup) < self.seats:
                 others = [entry for entry in able if entry not in lineup]
                 lineup += rng.choices(others, need[others].tolist())
-            lineups.append(tuple(lineup))
+            lineups.append(lineup)
         rng.shuffle(lineups)  # the budget may cut the round short
         return lineups
 
     def _numbered(
-        self, lineups: Sequence[Lineup], size: int, played: Sequence[FinalMatch], games_left: int
+        self,
+        lineups: Sequence[Sequence[int]],
+        size: int,
+        played: Sequence[FinalMatch],
+        games_left: int,
     ) -> list[FinalMatch]:
         last, last_round = (played[-1].number, played[-1].round) if played else (0, 0)
         matches = []

@@ -3,13 +3,13 @@
 import shutil
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
 
 from durak_ladder.arena import activity
 from durak_ladder.arena.activity import Activity
 from durak_ladder.contest.plan import Plan, sha256
+from durak_ladder.contest.results import Fields
 from durak_ladder.settings import Settings
 from durak_ladder.store import choices, finals, history, locks, matches, users, versions
 from durak_ladder.store.database import Store
@@ -19,10 +19,8 @@ from durak_ladder.store.versions import label_of
 
 FAILURES_SHOWN = 10
 
-Json = dict[str, Any]
 
-
-def status_of(store: Store, settings: Settings) -> Json:
+def status_of(store: Store, settings: Settings) -> Fields:
     with store.read() as db:
         told = activity.read(store.folder)
         live = told or Activity()
@@ -57,12 +55,12 @@ def status_of(store: Store, settings: Settings) -> Json:
         }
 
 
-def _timed(began: datetime | None, queued: datetime | None) -> Json:
+def _timed(began: datetime | None, queued: datetime | None) -> Fields:
     since = began or queued
     return {"running": bool(began), "seconds": since and round((now() - since).total_seconds())}
 
 
-def _failures(db: sa.Connection, live: Activity) -> list[Json]:
+def _failures(db: sa.Connection, live: Activity) -> list[Fields]:
     """Newest first."""
     changes = history.latest(db, [Action.FAILED, Action.BENCHED, Action.VOIDED], FAILURES_SHOWN)
     failures = [(change.at, change.team, f"{change.action} {change.subject}") for change in changes]
@@ -74,7 +72,7 @@ def _failures(db: sa.Connection, live: Activity) -> list[Json]:
     ]
 
 
-def _final(db: sa.Connection, data: Path) -> Json | None:
+def _final(db: sa.Connection, data: Path) -> Fields | None:
     if not (final := finals.find(db)):
         return None
     state = "playing" if locks.is_held(data / locks.FINAL) else "interrupted"

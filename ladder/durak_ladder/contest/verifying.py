@@ -11,9 +11,9 @@ from durak_ladder.contest.ranking import Ranking
 from durak_ladder.contest.results import (
     FORMAT,
     UNSEALED,
-    Json,
+    Fields,
+    FinalResults,
     MatchRow,
-    Results,
     Row,
     amended,
     match_row,
@@ -33,7 +33,7 @@ ELO_TOLERANCE = 0.05
 _FITTED = {"elo", "low", "high"}
 
 
-def verify(results_file: Path, games_file: Path, announced: str | None) -> Results:
+def verify(results_file: Path, games_file: Path, announced: str | None) -> FinalResults:
     """Raises at the first thing that is wrong."""
     fields, results = _read(results_file)
     plan, original = results.plan, results.original_standings or results.standings
@@ -70,13 +70,13 @@ def _require(holds: bool, what: str) -> None:
         raise ArenaError(f"these results do not verify: {what} cannot be reproduced")
 
 
-def _read(path: Path) -> tuple[Json, Results]:
+def _read(path: Path) -> tuple[Fields, FinalResults]:
     try:
         with as_text(path.open("rb")) as file:
             fields = json.loads(file.read(MAX_CHARACTERS))
         if fields["format"] > FORMAT:
             raise ArenaError(f"{path} is from a newer durak-arena: upgrade this one")
-        results = Results(**fields)
+        results = FinalResults(**fields)
         canonical(fields)
         size, numbers = len(results.plan.entries), [match.number for match in results.matches]
         lineups = [match.entries for match in results.matches]

@@ -12,7 +12,7 @@ from durak_referee.spec import MatchSpec, Sandbox
 MOST_AT_ONCE = 4096
 
 
-class Worker(NamedTuple):
+class WorkerState(NamedTuple):
     address: str
     slots: int
     problem: str | None
@@ -23,7 +23,7 @@ class Executor(Protocol):
     def slots(self) -> int:
         """How many matches can run at once, just now."""
 
-    def workers(self) -> list[Worker]:
+    def workers(self) -> list[WorkerState]:
         """For an organiser to look at."""
 
     def submit(

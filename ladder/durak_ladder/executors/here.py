@@ -3,7 +3,7 @@
 import os
 from concurrent.futures import Future
 
-from durak_ladder.executors.base import MatchThreads, Worker
+from durak_ladder.executors.base import MatchThreads, WorkerState
 from durak_referee.errors import SandboxError
 from durak_referee.match import OnGames, play_match
 from durak_referee.result import MatchResult
@@ -15,8 +15,8 @@ class LocalExecutor(MatchThreads):
         self.slots = jobs or cores()
         super().__init__(self.slots)
 
-    def workers(self) -> list[Worker]:
-        return [Worker("this machine", self.slots, None)]
+    def workers(self) -> list[WorkerState]:
+        return [WorkerState("this machine", self.slots, None)]
 
     def submit(
         self, spec: MatchSpec, on_games: OnGames | None = None, spare: bool = False

@@ -20,7 +20,7 @@ from durak_ladder.store.schema import (
 from durak_ladder.store.versions import DESCRIBED, BotVersion
 
 
-class Final(NamedTuple):
+class StoredFinal(NamedTuple):
     plan: str
     results: str | None
     seconds: float
@@ -36,7 +36,7 @@ class FinalMatch(NamedTuple):
     unstarted: int = 0
 
 
-class Amendment(NamedTuple):
+class StoredAmendment(NamedTuple):
     at: datetime
     entry: int
     disqualified: bool
@@ -47,11 +47,11 @@ _MATCHES = rows.select(FinalMatch, final_matches).order_by(final_matches.c.numbe
 _UNPLAYED = final_matches.c.sums.is_(None)
 
 
-def find(db: sa.Connection) -> Final | None:
-    return rows.first(db, Final, rows.select(Final, final))
+def find(db: sa.Connection) -> StoredFinal | None:
+    return rows.first(db, StoredFinal, rows.select(StoredFinal, final))
 
 
-def require(db: sa.Connection) -> Final:
+def require(db: sa.Connection) -> StoredFinal:
     if found := find(db):
         return found
     raise NotFoundError("there is no final: `durak final run` plays one")
@@ -133,8 +133,10 @@ def amend(db: sa.Connection, entry: int, disqualified: bool, reason: str) -> Non
     db.execute(amendments.insert().values(entry=entry, disqualified=disqualified, reason=reason))
 
 
-def list_amendments(db: sa.Connection) -> list[Amendment]:
-    return rows.fetch(db, Amendment, rows.select(Amendment, amendments).order_by(amendments.c.id))
+def list_amendments(db: sa.Connection) -> list[StoredAmendment]:
+    return rows.fetch(
+        db, StoredAmendment, rows.select(StoredAmendment, amendments).order_by(amendments.c.id)
+    )
 
 
 def disqualified(db: sa.Connection) -> dict[int, str]:

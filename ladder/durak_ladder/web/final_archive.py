@@ -7,7 +7,7 @@ from pathlib import Path
 
 from durak_ladder.contest.final import packed_records
 from durak_ladder.contest.grading import copy_entries, grades_csv
-from durak_ladder.contest.results import Results, results_json
+from durak_ladder.contest.results import FinalResults, results_json
 from durak_ladder.store import finals
 from durak_ladder.store.database import Store
 from durak_ladder.store.files import BotFiles
@@ -20,7 +20,7 @@ def export_final(store: Store, target: Path) -> list[str]:
     """The folder appears only once it is whole. Returns the teams whose files are missing."""
     with store.read() as db:
         fields = results_json(db)
-    results = Results(**fields)
+    results = FinalResults(**fields)
     try:
         if target.exists() and any(target.iterdir()):
             raise ArenaError(f"{target} is not empty: name a new folder for the export")
@@ -40,7 +40,7 @@ def export_final(store: Store, target: Path) -> list[str]:
     return lacking
 
 
-def _write_site(store: Store, results: Results, folder: Path) -> None:
+def _write_site(store: Store, results: FinalResults, folder: Path) -> None:
     """It replays the first game of each match: pages for all would take gigabytes."""
 
     def packed(match: int) -> bytes:

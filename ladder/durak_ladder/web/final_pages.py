@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import permutations
 from typing import NamedTuple
 
-from durak_ladder.contest.results import MatchRow, Results
+from durak_ladder.contest.results import FinalResults, MatchRow
 from durak_ladder.errors import NotFoundError
 from durak_ladder.ratings.losses import pair_score
 from durak_ladder.web.charts import Scale
@@ -50,7 +50,7 @@ IN_AN_ARCHIVE = Places(
 
 
 class FinalPages:
-    def __init__(self, results: Results, places: Places) -> None:
+    def __init__(self, results: FinalResults, places: Places) -> None:
         self.results, self._places = results, places
         self._rows = {row.entry: row for row in results.standings + results.references}
         self._matches = {match.number: match for match in results.matches}

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Path, Request, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 
 from durak_ladder.contest.final import packed_records
-from durak_ladder.contest.results import Results, results_json
+from durak_ladder.contest.results import FinalResults, results_json
 from durak_ladder.errors import NotFoundError
 from durak_ladder.store import finals
 from durak_ladder.store.database import Store
@@ -37,7 +37,7 @@ class Published:
                 raise NotFoundError("no final's results are published yet: come back later")
             if self._shown is None or self._shown.state != state:
                 fields = results_json(db)
-                pages = FinalPages(Results(**fields), ON_THE_LADDER)
+                pages = FinalPages(FinalResults(**fields), ON_THE_LADDER)
                 self._shown = _Shown(state, pages, pages.home(), json.dumps(fields))
             return self._shown
 
@@ -72,7 +72,7 @@ async def game(site: TheSite, request: Request, final: TheFinal, match: Id, numb
     )
 
 
-@router.get("/api/final", response_model=Results, responses=PROBLEMS)
+@router.get("/api/final", response_model=FinalResults, responses=PROBLEMS)
 async def results(final: TheFinal) -> Response:
     """A contest's results, once they are published, with any amendments."""
     return Response(final.json, media_type="application/json")

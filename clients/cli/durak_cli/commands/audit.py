@@ -35,7 +35,7 @@ def audit(
     """Look for bots that are copies, and for pairs that help each other. It gives no verdict."""
     use_one_thread()
     from durak_ladder.contest.audit.report import PROBE_GAMES, Audit
-    from durak_ladder.contest.playing import open_playing
+    from durak_ladder.contest.referees import open_referees
     from durak_ladder.store.database import host_errors
 
     flags = {"db": db, "jobs": jobs, "cluster": cluster, "sandbox": False if no_sandbox else None}
@@ -46,8 +46,8 @@ def audit(
         if games and not crowded:
             raise typer.BadParameter("at two seats nobody can help another", param_hint="--games")
         ladder.refit()  # adds the house bots to a ladder that was never served
-        with open_playing(ladder, settings) as playing, host_errors():
-            auditing = Audit(ladder, playing, lambda played: progress.advance(played))
+        with open_referees(ladder, settings) as referees, host_errors():
+            auditing = Audit(ladder, referees, lambda played: progress.advance(played))
             progress = Progress(PROBE_GAMES * len(auditing.bots) + games, "games")
             with progress.shown():
                 copies, usual = auditing.find_copies(sizes[0], settings.match_games)

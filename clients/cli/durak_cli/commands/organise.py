@@ -7,12 +7,10 @@ import typer
 
 from durak_cli import options
 from durak_cli.data_folder import open_ladder, open_store
-from durak_cli.options import DEFAULT_DATA, Data, Db
+from durak_cli.options import DEFAULT_DATA, Data, Db, Name
 from durak_cli.output.terminal import counted, say, say_json, say_table
 from durak_ladder.errors import NotFoundError
 from durak_ladder.store.names import split_version
-
-Name = Annotated[str, typer.Argument(metavar="NAME")]
 
 
 def history(

@@ -8,8 +8,6 @@ from durak_cli.data_folder import open_with_settings
 from durak_cli.output.terminal import counted, say, say_json, say_table
 from durak_ladder.deadline import deadline_words
 
-Json = dict[str, Any]
-
 
 def status(
     data: options.Data = options.DEFAULT_DATA,
@@ -52,7 +50,7 @@ def status(
         say("\n".join(idle))
 
 
-def _job(job: Json) -> list[object]:
+def _job(job: dict[str, Any]) -> list[object]:
     return [
         f"match {job['match']}" if job["match"] else "qualifier",
         ", ".join(job["bots"]),

@@ -6,12 +6,11 @@ from typing import Annotated
 import typer
 
 from durak_cli.data_folder import open_ladder, open_store
-from durak_cli.options import DEFAULT_DATA, Data, Db
+from durak_cli.options import DEFAULT_DATA, Data, Db, Name
 from durak_cli.output.terminal import counted, note, say, say_csv, say_table
 from durak_referee.errors import ArenaError
 
 user = typer.Typer(help="Manage a ladder's users and teams.", no_args_is_help=True)
-Name = Annotated[str, typer.Argument(metavar="NAME")]
 MEMBER_HELP = "A member's name or address."
 
 

@@ -10,7 +10,7 @@ from durak_ladder.contest import final, rulings
 from durak_ladder.contest.final import Final, Wishes
 from durak_ladder.contest.forecast import Paces
 from durak_ladder.contest.plan import Plan, sha256
-from durak_ladder.contest.playing import Playing, open_playing
+from durak_ladder.contest.referees import Referees, open_referees
 from durak_ladder.deadline import in_its_zone
 from durak_ladder.settings import Settings
 from durak_ladder.store import finals, versions
@@ -20,9 +20,9 @@ from durak_referee.errors import ArenaError, HostError
 
 
 def forecast(ladder: Ladder, settings: Settings, wishes: Wishes, json: bool) -> None:
-    with open_playing(ladder, settings) as playing, ladder.store.read() as db:
-        plan, entered = final.draft(db, settings, wishes, playing.slots)
-        paces, slots = Paces(db, entered, plan.seats, plan.places), playing.slots
+    with open_referees(ladder, settings) as referees, ladder.store.read() as db:
+        plan, entered = final.draft(db, settings, wishes, referees.slots)
+        paces, slots = Paces(db, entered, plan.seats, plan.places), referees.slots
     if json:
         say_json({"forecast": forecast_for(plan, paces, slots)._asdict()})
     else:
@@ -47,31 +47,31 @@ def play(ladder: Ladder, settings: Settings, wishes: Wishes, early: bool) -> Non
                 f"entries are open until {in_its_zone(settings.closes_at)}: wait, ask for a "
                 "--forecast, or freeze them now with --early"
             )
-        with open_playing(ladder, settings) as playing:
+        with open_referees(ladder, settings) as referees:
             if not stored:
-                _freeze(ladder, settings, wishes, playing)
-            _play(ladder, playing)
+                _freeze(ladder, settings, wishes, referees)
+            _play(ladder, referees)
 
 
-def _freeze(ladder: Ladder, settings: Settings, wishes: Wishes, playing: Playing) -> None:
+def _freeze(ladder: Ladder, settings: Settings, wishes: Wishes, referees: Referees) -> None:
     with ladder.store.read() as db:
         if waiting := versions.qualifying(db):
             note(f"First qualifying {counted(len(waiting), 'upload')}.")
-    playing.qualify(ladder)
+    referees.qualify(ladder)
     with ladder.changing(is_news=False) as db:
-        plan, entered = final.draft(db, settings, wishes, playing.slots)
+        plan, entered = final.draft(db, settings, wishes, referees.slots)
         paces = Paces(db, entered, plan.seats, plan.places)
         commitment = final.freeze(db, plan, entered)
-    tell_forecast(plan, paces, playing.slots, note)
+    tell_forecast(plan, paces, referees.slots, note)
     note(f"The entries and seeds are frozen. Announce this commitment: {commitment}")
 
 
-def _play(ladder: Ladder, playing: Playing) -> None:
+def _play(ladder: Ladder, referees: Referees) -> None:
     def advance(played: Final) -> None:
         progress.status = f"round {played.round}"
         progress.advance(_done(played) - progress.done)
 
-    run = Final(ladder.store, playing, advance)
+    run = Final(ladder.store, referees, advance)
     hours = run.plan.hours
     progress = Progress(round(3600 * hours), "s") if hours else Progress(run.budget, "games")
     progress.done = _done(run)

@@ -7,7 +7,7 @@ from durak_cli.output.standings import rank_range
 from durak_cli.output.terminal import counted, say, say_table
 from durak_ladder.contest.forecast import Forecast, Paces
 from durak_ladder.contest.plan import Plan
-from durak_ladder.contest.results import Results, Row
+from durak_ladder.contest.results import FinalResults, Row
 from durak_ladder.deadline import in_words
 from durak_referee.text import listed
 
@@ -51,7 +51,7 @@ def _rounded(count: int) -> int:
     return round(count, 2 - len(str(count)))
 
 
-def say_results(results: Results) -> None:
+def say_results(results: FinalResults) -> None:
     places = results.plan.places
     ending = "The places are settled" if results.settled else "The budget is spent"
     say(f"{ending}, after {counted(results.games, 'game')} at {results.seats} seats.\n")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.contest.audit import copies, helpers
-from durak_ladder.contest.playing import Playing
+from durak_ladder.contest.referees import Referees
 from durak_ladder.store import choices, finals, matches, sums, versions
 from durak_ladder.store.read_bots import side_of
 from durak_ladder.store.versions import BotVersion, label_of
@@ -21,7 +21,7 @@ PROBE_GAMES = 48
 ROUND_MATCHES = 30
 
 
-class Likeness(NamedTuple):
+class AlikePair(NamedTuple):
     versions: list[str]
     same_files: bool
     same_moves: int
@@ -31,7 +31,7 @@ class Likeness(NamedTuple):
 class Copies(NamedTuple):
     bots: list[str]
     teams: list[str]
-    pairs: list[Likeness]
+    pairs: list[AlikePair]
 
 
 class Helpers(NamedTuple):
@@ -59,8 +59,8 @@ class Reach(NamedTuple):
 class Audit:
     """Of every entry, and every other version that is playing, house bots included."""
 
-    def __init__(self, ladder: Ladder, playing: Playing, on_games: Callable[[int], None]) -> None:
-        self._ladder, self._playing, self._on_games = ladder, playing, on_games
+    def __init__(self, ladder: Ladder, referees: Referees, on_games: Callable[[int], None]) -> None:
+        self._ladder, self._referees, self._on_games = ladder, referees, on_games
         with ladder.store.read() as db:
             self._finalists = finals.entered(db)
             found = [*self._finalists, *choices.entries(db).values(), *versions.playing(db)]
@@ -77,11 +77,11 @@ class Audit:
         def probe(place: int) -> MatchSpec:
             lineup = [bots[place], *[rival] * (seats - 1)]
             return replace(
-                self._playing.specs.between(lineup, seed, PROBE_GAMES), tables=match_games
+                self._referees.specs.between(lineup, seed, PROBE_GAMES), tables=match_games
             )
 
         played = {}
-        for place, result in self._playing.results(range(len(bots)), probe):
+        for place, result in self._referees.results(range(len(bots)), probe):
             played[place] = result.games
             self._on_games(PROBE_GAMES)
         files = [copies.contents(self._ladder.files.folder(bot.digest)) for bot in bots]
@@ -106,12 +106,12 @@ class Audit:
 
         def spec(lineup: Sequence[int]) -> MatchSpec:
             seated = [self._by_id[version] for version in lineup]
-            return self._playing.specs.between(seated, new_seed(), match_games)
+            return self._referees.specs.between(seated, new_seed(), match_games)
 
         while lineups := helpers.follow_ups(
             findings, able, sides, seats, min(left, ROUND_MATCHES), rng
         ):
-            for lineup, result in self._playing.results(lineups, spec):
+            for lineup, result in self._referees.results(lineups, spec):
                 played.append(sums.sum_games(lineup, result.games))
                 self._on_games(match_games)
             findings, left = helpers.examine(played, seats, pairs), left - len(lineups)
@@ -136,7 +136,7 @@ class Audit:
         return Copies(
             bots=list(owners),
             teams=list(owners.values()),
-            pairs=[Likeness([label_of(self.bots[n]) for n in p[:2]], *p[2:]) for p in group],
+            pairs=[AlikePair([label_of(self.bots[n]) for n in p[:2]], *p[2:]) for p in group],
         )
 
     def _named(self, found: helpers.Evidence, seats: int) -> Helpers:

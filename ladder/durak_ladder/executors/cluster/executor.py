@@ -9,8 +9,7 @@ from threading import Event
 from time import monotonic
 from typing import Any
 
-from durak_ladder.executors import base
-from durak_ladder.executors.base import MOST_AT_ONCE, MatchThreads
+from durak_ladder.executors.base import MOST_AT_ONCE, MatchThreads, WorkerState
 from durak_ladder.executors.cluster import tasks
 from durak_ladder.executors.cluster.fleet import Fleet, Worker
 from durak_referee.bots.packing import digest_of, require_files, zip_of
@@ -45,11 +44,11 @@ class ClusterExecutor(MatchThreads):
     def slots(self) -> int:
         return self._fleet.room().total()
 
-    def workers(self) -> list[base.Worker]:
+    def workers(self) -> list[WorkerState]:
         return [
-            base.Worker(w.address, min(w.threads, w.cores) if w.is_fit else 0, w.problem)
+            WorkerState(w.address, min(w.threads, w.cores) if w.is_fit else 0, w.problem)
             for w in self._fleet.workers()
-        ] or [base.Worker(self._address, 0, self._why_idle())]
+        ] or [WorkerState(self._address, 0, self._why_idle())]
 
     def wait_for_workers(self) -> None:
         """Until those present have been surveyed. Raises if none can play."""

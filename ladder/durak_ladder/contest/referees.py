@@ -26,16 +26,16 @@ log = logging.getLogger("ladder")
 
 
 @contextmanager
-def open_playing(ladder: Ladder, settings: Settings) -> Iterator["Playing"]:
+def open_referees(ladder: Ladder, settings: Settings) -> Iterator["Referees"]:
     specs = Specs(settings, ladder.files)
     limits = specs.sandbox if settings.sandbox else None
     with closing(open_executor(settings.jobs, settings.cluster, limits)) as executor:
         if limits and (problem := executor.sandbox_problem(limits)):
             raise HostError(problem)
-        yield Playing(executor, specs)
+        yield Referees(executor, specs)
 
 
-class Playing:
+class Referees:
     def __init__(self, executor: Executor, specs: Specs) -> None:
         self._executor, self.specs = executor, specs
 
