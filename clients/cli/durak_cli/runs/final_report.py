@@ -27,7 +27,7 @@ def tell_forecast(plan: Plan, paces: Paces, slots: int, tell: Callable[[str], No
         f"{plan.seats} seats, with {limits.bank_ms:,} + {limits.move_ms:,} ms and {box}."
     )
     if plan.hours:
-        cost = f"{_time(3600 * plan.hours)} allows about {_rounded(forecast.games):,} games"
+        cost = f"about {_rounded(forecast.games):,} games fit in {_time(3600 * plan.hours)}"
     else:
         times = dict.fromkeys(map(_time, [forecast.least_seconds, forecast.most_seconds]))
         cost = f"{forecast.games:,} games take about {' to '.join(times)}"
@@ -35,8 +35,8 @@ def tell_forecast(plan: Plan, paces: Paces, slots: int, tell: Callable[[str], No
         f"Forecast: {cost} with {counted(slots, 'job')}. It ends sooner if the places are settled."
     )
     tell(
-        f"Precision: about ±{forecast.margin:.0f} Elo for each entry. Prize places that are "
-        f"{forecast.gap:.0f} Elo apart can be told apart, and closer ones may tie."
+        f"Precision: about ±{forecast.margin:.0f} Elo for each entry, with the whole budget. Prize "
+        f"places that differ by {forecast.gap:.0f} Elo can be told apart, and closer ones may tie."
     )
     pace, entry = max(zip(paces.each, plan.entries, strict=True), key=lambda pair: pair[0].game)
     guessed = f" {paces.unmeasured} have no timings, and are guessed." if paces.unmeasured else ""
