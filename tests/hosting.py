@@ -130,3 +130,11 @@ class Arena:
 
 def bearer(token):
     return [("authorization", f"Bearer {token}")] if token else []
+
+
+def csrf_of(client):
+    return re.search(r'name="csrf" value="(\w+)"', client.get("/me").text)[1]
+
+
+def post(client, path, files=None, **fields):
+    return client.post(path, data={"csrf": csrf_of(client), **fields}, files=files)

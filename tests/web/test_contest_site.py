@@ -1,7 +1,6 @@
 """An organiser's own site, and its deadline, on a real server."""
 
 import html
-import re
 import threading
 from contextlib import closing
 from datetime import UTC, datetime, timedelta, timezone
@@ -10,7 +9,7 @@ import grpc
 import httpx
 import pytest
 from contests import DEAD, FIRST, LAST, add_files, add_team, add_teams
-from hosting import Arena, bearer
+from hosting import Arena, bearer, post
 from prometheus_client.parser import text_string_to_metric_families
 from support import durak, durak_json, sdk_bot, wait_for, write_bot
 
@@ -38,11 +37,6 @@ def signed_in(arena, token):
     client = httpx.Client(base_url=arena.site, trust_env=False, follow_redirects=True, timeout=60)
     post(client, "/me/sign-in", token=token)
     return client
-
-
-def post(client, path, files=None, **fields):
-    csrf = re.search(r'name="csrf" value="(\w+)"', client.get("/me").text)[1]
-    return client.post(path, data={"csrf": csrf, **fields}, files=files)
 
 
 def test_the_deadline_closes_every_route_and_an_upload_in_time_still_counts(tmp_path):

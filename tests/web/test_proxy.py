@@ -12,7 +12,7 @@ import httpx
 import pytest
 import trustme
 from contests import FIRST, add_team
-from hosting import Arena
+from hosting import Arena, post
 from support import TESTS, durak, need_tool, wait_for, write_bot
 
 # So that the ladder sees nginx come from another address than 127.0.0.1.
@@ -88,12 +88,13 @@ def test_a_student_takes_part_through_nginx(tmp_path):
             assert "large@1 has qualified" in durak("submit", large, "--wait", env=env).stdout
             assert "no bot nobody" in durak("versions", "nobody", env=env, status=1).stderr
 
-            def post(path, files=None, **fields):
-                csrf = re.search(r'name="csrf" value="(\w+)"', client.get("/me").text)[1]
-                return client.post(path, data={"csrf": csrf, **fields}, files=files)
-
-            assert "; secure" in post("/me/sign-in", token=token).headers["set-cookie"].lower()
-            assert post("/me/upload", {"file": ("web.py", large.read_bytes())}).status_code == 303
+            assert (
+                "; secure" in post(client, "/me/sign-in", token=token).headers["set-cookie"].lower()
+            )
+            assert (
+                post(client, "/me/upload", {"file": ("web.py", large.read_bytes())}).status_code
+                == 303
+            )
             assert client.get("/api").headers["location"] == f"{public['public_url']}/api/"
         with nginx(tmp_path / "stingy", arena, port, authority, limit="1m"):
             said = durak("submit", large, env=env, status=1).stderr

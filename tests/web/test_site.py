@@ -7,7 +7,7 @@ from http.client import HTTPConnection
 
 import httpx
 import pytest
-from hosting import Arena
+from hosting import Arena, csrf_of, post
 from ladders import add_bot, play, result_of, schedule
 from support import sdk_bot
 
@@ -82,14 +82,6 @@ def visit(arena):
 @pytest.fixture
 def ann(arena, visit):
     return visit(arena.tokens["ann"])
-
-
-def csrf_of(client):
-    return re.search(r'name="csrf" value="(\w+)"', client.get("/me").text)[1]
-
-
-def post(client, path, files=None, **fields):
-    return client.post(path, data={"csrf": csrf_of(client), **fields}, files=files)
 
 
 def says(response, status, words):

@@ -11,7 +11,7 @@ from durak_ladder.store.logs import log_text
 from durak_ladder.store.matches import Fixture
 from durak_ladder.store.versions import BotVersion, label_of
 from durak_referee.bots.arguments import house_bot
-from durak_referee.result import MatchResult
+from durak_referee.result import Fault, MatchResult
 from durak_referee.spec import BotKind, BotSpec, MatchSpec, TimeControl
 from durak_rules.deals import new_seed
 
@@ -82,6 +82,13 @@ class Qualifier(NamedTuple):
             return None, rest
         games = f"{len(forfeited)} of {len(result.games)} games at a table of {len(result.bots)}"
         return f"it forfeited {games}: {forfeited[0].fault}", rest
+
+
+def rivals_fault(result: MatchResult) -> Fault | None:
+    """Of qualifying games that must be played again, as only a rival forfeited."""
+    if forfeited_by(0, result.games):
+        return None
+    return next((game.fault for game in result.games if game.fault), None)
 
 
 Job = Fixture | Qualifier

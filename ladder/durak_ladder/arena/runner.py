@@ -10,7 +10,7 @@ from durak_ladder.arena import activity
 from durak_ladder.arena.activity import Activity
 from durak_ladder.arena.dispatcher import Dispatcher
 from durak_ladder.arena.intake import Intake
-from durak_ladder.arena.jobs import Job, Qualifier, Specs, title_of
+from durak_ladder.arena.jobs import Job, Qualifier, Specs, rivals_fault, title_of
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.shares import Shares
 from durak_ladder.arena.slots import Running, Slots
@@ -132,7 +132,7 @@ class Runner:
     def _judge(self, qualifier: Qualifier, run: Running, result: MatchResult) -> None:
         self._ladder.note_pace(qualifier.version, result)
         failure, rest = qualifier.judged(result)
-        if not failure and (fault := next((g.fault for g in result.games if g.fault), None)):
+        if fault := rivals_fault(result):
             # It has not played those games. There is no pause, as the others can play on.
             log.warning("%s is played again, as its rival failed: %s", title_of(qualifier), fault)
             self._count_failure(qualifier)

@@ -175,8 +175,7 @@ class LadderService(LadderServiceServicer):
 
     def _entry(self, user: User) -> pb.GetEntryResponse:
         with self._read() as db:
-            found = choices.entry_of(db, user.id), choices.choice_of(db, user.id)
-        entry, chosen = (label_of(version) if version else "" for version in found)
+            entry, chosen = choices.labels_of(db, user.id)
         closes_at: Any = self._settings.closes_at  # protobuf takes a datetime, unlike its stubs
         return pb.GetEntryResponse(entry=entry, chosen=chosen, closes_at=closes_at)
 

@@ -3,7 +3,6 @@
 import gzip
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from time import monotonic
 from typing import NamedTuple
 
@@ -22,12 +21,13 @@ from durak_ladder.store.database import Store
 from durak_ladder.store.finals import FinalMatch
 from durak_ladder.store.history import ORGANISER, Action
 from durak_ladder.store.logs import log_text
+from durak_ladder.store.read_matches import public_records
 from durak_ladder.store.schema import now
 from durak_ladder.store.versions import BotVersion
 from durak_referee.errors import ArenaError
 from durak_referee.result import Cause, Game, MatchResult
 from durak_referee.spec import MatchSpec
-from durak_rules.deals import new_seed, seed_hash
+from durak_rules.deals import new_seed
 
 GAMES_AN_ENTRY = 1000
 PLACES = 3
@@ -184,15 +184,7 @@ class Final:
         games, seed = result.games, self.plan.seed_of(match.number)
         assert [game.deal for game in games] == list(range(match.games))
         names = [self.plan.entries[number].label for number in match.lineup]
-        records = (
-            replace(
-                game.record(seed, names),
-                cause=game.fault and game.fault.cause.value,  # its details are the team's own
-                seed_hash=seed_hash(seed),
-                match=match.number,
-            )
-            for game in games
-        )
+        records = public_records(games, match.number, seed, names)
         packed = gzip.compress("".join(f"{r.to_json()}\n" for r in records).encode(), mtime=0)
         logs = {
             number: log_text(result.bots[place], forfeited)

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from time import sleep
 from typing import TypeVar
 
-from durak_ladder.arena.jobs import Qualifier, Specs
+from durak_ladder.arena.jobs import Qualifier, Specs, rivals_fault
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.executors import open_executor
 from durak_ladder.executors.base import Executor
@@ -70,7 +70,7 @@ class Referees:
                     continue
                 ladder.note_pace(job.version, outcome)
                 failure, rest = job.judged(outcome)
-                if not failure and (fault := next((g.fault for g in outcome.games if g.fault), 0)):
+                if fault := rivals_fault(outcome):
                     spoiled[job.version.id] += 1
                     if spoiled[job.version.id] == TRIES:
                         raise HostError(f"greedy cannot play qualifying games here: {fault}")

@@ -1,12 +1,12 @@
 """Who meets whom in a tournament, and the sums of what they played."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations, permutations
+from itertools import combinations
 
-from durak_ladder.ratings.losses import pair_score
+from durak_ladder.ratings.meetings import Meetings
 from durak_ladder.ratings.results import Results
 from durak_referee.spec import MatchSpec
 from durak_rules import End, Outcome
@@ -48,22 +48,16 @@ class Scores:
         self.results = Results()
         self.deals = self.games = 0
         self.forfeits: Counter[str] = Counter()
-        self._met: Counter[tuple[str, str]] = Counter()
-        self._lost: defaultdict[tuple[str, str], float] = defaultdict(float)
+        self._meetings = Meetings()
 
     def add_deal(self, games: Sequence[tuple[Sequence[str], Outcome]]) -> None:
         self.results.add_deal([(players, outcome.losers) for players, outcome in games])
         self.deals += 1
         self.games += len(games)
         for players, (end, losers) in games:
-            self._met.update(permutations(players, 2))
+            self._meetings.add(players, 1, [(seat, 1 / len(losers)) for seat in losers])
             for seat in losers:
                 self.forfeits[players[seat]] += end is End.FORFEIT
-                for other in players:
-                    self._lost[players[seat], other] += 1 / len(losers)
 
     def between(self, bot: str, other: str) -> tuple[float, int] | None:
-        """The share of the two bots' losses at one table that `other` took, and their games."""
-        if not (games := self._met[bot, other]):
-            return None
-        return pair_score(self._lost[bot, other], self._lost[other, bot]), games
+        return self._meetings.between(bot, other)

@@ -17,11 +17,11 @@ from durak_ladder.locations import SETTINGS_FILE
 from durak_ladder.settings import load_settings
 from durak_ladder.store.copying import copy_rows
 from durak_ladder.store.database import Store
-from durak_ladder.store.files import BotFiles, flush_tree
+from durak_ladder.store.files import BotFiles, flush_tree, new_folder
 from durak_ladder.store.sqlite import DATABASE_FILE, open_engine
 from durak_ladder.store.versions import stored_digests
 from durak_referee.config_files import small_text
-from durak_referee.errors import ArenaError, HostError
+from durak_referee.errors import ArenaError
 
 _LOGIN = r"(?ai:postgres\S*://|password *[=:])"
 _COMMENT_WITH_LOGIN = re.compile(rf"[ \t]*#[^#\n]*?{_LOGIN}.*")
@@ -32,16 +32,9 @@ _SECRET_LINE = re.compile(rf"{_DB}|(?!{_INVITE_CODE}).*{_LOGIN}")
 
 def back_up(store: Store, target: Path) -> None:
     """Makes `target` a data folder of its own, on SQLite. It appears only once it is whole."""
-    try:
-        if target.exists() and any(target.iterdir()):
-            raise ArenaError(f"{target} is not empty: name a new folder for the backup")
-        target.parent.mkdir(parents=True, exist_ok=True)
+    with new_folder(target, "backup") as draft:
         files = BotFiles(store.folder)
-        with (
-            tempfile.TemporaryDirectory(prefix=".backup-", dir=target.parent) as scratch,
-            tempfile.TemporaryDirectory(dir=files.incoming) as held,
-        ):
-            draft = Path(scratch, "data")
+        with tempfile.TemporaryDirectory(dir=files.incoming) as held:
             draft.mkdir(0o700)
             # Writers wait only while links pin the files and a reader pins the database.
             with store.read() as snapshot:
@@ -55,9 +48,6 @@ def back_up(store: Store, target: Path) -> None:
                 _copy_settings(store.folder / SETTINGS_FILE, draft / SETTINGS_FILE)
                 _copy_about(store.folder, draft)
             flush_tree(draft)
-            draft.rename(target)
-    except (OSError, sqlite3.Error) as error:
-        raise HostError(f"cannot write the backup to {target}: {error}") from None
 
 
 def _copy_about(data: Path, draft: Path) -> None:

@@ -33,6 +33,12 @@ def choice_of(db: sa.Connection, user_id: int) -> BotVersion | None:
     return rows.first(db, BotVersion, _ABLE.where(users.c.id == user_id, versions.c.chosen))
 
 
+def labels_of(db: sa.Connection, user_id: int) -> tuple[str, str]:
+    """Of the owner's entry and of their choice, each empty if there is none."""
+    entry, chosen = entry_of(db, user_id), choice_of(db, user_id)
+    return label_of(entry) if entry else "", label_of(chosen) if chosen else ""
+
+
 def choose(db: sa.Connection, user_id: int, version: BotVersion | None) -> None:
     """None goes back to the newest."""
     if version and version.status == Status.FAILED:

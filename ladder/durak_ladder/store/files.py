@@ -3,11 +3,13 @@
 import os
 import re
 import shutil
-from collections.abc import Collection
-from contextlib import suppress
+import sqlite3
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from durak_referee.errors import HostError
+from durak_referee.errors import ArenaError, HostError
 
 # --data may name a folder in which somebody keeps a `bots` or an `incoming` of their own.
 _STORED = re.compile(r"[0-9a-f]{64}")
@@ -57,6 +59,20 @@ class BotFiles:
             raise HostError(
                 f"the ladder's disk is nearly full ({free} MB free): the organiser must make room"
             )
+
+
+@contextmanager
+def new_folder(target: Path, what: str) -> Iterator[Path]:
+    """Gives a draft to make and fill. It becomes `target` only once it is whole."""
+    try:
+        if target.exists() and any(target.iterdir()):
+            raise ArenaError(f"{target} is not empty: name a new folder for the {what}")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=f".{what}-", dir=target.parent) as scratch:
+            yield (draft := Path(scratch, what))
+            draft.rename(target)
+    except (OSError, sqlite3.Error) as error:
+        raise HostError(f"cannot write the {what} to {target}: {error}") from None
 
 
 def flush_tree(folder: Path) -> int:

@@ -93,15 +93,22 @@ def records_of(db: sa.Connection, match_id: int, which: slice = slice(None)) -> 
         label(removed_name(v.bot_id), v.number) if v.removed else label_of(v)
         for v in lineup_of(db, match_id)
     ]
-    published = seed_hash(match.seed)
+    return public_records(_games(db, match)[which], match_id, match.seed, names)
+
+
+def public_records(
+    games: Sequence[Game], match: int, seed: str, names: Sequence[str]
+) -> list[Record]:
+    """Of a fault they tell the cause alone: the details are for the bot's owner."""
+    published = seed_hash(seed)
     return [
         replace(
-            game.record(match.seed, names),
-            cause=game.fault and game.fault.cause.value,  # its details are not stored
+            game.record(seed, names),
+            cause=game.fault and game.fault.cause.value,
             seed_hash=published,
-            match=match_id,
+            match=match,
         )
-        for game in _games(db, match)[which]
+        for game in games
     ]
 
 

@@ -17,7 +17,6 @@ from durak_ladder.network.door import Link
 from durak_ladder.store import choices, logs, read_bots, read_details, read_matches, users
 from durak_ladder.store.schema import MAX_ID
 from durak_ladder.store.users import User
-from durak_ladder.store.versions import label_of
 from durak_ladder.web import forms
 from durak_ladder.web.problems import status_of
 from durak_ladder.web.site import PageNumber, Site, TheSite
@@ -44,8 +43,7 @@ def _home(site: Site, request: Request, error: ArenaError | None = None, page: i
             skip = (page - 1) * VERSIONS_SHOWN
             owned = read_details.versions_owned_by(db, user, skip, VERSIONS_SHOWN + 1)
             versions = read_bots.describe(db, owned[:VERSIONS_SHOWN], user)
-            picked = choices.entry_of(db, user.id), choices.choice_of(db, user.id)
-        entry, chosen = (version and label_of(version) for version in picked)
+            entry, chosen = choices.labels_of(db, user.id)
         if page > 1 and not owned:
             raise NotFoundError(f"your list of versions has no page {page}")
         pages = {"number": page, "last": page + (len(owned) > VERSIONS_SHOWN)}

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tempfile
 from pathlib import Path
 
 from durak_ladder.contest.final import packed_records
@@ -10,10 +9,9 @@ from durak_ladder.contest.grading import copy_entries, grades_csv
 from durak_ladder.contest.results import FinalResults, results_json
 from durak_ladder.store import finals
 from durak_ladder.store.database import Store
-from durak_ladder.store.files import BotFiles
+from durak_ladder.store.files import BotFiles, new_folder
 from durak_ladder.web.final_pages import IN_AN_ARCHIVE, FinalPages
 from durak_ladder.web.rendering import STATIC
-from durak_referee.errors import ArenaError, HostError
 
 
 def export_final(store: Store, target: Path) -> list[str]:
@@ -21,22 +19,14 @@ def export_final(store: Store, target: Path) -> list[str]:
     with store.read() as db:
         fields = results_json(db)
     results = FinalResults(**fields)
-    try:
-        if target.exists() and any(target.iterdir()):
-            raise ArenaError(f"{target} is not empty: name a new folder for the export")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".export-", dir=target.parent) as scratch:
-            draft = Path(scratch, "final")
-            _write_site(store, results, draft / "site")
-            (draft / "site" / IN_AN_ARCHIVE.results).write_text(json.dumps(fields))
-            with store.read() as db:
-                # Without the mark, a spreadsheet takes the file for its own code page.
-                grades = grades_csv(db, results).encode("utf_8_sig")
-                lacking = copy_entries(db, results, BotFiles(store.folder), draft / "teams")
-            (draft / "grades.csv").write_bytes(grades)
-            draft.rename(target)
-    except OSError as error:
-        raise HostError(f"cannot write the export to {target}: {error}") from None
+    with new_folder(target, "export") as draft:
+        _write_site(store, results, draft / "site")
+        (draft / "site" / IN_AN_ARCHIVE.results).write_text(json.dumps(fields))
+        with store.read() as db:
+            # Without the mark, a spreadsheet takes the file for its own code page.
+            grades = grades_csv(db, results).encode("utf_8_sig")
+            lacking = copy_entries(db, results, BotFiles(store.folder), draft / "teams")
+        (draft / "grades.csv").write_bytes(grades)
     return lacking
 
 

@@ -6,8 +6,8 @@ import typer
 
 from durak_cli import options
 from durak_cli.output.terminal import indented, say, say_json
-from durak_cli.runs.field import limits_of
-from durak_referee.spec import Sandbox
+from durak_cli.runs.field import with_flags
+from durak_referee.spec import Sandbox, TimeControl
 from durak_referee.text import one_line
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def check(
     from durak_ladder.compliance.check import Check
     from durak_ladder.compliance.findings import Verdict
 
-    run = Check(bot, seed, limits_of(None, False, bank, move_time).clock)
+    run = Check(bot, seed, with_flags(TimeControl(), bank, move_time))
     steps: dict[str, Finding] = {}
     for name, finding in run.steps():
         if not json:

@@ -24,7 +24,11 @@ def limits_of(ladder: Path | None, sandbox: bool, bank: int | None, move: int | 
 
         settings = load_settings(ladder / SETTINGS_FILE if ladder.is_dir() else ladder)
         clock, box = TimeControl(settings.bank_ms, settings.move_ms), settings.limits
-    return Limits(TimeControl(bank or clock.bank_ms, clock.move_ms if move is None else move), box)
+    return Limits(with_flags(clock, bank, move), box)
+
+
+def with_flags(clock: TimeControl, bank: int | None, move: int | None) -> TimeControl:
+    return TimeControl(bank or clock.bank_ms, clock.move_ms if move is None else move)
 
 
 class RunFlags(NamedTuple):
