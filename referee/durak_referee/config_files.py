@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from durak_referee.errors import ArenaError
-from durak_referee.text import as_text, one_line
+from durak_referee.text import one_line
+from durak_rules.files import as_text
 
 if TYPE_CHECKING:
     from pydantic import BaseModel

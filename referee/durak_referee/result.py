@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
@@ -93,8 +93,11 @@ class Log:
         self.size = 0
         self._head = b""
         self._tail = b""
+        self.also_to: Callable[[bytes], None] | None = None
 
     def write(self, data: bytes) -> None:
+        if self.also_to:
+            self.also_to(data)
         self.size += len(data)
         room = HEAD_BYTES - len(self._head)
         self._head += data[:room]

@@ -77,6 +77,16 @@ class Terms:
     """Use loopback TCP even where there are Unix sockets."""
 
 
+class Cast(NamedTuple):
+    """Which of the line-ups that play the same deals, and share a record."""
+
+    number: int
+    of: int
+
+
+ONLY_CAST = Cast(0, 1)
+
+
 @dataclass(frozen=True)
 class MatchSpec(Terms):
     bots: tuple[BotSpec, ...]
@@ -85,6 +95,9 @@ class MatchSpec(Terms):
     mirrored: bool = True
     only_leg: int | None = None
     """Set to play one leg of a mirrored match, so that the others can run elsewhere."""
+    cast: Cast = ONLY_CAST
+    logs: tuple[Path, ...] = ()
+    """If set, a file on this machine for each bot, to which all its output is added."""
     in_background: bool = False
     """Run at a lower priority than the caller."""
 

@@ -9,13 +9,14 @@ import gc
 import os
 import signal
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 
 from durak_referee.errors import ArenaError
 from durak_referee.leg import play_leg
 from durak_referee.play.table import seeded_deals
 from durak_referee.result import Game, MatchResult
+from durak_referee.running.log_file import kept_whole
 from durak_referee.running.orphans import owning_children
 from durak_referee.running.pausing import PausableLoop
 from durak_referee.running.priority import give_way
@@ -46,8 +47,11 @@ async def _play(spec: MatchSpec, parent: Connection) -> MatchResult | ArenaError
     reporter = asyncio.create_task(keep_reporting())
     try:
         for leg in spec.legs:
-            deals = seeded_deals(spec.seed, spec.deals, len(seats), leg, spec.mirrored)
-            with owning_children():
+            deals = seeded_deals(spec.seed, spec.deals, len(seats), leg, spec.mirrored, spec.cast)
+            title = f"deals {spec.deals.start} to {spec.deals.stop - 1}, leg {leg}"
+            with owning_children(), ExitStack() as logs:
+                for seat, path in zip(seats, spec.logs, strict=False):
+                    logs.enter_context(kept_whole(seat.report.log, path, title))
                 await play_leg(seats, deals, spec, games.append)
     except ArenaError as error:
         hand_over()

@@ -1,4 +1,4 @@
-"""Throw-in Durak for 2 to 4 players: pure, and without dependencies.
+"""Throw-in Durak for 2 to 4 players, and its records.
 
 The names exported here are public; docs/writing-a-bot.md lists their public attributes.
 """
@@ -6,8 +6,10 @@ The names exported here are public; docs/writing-a-bot.md lists their public att
 from durak_rules.cards import DECK, Card
 from durak_rules.errors import IllegalMoveError, NotationError
 from durak_rules.events import End, Event, EventKind, Outcome
+from durak_rules.files import read_records
 from durak_rules.moves import MOVES, PASS, TAKE, Move
 from durak_rules.position import Position
+from durak_rules.records import Record, RecordError
 from durak_rules.solver import OutOfNodes, Solution, solve
 from durak_rules.view import Phase, View
 
@@ -27,7 +29,10 @@ __all__ = [
     "Outcome",
     "Phase",
     "Position",
+    "Record",
+    "RecordError",
     "Solution",
     "View",
+    "read_records",
     "solve",
 ]

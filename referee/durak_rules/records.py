@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from durak_rules.cards import Card, format_cards, parse_cards
@@ -78,7 +79,17 @@ class Record:
         )
 
     def positions(self) -> Iterator[Position]:
-        """Yields one position, changed in place: as dealt, and then after each move."""
+        """The position as dealt, and then after each move."""
+        return map(Position.copy, self._replayed())
+
+    def position(self, move: int) -> Position:
+        """The position before this move, counted from 1. One past the last gives the end."""
+        if not 1 <= move <= len(self.moves) + 1:
+            raise IndexError(f"there is no move {move}: the moves are 1 to {len(self.moves)}")
+        return next(islice(self._replayed(), move - 1, None))
+
+    def _replayed(self) -> Iterator[Position]:
+        """Yields one position, changed in place."""
         try:
             position = Position(self.deck, len(self.players))
         except NotationError as error:
@@ -93,7 +104,7 @@ class Record:
 
     def verify(self) -> None:
         """Replays the game, and raises `RecordError` at the first thing that is wrong."""
-        *_, position = self.positions()
+        *_, position = self._replayed()
         end, losers = self.outcome
         if position.outcome is None:
             if end is not End.FORFEIT:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from durak_referee.text import as_text
+from durak_rules.files import as_text
 
 
 def read(data):

@@ -78,18 +78,18 @@ def test_the_fast_paths_equal_the_generated_code_at_every_step(seats):
             if deal % 10 == 0:
                 view = replace(view, bout=view.bout + 120, events=list(position.history))
             ids = {k: rng.getrandbits(32) for k in ("id", "game_id", "random_seed")}
-            clock = rng.choice([0, 10_000, 2**32 - 1])
-            data = batch([news.Turn(**ids, view=view)] * 2, [], clock)
-            plain = plain_turn(view, clock_ms=clock, **ids)
+            clock, budget = rng.choices([0, 90, 10_000, 2**32 - 1], k=2)
+            data = batch([news.Turn(**ids, view=view)] * 2, [], clock, budget)
+            plain = plain_turn(view, clock_ms=clock, budget_ms=budget, **ids)
             assert pb.PlayResponse.FromString(data).batch.turns[:] == [plain] * 2
             turn = Turn(client_wire.read_response(data).turns[0])
             assert turn.view == Turn(plain.SerializeToString()).view == view
             assert (turn.game_id, turn.random_seed) == (ids["game_id"], ids["random_seed"])
-            assert turn.clock_ms == clock
+            assert (turn.clock_ms, turn.budget_ms) == (clock, budget)
             assert (turn.hand, turn.trump, turn.phase) == (view.hand, view.trump, view.phase)
             position.play(rng.choice(position.legal_moves))
         view, outcome = position.view(0, told[0] * (deal % 2)), position.outcome
-        data = batch([], [news.GameOver(deal, view, outcome, "why")], 0)
+        data = batch([], [news.GameOver(deal, view, outcome, "why")], 0, 0)
         assert pb.PlayResponse.FromString(data).batch.games_over[:] == [
             pb.GameOver(
                 game_id=deal,
@@ -128,10 +128,10 @@ def turns_of(seat, deck, seats, moves):
     while asked := [(p, turn) for p in players for turn in dealer.turns_for(p) or []]:
         [(player, turn)] = asked
         if player is players[seat]:
-            turns.append(batch([turn], [], 0))
+            turns.append(batch([turn], [], 0, 0))
         if move := next(moves, None):
             dealer.take_answers(player, [(turn.id, turn.view.legal_moves.index(move))])
-    return [*turns, batch([], players[seat].take_games_over(), 0)]
+    return [*turns, batch([], players[seat].take_games_over(), 0, 0)]
 
 
 @settings(max_examples=200)

@@ -108,7 +108,7 @@ def test_damaged_replies_cost_games_and_never_the_referee():
     while not dealer.is_done:
         player = rng.choice(players)
         # A new writer has to grow, wherever in a turn its buffer ends.
-        sent = BatchWriter().write(dealer.turns_for(player) or [], player.take_games_over(), 1)
+        sent = BatchWriter().write(dealer.turns_for(player) or [], player.take_games_over(), 1, 1)
         turns = pb.PlayResponse.FromString(sent).batch.turns
         assert {turn.id for turn in turns} <= set(owed_ids(player))
         data = request([any_answer(rng, turn_id) for turn_id in owed_ids(player)])

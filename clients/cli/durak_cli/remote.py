@@ -15,7 +15,7 @@ from durak_ladder.locations import DEFAULT_PORT
 from durak_ladder.network.addresses import is_loopback, join_address
 from durak_ladder.network.metadata import Metadata, bearer, is_own_error
 from durak_referee.errors import ArenaError
-from durak_referee.text import as_text
+from durak_rules.files import as_text
 
 if TYPE_CHECKING:
     import grpc

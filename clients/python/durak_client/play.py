@@ -72,7 +72,18 @@ def run_batch(
             for message in messages:
                 yield from replies([message])
 
-    stream.play(tables, lambda batch: replies(_turns(batch, on_game_over)))
+    stream.play(tables, lambda batch: replies(_within_the_clock(_turns(batch, on_game_over))))
+
+
+def _within_the_clock(messages: Sequence[bytes]) -> Sequence[bytes]:
+    """Turns that are answered together earn no time until the last, so they share half the bank."""
+    if len(messages) > 1:
+        first = pb.Turn.FromString(messages[0])
+        share = max(1, first.clock_ms // (2 * len(messages)))
+        if first.clock_ms and share < first.budget_ms:
+            lower = pb.Turn(budget_ms=share).SerializeToString()
+            return [message + lower for message in messages]
+    return messages
 
 
 def _turns(batch: wire.Response, on_game_over: OnGameOver | None) -> Sequence[bytes]:

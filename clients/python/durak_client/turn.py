@@ -6,9 +6,14 @@ from operator import attrgetter
 from random import Random
 
 from durak_client import wire
-from durak_rules import Card, Event, Outcome, Phase, Position
+from durak_protocol.v1 import referee_pb2 as pb
+from durak_rules import Card, Event, Outcome, Phase, Position, View
 from durak_rules.cards import format_cards
 from durak_rules.view import LowestTrump
+
+DEFAULT_BUDGET_MS = 90
+_UNSENT = pb.Turn(budget_ms=DEFAULT_BUDGET_MS).SerializeToString()
+"""The whole message of a turn that no referee sent."""
 
 
 class Turn(wire.TurnFields):
@@ -42,6 +47,19 @@ class Turn(wire.TurnFields):
     is_out: Callable[[int], bool]
     to_move: int
 
+    @staticmethod
+    def of(position: Position, seed: int = 0) -> "Turn":
+        """The turn of the seat to move, as a referee without clocks would ask it."""
+        if not isinstance(position, Position):
+            raise TypeError(f"Turn.of takes a Position, not {type(position)}")
+        if position.outcome:
+            raise ValueError("the game is over, so it is nobody's turn")
+        seat, history = position.to_move, position.history
+        since = max(0, len(history) - 1)
+        while since and not (history[since].move and history[since].seat == seat):
+            since -= 1
+        return _of_view(position.view(seat, since), seed % 2**32)
+
     @property
     def rng(self) -> Random:
         """Randomness that the match seed fixes, so that a match can be repeated."""
@@ -54,13 +72,18 @@ class Turn(wire.TurnFields):
         return Position.sample(self.view, self.rng)
 
     def __eq__(self, other: object) -> bool:
-        return self._data == other._data if isinstance(other, Turn) else NotImplemented
+        return self._recipe() == other._recipe() if isinstance(other, Turn) else NotImplemented
 
     def __hash__(self) -> int:
         return hash((self._id, self.random_seed))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Turn, (self._data,), (None, {"_rng": self._rng})
+        return *self._recipe(), (None, {"_rng": self._rng})
+
+    def _recipe(self) -> tuple[Callable[..., "Turn"], tuple[object, ...]]:
+        if self._data is _UNSENT:
+            return _of_view, (self.view, self.random_seed)
+        return Turn, (self._data,)
 
     def __repr__(self) -> str:
         return (
@@ -72,6 +95,12 @@ class Turn(wire.TurnFields):
 
 for _name in Turn.__annotations__:
     setattr(Turn, _name, property(attrgetter(f"view.{_name}")))
+
+
+def _of_view(view: View, random_seed: int) -> Turn:
+    turn = Turn(_UNSENT)
+    turn._show(view, random_seed)
+    return turn
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,17 @@ class TurnFields:
             self._offered = tuple([_offer(offer) for offer in _fields(data, 8)])
             unknown.warn_of_moves()
 
+    def _show(self, view: View, random_seed: int) -> None:
+        """Fills a turn whose message has no position."""
+        self._view, self.random_seed = view, random_seed
+        self.legal_moves = self._offered = view.legal_moves
+        self._hand, self._trump_card = bytes(view.hand), view.trump_card
+
+    @property
+    def budget_ms(self) -> int:
+        """How long a bot can think on every turn, and never run out of time."""
+        return _budget(self._data)
+
     @property
     def hand(self) -> tuple[Card, ...]:
         return cards.cards_of(_mask(self._hand))
@@ -192,6 +203,14 @@ def _view(turn: TurnFields) -> View:
             _read_lowest_trump(reader.payload(), view)
     view.to_move = view.seat
     return view
+
+
+def _budget(turn: bytes) -> int:
+    budget, reader = 0, Reader(turn)
+    while field := reader.next_field():
+        if field == 23:  # of several, the last one counts
+            budget = reader.value
+    return budget
 
 
 def _legal_move(reader: Reader) -> Move | None:

@@ -12,7 +12,8 @@ from durak_ladder.contest.spreadsheets import unguarded
 from durak_ladder.store.names import OWNER_MARKS, checked_name, name_key
 from durak_referee.config_files import shortened
 from durak_referee.errors import ArenaError
-from durak_referee.text import as_text, one_line
+from durak_referee.text import one_line
+from durak_rules.files import as_text
 
 MAX_BYTES = 2 * 10**6
 MAX_MEMBERS = 5000

@@ -19,13 +19,13 @@ from durak_ladder.contest.results import (
     match_row,
     rows_of,
 )
-from durak_ladder.records.files import Line, checked, line_error, lines_of
+from durak_ladder.records.files import checked, line_error, lines_of
 from durak_ladder.store.finals import FinalMatch
 from durak_referee.errors import ArenaError
 from durak_referee.result import Cause, Fault, Game
-from durak_referee.text import as_text
 from durak_rules import End
 from durak_rules.deals import seating_for
+from durak_rules.files import Line, as_text
 
 MAX_CHARACTERS = 200 * 10**6
 ELO_TOLERANCE = 0.05

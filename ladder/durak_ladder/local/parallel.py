@@ -2,15 +2,15 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
+from pathlib import Path
 from queue import SimpleQueue
-from typing import NamedTuple
 
 from durak_ladder.executors.base import Executor
 from durak_referee.result import BotReport, Game, MatchResult
-from durak_referee.spec import BotSpec, MatchSpec
+from durak_referee.spec import BotSpec, Cast, MatchSpec
 
 # Each part starts its bots afresh, so parts are large; games that end early wait in memory for
 # their turn, so they are not larger.
@@ -20,17 +20,12 @@ EARLY_PART = 100
 MOST_GAMES_AHEAD = 100_000
 
 
-class Part(NamedTuple):
-    cast: int
-    """1 where the stand-in plays, and otherwise 0."""
-    spec: MatchSpec
-
-
 class Run:
     """Plays matches that share no deal. Iterating yields each deal's games, in order.
 
     With a `stand_in`, each deal is played and yielded a second time, with that bot in the first
-    bot's place. `may_stop_early` begins with small parts, so that early deals end soon.
+    bot's place. `may_stop_early` begins with small parts, so that early deals end soon. `logs` has
+    a file for each bot's name, if the executor plays on this machine.
     """
 
     def __init__(
@@ -40,6 +35,7 @@ class Run:
         on_progress: Callable[[int], None] = lambda games: None,
         stand_in: BotSpec | None = None,
         may_stop_early: bool = False,
+        logs: Mapping[str, Path] | None = None,
     ) -> None:
         self.reports: defaultdict[str, BotReport] = defaultdict(BotReport)
         self._casts = [
@@ -47,12 +43,12 @@ class Run:
             for match in matches
         ]
         self._executor, self._on_progress = executor, on_progress
-        self._may_stop_early = may_stop_early
+        self._may_stop_early, self._logs = may_stop_early, logs or {}
         self._early: defaultdict[tuple[int, int], list[Game]] = defaultdict(list)
-        self._news: SimpleQueue[tuple[Part, list[Game] | Future[MatchResult]]] = SimpleQueue()
+        self._news: SimpleQueue[tuple[MatchSpec, list[Game] | Future[MatchResult]]] = SimpleQueue()
         self._parts = self._cut()
-        self._running: list[Part] = []
-        self._unfinished: deque[Part] = deque()  # handed out, with deals not yet yielded
+        self._running: list[MatchSpec] = []
+        self._unfinished: deque[MatchSpec] = deque()  # handed out, with deals not yet yielded
 
     def __iter__(self) -> Iterator[tuple[MatchSpec, list[Game]]]:
         for casts in self._casts:
@@ -70,7 +66,7 @@ class Run:
         """After stopping early: lets the parts of the first deals end, as they bring reports."""
         names = {bot.name for casts in self._casts for match in casts for bot in match.bots}
         while self._running and not all(self.reports[name].think_time.worst for name in names):
-            if all(part.spec.deals.start > self._casts[0][0].deals.start for part in self._running):
+            if all(part.deals.start > self._casts[0][0].deals.start for part in self._running):
                 return
             self._receive()
 
@@ -80,7 +76,7 @@ class Run:
             match = next(casts[cast] for casts in self._casts if deal in casts[0].deals)
             yield from ((match, game) for game in sorted(self._early.pop((deal, cast))))
 
-    def _cut(self) -> Iterator[Part]:
+    def _cut(self) -> Iterator[MatchSpec]:
         slots = max(1, self._executor.slots)
         legs = sum(len(match.legs) for casts in self._casts for match in casts)
         largest = max(SMALLEST_PART, min(LARGEST_PART, MOST_GAMES_AHEAD // self._window()))
@@ -93,16 +89,18 @@ class Run:
             while first < len(deals):
                 size = min(even, max(EARLY_PART, first // 2)) if self._may_stop_early else even
                 block, first = deals[first : first + size], first + size
-                for cast, match in enumerate(casts):
+                for number, match in enumerate(casts):
+                    cast = Cast(number, len(casts))
+                    logs = tuple(self._logs[name] for name in match.names if self._logs)
                     for leg in match.legs:
-                        yield Part(cast, replace(match, deals=block, only_leg=leg))
+                        yield replace(match, deals=block, only_leg=leg, cast=cast, logs=logs)
 
     def _window(self) -> int:
         """How many parts may be ahead. It holds all parts of one block, which are at most 8."""
         return 2 * max(2, self._executor.slots) + 4
 
     def _hand_out(self, next_deal: int) -> None:
-        while self._unfinished and self._unfinished[0].spec.deals.stop <= next_deal:
+        while self._unfinished and self._unfinished[0].deals.stop <= next_deal:
             self._unfinished.popleft()
         slots = max(1, self._executor.slots)
         while len(self._running) < slots and len(self._unfinished) < self._window():
@@ -111,10 +109,10 @@ class Run:
                 return
             self._start(part)
 
-    def _start(self, part: Part) -> None:
+    def _start(self, part: MatchSpec) -> None:
         self._running.append(part)
         self._unfinished.append(part)
-        future = self._executor.submit(part.spec, lambda games: self._news.put((part, games)))
+        future = self._executor.submit(part, lambda games: self._news.put((part, games)))
         future.add_done_callback(lambda done: self._news.put((part, done)))
 
     def _receive(self) -> None:
@@ -122,9 +120,9 @@ class Run:
         if isinstance(games, Future):
             result = games.result()
             self._running.remove(part)
-            for bot, report in zip(part.spec.bots, result.bots, strict=True):
+            for bot, report in zip(part.bots, result.bots, strict=True):
                 self.reports[bot.name].add(report)
             games = result.games
         for game in games:
-            self._early[game.deal, part.cast].append(game)
+            self._early[game.deal, part.cast.number].append(game)
         self._on_progress(len(games))

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from durak_ladder.local.tournament import Scores
-from durak_ladder.records.files import Line, line_error, lines_of
+from durak_ladder.records.files import line_error, lines_of
 from durak_referee.errors import ArenaError
 from durak_referee.result import Game
 from durak_referee.spec import MatchSpec
 from durak_rules import Outcome
+from durak_rules.files import Line
 from durak_rules.records import Record, RecordError, player_name
 
 if TYPE_CHECKING:

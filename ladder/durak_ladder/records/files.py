@@ -1,48 +1,32 @@
 """Reads and writes record files, a line at a time."""
 
 import fcntl
-import gzip
-import io
 import os
-import sys
-import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from durak_referee.errors import ArenaError
-from durak_referee.text import as_text
+from durak_rules.files import Line, at_line, numbered_lines, verified
 from durak_rules.records import Record, RecordError
 
-MAX_LINE = 1 << 20
 T = TypeVar("T")
-Line = tuple[int, str]
 NumberedRecord = tuple[int, Record]
 
 
 def lines_of(path: Path, may_be_empty: bool = False) -> Generator[Line]:
-    """The numbered lines that are not blank. `-` is standard input, and gzip is unpacked."""
-    number = games = 0
+    """The numbered lines of a record file, with its faults as a command reports them."""
+    games = 0
     try:
-        with ExitStack() as stack:
-            raw = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
-            data = cast(io.BufferedReader, raw)
-            packed = data.peek(2).startswith(b"\x1f\x8b")
-            text = stack.enter_context(as_text(gzip.GzipFile(fileobj=data) if packed else data))
-            while line := text.readline(MAX_LINE + 1):
-                number += 1
-                if len(line) > MAX_LINE:
-                    raise line_error(path, number, "over the limit of 1 MiB for one game")
-                # Joined files have a BOM in the middle.
-                if line := line.lstrip("\ufeff").strip():
-                    games += 1
-                    yield number, line
-    except UnicodeError:
-        where = f" after line {number:,}" if number else ""
-        raise ArenaError(f"{path} cannot be read as text{where}: save it as UTF-8") from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise ArenaError(f"cannot read {path}: {getattr(error, 'strerror', 0) or error}") from None
+        with closing(numbered_lines(path)) as lines:
+            for line in lines:
+                games += 1
+                yield line
+    except RecordError as error:
+        raise ArenaError(str(error)) from None
+    except OSError as error:
+        raise ArenaError(f"cannot read {path}: {error.strerror or error}") from None
     if not games and not may_be_empty:
         raise ArenaError(f"{path} holds no games: `durak match --record FILE` writes some")
 
@@ -68,11 +52,9 @@ def numbered_games(file: Path, numbers: Sequence[int]) -> list[NumberedRecord]:
 
 def checked(file: Path, line: Line) -> Record:
     try:
-        record = Record.parse(line[1])
-        record.verify()
+        return verified(file, line)
     except RecordError as error:
-        raise line_error(file, line[0], error) from None
-    return record
+        raise ArenaError(str(error)) from None
 
 
 def is_stream(path: Path) -> bool:
@@ -81,7 +63,7 @@ def is_stream(path: Path) -> bool:
 
 
 def line_error(path: Path, number: int, cause: object) -> ArenaError:
-    return ArenaError(f"{path}, line {number}: {cause}")
+    return ArenaError(at_line(path, number, cause))
 
 
 class RecordWriter:

@@ -1,58 +1,93 @@
 """Deals a recorded game again, with a bot in one seat and the record in the others."""
 
+from typing import NamedTuple
+
 from durak_referee.leg import play_leg
 from durak_referee.play.observer import Observer
 from durak_referee.play.table import Deal, Table
-from durak_referee.result import Fault, Game
+from durak_referee.result import Cause, Fault, Game
 from durak_referee.seats.base import SeatKind
 from durak_referee.seats.callback import CallbackSeat
 from durak_referee.spec import Terms
-from durak_rules import Move, View
-from durak_rules.records import Record
+from durak_rules import Move, Record, View
+
+_RECORD_ENDS = Fault(Cause.RESIGNED, "the record ends here")
 
 
 def has_turn_seeds(record: Record) -> bool:
     return None not in (record.seed, record.deal, record.leg)
 
 
-class Rerun(Observer):
-    """Ends at the first answer that is not the record's, or else with the record."""
+def seats_asked(record: Record) -> list[int]:
+    """Whose each turn was. The last is one without a move, if that seat forfeited there."""
+    *seats, last = [position.to_move for position in record.positions()]
+    return [*seats, last] if last in record.outcome.losers else seats
 
-    def __init__(self, record: Record, seat: int, bot: SeatKind) -> None:
-        self.record, self.seat, self.bot = record, seat, bot
-        self.agreed = 0
-        """How many of the record's moves, by all seats, have been made again."""
-        self.other_move: Move | None = None
-        """What the bot played where the record has another move, or its forfeit."""
-        self.fault: Fault | None = None
+
+class Question(NamedTuple):
+    game: int
+    record: Record
+    seat: int
+    only_move: int | None = None
+    past_differences: bool = False
+
+
+class Heard(NamedTuple):
+    move: int
+    """Its number in the game, from 1."""
+    said: Move | Fault
+    recorded: Move | None
+    """None where the seat forfeited."""
+
+    @property
+    def differs(self) -> bool:
+        return isinstance(self.said, Fault) or self.recorded not in (None, self.said)
+
+
+class Rerun(Observer):
+    """The game follows the record, whatever the bot answers."""
+
+    def __init__(self, question: Question, bot: SeatKind) -> None:
+        self.question, self.bot = question, bot
+        self.answers: list[Heard] = []
+        self.broke_off = False
+        """The bot's process failed, so it was asked no more."""
+        self._made = (question.only_move or 1) - 1
+        self._turns = question.only_move or len(seats_asked(question.record))
 
     async def run(self) -> None:
-        record = self.record
+        game, record, seat, *_ = self.question
         seats = [
-            self.bot if seat == self.seat else CallbackSeat(name, self._recorded_move)
-            for seat, name in enumerate(record.players)
+            self.bot if place == seat else CallbackSeat(name, _any_move)
+            for place, name in enumerate(record.players)
         ]
-        seating = tuple(range(len(seats)))
-        deal = Deal(record.seed or "", record.deal or 0, record.leg or 0, record.deck, seating)
+        origin = record.seed or "", record.deal or 0, record.leg or 0
+        seating, opening = tuple(range(len(seats))), record.moves[: self._made]
+        deal = Deal(*origin, record.deck, seating, game, opening)
         await play_leg(seats, [deal], Terms(time_control=None, restarts=0), self._on_game, self)
 
-    async def _recorded_move(self, _: View) -> Move | None:
-        moves = self.record.moves
-        return moves[self.agreed] if self.agreed < len(moves) else None
+    def hear(self, table: Table, choice: int | Fault) -> int | Fault:
+        position, recorded = table.position, self._recorded()
+        self._made += 1
+        if position.to_move == self.question.seat:
+            said = position.legal_moves[choice] if isinstance(choice, int) else choice
+            self.answers.append(Heard(self._made, said, recorded))
+            if self.answers[-1].differs and not self.question.past_differences:
+                self.has_seen_enough = True
+        return position.legal_moves.index(recorded) if recorded else _RECORD_ENDS
 
     def see(self, table: Table) -> None:
-        position, recorded = table.position, self.record.moves
-        made = [event.move for event in position.history if event.move]
-        if tuple(made) != recorded[: len(made)]:
-            self.other_move = made[-1]
-            self.has_seen_enough = True
-            return
-        self.agreed = len(made)
-        # After the last move, only a seat that forfeited there has a turn left.
-        at_end = self.agreed == len(recorded) and not position.outcome
-        if at_end and position.to_move not in self.record.outcome.losers:
-            self.has_seen_enough = True
+        self.has_seen_enough |= self._made >= self._turns
+
+    def _recorded(self) -> Move | None:
+        moves = self.question.record.moves
+        return moves[self._made] if self._made < len(moves) else None
 
     def _on_game(self, game: Game) -> None:
-        if self.seat in game.outcome.losers:
-            self.fault = game.fault
+        if game.fault and game.fault is not _RECORD_ENDS:
+            self.answers.append(Heard(self._made + 1, game.fault, self._recorded()))
+            self.broke_off = True
+
+
+async def _any_move(view: View) -> Move:
+    return view.legal_moves[0]

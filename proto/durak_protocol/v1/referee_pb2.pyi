@@ -347,6 +347,7 @@ Global___Welcome: _TypeAlias = Welcome  # noqa: Y015
 class TimeControl(_message.Message):
     """One clock covers all of a bot's games. It starts at bank_ms and runs while the bot owes any
     answer. Each answered turn adds move_ms, up to bank_ms. The referee's own time is free.
+    A turn's budget_ms is its fair share.
     In a ladder's sandbox the clock counts the CPU time of all the bot's processes, on and off
     its turn, and a wall clock with three times these amounts runs beside it. Waiting for a rival
     that starts, restarts or fails is free. After a restart, the clock stands as it did at the
@@ -471,6 +472,7 @@ class Turn(_message.Message):
     GAME_ID_FIELD_NUMBER: _builtins.int
     RANDOM_SEED_FIELD_NUMBER: _builtins.int
     CLOCK_MS_FIELD_NUMBER: _builtins.int
+    BUDGET_MS_FIELD_NUMBER: _builtins.int
     SEAT_FIELD_NUMBER: _builtins.int
     PHASE_FIELD_NUMBER: _builtins.int
     HAND_FIELD_NUMBER: _builtins.int
@@ -492,13 +494,20 @@ class Turn(_message.Message):
     id: _builtins.int
     """Unique on this stream."""
     game_id: _builtins.int
-    """The same in all of a game's turns and in its GameOver. It tells nothing of the deal."""
+    """The same in all of a game's turns and in its GameOver. It is the game's number in the record
+    of the match or tournament, from 1, and tells nothing of the cards.
+    """
     random_seed: _builtins.int
     """Seed your random choices from this, and a match can be repeated exactly. It is new each
     turn, and tells nothing of the cards.
     """
     clock_ms: _builtins.int
     """What was left on the clock when the turn was sent. 0 when clocks are off."""
+    budget_ms: _builtins.int
+    """How long to think about this turn, at the most. A bot that spends this on every turn never
+    runs out of time, if it sends each answer within 20 ms of making it. It is nine tenths of
+    move_ms, or less if the bank is small or under half full. When clocks are off it is 90.
+    """
     seat: _builtins.int
     """Your seat in this game. It changes from game to game."""
     phase: Global___Phase.ValueType
@@ -556,6 +565,7 @@ class Turn(_message.Message):
         game_id: _builtins.int = ...,
         random_seed: _builtins.int = ...,
         clock_ms: _builtins.int = ...,
+        budget_ms: _builtins.int = ...,
         seat: _builtins.int = ...,
         phase: Global___Phase.ValueType = ...,
         hand: _abc.Iterable[Global___Card.ValueType] | None = ...,
@@ -577,7 +587,7 @@ class Turn(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["lowest_trump", b"lowest_trump"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attacker", b"attacker", "attacks", b"attacks", "bout", b"bout", "clock_ms", b"clock_ms", "defences", b"defences", "defender", b"defender", "discard", b"discard", "events", b"events", "game_id", b"game_id", "hand", b"hand", "id", b"id", "idle_bouts", b"idle_bouts", "legal_moves", b"legal_moves", "limit", b"limit", "lowest_trump", b"lowest_trump", "phase", b"phase", "players", b"players", "random_seed", b"random_seed", "seat", b"seat", "stock_size", b"stock_size", "taken", b"taken", "trump_card", b"trump_card"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attacker", b"attacker", "attacks", b"attacks", "bout", b"bout", "budget_ms", b"budget_ms", "clock_ms", b"clock_ms", "defences", b"defences", "defender", b"defender", "discard", b"discard", "events", b"events", "game_id", b"game_id", "hand", b"hand", "id", b"id", "idle_bouts", b"idle_bouts", "legal_moves", b"legal_moves", "limit", b"limit", "lowest_trump", b"lowest_trump", "phase", b"phase", "players", b"players", "random_seed", b"random_seed", "seat", b"seat", "stock_size", b"stock_size", "taken", b"taken", "trump_card", b"trump_card"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -8,7 +8,7 @@ cdef class Dealer:
     cdef readonly bint is_done
     cdef list _players
     cdef dict _tables
-    cdef object _terms, _on_game, _observer, _deals, _next_deal, _dealt
+    cdef object _terms, _on_game, _observer, _deals, _next_deal
 
     cpdef turns_for(self, Player player)
     cpdef take_answers(self, Player player, answers)
@@ -24,6 +24,7 @@ cdef class Dealer:
     @cython.locals(player=Player)
     cdef bint _collect_forfeits(self)
     cdef void _show(self, tables)
+    @cython.locals(table=Table)
     cdef void _open_table(self, deal)
     cdef _on_stray_answer(self, Player player, turn_id)
     cdef void _forfeit(self, Seat seat, fault)

@@ -32,7 +32,6 @@ class Dealer:
         self._on_game, self._observer = on_game, observer
         self._deals = iter(deals)
         self._next_deal = next(self._deals, None)
-        self._dealt = 0
         self._tables: dict[int, Table] = {}
 
     def turns_for(self, player: Player) -> Iterator[Turn] | None:
@@ -107,11 +106,14 @@ class Dealer:
         seat.close_turn()
         if table.doomed:
             self._forfeit(table.doomed[0], table.doomed[1])
-        elif not isinstance(choice, int):
-            self._forfeit(seat, choice)
-        elif not 0 <= choice < len(legal_moves):
+            return
+        if isinstance(choice, int) and not 0 <= choice < len(legal_moves):
             detail = f"move_index {choice} is not among the {len(legal_moves)} legal move(s)"
-            self._forfeit(seat, Fault(Cause.ILLEGAL, detail))
+            choice = Fault(Cause.ILLEGAL, detail)
+        if self._observer is not None:
+            choice = self._observer.hear(table, choice)
+        if not isinstance(choice, int):
+            self._forfeit(seat, choice)
         else:
             position.play(legal_moves[choice])
             if position.outcome is None:
@@ -147,8 +149,7 @@ class Dealer:
 
     def _open_table(self, deal: Deal) -> None:
         self._next_deal = next(self._deals, None)
-        self._dealt += 1
-        table = self._tables[self._dealt] = Table(deal, self._dealt)
+        table = self._tables[deal.game_id] = Table(deal)
         self._await(table.seats[table.position.to_move])
 
     def _on_stray_answer(self, player: Player, turn_id: int) -> Fault | None:

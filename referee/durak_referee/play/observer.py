@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from durak_referee.play.table import Table
+from durak_referee.result import Fault
 from durak_rules import View
 
 
@@ -14,6 +15,10 @@ class Observer(ABC):
     @abstractmethod
     def see(self, table: Table) -> None:
         """Gets each table that may have changed, with all its cards, and last at its game's end."""
+
+    def hear(self, table: Table, choice: int | Fault) -> int | Fault:
+        """Gets each answer before it counts. Only a game that follows a record may change it."""
+        return choice
 
 
 class SeatObserver(Observer):

@@ -32,6 +32,7 @@ cdef class Seat:
     cdef Seat seat_to_move(self)
     cdef void fill(self, Turn turn)
     cdef void close_turn(self)
+    cpdef skip_turn(self)
     cdef GameOver game_over(self, str cause)
     @cython.locals(seed=uint32_t)
     cdef uint32_t _random_seed(self) except? 0

@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 from durak_referee.play.news import GameOver, Turn
 from durak_referee.result import Fault, Game
+from durak_referee.spec import ONLY_CAST, Cast
 from durak_rules.cards import Card
 from durak_rules.deals import deck_for, seating_for, turn_seeds
+from durak_rules.moves import Move
 from durak_rules.position import Position
 
+LARGEST_ID = 2**32 - 1
 SEEDS_AT_ONCE = 68  # two blocks of the hash, and enough for most games
 
 
@@ -20,25 +23,39 @@ class Deal(NamedTuple):
     leg: int
     deck: Sequence[Card]
     seating: tuple[int, ...]
+    game_id: int = 1
+    opening: Sequence[Move] = ()
+    """Moves of a record, which are made before anybody is asked."""
 
 
 def seeded_deals(
-    seed: str, numbers: range, seats: int, leg: int = 0, mirrored: bool = False
+    seed: str,
+    numbers: range,
+    seats: int,
+    leg: int = 0,
+    mirrored: bool = False,
+    cast: Cast = ONLY_CAST,
 ) -> Iterator[Deal]:
+    legs = seats if mirrored else 1
     for number in numbers:
         seating = seating_for(seed, number, leg, seats, mirrored)
-        yield Deal(seed, number, leg, deck_for(seed, number), seating)
+        # Records are in the order of deals, then casts, then legs.
+        game_id = ((number * cast.of + cast.number) * legs + leg) % LARGEST_ID + 1
+        yield Deal(seed, number, leg, deck_for(seed, number), seating, game_id)
 
 
 class Table:
-    def __init__(self, deal: Deal, game_id: int) -> None:
-        self.deal, self.game_id = deal, game_id
+    def __init__(self, deal: Deal) -> None:
+        self.deal, self.game_id = deal, deal.game_id
         self.position = Position(deal.deck, len(deal.seating))
         self.seats = [Seat(self, number, place) for number, place in enumerate(deal.seating)]
         self.doomed: tuple[Seat, Fault] | None = None
         """A forfeit that takes effect once the outstanding turn is answered."""
         for seat in self.seats:
             seat.neighbour = self.seats[seat.number - 1]
+        for move in deal.opening:
+            self.seats[self.position.to_move].skip_turn()
+            self.position.play(move)
 
     def game(self, fault: Fault | None) -> Game:
         deal, outcome, moves = self.deal, self.position.outcome, bytearray()
@@ -84,6 +101,10 @@ class Seat:
         self._turns_had += 1
         self._events_had = self._events_asked
 
+    def skip_turn(self) -> None:
+        self._events_asked = len(self.position.history)
+        self.close_turn()
+
     def game_over(self, cause: str) -> GameOver:
         position = self.position
         assert position.outcome
@@ -92,7 +113,7 @@ class Seat:
 
     def _random_seed(self) -> int:
         first = 4 * self._turns_had
-        if first == len(self._seeds):
+        if first >= len(self._seeds):
             deal, count = self.table.deal, 2 * self._turns_had or SEEDS_AT_ONCE
             self._seeds = turn_seeds(deal.seed, deal.number, deal.leg, self.number, count)
         seeds = self._seeds

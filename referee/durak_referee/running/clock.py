@@ -10,6 +10,19 @@ WALL_GENEROSITY = 3
 LEAST_AFTER_RESTART = 0.1
 
 
+def budget_ms(control: TimeControl, left_ms: int) -> int:
+    """What a bot can spend on every turn, at any number of tables.
+
+    That is less than a turn earns, as messages take time too. If they take more than is left
+    over, the bank falls, and the budget with it, until the two are in balance.
+    """
+    steady = min(control.move_ms * 9 // 10, control.bank_ms // 3)
+    return min(steady, steady * 2 * left_ms // control.bank_ms)
+
+
+UNTIMED_BUDGET_MS = budget_ms(TimeControl(), TimeControl.bank_ms)
+
+
 class Bank:
     """Seconds in hand."""
 

@@ -13,6 +13,7 @@ from durak_protocol.v1 import referee_pb2 as pb
 from durak_referee.errors import HostError
 from durak_referee.play.news import GameOver, Turn
 from durak_referee.result import Cause, Fault
+from durak_referee.running.clock import UNTIMED_BUDGET_MS, budget_ms
 from durak_referee.seats.arbiter import Arbiter
 from durak_referee.seats.base import first_of
 from durak_referee.seats.link import SeatLink
@@ -148,7 +149,11 @@ async def _write(link: SeatLink, arbiter: Arbiter, context: Context) -> None:
     writer = BatchWriter()
 
     def pack(turns: Iterable[Turn], games_over: list[GameOver]) -> bytes:
-        return writer.write(turns, games_over, link.clock.left_ms if link.clock else 0)
+        if control is None:
+            return writer.write(turns, games_over, 0, UNTIMED_BUDGET_MS)
+        # The first batch can leave before the clock has started.
+        left = link.clock.left_ms if link.clock else control.bank_ms
+        return writer.write(turns, games_over, left, budget_ms(control, left))
 
     control, ended, wake_up = arbiter.terms.time_control, link.ended, link.wake_up
     welcome = pb.Welcome(revision=REVISION, rules=RULES, seats=len(arbiter.links))

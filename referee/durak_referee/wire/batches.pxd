@@ -16,9 +16,9 @@ cdef class BatchWriter:
     cdef unsigned char *_out
     cdef Py_ssize_t _size, _capacity
 
-    cpdef bytes write(self, turns, list games_over, uint32_t clock_ms)
+    cpdef bytes write(self, turns, list games_over, uint32_t clock_ms, uint32_t budget_ms)
     @cython.locals(move=Move, shown=Shown)
-    cdef int _turn(self, Turn turn, uint32_t clock_ms) except -1
+    cdef int _turn(self, Turn turn, uint32_t clock_ms, uint32_t budget_ms) except -1
     cdef int _game_over(self, GameOver over) except -1
     @cython.locals(event=Event)
     cdef int _events(self, View view) except -1

@@ -29,18 +29,20 @@ class BatchWriter:
         self._buffer = bytearray(SPARE)
         self._out, self._size, self._capacity = self._buffer, 0, SPARE
 
-    def write(self, turns: Iterable[Turn], games_over: list[GameOver], clock_ms: int) -> bytes:
+    def write(
+        self, turns: Iterable[Turn], games_over: list[GameOver], clock_ms: int, budget_ms: int
+    ) -> bytes:
         """A serialized `PlayResponse`."""
         self._size = 0
         start = self._begin(2, LONG)
         for turn in turns:
-            self._turn(turn, clock_ms)
+            self._turn(turn, clock_ms, budget_ms)
         for over in games_over:
             self._game_over(over)
         self._end(start, LONG)
         return bytes(self._out[: self._size])
 
-    def _turn(self, turn: Turn, clock_ms: int) -> None:
+    def _turn(self, turn: Turn, clock_ms: int, budget_ms: int) -> None:
         view, start = turn.view, self._begin(1, MEDIUM)
         self._fixed(1, turn.id)
         self._fixed(2, turn.game_id)
@@ -76,6 +78,7 @@ class BatchWriter:
             self._number(1, view.lowest_seat)
             self._number(2, view.lowest_card)
             self._end(lowest, SHORT)
+        self._number(23, budget_ms)
         self._end(start, MEDIUM)
 
     def _game_over(self, over: GameOver) -> None:

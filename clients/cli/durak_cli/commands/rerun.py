@@ -1,6 +1,6 @@
 """`durak rerun`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,6 +12,9 @@ from durak_referee.bots.arguments import open_bots
 from durak_referee.spec import BotSpec
 from durak_referee.text import one_line
 from durak_rules.records import Record
+
+if TYPE_CHECKING:
+    from durak_ladder.records.rerun import Question
 
 
 def rerun(
@@ -29,6 +32,13 @@ def rerun(
             help="The seat, from 0. Repeated, each. Unset, the one with BOT's name.",
         ),
     ] = None,
+    move: Annotated[
+        list[int] | None,
+        typer.Option(min=1, metavar="N", help="Ask only this move, from 1. Repeated, each."),
+    ] = None,
+    every: Annotated[
+        bool, typer.Option("--all", help="List every difference, and not just the first.")
+    ] = False,
     wait: Annotated[
         bool, typer.Option("--wait", help="Wait for a bot that you start, as in a debugger.")
     ] = False,
@@ -39,7 +49,11 @@ def rerun(
         ),
     ] = None,
 ) -> None:
-    """Give a bot the turns of one seat in a recorded game, and find the first move that differs."""
+    """Give a bot the turns of one seat in a recorded game, and find the moves that differ."""
+    from durak_ladder.records.rerun import Question
+
+    if move and every:
+        raise typer.BadParameter("--move asks one turn, and --all every turn: give one of them")
     if wait == (bot is not None):
         raise typer.BadParameter("give either a BOT, or --wait to start one by hand")
     if port is not None and not wait:
@@ -47,21 +61,25 @@ def rerun(
     games = numbered_games(file, game or [1])
     with open_bots([] if bot is None else [bot]) as found:
         spec = found[0] if found else None
-        chosen = {
-            f"Game {number}, seat {place}": (number, record, place)
-            for number, record in games
-            for place in _seats(number, record, seat, spec)
-        }
-        agreed = [_rerun(*each, spec, port) for each in titled(chosen)]
+        chosen: dict[str, Question] = {}
+        for number, record in games:
+            for asked in move or ():
+                place = _seat_at(asked, number, record, seat)
+                chosen[f"Game {number}, move {asked}"] = Question(number, record, place, asked)
+            for place in () if move else _seats(number, record, seat, spec):
+                question = Question(number, record, place, past_differences=every)
+                chosen[f"Game {number}, seat {place}"] = question
+        agreed = [_rerun(question, spec, port) for question in titled(chosen)]
     if not all(agreed):
         raise typer.Exit(1)
 
 
-def _rerun(number: int, record: Record, seat: int, bot: BotSpec | None, port: int | None) -> bool:
+def _rerun(question: "Question", bot: BotSpec | None, port: int | None) -> bool:
     from durak_cli.interactive import event_loop
     from durak_cli.interactive.rerunning import report, run_again
     from durak_ladder.records.rerun import has_turn_seeds
 
+    number, record, seat, *_ = question
     name = one_line(record.players[seat])
     note(f"Game {number}, seat {seat} ({name}). Clocks are off, and Ctrl-C stops.")
     if not has_turn_seeds(record):
@@ -70,7 +88,21 @@ def _rerun(number: int, record: Record, seat: int, bot: BotSpec | None, port: in
             "the original ones: a bot that uses them may differ.",
             style="yellow",
         )
-    return report(event_loop.run(run_again(record, seat, bot, port)))
+    return report(event_loop.run(run_again(question, bot, port)))
+
+
+def _seat_at(move: int, number: int, record: Record, seats: list[int] | None) -> int:
+    from durak_ladder.records.rerun import seats_asked
+
+    asked = seats_asked(record)
+    if move > len(asked):
+        raise typer.BadParameter(f"game {number} has {len(asked)} turns", param_hint="--move")
+    if seats and asked[move - 1] not in seats:
+        raise typer.BadParameter(
+            f"move {move} of game {number} is seat {asked[move - 1]}'s: leave out --seat",
+            param_hint="--move",
+        )
+    return asked[move - 1]
 
 
 def _seats(number: int, record: Record, seats: list[int] | None, bot: BotSpec | None) -> list[int]:

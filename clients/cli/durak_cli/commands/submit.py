@@ -19,7 +19,7 @@ from durak_ladder.store.names import checked_name
 from durak_referee.bots.arguments import find_bot
 from durak_referee.errors import BotError
 from durak_referee.result import last_lines
-from durak_referee.text import as_text
+from durak_rules.files import as_text
 
 if TYPE_CHECKING:
     from durak_protocol.v1 import ladder_pb2 as pb

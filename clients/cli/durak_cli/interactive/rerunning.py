@@ -2,12 +2,11 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
-from itertools import islice
 
-from durak_cli.output.seat_view import say_view
+from durak_cli.output.seat_view import say_turn
 from durak_cli.output.terminal import counted, indented, note, say, say_cards
-from durak_ladder.records.frames import shown_names
-from durak_ladder.records.rerun import Rerun
+from durak_ladder.records.rerun import Heard, Question, Rerun
+from durak_referee.result import Fault
 from durak_referee.seats.open import OpenSeat, open_port
 from durak_referee.seats.process import ProcessSeat
 from durak_referee.spec import BotSpec
@@ -18,9 +17,9 @@ from durak_rules.records import Record
 OPEN_SEAT = "open-1"
 
 
-async def run_again(record: Record, seat: int, bot: BotSpec | None, port: int | None) -> Rerun:
+async def run_again(question: Question, bot: BotSpec | None, port: int | None) -> Rerun:
     async with nullcontext(ProcessSeat(bot)) if bot else _open_seat(port) as player:
-        rerun = Rerun(record, seat, player)
+        rerun = Rerun(question, player)
         await rerun.run()
     return rerun
 
@@ -39,28 +38,53 @@ async def _open_seat(port: int | None) -> AsyncIterator[OpenSeat]:
 
 
 def report(rerun: Rerun) -> bool:
-    """Tells what happened, and returns whether the bot made every recorded move."""
-    record, seat, agreed = rerun.record, rerun.seat, rerun.agreed
-    detail = rerun.fault.detail.strip() if rerun.fault else ""
-    trace = detail if "\n" in detail else ""
+    """Tells what happened, and returns whether all is well."""
+    question, answers = rerun.question, rerun.answers
+    output = rerun.bot.report.log.text()
     # The SDK both prints a traceback and resigns with it: once is enough.
-    if output := rerun.bot.report.log.text().replace(trace, "").rstrip():
-        note(f"The bot's output:\n{indented(output)}")
-    turns = sum(position.to_move == seat for position in islice(record.positions(), agreed))
-    at_forfeit = agreed == len(record.moves)
-    cause = f" ({one_line(record.cause)})" if record.cause else ""
-    if not rerun.fault and at_forfeit:
-        say(f"No move differs: the bot made the same {counted(turns, 'move')} as seat {seat}.")
-        if rerun.other_move:
-            say_cards(f"Where the seat forfeited{cause}, the bot now plays {rerun.other_move}.")
-        return True
-    view = next(islice(record.positions(), agreed, None)).view(seat)
-    verb = "fails" if rerun.fault else "differs"
-    say(f"Move {agreed + 1} {verb}, on turn {turns + 1} of seat {seat}.\n", style="bold")
-    say_view(view, shown_names(record.players))
-    say_cards(f"  Legal: {', '.join(map(str, view.legal_moves))}\n")
-    say_cards(f"The record: {f'forfeits{cause}' if at_forfeit else record.moves[agreed]}")
-    say_cards(f"The bot:    {f'forfeits ({rerun.fault})' if rerun.fault else rerun.other_move}")
-    if trace:
+    for trace in set(map(_trace, answers)):
+        output = output.replace(trace, "")
+    if output.strip():
+        note(f"The bot's output:\n{indented(output.rstrip())}")
+    if question.only_move:
+        [answer] = answers
+        _say_answer(f"Move {answer.move}, of seat {question.seat}.", answer, question)
+        return not isinstance(answer.said, Fault)
+    differences = [(turn, answer) for turn, answer in enumerate(answers, 1) if answer.differs]
+    for turn, answer in differences:
+        verb = "fails" if isinstance(answer.said, Fault) else "differs"
+        title = f"Move {answer.move} {verb}, on turn {turn} of seat {question.seat}."
+        _say_answer(title, answer, question)
+        if question.past_differences:
+            say()
+    if not differences:
+        same = counted(sum(answer.recorded is not None for answer in answers), "move")
+        say(f"No move differs: the bot made the same {same} as seat {question.seat}.")
+    elif question.past_differences:
+        ending = " Its process failed, so later turns were not asked." * rerun.broke_off
+        say(
+            f"{counted(len(differences), 'difference')} in {counted(len(answers), 'turn')}.{ending}"
+        )
+    if answers and not (answers[-1].recorded or answers[-1].differs):
+        cause, said = _cause(question.record), answers[-1].said
+        say_cards(f"Where the seat forfeited{cause}, the bot now plays {said}.")
+    return not differences
+
+
+def _say_answer(title: str, answer: Heard, question: Question) -> None:
+    record, said = question.record, answer.said
+    say(f"{title}\n", style="bold")
+    say_turn(record, answer.move)
+    say_cards(f"The record: {answer.recorded or f'forfeits{_cause(record)}'}")
+    say_cards(f"The bot:    {f'forfeits ({said})' if isinstance(said, Fault) else said}")
+    if trace := _trace(answer):
         say(indented(trace))
-    return False
+
+
+def _cause(record: Record) -> str:
+    return f" ({one_line(record.cause)})" if record.cause else ""
+
+
+def _trace(answer: Heard) -> str:
+    detail = answer.said.detail.strip() if isinstance(answer.said, Fault) else ""
+    return detail if "\n" in detail else ""

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from durak_cli.output.terminal import counted, say_cards
-from durak_rules import View
+from durak_ladder.records.frames import shown_names
+from durak_rules import Record, View
 from durak_rules.cards import format_cards
 
 
@@ -25,3 +26,10 @@ def say_view(view: View, names: Sequence[str]) -> None:
     ]
     say_cards(f"  Table: {', '.join(pairs) or 'empty'}{' (taken)' if view.taken else ''}")
     say_cards(f"  Hand:  {format_cards(view.hand)}")
+
+
+def say_turn(record: Record, move: int) -> None:
+    """What the seat that made this move knew, and could choose from."""
+    position = record.position(move)
+    say_view(position.view(position.to_move), shown_names(record.players))
+    say_cards(f"  Legal: {', '.join(map(str, position.legal_moves))}\n")

@@ -64,11 +64,14 @@ class Playing:
                 check_log(path, self._bots, self._record)
             if self._record:
                 self._writer = stack.enter_context(open_record(self._record, self._bots))
-            self._save_logs()  # fails now rather than after the games
+            self._write_logs()
             note(f"Seed: {one_line(self._seed)}")
             executor = open_executor(self._jobs, self._cluster, self._matches[0].sandbox)
             stack.enter_context(closing(executor))
-            self._run = Run(self._matches, executor, advance, self._stand_in, self._may_stop_early)
+            logs = None if self._cluster else self._log_files
+            self._run = Run(
+                self._matches, executor, advance, self._stand_in, self._may_stop_early, logs
+            )
             self.reports = self._run.reports
             try:
                 with self.progress.shown():
@@ -79,7 +82,8 @@ class Playing:
                 raise
             finally:
                 self.seconds = monotonic() - started
-        self._save_logs()
+        if self._cluster:
+            self._write_logs()
         self._warn_of_changed_data()
 
     def _deals(self) -> Iterator[tuple[MatchSpec, list[Game]]]:
@@ -152,13 +156,14 @@ class Playing:
             path, number = Path(name), 1
         return f"durak replay {shlex.quote(str(path))} --game {number}"
 
-    def _save_logs(self) -> None:
+    def _write_logs(self) -> None:
+        """As the reports have them: empty before the games, and without a long log's middle."""
         if not self._logs:
             return
         try:
             self._logs.mkdir(parents=True, exist_ok=True)
-            for name, report in self.reports.items():
-                self._log_files[name].write_text(report.log.text(), encoding="utf-8")
+            for name, path in self._log_files.items():
+                path.write_text(self.reports[name].log.text(), encoding="utf-8")
         except OSError as error:
             raise ArenaError(f"cannot write logs to {self._logs}: {error.strerror}") from None
 
