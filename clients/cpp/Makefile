@@ -44,7 +44,7 @@ toolchain:
 lint: $(STUBS:=.h)
 	@$(call need,clang-format,clang-format)
 	@$(call need,clang-tidy,clang-tidy)
-	clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
+	clang-format --dry-run --Werror $(SOURCES) $(HEADERS) examples/*.cc
 	clang-tidy --quiet $(SOURCES) -- $(FLAGS) -idirafter "$$($(CXX) -print-file-name=include)"
 
 format:

@@ -23,3 +23,6 @@ func choose(turn *pb.Turn) *pb.Move {
 	}
 	return best
 }
+
+// onGameOver is the place to drop your notes on a game, or to learn from it.
+func onGameOver(over *pb.GameOver) {}

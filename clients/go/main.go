@@ -50,7 +50,7 @@ func main() {
 	}
 }
 
-// play returns as soon as the stream ends, even while choose is thinking.
+// play returns once the match is over and the bot has heard so, or as soon as the stream breaks.
 func play(target, token string) error {
 	conn, err := grpc.NewClient(target,
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
@@ -76,16 +76,21 @@ func play(target, token string) error {
 	hello := &pb.Hello{SeatToken: token, Revision: revision, Tables: tables}
 	send(&pb.PlayRequest{Payload: &pb.PlayRequest_Hello{Hello: hello}})
 
-	batches := make(chan []*pb.Turn, tables)
-	defer close(batches)
+	batches, done := make(chan *pb.Batch, tables), make(chan struct{})
 	go func() {
-		for turns := range batches {
-			answerAll(turns, send)
+		defer close(done)
+		for batch := range batches {
+			for _, over := range batch.GamesOver {
+				handOn(over)
+			}
+			answerAll(batch.Turns, send)
 		}
 	}()
 	for {
 		response, err := stream.Recv()
 		if errors.Is(err, io.EOF) {
+			close(batches)
+			<-done
 			return nil
 		}
 		if err != nil {
@@ -96,8 +101,8 @@ func play(target, token string) error {
 				"Use a referee that plays those, or start from a newer kit with `durak new`",
 				welcome.Rules, rules)
 		}
-		if turns := response.GetBatch().GetTurns(); len(turns) > 0 {
-			batches <- turns
+		if batch := response.GetBatch(); batch != nil {
+			batches <- batch
 		}
 	}
 }
@@ -109,6 +114,16 @@ func (codec) Unmarshal(data mem.BufferSlice, response any) error {
 	buffer := data.MaterializeToBuffer(mem.DefaultBufferPool())
 	defer buffer.Free()
 	return response.(*pb.PlayResponse).UnmarshalVT(buffer.ReadOnlyData())
+}
+
+// handOn tells the bot that a game is over. A panic is printed, and costs nothing.
+func handOn(over *pb.GameOver) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			log.Printf("panic: %v\n\n%s", cause, debug.Stack())
+		}
+	}()
+	onGameOver(over)
 }
 
 // answerAll answers one batch, in several replies if it is slow.

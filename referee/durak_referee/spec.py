@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 DEFAULT_TABLES = 1024
 MAX_TABLES = 1024  # keeps a batch well under gRPC's usual limit of 4 MiB
+HOUSE_BOTS = {"random": 1, "greedy": 1, "heuristic": 1, "search": 1}
+"""Raise a bot's revision when its play changes, and ladders rate it as a new version."""
 
 
 class BotKind(StrEnum):
@@ -35,6 +37,10 @@ class BotSpec:
     files: tuple[str, ...] = ()
     """Which files of the folder are the bot; empty means all."""
     is_one_file: bool = False
+    arguments: tuple[str, ...] = ()
+    """The last words of `run`, if they are the user's and not in its files."""
+    line_tables: int = 0
+    """How many games it takes at once if it speaks the line protocol; 0 if it speaks gRPC."""
     qualified: bool = False
     """It has started before, so a failure to start forfeits instead of calling the match off."""
     sources: tuple[Path, ...] = ()

@@ -12,9 +12,9 @@ from support import DURAK, durak, durak_json, records, sdk_bot, wait_for, write_
 from durak_ladder.local.tournament import Scores, count_lineups, lineups
 from durak_ladder.local.tournament_folder import TournamentFolder
 from durak_ladder.local.tournament_settings import Flags, TournamentSettings, entrant
-from durak_referee.bots.arguments import HOUSE_BOTS, house_bot, open_bots
+from durak_referee.bots.arguments import house_bot, open_bots
 from durak_referee.errors import ArenaError
-from durak_referee.spec import MatchSpec
+from durak_referee.spec import HOUSE_BOTS, MatchSpec
 from durak_rules import End, Outcome
 
 CUP = ["tournament", "random", "greedy", "heuristic", "--gauntlet", "--deals", 30]

@@ -1,18 +1,22 @@
 """Builds each kit outside the checkout, and holds it to the house `greedy`."""
 
+import json
 import os
 import re
+import shutil
 import subprocess
 from typing import NamedTuple
 
 import newer_referee
 import pytest
 from hosting import Arena
-from support import durak, durak_json, lacking, records, wait_for
+from kits.header import assert_agrees
+from support import TESTS, durak, durak_json, lacking, records, wait_for
 
 from durak_referee.bots.manifest import read_manifest
 from durak_referee.bots.packing import files_of
 from durak_referee.bots.programs import command_for
+from durak_rules import read_records
 
 pytestmark = pytest.mark.kits
 
@@ -22,6 +26,8 @@ class Kit(NamedTuple):
     first_line: str
     trouble: str
     """Goes before the first line: fails in game 2, and is slow in every first bout."""
+    on_game_over: tuple[str, str]
+    """A change that logs each game's id."""
     preamble: tuple[str, str] = ("", "")
 
 
@@ -29,39 +35,54 @@ KITS = {
     "python": Kit(
         "bot.py",
         "singles =",
-        "assert turn.game_id != 2, 'boom'; __import__('time').sleep(0.03 * (turn.bout == 1)); ",
+        "assert turn.game_id != 2 or not turn.budget_ms, 'boom'; "
+        "__import__('time').sleep(0.03 * (turn.bout == 1)); ",
+        ('from it."""', 'from it."""; print("over", over.game_id)'),
     ),
     "go": Kit(
         "bot.go",
         "best, lowest :=",
-        'if turn.GameId == 2 { panic("boom") }\n'
+        'if turn.GameId == 2 && turn.BudgetMs > 0 { panic("boom") }\n'
         "if turn.Bout == 1 { time.Sleep(30 * time.Millisecond) }\n",
+        ("GameOver) {}", 'GameOver) { println("over", over.GameId) }'),
         ('import "bot/pb"', 'import "bot/pb"\nimport "time"'),
     ),
     "rust": Kit(
         "src/bot.rs",
         "let trumps =",
-        'assert!(turn.game_id != 2, "boom");\n'
+        'assert!(turn.game_id != 2 || turn.budget_ms == 0, "boom");\n'
         "if turn.bout == 1 { std::thread::sleep(std::time::Duration::from_millis(30)); }\n",
+        ("GameOver) {}", 'GameOver) { eprintln!("over {}", _over.game_id); }'),
     ),
     "node": Kit(
         "src/bot.ts",
         "const trumps =",
-        'if (turn.gameId === 2) throw new Error("boom");\n'
+        'if (turn.gameId === 2 && turn.budgetMs) throw new Error("boom");\n'
         "if (turn.bout === 1) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 30);\n",
+        ("void over;", 'console.error("over " + over.gameId);'),
     ),
     "java": Kit(
         "src/main/java/bot/Bot.java",
         "int trumpSuit =",
-        'if (turn.getGameId() == 2) throw new IllegalStateException("boom");\n'
+        'if (turn.getGameId() == 2 && turn.getBudgetMs() > 0) throw new Error("boom");\n'
         "if (turn.getBout() == 1) java.util.concurrent.locks.LockSupport.parkNanos(30_000_000);\n",
+        ("over) {}", 'over) { System.err.println("over " + over.getGameId()); }'),
     ),
     "cpp": Kit(
         "src/bot.cc",
         "const int trump_suit =",
-        'if (turn.game_id() == 2) throw std::runtime_error("boom");\n'
+        'if (turn.game_id() == 2 && turn.budget_ms()) throw std::runtime_error("boom");\n'
         "if (turn.bout() == 1) usleep(30000);\n",
+        ("/* over */) {}", 'over) { fprintf(stderr, "over %u\\n", over.game_id()); }'),
         ('#include "play.h"', '#include <unistd.h>\n#include <stdexcept>\n#include "play.h"'),
+    ),
+    "c": Kit(
+        "src/bot.c",
+        "int trump_suit =",
+        'assert((turn->game_id != 2 || !turn->budget_ms) && "boom");\n'
+        "if (turn->view.seen.bout == 1) usleep(30000);\n",
+        ("(void)over;", 'fprintf(stderr, "over %u\\n", over->game_id);'),
+        ("#include", "#include <assert.h>\n#include <stdio.h>\n#include <unistd.h>\n#include"),
     ),
 }
 
@@ -69,7 +90,7 @@ KITS = {
 # Rust takes by far the longest to build, and optimising adds a quarter.
 QUICK_BUILD = {"CARGO_PROFILE_RELEASE_OPT_LEVEL": "0"}
 # The longest first. xdist queues the third behind the first, so that one is the shortest.
-ORDER = ["rust", "cpp", "python", "java", "node", "go"]
+ORDER = ["rust", "cpp", "python", "java", "node", "go", "c"]
 
 
 def make(folder, *targets):
@@ -97,6 +118,25 @@ def assert_it_does_not_guess_at_a_newer_referee(folder):
     assert all(words in done.stderr for words in ("perevodnoy", "podkidnoy", "Use a referee"))
 
 
+def assert_its_samples_agree_with_its_turns(folder, kit):
+    shutil.copy(TESTS / "kits/print_position.h", folder / "src")
+    shutil.copyfile(TESTS / "kits/sampler.c", folder / kit.file)
+    make(folder)
+    for rivals in (1, 2, 3):
+        path, flags = folder / "games.jsonl", ["--deals", 20, "--no-mirror", "--logs", folder]
+        durak("match", f"it={folder}", *["random"] * rivals, "--record", path, *flags)
+        games = list(read_records(path))
+        lines = (folder / "it.log").read_text().splitlines()[1:]
+        logged = [line.split(" ", 1) for line in lines]
+        for number, game in enumerate(games, 1):
+            seat = game.players.index("it")
+            turns = [position for position in game.positions() if position.to_move == seat]
+            samples = [json.loads(text) for id, text in logged if int(id) == number]
+            assert len(samples) == len(turns) > 0
+            for sample, position in zip(samples, turns, strict=True):
+                assert_agrees(sample, position)
+
+
 @pytest.fixture(scope="module")
 def greedys_games(tmp_path_factory):
     return games_of("greedy", tmp_path_factory.mktemp("greedy") / "games.jsonl")
@@ -115,16 +155,27 @@ def test_a_kit_builds_and_plays_like_greedy(language, tmp_path, greedys_games, s
     assert (folder / kit.file in submitted) == (language == "python")
     assert_it_does_not_guess_at_a_newer_referee(folder)
 
-    if language == "go":
+    if language in ("go", "c"):
         with Arena(tmp_path).without_search() as arena:
             arena.durak("submit", folder, "--wait", token=arena.add_user("ann"))
             wait_for(lambda: arena.board()["my bot"]["rank"])
             assert arena.board()["my bot"]["forfeit_rate"] == 0
 
-    source = (folder / kit.file).read_text().replace(*kit.preamble, 1)
+    source = (folder / kit.file).read_text().replace(*kit.preamble, 1).replace(*kit.on_game_over)
     (folder / kit.file).write_text(source.replace(kit.first_line, kit.trouble + kit.first_line, 1))
     make(folder)
     # Whole, the first batches would take longer than the bank.
     flags = ["--deals", 200, "--no-mirror", "--jobs", 1, "--bank", 2000, "--logs", tmp_path]
-    assert durak_json("match", folder, "greedy", *flags)["bots"][0]["causes"] == {"resigned": 1}
-    assert "boom" in (tmp_path / "my_bot.log").read_text()
+    causes = durak_json("match", folder, "greedy", *flags)["bots"][0]["causes"]
+    assert causes == {"crashed" if language == "c" else "resigned": 1}
+    log = (tmp_path / "my_bot.log").read_text()
+    assert "boom" in log
+    # The process that crashed may have taken the news of its own game with it.
+    assert {2, *map(int, re.findall(r"^over (\d+)$", log, re.M))} == set(range(1, 201))
+
+    if example := next(folder.glob("examples/monte_carlo.*"), None):
+        (folder / kit.file).write_text(example.read_text())
+        make(folder)
+        flags = ["--deals", 15, "--seed", "kits", "--move-time", 1000]
+        assert durak_json("match", folder, "greedy", *flags)["bots"][0]["low"] > 0.5
+        assert_its_samples_agree_with_its_turns(folder, kit)

@@ -18,7 +18,7 @@ from durak_referee.errors import ArenaError, BotError
 COMMANDS = {
     "Write a bot": {"new": "new", "check": "check", "play": "play"},
     "Play on this machine": {"match": "match", "tournament": "tournament", "referee": "referee"},
-    "Study records": {"verify": "verify", "rate": "rate", "replay": "replay", "rerun": "rerun"},
+    "Study records": {name: name for name in ("verify", "rate", "replay", "rerun", "trace")},
     "Enter a ladder": dict.fromkeys(
         ["login", "submit", "log", "activate", "retire", "entry"], "submit"
     ),

@@ -14,7 +14,8 @@ MAX_ID = 2**31 - 1
 DEFAULT_DATA = Path("durak-data")
 BOT_HELP = (
     "A house bot's name, a file (executable, .py, .js, .jar), a folder or archive "
-    "with a bot.toml, or a quoted command line."
+    "with a bot.toml, or a quoted command line. Quoted, a folder takes arguments too. "
+    "NAME=BOT names it."
 )
 
 Seed = Annotated[

@@ -18,3 +18,6 @@ int ChooseMove(const Turn& turn) {
   }
   return best;
 }
+
+// The place to drop your notes on a game, or to learn from it.
+void OnGameOver(const GameOver& /* over */) {}

@@ -51,6 +51,14 @@ void Answer(const Turn& turn, pb::Answer& answer) {
   }
 }
 
+void HandOn(const GameOver& over) {
+  try {
+    OnGameOver(over);
+  } catch (...) {
+    ReportException();
+  }
+}
+
 // Returns false if the stream has ended.
 bool AnswerBatch(const pb::Batch& batch, Stream& stream, Arena& arena) {
   auto& request = *Arena::CreateMessage<pb::PlayRequest>(&arena);
@@ -102,6 +110,7 @@ grpc::Status Play(const std::string& target, const std::string& token) {
                 << ". Use a referee that plays those, or start from a newer kit with: durak new\n";
       std::exit(1);
     }
+    for (const GameOver& over : response->batch().games_over()) HandOn(over);
     open = open && AnswerBatch(response->batch(), *stream, arena);
   }
 }

@@ -2,8 +2,12 @@
 
 #include "referee.pb.h"
 
+using GameOver = durak_protocol::v1::GameOver;
 using Turn = durak_protocol::v1::Turn;
 
 // Called on one thread, with the turns of many games interleaved. An exception resigns that game.
 // The next call overwrites the turn, so copy what you keep.
 int ChooseMove(const Turn& turn);
+
+// Called on the same thread. An exception is printed, and costs nothing.
+void OnGameOver(const GameOver& over);

@@ -1,4 +1,4 @@
-import { type Move, MoveKind, type Turn } from "../gen/referee";
+import { type GameOver, type Move, MoveKind, type Turn } from "../gen/referee";
 
 /** Returns one of `turn.legalMoves`. proto/referee.proto describes every field. */
 export function choose(turn: Turn): Move {
@@ -17,4 +17,9 @@ export function choose(turn: Turn): Move {
     }
   }
   return best;
+}
+
+/** The place to drop your notes on a game, or to learn from it. */
+export function onGameOver(over: GameOver): void {
+  void over;
 }

@@ -7,11 +7,12 @@ import { credentials, status, type StatusObject } from "@grpc/grpc-js";
 
 import {
   type Answer,
+  type GameOver,
   type PlayResponse,
   RefereeServiceClient,
   type Turn,
 } from "../gen/referee";
-import { choose } from "./bot";
+import { choose, onGameOver } from "./bot";
 
 const REVISION = 1;
 const RULES = "podkidnoy";
@@ -54,6 +55,15 @@ function answer(turn: Turn): Answer {
   }
 }
 
+/** An exception is printed, and costs nothing. */
+function handOn(over: GameOver): void {
+  try {
+    onGameOver(over);
+  } catch (error) {
+    report(error);
+  }
+}
+
 function play(target: string, seatToken: string): void {
   const client = new RefereeServiceClient(
     target,
@@ -92,6 +102,7 @@ function play(target: string, seatToken: string): void {
           "Use a referee that plays those, or start from a newer kit with `durak new`.",
       );
     }
+    batch?.gamesOver.forEach(handOn);
     if (batch) waiting.push(...batch.turns);
     if (!thinking) void think();
   });

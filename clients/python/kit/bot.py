@@ -1,4 +1,4 @@
-from durak_client import Move, Turn, run
+from durak_client import GameOver, Move, Turn, run
 
 
 def choose(turn: Turn) -> Move:
@@ -9,5 +9,9 @@ def choose(turn: Turn) -> Move:
     return min(singles, key=lambda move: (move.cards[0].suit == turn.trump, move.cards[0]))
 
 
+def on_game_over(over: GameOver) -> None:
+    """The place to drop your notes on a game, or to learn from it."""
+
+
 if __name__ == "__main__":
-    run(choose)
+    run(choose, on_game_over=on_game_over)

@@ -1,6 +1,6 @@
 //! Your bot. `proto/referee.proto` describes every field of a turn.
 
-use crate::pb::{MoveKind, Turn};
+use crate::pb::{GameOver, MoveKind, Turn};
 
 /// Returns an index into `turn.legal_moves`. Turns of many games come interleaved.
 ///
@@ -15,3 +15,6 @@ pub fn choose(turn: &Turn) -> usize {
         .min_by_key(|(_, play)| (play.cards[0] % 4 == trumps, play.cards[0]))
         .map_or(turn.legal_moves.len() - 1, |(index, _)| index)
 }
+
+/// The place to drop your notes on a game, or to learn from it.
+pub fn on_game_over(_over: &GameOver) {}

@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 use std::{env, mem, process, thread};
 
 use prost::Message;
-use prost::bytes::Bytes;
 use tokio::runtime;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio_stream::wrappers::UnboundedReceiverStream;
@@ -14,7 +13,8 @@ use tonic::transport::Endpoint;
 use crate::panics;
 use crate::pb::answer::Choice;
 use crate::pb::referee_service_client::RefereeServiceClient;
-use crate::pb::{Answer, Hello, PlayRequest, Reply, Turn, play_request, play_response};
+use crate::pb::{Answer, Batch, GameOver, Hello, PlayRequest, Reply, Turn};
+use crate::pb::{play_request, play_response};
 
 const RULES: &str = "podkidnoy";
 const TABLES: u32 = 1024;
@@ -23,9 +23,10 @@ const REPLY_EVERY: Duration = Duration::from_millis(20);
 const STACK_BYTES: usize = 16 << 20;
 
 type Choose = fn(&Turn) -> usize;
+type OnGameOver = fn(&GameOver);
 
 /// Plays until the match is over, with one call of `choose` for each turn.
-pub fn run(choose: Choose) -> Result<(), Box<dyn Error>> {
+pub fn run(choose: Choose, on_game_over: OnGameOver) -> Result<(), Box<dyn Error>> {
     let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
     let (target, seat_token) = variable("DURAK_REFEREE")
         .zip(variable("DURAK_SEAT_TOKEN"))
@@ -48,10 +49,10 @@ pub fn run(choose: Choose) -> Result<(), Box<dyn Error>> {
     // The bot has a thread of its own, so that replies leave while it thinks.
     panics::install_hook();
     let (batches, waiting) = unbounded_channel();
-    thread::Builder::new()
+    let bot = thread::Builder::new()
         .name("bot".into())
         .stack_size(STACK_BYTES)
-        .spawn(move || think(choose, waiting, requests))?;
+        .spawn(move || think(choose, on_game_over, waiting, requests))?;
 
     let runtime = runtime::Builder::new_current_thread()
         .enable_all()
@@ -71,21 +72,26 @@ pub fn run(choose: Choose) -> Result<(), Box<dyn Error>> {
                     )
                     .into());
                 }
-                Some(play_response::Payload::Batch(batch)) => batches.send(batch.turns)?,
+                Some(play_response::Payload::Batch(batch)) => batches.send(batch)?,
                 _ => {}
             }
         }
-        Ok(())
+        drop(batches);
+        bot.join().map_err(|_| "the bot's thread panicked".into())
     })
 }
 
 fn think(
     choose: Choose,
-    mut batches: UnboundedReceiver<Vec<Bytes>>,
+    on_game_over: OnGameOver,
+    mut batches: UnboundedReceiver<Batch>,
     requests: UnboundedSender<PlayRequest>,
 ) {
     let mut turn = Turn::default();
-    while let Some(turns) = batches.blocking_recv() {
+    while let Some(Batch { turns, games_over }) = batches.blocking_recv() {
+        for over in &games_over {
+            let _ = panics::catch(|| on_game_over(over)); // It is printed, and costs nothing.
+        }
         let mut answers = Vec::with_capacity(turns.len());
         let mut due = Instant::now() + REPLY_EVERY;
         for (done, bytes) in (1..).zip(&turns) {
@@ -99,7 +105,7 @@ fn think(
                 let answers = mem::take(&mut answers);
                 let payload = Some(play_request::Payload::Reply(Reply { answers }));
                 if requests.send(PlayRequest { payload }).is_err() {
-                    return;
+                    break;
                 }
                 due = Instant::now() + REPLY_EVERY;
             }

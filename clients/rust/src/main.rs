@@ -10,7 +10,7 @@ mod pb {
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    let Err(error) = connection::run(bot::choose) else {
+    let Err(error) = connection::run(bot::choose, bot::on_game_over) else {
         return ExitCode::SUCCESS;
     };
     eprintln!("{error}");

@@ -134,7 +134,7 @@ class Intake:
             ladder.files.require_free(settings.keep_free_mb)
             size = flush_tree(Path(bot.folder))
             name = name or checked_name(bot.name)
-            upload = Upload(name, digest_of(bot), bot.run, size, arrival.arrived)
+            upload = Upload(name, digest_of(bot), bot.run, size, arrival.arrived, bot.line_tables)
             with ladder.changing() as db:
                 quota = Quota(settings.bots_per_owner, settings.storage_per_owner_mb)
                 version, known = versions.add_version(db, user, upload, quota)

@@ -58,7 +58,8 @@ class Specs:
         if version.is_house:
             return house_bot(version.name)
         folder = str(self._files.folder(version.digest))
-        return BotSpec(label_of(version), BotKind.FILES, tuple(version.run), folder)
+        name, run = label_of(version), tuple(version.run)
+        return BotSpec(name, BotKind.FILES, run, folder, line_tables=version.line_tables)
 
 
 def is_house_only(fixture: Fixture) -> bool:

@@ -12,7 +12,7 @@ from durak_referee.spec import MatchSpec, Sandbox, TimeControl
 
 _HINTS = {
     Cause.ILLEGAL: "Answer each turn with an index into its own legal moves, counted from 0.",
-    Cause.RESIGNED: "An SDK resigns when your code raises an error or picks an illegal move.",
+    Cause.RESIGNED: "A bot resigns when its code raises an error, or gives no legal move.",
     Cause.CRASHED: "Mend the crash: on a ladder each one forfeits a game.",
     Cause.TIMEOUT: "Look for an endless loop or an unsent reply, and watch the turn's clock.",
     Cause.PROTOCOL: "Send one Hello, and then answer each turn once, by its id.",
@@ -22,9 +22,6 @@ _HINTS = {
     Cause.DISK: "Write less to the scratch folder.",
 }
 _START_HINT = "Check the path, build the bot if it needs that, and check `run` in its bot.toml."
-_CONNECT_HINT = (
-    "Connect to DURAK_REFEREE and send a Hello with DURAK_SEAT_TOKEN. In Python, call run(choose)."
-)
 
 
 class Verdict(StrEnum):
@@ -52,7 +49,7 @@ def of_start(report: BotReport) -> Finding:
 
 def of_failed_start(error: BotError) -> Finding:
     detail = error.why if isinstance(error, NoStartError) else str(error)
-    hint = _CONNECT_HINT if isinstance(error, NoHelloError) else _START_HINT
+    hint = f"{error.advice}." if isinstance(error, NoHelloError) else _START_HINT
     return Finding(Verdict.FAIL, detail, hint, error.log)
 
 
@@ -70,7 +67,7 @@ def of_games(games: Sequence[Game], report: BotReport) -> Finding:
 
 def of_tables(asked: int, offered: int) -> Finding:
     if asked == 1:
-        hint = "That is allowed. More `tables` in its Hello make matches much faster."
+        hint = "That is allowed. More `tables`, in its Hello or bot.toml, make matches much faster."
         return Finding(Verdict.NOTE, "it takes one table at a time", hint)
     detail = f"it asks for {asked:,} tables, and played {min(asked, offered)} at once"
     return Finding(Verdict.PASS, detail)
@@ -82,7 +79,7 @@ def of_leaving(left: bool) -> Finding:
     return Finding(
         Verdict.FAIL,
         f"it still ran {LEAVE_SECONDS:g} s after the match, and was killed",
-        "Exit when the referee ends the stream. Do not reconnect, or wait for other threads.",
+        "Exit when the stream or the input ends. Do not reconnect, or wait for other threads.",
     )
 
 

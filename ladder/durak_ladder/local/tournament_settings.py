@@ -9,13 +9,13 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, BeforeValidator
 
-from durak_referee.bots.arguments import HOUSE_BOTS
 from durak_referee.bots.builds import file_digest
+from durak_referee.bots.naming import is_same_name
 from durak_referee.bots.packing import files_of
 from durak_referee.bots.sources import imports_of, named_files
 from durak_referee.config_files import RuleError, checked
 from durak_referee.errors import ArenaError
-from durak_referee.spec import BotKind, BotSpec, Sandbox
+from durak_referee.spec import HOUSE_BOTS, BotKind, BotSpec, Sandbox
 from durak_referee.text import one_line
 
 FORMAT = 1
@@ -100,9 +100,9 @@ class TournamentSettings(BaseModel, frozen=True):
                 is_flag = Flags.model_fields[flag].is_required()
                 name = f"--{_with_dashes(flag)}" if is_flag else f"the limit {flag}"
                 yield f"{name} was {_shown(was)}, and is now {_shown(value)}"
-        before, now = (", ".join(bot.name for bot in side.bots) for side in (old, self))
-        if before != now or len(old.bots) != len(self.bots):
-            yield one_line(f"the bots were {before}, and are now {now}")
+        before, now = ([bot.name for bot in side.bots] for side in (old, self))
+        if len(before) != len(now) or not all(map(is_same_name, before, now)):
+            yield one_line(f"the bots were {', '.join(before)}, and are now {', '.join(now)}")
             return
         for earlier, bot in zip(old.bots, self.bots, strict=True):
             if change := _change(earlier, bot):

@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-REVISION = "4"
+REVISION = "5"
 MAX_ID = 2**31 - 1
 HOUSE = "house"
 """The user who owns the house bots."""
@@ -155,6 +155,7 @@ versions = sa.Table(
     _column("number", sa.Integer),
     _column("digest", sa.Text),
     _column("run", sa.JSON),
+    _column("line_tables", sa.Integer, server_default="0"),  # as in `BotSpec`
     _column("size", sa.BigInteger),
     _column("submitted", Moment, default=now),
     _column("status", State(Status)),

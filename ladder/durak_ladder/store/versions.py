@@ -22,9 +22,9 @@ from durak_ladder.store.schema import (
     versions,
 )
 from durak_ladder.store.users import User
-from durak_referee.bots.arguments import HOUSE_BOTS
 from durak_referee.errors import ArenaError
 from durak_referee.result import BotReport
+from durak_referee.spec import HOUSE_BOTS
 from durak_referee.text import one_line
 
 
@@ -41,6 +41,7 @@ class BotVersion(NamedTuple):
     removed: bool
     digest: str
     run: list[str]
+    line_tables: int
     submitted: datetime
     status: Status
     reason: str
@@ -88,6 +89,7 @@ class Upload(NamedTuple):
     size: int
     arrived: datetime | None = None
     """When its last byte did, if that was not just now."""
+    line_tables: int = 0
 
 
 class Quota(NamedTuple):
@@ -181,6 +183,7 @@ def add_version(
                 number=(newest or 0) + 1,
                 digest=upload.digest,
                 run=list(upload.run),
+                line_tables=upload.line_tables,
                 size=upload.size,
                 status=Status.QUALIFYING,
                 submitted=arrived,

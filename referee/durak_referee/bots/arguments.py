@@ -1,10 +1,10 @@
 """Understands a BOT argument: a house bot, a file, a folder, an archive or a command line."""
 
 import os
+import re
 import shlex
 import shutil
 import tempfile
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,14 +12,12 @@ from pathlib import Path
 
 from durak_referee.bots.archives import is_archive
 from durak_referee.bots.manifest import MANIFEST, read_manifest
+from durak_referee.bots.naming import told_apart
 from durak_referee.bots.packing import file_bot, pack, stage, unpacked_bot
 from durak_referee.bots.programs import RUNTIMES, misnamed
-from durak_referee.bots.sources import stamped, with_sources
+from durak_referee.bots.sources import named_files, stamped, with_sources
 from durak_referee.errors import BotError
-from durak_referee.spec import BotKind, BotSpec
-
-HOUSE_BOTS = {"random": 1, "greedy": 1, "heuristic": 1, "search": 1}
-"""Raise a bot's revision when its play changes, and ladders rate it as a new version."""
+from durak_referee.spec import HOUSE_BOTS, BotKind, BotSpec
 
 
 def house_bot(name: str) -> BotSpec:
@@ -55,8 +53,9 @@ def open_bots(
             return _broken(bot, error)
 
     with tempfile.TemporaryDirectory(prefix="durak-bots-") as scratch:
-        bots = [found(text, Path(scratch, str(n))) for n, text in enumerate(arguments)]
-        yield tuple(map(prepared, _told_apart(bots)))
+        split = list(map(split_name, arguments))
+        bots = [found(text, Path(scratch, str(n))) for n, (_, text) in enumerate(split)]
+        yield tuple(map(prepared, told_apart(bots, [name for name, _ in split])))
 
 
 def _broken(bot: BotSpec, error: BotError) -> BotSpec:
@@ -66,61 +65,68 @@ def _broken(bot: BotSpec, error: BotError) -> BotSpec:
 def _staged(bot: BotSpec, scratch: str) -> BotSpec:
     if bot.kind is BotKind.HOUSE:
         return bot
-    folder = Path(tempfile.mkdtemp(dir=scratch))
-    upload = pack(bot, folder)
-    return replace(stage(upload, upload.name, folder / "files"), name=bot.name, sources=bot.sources)
+    folder, files = Path(tempfile.mkdtemp(dir=scratch)), _as_files(bot)
+    upload = pack(files, folder)
+    staged = stage(upload, upload.name, folder / "files")
+    return replace(staged, name=bot.name, sources=bot.sources, run=staged.run + files.arguments)
+
+
+def _as_files(bot: BotSpec) -> BotSpec:
+    """A command line can be packed if it is a program's file, and words that name no other."""
+    if bot.kind is BotKind.COMMAND and list(named_files(bot)) == [bot.run[0]]:
+        return _with_arguments(file_bot(Path(bot.folder, bot.run[0])), bot.run[1:])
+    return bot
+
+
+def split_name(argument: str) -> tuple[str, str]:
+    """The NAME of `NAME=BOT`, if there is one, and the BOT."""
+    named = re.fullmatch(r"(\w[\w.+-]*)=(.*)", argument, re.DOTALL)
+    if not named or any(map(os.path.exists, (argument, argument.split()[0]))):
+        return "", argument
+    return named[1], named[2]
 
 
 def find_bot(argument: str, scratch: Path) -> BotSpec:
+    """A BOT without its NAME."""
     if not argument.strip():
         raise BotError("a BOT cannot be empty")
     if argument.lower() in HOUSE_BOTS:
         return house_bot(argument.lower())
     path = Path(os.path.abspath(os.path.expanduser(argument)))
     try:
-        if os.path.isdir(path):
-            return read_manifest(path, path.name)
-        if os.path.isfile(path):
-            if path.name.lower() == MANIFEST:
-                return read_manifest(path.parent, path.parent.name)
-            return (
-                unpacked_bot(path, path.name, scratch) if is_archive(path.name) else file_bot(path)
-            )
+        if bot := _described(path, scratch):
+            return bot
+        return file_bot(path) if os.path.isfile(path) else _command_line(argument, scratch)
     except OSError as error:
         raise BotError(f"cannot read {argument}: {error.strerror}") from None
-    return _command_line(argument)
 
 
-def _command_line(line: str) -> BotSpec:
+def _described(path: Path, scratch: Path) -> BotSpec | None:
+    """The bot of a folder, a manifest or an archive."""
+    if os.path.isdir(path):
+        return read_manifest(path, path.name)
+    if os.path.isfile(path) and path.name.lower() == MANIFEST:
+        return read_manifest(path.parent, path.parent.name)
+    if os.path.isfile(path) and is_archive(path.name):
+        return unpacked_bot(path, path.name, scratch)
+    return None
+
+
+def _command_line(line: str, scratch: Path) -> BotSpec:
     try:
         words = [os.path.expanduser(word) for word in shlex.split(line)]
     except ValueError as error:
         raise BotError(f"{line} is neither a file nor a command line ({error})") from None
-    if not os.path.isfile(words[0]) and not shutil.which(words[0]):
-        hint = misnamed(Path(line)) or f"The house bots are {', '.join(HOUSE_BOTS)}."
-        raise BotError(f"cannot find {line}: there is no such file, folder or command. {hint}")
+    # As in a shell, `python bot.py` means the command, even beside a folder named `python`.
+    if not shutil.which(words[0]):
+        if words[0] and (bot := _described(Path(os.path.abspath(words[0])), scratch)):
+            return _with_arguments(bot, words[1:])
+        if not os.path.isfile(words[0]):
+            hint = misnamed(Path(line)) or f"The house bots are {', '.join(HOUSE_BOTS)}."
+            raise BotError(f"cannot find {line}: there is no such file, folder or command. {hint}")
     scripts = [word for word in words if Path(word).suffix.lower() in (*RUNTIMES, ".sh")]
     return BotSpec(Path((scripts or words)[0]).stem, BotKind.COMMAND, tuple(words), os.getcwd())
 
 
-def _told_apart(bots: list[BotSpec]) -> tuple[BotSpec, ...]:
-    """`old/bot` and `new/bot` where the folders differ, and otherwise `bot` and `bot#2`."""
-    names = []
-    for bot in bots:
-        folders = {Path(other.folder).name for other in bots if other.name == bot.name}
-        clash = len(folders) > 1 or bot.name in HOUSE_BOTS
-        prefix = clash and bot.kind is not BotKind.HOUSE and "durak-bots-" not in bot.folder
-        names.append(f"{Path(bot.folder).name}/{bot.name}" if prefix else bot.name)
-    taken = {bot.name for bot in bots if bot.kind is BotKind.HOUSE}
-    house_seen: Counter[str] = Counter()
-    named = []
-    for bot, name in zip(bots, names, strict=True):
-        house_seen[name] += bot.kind is BotKind.HOUSE
-        unique, number = name, 1
-        if not (bot.kind is BotKind.HOUSE and house_seen[name] == 1):
-            while unique in taken:
-                number += 1
-                unique = f"{name}#{number}"
-        taken.add(unique)
-        named.append(replace(bot, name=unique))
-    return tuple(named)
+def _with_arguments(bot: BotSpec, words: Sequence[str]) -> BotSpec:
+    return replace(bot, run=(*bot.run, *words), arguments=tuple(words))

@@ -14,13 +14,16 @@ _MISSING = re.compile(
     r"|^(sandbox|.{1,200}: (line )?\d+): .*not found",
     re.MULTILINE,
 )
+_OR_LINES = 'One that reads standard input needs protocol = "lines" in a bot.toml'
 _SDK_IMPORTS = {*sys.stdlib_module_names, "durak_client", "durak_rules", "google", "grpc", "numpy"}
 
 
 def how_to_connect(bot: BotSpec) -> str:
+    if bot.line_tables:
+        return "A bot that speaks lines must read its standard input, line by line, until it ends"
     if _script(bot):
-        return "A Python bot must call run(choose), from durak_client"
-    return "A bot must connect to DURAK_REFEREE, and send a Hello"
+        return f"A Python bot must call run(choose), from durak_client. {_OR_LINES}"
+    return f"A bot must connect to DURAK_REFEREE, and send a Hello. {_OR_LINES}"
 
 
 def deeper_cause(bot: BotSpec, output: str, in_sandbox: bool) -> str | None:

@@ -32,7 +32,8 @@ def read_manifest(folder: Path, default_name: str) -> BotSpec:
         raise BotError(f"{default_name} has no {MANIFEST}. {fix}")
     values = {"name": default_name} | read_toml(path)
     bot = checked(Manifest, values, MANIFEST, failure=BotError)
-    return BotSpec(bot.name, BotKind.FILES, _words(bot.run, folder), str(folder), tuple(bot.files))
+    run, files = _words(bot.run, folder), tuple(bot.files)
+    return BotSpec(bot.name, BotKind.FILES, run, str(folder), files, line_tables=bot.line_tables)
 
 
 def spellings(name: str) -> list[str]:

@@ -3,9 +3,10 @@
 import re
 from pathlib import PurePosixPath
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field, field_validator, model_validator
 
 from durak_referee.config_files import RuleError, shortened
+from durak_referee.spec import MAX_TABLES
 
 
 class Manifest(BaseModel, frozen=True, strict=True):
@@ -14,6 +15,27 @@ class Manifest(BaseModel, frozen=True, strict=True):
     files: list[str] = Field(
         default=[], fail_fast=True, description='a list, such as files = ["bot", "model/*"]'
     )
+    protocol: str = Field(default="grpc", description='"grpc" or "lines"')
+    tables: int = Field(default=MAX_TABLES, ge=1, description="a number of games, from 1")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tables_are_for_lines(cls, values: dict[str, object]) -> dict[str, object]:
+        """A gRPC bot asks for tables in its hello, and may have a use of its own for the key."""
+        said = values.get("protocol")
+        speaks_lines = isinstance(said, str) and said.strip().lower() == "lines"
+        return {key: value for key, value in values.items() if speaks_lines or key != "tables"}
+
+    @property
+    def line_tables(self) -> int:
+        return min(self.tables, MAX_TABLES) if self.protocol == "lines" else 0
+
+    @field_validator("protocol")
+    @classmethod
+    def _protocol(cls, protocol: str) -> str:
+        if (protocol := protocol.strip().lower()) not in ("grpc", "lines"):
+            raise ValueError
+        return protocol
 
     @field_validator("name")
     @classmethod

@@ -18,6 +18,8 @@ RUNTIMES = {
     ".cjs": ("node",),
     ".jar": ("java", "-jar"),
 }
+# To the referee it is the bot, and the program is its child.
+_BRIDGE = (sys.executable, "-P", "-m", "durak_client.lines")
 _INSTALL = {"node": "Node.js", "java": "a Java runtime"}
 _NOT_PROGRAMS = {
     r"\.(py|js|sh)\.txt": "an editor has added .txt to its name: rename it",
@@ -32,6 +34,11 @@ _MACH_O = (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 
 def command_for(bot: BotSpec, seen_at: str | None = None) -> list[str]:
     """`seen_at` is where the bot finds its folder, if that is another place than for us."""
+    command = _own_command(bot, seen_at)
+    return [*_BRIDGE, str(bot.line_tables), *command] if bot.line_tables else command
+
+
+def _own_command(bot: BotSpec, seen_at: str | None) -> list[str]:
     program, *arguments = bot.run
     path = Path(bot.folder, program)
     if seen_at and not path.resolve().is_relative_to(Path(bot.folder).resolve()):

@@ -17,6 +17,7 @@ from durak_referee.bots.manifest import MANIFEST
 from durak_referee.errors import ArenaError
 
 PACKAGE = Path(__file__).parents[1]
+RULES_HEADER = Path("src/durak.h")
 
 
 class Language(StrEnum):
@@ -26,6 +27,7 @@ class Language(StrEnum):
     node = "node"
     java = "java"
     cpp = "cpp"
+    c = "c"
 
 
 def new(
@@ -51,7 +53,7 @@ def new(
     ]
     # With the dot, a folder called `greedy` is not taken for the house bot.
     where = shlex.quote(os.path.join(os.curdir, folder))
-    say(f"Your bot is the one function in {folder / own_file}. To build it and play:\n")
+    say(f"Your bot is in {folder / own_file}. To build it and play:\n")
     say(f"    make -C {where}\n    durak match {where} greedy")
 
 
@@ -70,8 +72,11 @@ def _project(lang: Language, name: str) -> dict[Path, bytes]:
         for path in sorted(found.relative_to(kit) for found in kit.rglob("*") if found.is_file())
         if not leftovers.match_file(path) and not any(map(is_litter, path.parts))
     }
-    proto = files("durak_protocol.v1") / "referee.proto"
-    contents[Path("proto/referee.proto")] = proto.read_bytes()
+    if lang is not Language.c:  # which speaks lines
+        proto = files("durak_protocol.v1") / "referee.proto"
+        contents[Path("proto/referee.proto")] = proto.read_bytes()
+    if lang is Language.cpp:
+        contents[RULES_HEADER] = (_kit(Language.c) / RULES_HEADER).read_bytes()
     manifest = tomlkit.parse(contents[Path(MANIFEST)])
     manifest["name"] = name
     contents[Path(MANIFEST)] = manifest.as_string().encode(errors="replace")

@@ -9,6 +9,7 @@ from durak_cli.output.terminal import note, titled
 from durak_ladder.records.files import numbered_games
 from durak_ladder.store.names import names_meant
 from durak_referee.bots.arguments import open_bots
+from durak_referee.bots.naming import is_variant
 from durak_referee.spec import BotSpec
 from durak_referee.text import one_line
 from durak_rules.records import Record
@@ -108,7 +109,8 @@ def _seat_at(move: int, number: int, record: Record, seats: list[int] | None) ->
 def _seats(number: int, record: Record, seats: list[int] | None, bot: BotSpec | None) -> list[int]:
     from durak_cli.interactive.rerunning import OPEN_SEAT
 
-    meant = names_meant(bot.name if bot else OPEN_SEAT, record.players)
+    variants = [name for name in record.players if bot and is_variant(name, bot)]
+    meant = variants or names_meant(bot.name if bot else OPEN_SEAT, record.players)
     named = [n for n, name in enumerate(record.players) if name in meant]
     if not seats and len(named) == 1:
         return named

@@ -16,7 +16,7 @@ from durak_cli.output.terminal import Progress, note, say, titled
 from durak_cli.remote import CALL_SECONDS, Connection, Login
 from durak_ladder.deadline import deadline_words
 from durak_ladder.store.names import checked_name
-from durak_referee.bots.arguments import find_bot
+from durak_referee.bots.arguments import find_bot, split_name
 from durak_referee.errors import BotError
 from durak_referee.result import last_lines
 from durak_rules.files import as_text
@@ -71,9 +71,15 @@ def submit(
         Login.of(server, token, tls_ca, insecure).connected() as connection,
     ):
         ladder, metadata = connection
+        chosen, bot = split_name(bot)
         found = find_bot(bot, Path(scratch, "unpacked"))
+        if found.arguments:
+            raise BotError(
+                f"a ladder gets only a bot's files: add {shlex.join(found.arguments)} to `run` in "
+                "its bot.toml, and submit it without arguments"
+            )
         ladder.WhoAmI(pb.WhoAmIRequest(), CALL_SECONDS, metadata)  # before a long upload
-        name = checked_name(name or found.name)
+        name = checked_name(name or chosen or found.name)
         file = pack(found, Path(scratch))
         header = pb.Upload(file_name=file.name, size=file.stat().st_size, name=name)
         with Progress(header.size, "bytes").shown() as progress:

@@ -21,9 +21,9 @@ from durak_ladder.local.tournament import (
     without_first,
 )
 from durak_ladder.local.tournament_folder import REPORT, STANDINGS, TournamentFolder
-from durak_referee.bots.arguments import HOUSE_BOTS, open_bots
+from durak_referee.bots.arguments import open_bots
 from durak_referee.errors import NoStartError
-from durak_referee.spec import DEFAULT_TABLES, MatchSpec, Sandbox
+from durak_referee.spec import DEFAULT_TABLES, HOUSE_BOTS, MatchSpec, Sandbox
 from durak_referee.text import one_line
 
 DEFAULT_DEALS = 200
@@ -87,7 +87,9 @@ def tournament(
             unstaged = open_bots(names, keep_broken=forfeit)
             with unstaged if flags.plays_copies else nullcontext(field.bots) as originals:
                 _settle(folder, replace(field, bots=originals), flags, seats, gauntlet, logs)
-            field = replace(field, seed=folder.settings.seed)
+            saved = zip(field.bots, folder.settings.bots, strict=True)
+            as_saved = tuple(replace(bot, name=entrant.name) for bot, entrant in saved)
+            field = replace(field, bots=as_saved, seed=folder.settings.seed)
         matches, scores = lineups(field, seats, gauntlet), Scores()
         if folder:
             folder.restore(matches, scores)

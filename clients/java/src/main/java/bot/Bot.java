@@ -1,5 +1,6 @@
 package bot;
 
+import durak.protocol.v1.GameOver;
 import durak.protocol.v1.Move;
 import durak.protocol.v1.MoveKind;
 import durak.protocol.v1.Turn;
@@ -25,4 +26,7 @@ final class Bot {
     }
     return best;
   }
+
+  /** The place to drop your notes on a game, or to learn from it. */
+  static void onGameOver(GameOver over) {}
 }

@@ -30,6 +30,7 @@ final class Connection implements AutoCloseable {
   private static final String RULES = "podkidnoy";
   private static final int TABLES = 1024;
   private static final String UNIX = "unix://";
+  private static final Batch END = Batch.newBuilder().build();
 
   static {
     // Netty would look for a hardware address, and warn in a sandbox, which has none.
@@ -73,7 +74,7 @@ final class Connection implements AutoCloseable {
   /** Waits for a batch. Returns null when the match is over, and throws if the stream broke. */
   Batch next() throws InterruptedException, StatusException {
     Batch batch = batches.take();
-    if (!ended()) {
+    if (batch != END) {
       return batch;
     }
     if (!end.isOk()) {
@@ -128,7 +129,7 @@ final class Connection implements AutoCloseable {
 
     private void finish(Status status) {
       end = status;
-      batches.add(Batch.getDefaultInstance()); // wakes next()
+      batches.add(END);
     }
   }
 }

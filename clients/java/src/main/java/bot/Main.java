@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import durak.protocol.v1.Answer;
 import durak.protocol.v1.Batch;
+import durak.protocol.v1.GameOver;
 import durak.protocol.v1.Move;
 import durak.protocol.v1.Reply;
 import durak.protocol.v1.Turn;
@@ -50,6 +51,13 @@ public final class Main {
   }
 
   private static void play(Batch batch, Connection connection) {
+    for (GameOver over : batch.getGamesOverList()) {
+      try {
+        Bot.onGameOver(over);
+      } catch (Throwable error) { // it is printed, and costs nothing
+        report(error);
+      }
+    }
     var reply = Reply.newBuilder();
     long since = System.nanoTime();
     for (Turn turn : batch.getTurnsList()) {

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "durak.h"
+
+typedef struct {
+  uint32_t game_id, random_seed;
+  int budget_ms;  // think for so long on every turn, and you never run out of time
+  int move_count;
+  DurakMove moves[DURAK_MOST_MOVES];  // the legal ones, with take or pass last
+  DurakView view;                     // your hand is view.seen.hands[view.seat]
+  const char* line;                   // as it came, with the events since your last turn
+} Turn;
+
+typedef struct {
+  uint32_t game_id;
+  int seat;
+  double score;  // 1 minus your share of the loss
+  const char* line;
+} GameOver;
+
+// Returns an index into turn->moves. Turns of many games come interleaved.
+int choose(const Turn* turn);
+
+void on_game_over(const GameOver* over);

@@ -1,0 +1,21 @@
+"""What a position that durak.h has sampled must have in common with the true one."""
+
+from durak_cli.commands.trace import position_fields
+from durak_rules import DECK
+from durak_rules.sampling import undealt_trumps
+
+
+def assert_agrees(sample, position):
+    view, true = position.view(position.to_move), position_fields(position)
+    hands, stock = sample["hands"], sample["stock"]
+    assert sample == true | {"hands": hands, "stock": stock}
+    assert hands[view.seat] == true["hands"][view.seat]
+    assert tuple(map(len, hands)) == view.hand_sizes
+    assert len(stock) == view.stock_size and stock[-1:] == true["stock"][-1:]
+    assert sorted(sum(hands, stock)) == sorted(sum(true["hands"], true["stock"]))
+    undealt = undealt_trumps(view.trump_card, view.lowest_card)
+    possible = {str(card) for card in DECK if not undealt >> card & 1}
+    for seat, hand in enumerate(hands):
+        known = set(map(str, view.known_cards(seat)))
+        assert known <= set(hand)
+        assert len(possible.intersection(hand) - known) >= view.shown[seat].dealt
