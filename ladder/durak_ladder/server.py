@@ -56,8 +56,9 @@ def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
         runner = Runner(ladder, settings, executor, intake)
         runner.check_sandbox()
         runner.tell_activity()  # in place of what an earlier server left
-        service = LadderService(ladder, settings, intake)
-        site, jobs = make_app(Site(ladder, settings, intake, port)), settings.jobs or cores()
+        service = LadderService(ladder, settings, intake, executor.platform)
+        site = make_app(Site(ladder, settings, intake, port, executor.platform))
+        jobs = settings.jobs or cores()
         stack.enter_context(
             in_background(
                 rpc.serving(service, rpc_listeners, credentials, jobs),

@@ -20,3 +20,11 @@ cdef class _Solver:
     cdef bint _search(self, Position position, double goal) except -1
     @cython.locals(move=Move, first=Move, place=int, first_place=int)
     cdef Move _next_move(self, tuple moves, int tried)
+
+@cython.final
+cdef class Prover:
+    cdef int64_t nodes_left
+    cdef dict solvers
+
+    @cython.locals(solver=_Solver)
+    cpdef better_than(self, double score, Position position)

@@ -44,12 +44,49 @@ def solve(position: Position, budget: int = 1_000_000) -> Solution:
         raise ValueError(f"a budget is 0 nodes or more, not {budget}")
     position = Position.copy(position)  # a subclass's own rules might never end, and crash C
     solver = _Solver(position, int(min(budget, _MOST_NODES)))
-    moves = sorted(position.legal_moves, key=lambda move: solver.places[move.index])
+    moves = cheapest_first(position)
     for move in moves:
         if solver.secures(position, move, WIN):
             return Solution(WIN, (move,))
     drawing = tuple([move for move in moves if solver.secures(position, move, DRAW)])
     return Solution(DRAW, drawing) if drawing else Solution(LOSS, tuple(moves))
+
+
+def is_endgame(position: Position) -> bool:
+    return not position.outcome and not position.stock_size and _playing(position) == 2
+
+
+class Prover:
+    """Solves the positions of one game within one budget, and keeps what each has taught."""
+
+    def __init__(self, budget: int) -> None:
+        self.nodes_left = min(budget, _MOST_NODES)
+        self.solvers: dict[int, _Solver] = {}
+
+    def better_than(self, score: float, position: Position) -> tuple[float, Move] | None:
+        """The best score of the seat to move, and a move for it, if that is above `score`."""
+        if position.to_move not in self.solvers:
+            self.solvers[position.to_move] = _Solver(position, 0)
+        solver = self.solvers[position.to_move]
+        solver.nodes_left = self.nodes_left
+        moves = cheapest_first(position)
+        try:
+            for goal in (WIN, DRAW):
+                for move in moves if goal > score else ():
+                    if solver.secures(position, move, goal):
+                        return goal, move
+        finally:
+            self.nodes_left = solver.nodes_left
+        return None
+
+
+def cheapest_first(position: Position) -> list[Move]:
+    places = _PLACES[position.trump_card.suit]
+    return sorted(position.legal_moves, key=lambda move: places[move.index])
+
+
+def _playing(position: Position) -> int:
+    return sum(not position.is_out(seat) for seat in range(position.seats))
 
 
 def _check_endgame(position: Position) -> None:
@@ -59,7 +96,7 @@ def _check_endgame(position: Position) -> None:
         raise ValueError("the game is over: its outcome has the scores")
     if position.stock_size:
         raise ValueError(f"an endgame has no stock, and this one's size is {position.stock_size}")
-    if (playing := sum(not position.is_out(seat) for seat in range(position.seats))) != 2:
+    if (playing := _playing(position)) != 2:
         raise ValueError(f"an endgame has two seats left, and this one has {playing}")
 
 

@@ -28,7 +28,7 @@ def serving(service):
 def test_trouble_on_the_ladders_machine_is_shown_in_its_own_words():
     ladder = Mock()
     ladder.store.read.side_effect = HostError("no space is left")
-    with serving(LadderService(ladder, Settings(), Mock())) as address:
+    with serving(LadderService(ladder, Settings(), Mock(), Mock())) as address:
         for command in (["standings"], ["records", 1]):
             done = durak(*command, "--server", address, status=1)
             assert done.stderr == "Error: no space is left\n"

@@ -2,7 +2,6 @@
 
 from durak_cli.commands.trace import position_fields
 from durak_rules import DECK
-from durak_rules.sampling import undealt_trumps
 
 
 def assert_agrees(sample, position):
@@ -13,8 +12,8 @@ def assert_agrees(sample, position):
     assert tuple(map(len, hands)) == view.hand_sizes
     assert len(stock) == view.stock_size and stock[-1:] == true["stock"][-1:]
     assert sorted(sum(hands, stock)) == sorted(sum(true["hands"], true["stock"]))
-    undealt = undealt_trumps(view.trump_card, view.lowest_card)
-    possible = {str(card) for card in DECK if not undealt >> card & 1}
+    lowest = view.lowest_card or max(DECK) + 1
+    possible = {str(card) for card in DECK if card.suit != view.trump or card >= lowest}
     for seat, hand in enumerate(hands):
         known = set(map(str, view.known_cards(seat)))
         assert known <= set(hand)

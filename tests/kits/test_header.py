@@ -44,15 +44,14 @@ def assert_equal_to_the_trace(walker, path):
         assert [line.pop("move") for line in lines] == list(range(1, len(game.moves) + 1))
         indexes = [line["legal_moves"].index(line.pop("played")) for line in lines]
         numbers += [seats, *game.deck, len(lines), *indexes]
-        unfinished = game.outcome.end is End.FORFEIT
-        expected += [*lines, [1 if unfinished else game.outcome.score(s) for s in range(seats)]]
+        expected += [*lines, list(map(game.outcome.score, range(seats)))]
     for line, wanted in zip(walker(numbers), expected, strict=True):
         assert json.loads(line) == wanted
 
 
-def test_the_header_equals_the_trace_at_every_kind_of_ending(walker):
+def test_the_header_equals_the_trace_at_every_ending_that_the_rules_give(walker):
     path = EXAMPLES / "games.jsonl"
-    assert {game.outcome.end for game in read_records(path)} == set(End)
+    assert {game.outcome.end for game in read_records(path)} == set(End) - {End.FORFEIT}
     assert_equal_to_the_trace(walker, path)
 
 

@@ -13,6 +13,7 @@ from durak_ladder.web import pages
 from durak_ladder.web.app import make_app
 from durak_ladder.web.rendering import render
 from durak_ladder.web.site import Site
+from durak_referee.running.host import this_platform
 
 
 @pytest.fixture
@@ -42,7 +43,7 @@ def test_every_page_reads_its_figures_from_the_store(ladder, checked_rows, monke
     ladder.remove("cheat")
     with ladder.store.write() as db:
         cookies = {"durak_token": users.replace_token(db, "ann")}
-    app = make_app(Site(ladder, Settings(), Intake(ladder, Settings()), grpc_port=1))
+    app = make_app(Site(ladder, Settings(), Intake(ladder, Settings()), 1, this_platform))
     expected = {
         "/": "greedy against quitter: 24 games",
         "/?page=2": "← Previous",

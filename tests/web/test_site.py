@@ -32,6 +32,7 @@ PAGES = [
         "/metrics",
         "/api/health",
         "/api/openapi.json",
+        "/api/platform",
         "/api/standings",
     ),
     *("/api/bots/ace", "/api/bots/ace/opponents", "/api/matches", "/api/matches/1"),

@@ -16,14 +16,16 @@ from durak_referee.errors import ArenaError, BotError
 
 # Each command is the function of that name in a module of `commands`.
 COMMANDS = {
-    "Write a bot": {"new": "new", "check": "check", "play": "play"},
+    "Write a bot": {"new": "new", "bring": "bring", "check": "check", "play": "play"},
     "Play on this machine": {"match": "match", "tournament": "tournament", "referee": "referee"},
-    "Study records": {name: name for name in ("verify", "rate", "replay", "rerun", "trace")},
+    "Study records": {
+        name: name for name in ("verify", "rate", "replay", "analyse", "rerun", "trace")
+    },
     "Enter a ladder": dict.fromkeys(
         ["login", "submit", "log", "activate", "retire", "entry"], "submit"
     ),
     "Read a ladder": dict.fromkeys(
-        ["standings", "versions", "matches", "head-to-head", "records"], "results"
+        ["standings", "versions", "matches", "head-to-head", "records", "platform"], "results"
     ),
     "Host a ladder": {"serve": "serve", "doctor": "serve", "user": "users"}
     | dict.fromkeys(["history", "void", "remove", "export", "backup", "copy-db"], "organise"),

@@ -21,11 +21,12 @@ if TYPE_CHECKING:
     import grpc
 
     from durak_protocol.v1.ladder_pb2_grpc import LadderServiceStub
+    from durak_referee.running.host import Platform
 
 CALL_SECONDS = 60
 # A full ladder drops idle connections, perhaps just as a call sets out. Reads are safe to repeat.
 _READS = """WhoAmI GetEntry GetLog GetStandings GetVersion ListVersions ListMatches GetHeadToHead
-    GetRecords"""
+    GetRecords GetPlatform"""
 _RETRIES = {
     "name": [{"service": "durak_protocol.v1.LadderService", "method": m} for m in _READS.split()],
     "retryPolicy": {
@@ -101,6 +102,16 @@ class Login:
                 yield Connection(LadderServiceStub(channel), bearer(self.token))
         except grpc.RpcError as error:
             raise ArenaError(self._complaint(error)) from None
+
+    def platform(self) -> "Platform":
+        from durak_protocol.v1 import ladder_pb2 as pb
+        from durak_referee.running.host import Platform
+
+        with self.connected() as (ladder, _):
+            its = ladder.GetPlatform(pb.GetPlatformRequest(), CALL_SECONDS)
+        machine = its.system, its.processor, its.processor_model, its.c_library
+        lists = (dict(sorted(found.items())) for found in (its.runtimes, its.python_packages))
+        return Platform(*machine, *lists)
 
     def _is_local(self) -> bool:
         return is_loopback(self.server.rpartition(":")[0])

@@ -21,6 +21,7 @@ from durak_ladder.store.versions import BotVersion, label_of
 from durak_protocol.v1 import ladder_pb2 as pb
 from durak_protocol.v1.ladder_pb2_grpc import LadderServiceServicer
 from durak_referee.errors import ArenaError, HostError
+from durak_referee.running.host import Platform
 
 PACKET = 500
 DEFAULT_PAGE = 20
@@ -58,7 +59,10 @@ def _with_status(method: Method) -> Method:
 
 
 class LadderService(LadderServiceServicer):
-    def __init__(self, ladder: Ladder, settings: Settings, intake: Intake) -> None:
+    def __init__(
+        self, ladder: Ladder, settings: Settings, intake: Intake, platform: Callable[[], Platform]
+    ) -> None:
+        self._platform = platform
         self._ladder, self._settings, self._intake = ladder, settings, intake
         self._read = ladder.store.read
 
@@ -165,6 +169,12 @@ class LadderService(LadderServiceServicer):
         with self._read() as db:
             records = read_matches.records_of(db, request.match)
         return (pb.GetRecordsResponse(record=record.to_json()) for record in records)
+
+    @_with_status
+    def GetPlatform(
+        self, request: pb.GetPlatformRequest, context: RpcContext
+    ) -> pb.GetPlatformResponse:
+        return pb.GetPlatformResponse(**asdict(self._platform()))
 
     def _user(self, context: RpcContext) -> User:
         with self._read() as db:

@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Event
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from durak_referee.match import OnGames
 from durak_referee.result import MatchResult
 from durak_referee.spec import MatchSpec, Sandbox
+
+if TYPE_CHECKING:
+    from durak_referee.running.host import Platform
 
 MOST_AT_ONCE = 4096
 
@@ -36,6 +39,9 @@ class Executor(Protocol):
 
     def stop(self, match: Future[MatchResult]) -> None:
         """Has the match end at once, with `StoppedError`. It does not wait for that."""
+
+    def platform(self) -> "Platform":
+        """Of a machine that plays. Raises `HostError` if there is none."""
 
     def sandbox_problem(self, limits: Sandbox) -> str | None:
         """Why no match can be played in a sandbox, if that is so."""

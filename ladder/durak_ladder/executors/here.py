@@ -2,12 +2,16 @@
 
 import os
 from concurrent.futures import Future
+from typing import TYPE_CHECKING
 
 from durak_ladder.executors.base import MatchThreads, WorkerState
 from durak_referee.errors import SandboxError
 from durak_referee.match import OnGames, play_match
 from durak_referee.result import MatchResult
 from durak_referee.spec import MatchSpec, Sandbox
+
+if TYPE_CHECKING:
+    from durak_referee.running.host import Platform
 
 
 class LocalExecutor(MatchThreads):
@@ -22,6 +26,12 @@ class LocalExecutor(MatchThreads):
         self, spec: MatchSpec, on_games: OnGames | None = None, spare: bool = False
     ) -> Future[MatchResult]:
         return self._start(lambda stop: play_match(spec, on_games, stop), spare)
+
+    @staticmethod
+    def platform() -> "Platform":
+        from durak_referee.running.host import this_platform
+
+        return this_platform()
 
     @staticmethod
     def sandbox_problem(limits: Sandbox) -> str | None:

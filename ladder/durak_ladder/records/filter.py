@@ -28,12 +28,14 @@ class GameFilter:
     endings: Sequence[End] = ()
     bots: Sequence[str] = ()
     lost_both: Sequence[str] = ()
+    any_of: Sequence[str] = ()
 
     def games(self, file: Path) -> Iterator[NumberedRecord]:
         lines = lines_of(file)
         with SpooledTemporaryFile(HELD_IN_MEMORY, "w+") as held:  # a pipe cannot be read twice
             try:
-                meant = _look_up(file, [*self.losers, *self.bots, *self.lost_both], lines, held)
+                typed = [*self.losers, *self.bots, *self.lost_both, *self.any_of]
+                meant = _look_up(file, typed, lines, held)
                 held.seek(0)
             except OSError as error:
                 raise ArenaError(
@@ -45,7 +47,7 @@ class GameFilter:
                 (number, checked(file, line)) for number, line in again
             )
             if self.lost_both:
-                names = {name for typed in self.lost_both for name in meant[typed]}
+                names = {name for each in self.lost_both for name in meant[each]}
                 games = _lost_from_every_seat(games, names)
             yield from (game for game in games if self._accepts(game[1], meant))
 
@@ -55,6 +57,7 @@ class GameFilter:
             (not self.losers or any(meant[typed] & losers for typed in self.losers))
             and (not self.endings or record.outcome.end in self.endings)
             and all(meant[typed].intersection(record.players) for typed in self.bots)
+            and (not self.any_of or any(meant[t].intersection(record.players) for t in self.any_of))
         )
 
 

@@ -11,6 +11,7 @@ from fastapi.responses import HTMLResponse
 from durak_ladder.store import read_bots, read_matches, versions, views
 from durak_ladder.store.names import split_version
 from durak_ladder.web.site import Before, BoardSeats, Id, TheSite
+from durak_referee.running.host import Platform
 
 
 @dataclass
@@ -106,6 +107,12 @@ def records(site: TheSite, match_id: Id) -> Response:
         "".join(f"{record.to_json()}\n" for record in found),
         headers={"Content-Disposition": f'attachment; filename="match-{match_id}.jsonl"'},
     )
+
+
+@router.get("/platform")
+def platform(site: TheSite) -> Platform:
+    """The processor, C library, runtimes and Python packages that bots get."""
+    return site.platform()
 
 
 @router.get("/health")

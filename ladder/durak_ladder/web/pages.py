@@ -1,5 +1,6 @@
 """The pages that anybody can read."""
 
+from contextlib import suppress
 from importlib.resources import files
 from typing import Annotated
 
@@ -140,9 +141,12 @@ async def game(site: TheSite, request: Request, match_id: Id, number: Id) -> Res
 
 
 @router.get("/take-part")
-async def take_part(site: TheSite, request: Request) -> HTMLResponse:
+def take_part(site: TheSite, request: Request) -> HTMLResponse:
+    platform = None
+    with suppress(HostError):  # a cluster without workers
+        platform = site.platform()
     values = {"settings": site.settings, "login": _login(site, request), "protos": PROTO_FILES}
-    return HTMLResponse(site.render("take_part.html", **values))
+    return HTMLResponse(site.render("take_part.html", platform=platform, **values))
 
 
 def _login(site: Site, request: Request) -> str | None:

@@ -1,7 +1,7 @@
 """What all routes share."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Annotated, Generic, NamedTuple, TypeVar
 
 from fastapi import Depends, Path, Query, Request, Response
@@ -15,6 +15,7 @@ from durak_ladder.store.schema import MAX_ID, now
 from durak_ladder.web.cache import Build, PageCache
 from durak_ladder.web.rendering import render
 from durak_ladder.web.throttle import Throttle
+from durak_referee.running.host import Platform
 
 T = TypeVar("T")
 
@@ -27,9 +28,16 @@ Id = Annotated[int, Path(ge=1, le=MAX_ID)]
 
 
 class Site:
-    def __init__(self, ladder: Ladder, settings: Settings, intake: Intake, grpc_port: int) -> None:
+    def __init__(
+        self,
+        ladder: Ladder,
+        settings: Settings,
+        intake: Intake,
+        grpc_port: int,
+        platform: Callable[[], Platform],
+    ) -> None:
         self.ladder, self.settings, self.intake = ladder, settings, intake
-        self.grpc_port = grpc_port
+        self.grpc_port, self.platform = grpc_port, platform
         self.read = ladder.store.read
         self.joins = Throttle(per_hour=20)
         self._cache = PageCache(ladder)

@@ -884,3 +884,104 @@ class GetRecordsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetRecordsResponse: _TypeAlias = GetRecordsResponse  # noqa: Y015
+
+@_typing.final
+class GetPlatformRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetPlatformRequest: _TypeAlias = GetPlatformRequest  # noqa: Y015
+
+@_typing.final
+class GetPlatformResponse(_message.Message):
+    """On a cluster, it is that of one worker."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class RuntimesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class PythonPackagesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SYSTEM_FIELD_NUMBER: _builtins.int
+    PROCESSOR_FIELD_NUMBER: _builtins.int
+    PROCESSOR_MODEL_FIELD_NUMBER: _builtins.int
+    C_LIBRARY_FIELD_NUMBER: _builtins.int
+    RUNTIMES_FIELD_NUMBER: _builtins.int
+    PYTHON_PACKAGES_FIELD_NUMBER: _builtins.int
+    system: _builtins.str
+    """Such as "Linux"."""
+    processor: _builtins.str
+    """Such as "x86_64" or "aarch64"."""
+    processor_model: _builtins.str
+    """As the kernel names it, if it does."""
+    c_library: _builtins.str
+    """Such as "glibc 2.36". Empty if it is unknown."""
+    @_builtins.property
+    def runtimes(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Versions by name: "python", and such others as "node" and "java"."""
+
+    @_builtins.property
+    def python_packages(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Versions by name, in lower case and with dashes."""
+
+    def __init__(
+        self,
+        *,
+        system: _builtins.str = ...,
+        processor: _builtins.str = ...,
+        processor_model: _builtins.str = ...,
+        c_library: _builtins.str = ...,
+        runtimes: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        python_packages: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["c_library", b"c_library", "processor", b"processor", "processor_model", b"processor_model", "python_packages", b"python_packages", "runtimes", b"runtimes", "system", b"system"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetPlatformResponse: _TypeAlias = GetPlatformResponse  # noqa: Y015

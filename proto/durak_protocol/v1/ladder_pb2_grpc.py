@@ -100,6 +100,11 @@ class LadderServiceStub:
                 request_serializer=durak__protocol_dot_v1_dot_ladder__pb2.GetRecordsRequest.SerializeToString,
                 response_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.GetRecordsResponse.FromString,
                 _registered_method=True)
+        self.GetPlatform = channel.unary_unary(
+                '/durak_protocol.v1.LadderService/GetPlatform',
+                request_serializer=durak__protocol_dot_v1_dot_ladder__pb2.GetPlatformRequest.SerializeToString,
+                response_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.GetPlatformResponse.FromString,
+                _registered_method=True)
 
 
 class LadderServiceServicer:
@@ -193,6 +198,13 @@ class LadderServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetPlatform(self, request, context):
+        """What a bot finds on the machine that runs it. UNAVAILABLE while a cluster has no worker.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_LadderServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -260,6 +272,11 @@ def add_LadderServiceServicer_to_server(servicer, server):
                     servicer.GetRecords,
                     request_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.GetRecordsRequest.FromString,
                     response_serializer=durak__protocol_dot_v1_dot_ladder__pb2.GetRecordsResponse.SerializeToString,
+            ),
+            'GetPlatform': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetPlatform,
+                    request_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.GetPlatformRequest.FromString,
+                    response_serializer=durak__protocol_dot_v1_dot_ladder__pb2.GetPlatformResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -614,6 +631,33 @@ class LadderService:
             '/durak_protocol.v1.LadderService/GetRecords',
             durak__protocol_dot_v1_dot_ladder__pb2.GetRecordsRequest.SerializeToString,
             durak__protocol_dot_v1_dot_ladder__pb2.GetRecordsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetPlatform(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/durak_protocol.v1.LadderService/GetPlatform',
+            durak__protocol_dot_v1_dot_ladder__pb2.GetPlatformRequest.SerializeToString,
+            durak__protocol_dot_v1_dot_ladder__pb2.GetPlatformResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -71,6 +71,8 @@ class LadderServiceStub:
     GetHeadToHead: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetHeadToHeadRequest, _ladder_pb2.GetHeadToHeadResponse]
     GetRecords: _grpc.UnaryStreamMultiCallable[_ladder_pb2.GetRecordsRequest, _ladder_pb2.GetRecordsResponse]
     """The games of a match that is over."""
+    GetPlatform: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetPlatformRequest, _ladder_pb2.GetPlatformResponse]
+    """What a bot finds on the machine that runs it. UNAVAILABLE while a cluster has no worker."""
 
 @_typing.type_check_only
 class LadderServiceAsyncStub(LadderServiceStub):
@@ -100,6 +102,8 @@ class LadderServiceAsyncStub(LadderServiceStub):
     GetHeadToHead: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetHeadToHeadRequest, _ladder_pb2.GetHeadToHeadResponse]  # type: ignore[assignment]
     GetRecords: _aio.UnaryStreamMultiCallable[_ladder_pb2.GetRecordsRequest, _ladder_pb2.GetRecordsResponse]  # type: ignore[assignment]
     """The games of a match that is over."""
+    GetPlatform: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetPlatformRequest, _ladder_pb2.GetPlatformResponse]  # type: ignore[assignment]
+    """What a bot finds on the machine that runs it. UNAVAILABLE while a cluster has no worker."""
 
 class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
     """The server also offers the standard health check and reflection."""
@@ -204,5 +208,13 @@ class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_ladder_pb2.GetRecordsResponse], _abc.AsyncIterator[_ladder_pb2.GetRecordsResponse]]:
         """The games of a match that is over."""
+
+    @_abc_1.abstractmethod
+    def GetPlatform(
+        self,
+        request: _ladder_pb2.GetPlatformRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ladder_pb2.GetPlatformResponse, _abc.Awaitable[_ladder_pb2.GetPlatformResponse]]:
+        """What a bot finds on the machine that runs it. UNAVAILABLE while a cluster has no worker."""
 
 def add_LadderServiceServicer_to_server(servicer: LadderServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

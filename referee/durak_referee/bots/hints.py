@@ -45,6 +45,8 @@ def lacking(what: str, in_sandbox: bool) -> str:
         if in_sandbox
         else ("this machine", "install it, or bring it in the bot's folder")
     )
+    if what.startswith("No module named"):
+        fix += ", as `durak bring DIR PACKAGE` does"
     return f"it needs a library or runtime that {place} lacks ({what}): {fix}"
 
 

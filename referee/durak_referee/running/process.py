@@ -12,6 +12,7 @@ from typing import Any
 
 import psutil
 
+from durak_referee.bots.brought import python_path
 from durak_referee.bots.hints import lacking
 from durak_referee.bots.programs import command_for
 from durak_referee.errors import BotError, HostError
@@ -38,11 +39,12 @@ class BotProcess:
     async def start(self, target: str, token: str) -> None:
         variables = {"DURAK_REFEREE": target, "DURAK_SEAT_TOKEN": token, "PYTHONUNBUFFERED": "1"}
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(_LOCALE_VARIABLES)}
+        command = command_for(self.bot)
         await self._spawn(
-            command_for(self.bot),
+            command,
             stdin=asyncio.subprocess.DEVNULL,
             cwd=self.bot.folder,
-            env=inherited | variables | {"LANG": "C.UTF-8"},
+            env=inherited | variables | {"LANG": "C.UTF-8"} | python_path(self.bot, command),
         )
 
     async def _spawn(self, command: Sequence[str], **options: Any) -> None:

@@ -29,6 +29,23 @@ TableSizes = Annotated[
 ]
 
 
+def platform(
+    server: remote.Server = None,
+    tls_ca: remote.Authority = None,
+    insecure: remote.Insecure = False,
+    json: options.Json = False,
+) -> None:
+    """Show the processor, C library, runtimes and Python packages that a ladder's bots get."""
+    its = Login.of(server, None, tls_ca, insecure).platform()
+    if json:
+        say_json(asdict(its))
+        return
+    say(one_line(f"{its.system} on {its.processor} {its.processor_model}, {its.c_library}"))
+    for title, versions in (("Runtime", its.runtimes), ("Python package", its.python_packages)):
+        say()
+        say_table([title, "Version"], versions.items())
+
+
 def standings(
     seats: TableSizes = None,
     data: Annotated[

@@ -93,9 +93,9 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 class Progress:
-    """Counts up to `total`: a bar on a terminal, and elsewhere a line now and then."""
+    """Counts, to `total` if known: a bar on a terminal, and elsewhere a line now and then."""
 
-    def __init__(self, total: int, unit: str) -> None:
+    def __init__(self, total: int | None, unit: str) -> None:
         self.total, self.unit = total, unit
         self.done = 0
         self.status = ""
@@ -107,7 +107,8 @@ class Progress:
         self._redraw()
 
     def _words(self) -> str:
-        return f"{self.done:,} of {self.total:,} {self.unit}  {self.status}".rstrip()
+        of = "" if self.total is None else f" of {self.total:,}"
+        return f"{self.done:,}{of} {self.unit}  {self.status}".rstrip()
 
     def _plain_line(self) -> None:
         if monotonic() - self._shown > PLAIN_PROGRESS_EVERY:

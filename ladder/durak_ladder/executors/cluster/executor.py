@@ -16,6 +16,7 @@ from durak_referee.bots.packing import digest_of, require_files, zip_of
 from durak_referee.errors import ArenaError, HostError, StoppedError
 from durak_referee.match import OnGames
 from durak_referee.result import MatchResult
+from durak_referee.running.host import Platform
 from durak_referee.spec import BotKind, BotSpec, MatchSpec, Sandbox
 
 MOST_LOSSES = 10
@@ -67,6 +68,12 @@ class ClusterExecutor(MatchThreads):
         self, spec: MatchSpec, on_games: OnGames | None = None, spare: bool = False
     ) -> Future[MatchResult]:
         return self._start(lambda stop: self._play(spec, spare, stop), spare)
+
+    def platform(self) -> Platform:
+        for worker in self._fleet.workers():
+            if worker.is_fit and worker.platform:
+                return worker.platform
+        raise HostError("the ladder has no machine for bots just now: try again later")
 
     def sandbox_problem(self, limits: Sandbox) -> str | None:
         """None: a worker without a sandbox is left out, and matches wait for one that has."""

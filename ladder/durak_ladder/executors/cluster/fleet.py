@@ -12,6 +12,7 @@ from distributed import Client
 from distributed.comm.addressing import get_address_host
 
 from durak_ladder.executors.cluster import tasks
+from durak_referee.running.host import Platform
 from durak_referee.spec import Sandbox
 
 LOOK_SECONDS = 0.5
@@ -29,6 +30,7 @@ class Worker:
     survey: Any
     """The future of its survey, until that is done."""
     cores: int = 0
+    platform: Platform | None = None
     problem: str | None = None
     surveyed: float = 0.0
     matches: int = 0
@@ -158,7 +160,8 @@ class Fleet:
 
     def _judge(self, worker: Worker) -> None:
         try:
-            arena, worker.cores, problem = worker.survey.result(timeout=ANSWER_SECONDS)
+            found = worker.survey.result(timeout=ANSWER_SECONDS)
+            arena, worker.cores, problem, worker.platform = found
             if arena != tasks.arena_version():
                 problem = f"it runs arena {arena}, and this is {tasks.arena_version()}"
         except Exception as error:

@@ -19,6 +19,7 @@ from durak_referee import form
 from durak_referee.errors import HostError
 from durak_referee.match import play_match
 from durak_referee.result import MatchResult
+from durak_referee.running.host import Platform, this_platform
 from durak_referee.spec import MatchSpec, Sandbox
 
 CACHE_MB = 5000
@@ -32,6 +33,7 @@ class Survey(NamedTuple):
     arena: str
     cores: int
     sandbox_problem: str | None
+    platform: Platform
 
 
 @cache
@@ -52,7 +54,7 @@ def arena_version() -> str:
 
 def survey(sandbox: Sandbox | None) -> Survey:
     problem = LocalExecutor.sandbox_problem(sandbox) if sandbox else None
-    return Survey(arena_version(), cores(), problem)
+    return Survey(arena_version(), cores(), problem, this_platform())
 
 
 def play(arena: str, spec: MatchSpec, digests: Sequence[str | None]) -> MatchResult | None:

@@ -11,6 +11,7 @@ from contextlib import suppress
 
 import psutil
 
+from durak_referee.bots.brought import python_path
 from durak_referee.bots.programs import command_for
 from durak_referee.errors import HostError, SandboxError
 from durak_referee.result import BotReport, Cause, Fault
@@ -51,6 +52,7 @@ class SandboxedProcess(BotProcess):
             raise HostError(f"the files of {self.bot.name} are missing from {folder}")
         command = command_for(self.bot, seen_at=BOT_FOLDER)
         variables = {"DURAK_REFEREE": f"unix://{SOCKET}", "DURAK_SEAT_TOKEN": token}
+        variables |= python_path(self.bot, command, seen_at=BOT_FOLDER)
         ours, theirs = socket.socketpair()
         with ours:
             ours.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)

@@ -1,0 +1,123 @@
+"""Mistakes in the terminal: one game's in full, or a file's as each bot's habits."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from durak_cli.output.seat_view import say_turn
+from durak_cli.output.terminal import counted, say, say_cards, say_json, say_table
+from durak_ladder.analysis.habits import Habit, Habits, Instances
+from durak_ladder.analysis.mistakes import Mistake
+from durak_ladder.analysis.review import Review
+from durak_ladder.records.frames import shown_names
+from durak_referee.text import one_line
+from durak_rules.words import outcome_words
+
+_RESULTS = {1.0: "wins", 0.5: "draws", 0.0: "loses"}
+_ESTIMATES = (
+    "Estimates come from samples of the cards that the seat had not seen, and can be wrong."
+)
+
+
+class Findings:
+    def __init__(self, keeps_mistakes: bool) -> None:
+        self._bots: defaultdict[str, Habits] = defaultdict(Habits)
+        self._games = self._unsolved = 0
+        self._mistakes: list[dict[str, object]] = []
+        self._keeps_mistakes = keeps_mistakes
+
+    def add(self, review: Review, seats: Iterable[int]) -> None:
+        self._games += 1
+        self._unsolved += not review.proof.is_whole
+        for seat in seats:
+            self._bots[review.record.players[seat]].add(review, seat)
+        if self._keeps_mistakes:
+            self._mistakes += [_as_json(review.game, mistake) for mistake in review.mistakes]
+
+    def say_json(self) -> None:
+        bots = [_bot_json(name, habits) for name, habits in self._bots.items()]
+        counts = {"games": self._games, "unsolved": self._unsolved}
+        say_json({"mistakes": self._mistakes, **counts, "bots": bots})
+
+    def say(self, file: Path, nodes: int, nodes_of_examples: int) -> None:
+        def command(instances: Instances) -> str:
+            assert instances.example
+            game, mistake, in_endgame = instances.example
+            words = f"durak analyse {_typed(file)} --game {game} --move {mistake.move}"
+            # More nodes could settle an estimate otherwise, and fewer could lose a proof.
+            is_safe = nodes <= nodes_of_examples if mistake.proven else not in_endgame
+            return words if is_safe else f"{words} --nodes {nodes}"
+
+        for name, habits in sorted(self._bots.items()):
+            found = habits.commonest_first()
+            thrown = next((its.proven for habit, its in found if habit is Habit.THROWS_AWAY), 0)
+            say(one_line(name), style="bold")
+            say(
+                f"{counted(habits.games, 'game')}, {habits.estimated_games:,} with estimates. It "
+                f"threw away {thrown:,} of {counted(habits.won_endgames, 'won endgame')}."
+            )
+            if found:
+                rows = [(h, f"{i.proven:,}", f"{i.estimated:,}", command(i)) for h, i in found]
+                say_table(["Habit", ">Proven", ">Estimated", "Example"], rows)
+            say()
+        if self._unsolved:
+            say(
+                f"In {counted(self._unsolved, 'game')}, the endgame's first moves were too much "
+                f"for {nodes:,} nodes: a larger --nodes proves more."
+            )
+        if any(habits.estimated_games for habits in self._bots.values()):
+            say(_ESTIMATES)
+
+
+def say_review(review: Review, file: Path, is_first: bool, is_whole: bool) -> None:
+    """`is_whole` unless only some moves were asked about."""
+    record, names = review.record, shown_names(review.record.players)
+    title = f"Game {review.game}: {outcome_words(record.outcome, names)}."
+    say(title if is_first else f"\n{title}", style="bold")
+    for mistake in review.mistakes:
+        kind = "proven" if mistake.proven else "an estimate"
+        say(f"\nMove {mistake.move}, by {names[mistake.seat]}: {kind}.", style="bold")
+        say_turn(record, mistake.move)
+        say_cards(f"Played: {mistake.played}, which {_scores(mistake.after, mistake.proven)}")
+        say_cards(f"Better: {mistake.better}, which {_scores(mistake.before, mistake.proven)}")
+    say()
+    if not review.mistakes:
+        say("No mistake was found.")
+    if is_whole and not review.proof.is_whole:
+        solved = f"from move {min(review.proof.scores)} on" if review.proof.scores else "nowhere"
+        say(f"The endgame is solved {solved}: a larger --nodes proves more.")
+    if not all(mistake.proven for mistake in review.mistakes):
+        say(_ESTIMATES)
+    if review.mistakes:
+        asked = f"--game {review.game} --move {review.mistakes[-1].move}"
+        say(f"To ask a bot: durak rerun {_typed(file)} BOT {asked}")
+
+
+def _scores(score: float, proven: bool) -> str:
+    return f"{_RESULTS[score]} with best play" if proven else f"scores about {score:.0%}"
+
+
+def _typed(file: Path) -> str:
+    """`Path` has dropped the ./ that kept a name from being read as a flag."""
+    is_like_a_flag = str(file).startswith("-") and str(file) != "-"
+    return shlex.quote("./" * is_like_a_flag + str(file))
+
+
+def _as_json(game: int, mistake: Mistake) -> dict[str, object]:
+    moves = {"played": str(mistake.played), "better": str(mistake.better)}
+    return {"game": game, **mistake._asdict(), **moves}
+
+
+def _bot_json(name: str, habits: Habits) -> dict[str, object]:
+    found = [
+        {
+            "habit": habit.name.lower(),
+            "proven": its.proven,
+            "estimated": its.estimated,
+            "example": its.example and _as_json(its.example.game, its.example.mistake),
+        }
+        for habit, its in habits.commonest_first()
+    ]
+    counts = {key: getattr(habits, key) for key in ("games", "estimated_games", "won_endgames")}
+    return {"name": name, **counts, "habits": found}

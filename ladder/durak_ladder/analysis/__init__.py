@@ -1,0 +1,1 @@
+"""Finds the mistakes in recorded games, and sums them up as habits."""

@@ -1,0 +1,78 @@
+"""What a bot finds on the machine that runs it."""
+
+import platform
+import re
+import shutil
+import site
+import subprocess
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import distributions
+from pathlib import Path
+from threading import Lock
+
+from durak_referee.running.sandbox.command import environment
+from durak_referee.running.sandbox.runtimes import packages
+from durak_referee.spec import Sandbox
+
+# With the flag that prints each one's version.
+_RUNTIMES = {"java": "-version", "lua": "-v", "luajit": "-v"} | dict.fromkeys(
+    ["bash", "node", "perl", "php", "ruby"], "--version"
+)
+_looking = Lock()
+
+
+@dataclass(frozen=True)
+class Platform:
+    """The machine on which bots run."""
+
+    system: str
+    processor: str
+    processor_model: str
+    c_library: str
+    runtimes: dict[str, str]
+    python_packages: dict[str, str]
+
+
+def this_platform() -> Platform:
+    with _looking:  # or a crowd of first visitors would each start every runtime
+        return _survey()
+
+
+@cache
+def _survey() -> Platform:
+    folders = {*site.getsitepackages(), *(str(package.parent) for package in packages())}
+    installed = {
+        re.sub(r"[-_.]+", "-", package.name).lower(): package.version
+        for package in distributions(path=sorted(folders))
+        if "Name" in package.metadata
+    }
+    runtimes = {name: version for name in sorted(_RUNTIMES) if (version := _version(name))}
+    return Platform(
+        system=platform.system(),
+        processor=platform.machine().replace("arm64", "aarch64"),
+        processor_model=_processor_model(),
+        c_library=" ".join(platform.libc_ver()).strip(),
+        runtimes={"python": platform.python_version(), **runtimes},
+        python_packages=dict(sorted(installed.items())),
+    )
+
+
+def _version(runtime: str) -> str | None:
+    if program := shutil.which(runtime, path=environment(Sandbox())["PATH"]):
+        with suppress(OSError, subprocess.SubprocessError):
+            command = [program, _RUNTIMES[runtime]]
+            said = subprocess.check_output(
+                command, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT, env={}, timeout=10
+            )
+            if version := re.search(rb'\d+(\.\d+)+|(?<=")\d+(?=")', said):
+                return version[0].decode()
+    return None
+
+
+def _processor_model() -> str:
+    with suppress(OSError):
+        if model := re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.M):
+            return model[1]
+    return ""
