@@ -35,7 +35,7 @@ for response in referee.Play(iter(outbox.get, None)):
 def exchange(folder):
     bot = write_bot(folder / "example.py", BOT)
     durak("match", bot, "greedy", "--deals", 1, "--no-mirror", "--seed", "docs", "--logs", folder)
-    return (folder / "example.log").read_text().partition("\n")[2]
+    return (folder / "example.log").read_text()
 
 
 def steady(text):

@@ -40,7 +40,8 @@ def contents(folder):
 
 
 def products(folder):
-    return [path for path in folder.rglob("*") if path.suffix in (".so", ".c", ".sha256")]
+    found = (path for path in folder.rglob("*") if "kits" not in path.parts)  # one is in C
+    return [path for path in found if path.suffix in (".so", ".c", ".sha256")]
 
 
 def build(kind, folder):

@@ -27,18 +27,22 @@ def measure_kit(name, folder):
     return ratio
 
 
+def ratio_of(language):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, language)
+        subprocess.run([DURAK, "new", folder, "--lang", language], check=True, capture_output=True)
+        built = subprocess.run(["make", "-C", folder], capture_output=True, text=True)
+        if built.returncode:
+            print(f"{language}: not measured, as it does not build:\n{built.stderr[-300:]}")
+            return 0
+        return measure_kit(language, folder)
+
+
 def kits():
-    ratios = {}
-    for language in Language:
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch, language)
-            subprocess.run(
-                [DURAK, "new", folder, "--lang", language], check=True, capture_output=True
-            )
-            built = subprocess.run(["make", "-C", folder], capture_output=True, text=True)
-            if built.returncode:
-                print(f"{language}: not measured, as it does not build:\n{built.stderr[-300:]}")
-            else:
-                ratios[language] = measure_kit(language, folder)
-    best = max(ratios.get(name, 0) for name in FASTEST)
+    ratios = {language: ratio_of(language) for language in Language if language != "c"}
+    best = max(ratios[name] for name in FASTEST)
     report("the faster of Rust and C++, against the baseline", best, "times", at_least=135)
+
+
+def lines():
+    report("C through the bridge, against the baseline", ratio_of("c"), "times", at_least=20)

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import analysis
 import cluster
 import contest
 import kits
@@ -28,6 +29,8 @@ BENCHMARKS = {
     "website": website.website,
     "contest": contest.contest,
     "kits": kits.kits,
+    "lines": kits.lines,
+    "analysis": analysis.analysis,
     "cluster": cluster.cluster,
     "strength": strength.strength,
 }

@@ -57,7 +57,7 @@ def test_a_program_that_stays_silent_is_told_how_to_connect(tmp_path):
         play_match(MatchSpec((bot, rival), "seed", range(1), start_seconds=0.1))
     finding = findings.of_failed_start(failure.value)
     assert finding.detail == "it sent no Hello within 0.1 s" and "DURAK_REFEREE" in finding.hint
-    assert str(failure.value).endswith("must call run(choose), from durak_client")
+    assert "must call run(choose), from durak_client" in str(failure.value)
 
 
 def test_the_fault_itself_is_shown_rather_than_a_game_lost_after_it():

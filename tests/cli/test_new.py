@@ -27,7 +27,8 @@ def test_a_kit_has_the_one_proto_and_names_a_missing_toolchain(tmp_path, languag
     new(tmp_path / "mine", language)
     assert read_manifest(tmp_path / "mine", "").name == "mine"
     original = TESTS.parent / "proto/durak_protocol/v1/referee.proto"
-    assert [path.read_bytes() for path in tmp_path.rglob("*.proto")] == [original.read_bytes()]
+    protos = [path.read_bytes() for path in tmp_path.rglob("*.proto")]
+    assert protos == ([] if language == "c" else [original.read_bytes()])
     done = subprocess.run(
         [shutil.which("make")], cwd=tmp_path / "mine", env={"PATH": ""}, capture_output=True
     )

@@ -101,7 +101,7 @@ def test_earlier_outputs_and_empty_files_are_replaced_also_in_the_bots_folder():
         done = durak("match", ".", "greedy", *QUICK, "--seed", seed, *outputs)
         durak("replay", "games.jsonl", "--html", "page.html")
         assert [game["seed"] for game in records("games.jsonl")] == [seed]
-        assert Path("mine.log").read_text() == "[referee] Output for deals 0 to 0, leg 0\nhello\n"
+        assert Path("mine.log").read_text() == "hello\n"
         assert "changed" not in done.stderr
 
 

@@ -1,10 +1,13 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 from support import DURAK, EXAMPLES, durak, records, sdk_bot
+
+from durak_rules import read_records
 
 SPY = """
 with open(os.environ["TURNS"], "a") as file:
@@ -88,8 +91,42 @@ def test_it_waits_for_a_bot_that_is_started_by_hand(tmp_path):
         ([], "either a BOT"),
         (["greedy", "--wait"], "either a BOT"),
         (["greedy", "--port", 0], "add --wait"),
+        (["greedy", "--move", 999], "turns"),
+        (["greedy", "--move", 1, "--move", 2, "--seat", 0], "leave out --seat"),
+        (["greedy", "--move", 1, "--all"], "give one of them"),
         (["greedy", "--seat", 4], "this game's seats"),
     ],
 )
 def test_wrong_usage_is_explained(arguments, words):
     assert words in durak("rerun", EXAMPLES / "games.jsonl", *arguments, status=2).stderr
+
+
+def test_one_move_is_asked_alone_and_just_as_it_was(tmp_path):
+    bot = sdk_bot(tmp_path / "spy.py", SPY.replace("turn.hand,", "turn.game_id, turn.budget_ms,"))
+    first, again = tmp_path / "first", tmp_path / "again"
+    path = one_game(tmp_path, bot, "random", env=os.environ | {"TURNS": str(first)})
+    game = list(read_records(path))[1]
+    seat = game.players.index("spy")
+    move = [n for n, position in enumerate(game.positions(), 1) if position.to_move == seat][-1]
+    env = os.environ | {"TURNS": str(again)}
+    done = durak("rerun", path, bot, "--game", 2, "--move", move, env=env)
+    [asked] = again.read_text().splitlines()
+    assert asked in first.read_text().splitlines() and asked.split()[1:3] == ["2", "90"]
+    assert f"The bot:    {game.moves[move - 1]}\n" in done.stdout
+
+
+def test_all_lists_each_difference_and_goes_on_after_an_exception(tmp_path):
+    path, game = EXAMPLES / "games.jsonl", next(read_records(EXAMPLES / "games.jsonl"))
+    bot = sdk_bot(tmp_path / "last.py", "assert turn.bout != 2\nreturn turn.legal_moves[-1]")
+    expected = [
+        (str(number), "fails" if position.bout == 2 else "differs")
+        for number, (move, position) in enumerate(
+            zip(game.moves, game.positions(), strict=False), 1
+        )
+        if position.to_move == 0 and (position.bout == 2 or move is not position.legal_moves[-1])
+    ]
+    done = durak("rerun", path, bot, "--seat", 0, "--all", status=1)
+    assert re.findall(r"^Move (\d+) (\w+),", done.stdout, re.M) == expected
+    assert f"{len(expected)} differences in " in done.stdout
+    # A move that differs is an answer like any other, when only that is asked for.
+    durak("rerun", path, bot, "--move", expected[-1][0])

@@ -259,3 +259,19 @@ def test_a_ladders_limits_are_used_and_kept_with_the_games(tmp_path, sandbox):
     refusal = durak(*command, "--sandbox", "--bank", 7000, status=1).stderr
     assert "the limit scratch_mb was 1, and is now 64" in refusal
     assert "forfeited" not in durak("match", bot, "greedy", "--deals", 1, "--sandbox").stderr
+
+
+@pytest.mark.slow
+def test_variants_are_named_by_what_differs_and_a_folder_with_numbers_resumes(tmp_path):
+    sdk_bot(tmp_path / "bot.py", "return turn.legal_moves[int(sys.argv[2])]")
+    command = ["tournament", "bot.py --take 0", "bot.py --take -1", "--deals", 30, "--out", "cup"]
+    first = durak_json(*command, cwd=tmp_path)["standings"]
+    assert [row["name"] for row in first] == ["bot --take 0", "bot --take -1"]
+    done = durak("rerun", "cup/games.jsonl", "bot.py --take -1", cwd=tmp_path)
+    assert "(bot --take -1)" in done.stderr and "No move differs" in done.stdout
+
+    for file in (tmp_path / "cup").glob("*.json*"):  # as release 144e118 left it, when interrupted
+        text = file.read_text().replace("bot --take 0", "bot").replace("bot --take -1", "bot#2")
+        file.write_text("".join(text.splitlines(True)[: 55 if file.stem == "games" else None]))
+    resumed = durak_json(*command, cwd=tmp_path)["standings"]
+    assert resumed == [first[0] | {"name": "bot"}, first[1] | {"name": "bot#2"}]

@@ -126,7 +126,7 @@ def assert_its_samples_agree_with_its_turns(folder, kit):
         path, flags = folder / "games.jsonl", ["--deals", 20, "--no-mirror", "--logs", folder]
         durak("match", f"it={folder}", *["random"] * rivals, "--record", path, *flags)
         games = list(read_records(path))
-        lines = (folder / "it.log").read_text().splitlines()[1:]
+        lines = re.findall(r"^\d.*", (folder / "it.log").read_text(), re.M)
         logged = [line.split(" ", 1) for line in lines]
         for number, game in enumerate(games, 1):
             seat = game.players.index("it")

@@ -6,6 +6,7 @@ from contextlib import closing
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
+import httpx
 import psutil
 import pytest
 import trustme
@@ -117,6 +118,7 @@ def test_a_ladder_outlives_its_workers_and_its_scheduler(tmp_path, sandbox):
         cluster.add_worker("two")
         bot = sdk_bot(tmp_path / "bot.py", "time.sleep(0.002)")
         assert arena.qualify(arena.add_user("ann"), bot).state == "playing"
+        assert "numpy" in arena.durak("platform").stdout
 
         bots = wait_for(lambda: bots_under(first))
         first.kill()
@@ -127,6 +129,8 @@ def test_a_ladder_outlives_its_workers_and_its_scheduler(tmp_path, sandbox):
         cluster.scheduler.kill()
         wait_for(lambda: "is away" in arena.log)
         assert "greedy" in arena.durak("standings").stdout
+        wait_for(lambda: httpx.get(f"{arena.site}/api/platform").status_code == 503)
+        assert httpx.get(f"{arena.site}/take-part").status_code == 200
         scheduled = {match.id for match in arena.matches()}
         cluster.start_scheduler()
         cluster.add_worker("three")

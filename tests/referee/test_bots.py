@@ -1,4 +1,3 @@
-import os
 import shlex
 import shutil
 import sys
@@ -51,13 +50,23 @@ def test_a_program_gets_its_runtime_or_a_message_that_names_it(
         (["old/bot.py", "new/bot.py"], ["old/bot", "new/bot"]),
         (["old/bot.py", "old/bot.py"], ["bot", "bot#2"]),
         (["old/greedy.py", "greedy"], ["old/greedy", "greedy"]),
+        (["a=old/bot.py", "old/bot.py", "b=greedy"], ["a", "bot", "b"]),
+        (["old/bot.py", "bot=new/bot.py"], ["bot#2", "bot"]),
+        (["a=greedy", "a=greedy"], ["a", "a#2"]),
+        (
+            ["old/bot.py -v --take 10", "old/bot.py -v --take 13"],
+            ["bot --take 10", "bot --take 13"],
+        ),
+        (["old/bot.py --shift -1", "old/bot.py --shift=2"], ["bot --shift -1", "bot --shift=2"]),
+        (["dir", "dir --depth 3", "dir --depth 3"], ["dir", "dir --depth 3", "dir --depth 3#2"]),
+        (["x=y.py", "x=y.py -v", "deep=dir --depth=3"], ["x=y", "x=y -v", "deep"]),
     ],
 )
 def test_two_bots_with_one_name_are_told_apart(tmp_path, monkeypatch, arguments, names):
     monkeypatch.chdir(tmp_path)
-    for argument in arguments:
-        if os.sep in argument:
-            write_bot(tmp_path / argument, "")
+    for file in ("old/bot.py", "new/bot.py", "old/greedy.py", "x=y.py"):
+        write_bot(tmp_path / file, "")
+    write_bot(tmp_path / "dir/bot.toml", 'run = "bot.py"')
     with open_bots(arguments) as bots:
         assert [bot.name for bot in bots] == names
 
@@ -74,6 +83,8 @@ def test_two_bots_with_one_name_are_told_apart(tmp_path, monkeypatch, arguments,
         ('run = "bot.py"\nname = 3', "name must be text"),
         ('run = "bot.py"\nname = " "', "name must be text"),
         ('run = ["python", "bot.py"]', "run must be the command that starts the bot, such as"),
+        ('run = "a"\nprotocol = "line"', 'protocol must be "grpc" or "lines", not'),
+        ('run = "a"\nprotocol = "lines"\ntables = 0', "tables must be a number of games, from 1"),
         ('run = "a\\u0000"', "run must be the command"),
         ('run = "a"\nfiles = ["a", 1]', r"files must be a list, .* not \['a', 1\]"),
         ('run = "a"\nfiles = "bin\\bot"', "files has a .* write paths with /"),
@@ -88,7 +99,9 @@ def test_a_wrong_manifest_is_explained(tmp_path, manifest, words):
 
 
 def test_a_manifest_may_have_one_pattern_alone_spare_spaces_and_unknown_keys(tmp_path):
-    (tmp_path / "bot.toml").write_text("name = ' a '\nrun = 'b c'\nfiles = ' d\\e '\nlater = 1")
+    (tmp_path / "bot.toml").write_text(
+        "name = ' a '\nrun = 'b c'\nfiles = ' d\\e '\ntables = 'oak'"
+    )
     with open_bots([str(tmp_path)]) as (bot,):
         assert (bot.name, bot.run, bot.files) == ("a", ("b", "c"), ("d/e",))
 
@@ -110,3 +123,38 @@ def test_a_strangers_manifest_gets_a_short_and_printable_message(tmp_path, manif
     with pytest.raises(ArenaError, match=r"^bot\.toml") as caught, open_bots([str(tmp_path)]):
         pass
     assert len(str(caught.value)) < 400 and str(caught.value).isprintable()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["a=greedy", "a=random"], "two different bots are named a"),
+        (["greedy=random"], "name of a house bot"),
+        (["a="], "cannot be empty"),
+        (["a=missing --flag"], "cannot find missing --flag"),
+    ],
+)
+def test_a_wrong_name_is_explained(arguments, words):
+    with pytest.raises(ArenaError, match=words), open_bots(arguments):
+        pass
+
+
+@pytest.mark.parametrize("staged", [False, True])
+def test_a_folder_an_archive_and_a_file_take_arguments(tmp_path, monkeypatch, staged):
+    monkeypatch.chdir(tmp_path)
+    sdk_bot(tmp_path / "my bot/bot.py", before="print(sys.argv[1:])")
+    (tmp_path / "my bot/bot.toml").write_text('run = "bot.py -v"')
+    shutil.make_archive("packed", "zip", "my bot")
+    arguments = ["'my bot' --depth 3", "packed.zip 'a b'", "'my bot/bot.py' 7"]
+    with open_bots(arguments, staged) as bots:
+        result = play_match(MatchSpec(bots, "arguments", range(1), mirrored=False))
+    logs = [report.log.text() for report in result.bots]
+    assert logs == ["['-v', '--depth', '3']\n", "['-v', 'a b']\n", "['7']\n"]
+
+
+def test_a_command_with_a_file_to_run_wins_over_a_folder_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_bot(tmp_path / "env/bot.toml", 'run = "bot.py"')
+    write_bot(tmp_path / "x", "")
+    with open_bots(["env x", "./env x", "env -v"]) as bots:
+        assert [bot.run for bot in bots] == [("env", "x"), ("bot.py", "x"), ("bot.py", "-v")]

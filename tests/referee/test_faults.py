@@ -4,7 +4,7 @@ import sys
 from dataclasses import replace
 
 import pytest
-from support import EXAMPLES, TESTS, durak, durak_json, records, sdk_bot, write_bot
+from support import EXAMPLES, TESTS, durak, records, sdk_bot, write_bot
 
 from durak_referee.bots.arguments import open_bots
 from durak_referee.errors import BotError
@@ -169,13 +169,11 @@ def test_an_exception_resigns_one_game_and_its_traceback_reaches_the_author(tmp_
     assert 'bot.py", line 6, in choose' in done.stderr
 
 
-def test_a_bot_that_floods_its_output_plays_normally_and_its_log_is_capped(tmp_path):
+def test_a_bot_that_floods_its_output_plays_normally_and_its_report_is_capped(tmp_path):
     body = "print('o' * 100_000); print('e' * 100_000, file=sys.stderr)"
-    bot = sdk_bot(tmp_path / "loud.py", body, before="print('first words')")
-    result = durak_json("match", bot, "greedy", "--deals", 2, "--logs", tmp_path / "logs")
-    assert result["bots"][0]["forfeits"] == 0
-    log = (tmp_path / "logs/loud.log").read_text()
-    assert log.startswith("first words") and "bytes cut" in log and len(log) < 66_000
+    result, faults = play(sdk_bot(tmp_path / "loud.py", body, before="print('first words')"))
+    log = result.bots[0].log.text()
+    assert not faults and log.startswith("first words") and "bytes cut" in log and len(log) < 66_000
 
 
 def test_a_slow_start_is_not_on_the_clock(tmp_path):

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from durak_referee.bots.archives import is_archive
-from durak_referee.bots.manifest import MANIFEST, read_manifest
+from durak_referee.bots.manifest import MANIFEST, find_manifest, read_manifest
 from durak_referee.bots.naming import told_apart
 from durak_referee.bots.packing import file_bot, pack, stage, unpacked_bot
 from durak_referee.bots.programs import RUNTIMES, misnamed
@@ -117,15 +117,22 @@ def _command_line(line: str, scratch: Path) -> BotSpec:
         words = [os.path.expanduser(word) for word in shlex.split(line)]
     except ValueError as error:
         raise BotError(f"{line} is neither a file nor a command line ({error})") from None
-    # As in a shell, `python bot.py` means the command, even beside a folder named `python`.
-    if not shutil.which(words[0]):
-        if words[0] and (bot := _described(Path(os.path.abspath(words[0])), scratch)):
-            return _with_arguments(bot, words[1:])
-        if not os.path.isfile(words[0]):
-            hint = misnamed(Path(line)) or f"The house bots are {', '.join(HOUSE_BOTS)}."
-            raise BotError(f"cannot find {line}: there is no such file, folder or command. {hint}")
+    path, rest = Path(os.path.abspath(words[0])), words[1:]
+    if words[0] and not _runs_a_tool(words) and (bot := _described(path, scratch)):
+        return _with_arguments(bot, rest)
+    if not os.path.isfile(path) and not shutil.which(words[0]):
+        hint = misnamed(Path(line)) or f"The house bots are {', '.join(HOUSE_BOTS)}."
+        raise BotError(f"cannot find {line}: there is no such file, folder or command. {hint}")
     scripts = [word for word in words if Path(word).suffix.lower() in (*RUNTIMES, ".sh")]
     return BotSpec(Path((scripts or words)[0]).stem, BotKind.COMMAND, tuple(words), os.getcwd())
+
+
+def _runs_a_tool(words: list[str]) -> bool:
+    """Beside a bot's folder named `node`, `node bot.js` does, and `node --depth 3` does not."""
+    if "/" in words[0] or not shutil.which(words[0]):
+        return False
+    is_a_bot = os.path.isdir(words[0]) and find_manifest(Path(words[0]))
+    return not is_a_bot or "-m" in words or any(map(os.path.exists, words[1:]))
 
 
 def _with_arguments(bot: BotSpec, words: Sequence[str]) -> BotSpec:

@@ -13,7 +13,7 @@ def python_path(bot: BotSpec, command: list[str], seen_at: str | None = None) ->
     """The variable that puts them after all that Python has, so that they can shadow nothing."""
     folder = Path(bot.folder)
     if bot.kind is not BotKind.FILES:
-        if command[0] != sys.executable:
+        if not command[0].startswith(os.path.join(os.path.dirname(sys.executable), "python")):
             return {}
         folder = Path(folder, command[1] if len(command) > 1 else "").parent
     if bot.kind is BotKind.HOUSE or not os.path.isdir(folder / BROUGHT):

@@ -14,16 +14,16 @@ _MISSING = re.compile(
     r"|^(sandbox|.{1,200}: (line )?\d+): .*not found",
     re.MULTILINE,
 )
-_OR_LINES = 'One that reads standard input needs protocol = "lines" in a bot.toml'
 _SDK_IMPORTS = {*sys.stdlib_module_names, "durak_client", "durak_rules", "google", "grpc", "numpy"}
 
 
 def how_to_connect(bot: BotSpec) -> str:
     if bot.line_tables:
         return "A bot that speaks lines must read its standard input, line by line, until it ends"
+    rule = "A bot must connect to DURAK_REFEREE, and send a Hello"
     if _script(bot):
-        return f"A Python bot must call run(choose), from durak_client. {_OR_LINES}"
-    return f"A bot must connect to DURAK_REFEREE, and send a Hello. {_OR_LINES}"
+        rule = "A Python bot must call run(choose), from durak_client, to reach DURAK_REFEREE"
+    return f'{rule}. One that reads standard input needs protocol = "lines" in a bot.toml'
 
 
 def deeper_cause(bot: BotSpec, output: str, in_sandbox: bool) -> str | None:
@@ -45,7 +45,7 @@ def lacking(what: str, in_sandbox: bool) -> str:
         if in_sandbox
         else ("this machine", "install it, or bring it in the bot's folder")
     )
-    if what.startswith("No module named"):
+    if what.startswith("No module named") and "'durak_" not in what:
         fix += ", as `durak bring DIR PACKAGE` does"
     return f"it needs a library or runtime that {place} lacks ({what}): {fix}"
 

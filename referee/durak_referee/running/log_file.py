@@ -10,11 +10,17 @@ from pathlib import Path
 from typing import BinaryIO
 
 from durak_referee.errors import HostError
-from durak_referee.result import Log
+from durak_referee.result import HEAD_BYTES, TAIL_BYTES, Log
 
-HEADING = "[referee] Output for "
 MOST_BYTES = 10**9  # or a bot that prints in a loop would fill the disk
-_FULL = b"\n[referee] This log is full, at 1 GB. The rest is cut.\n"
+_END = b"[referee] End of the output "
+
+
+def is_long_log(path: Path) -> bool:
+    """A short one holds only what the bot printed, and cannot be told from other text."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 200))
+        return file.read().rstrip().rpartition(b"\n")[2].startswith(_END)
 
 
 @contextmanager
@@ -49,10 +55,11 @@ def _add(held: BinaryIO, path: Path, title: str) -> None:
     with path.open("ab") as file, io.TextIOWrapper(held, "utf-8", "replace", "") as text:
         with suppress(OSError):  # some network file systems have no locks
             fcntl.flock(file, fcntl.LOCK_EX)
-        room, piece = MOST_BYTES - os.fstat(file.fileno()).st_size, ""
-        if room <= 0:
-            return
-        room -= file.write(f"{HEADING}{title}\n".encode())
-        while room > 0 and (more := text.read(min(room, 1 << 20))):
-            room -= file.write((piece := more).encode())
-        file.write(_FULL if room <= 0 else b"" if piece.endswith("\n") else b"\n")
+        size, piece = os.fstat(file.fileno()).st_size, ""
+        while size < MOST_BYTES and (more := text.read(min(MOST_BYTES - size, 1 << 20))):
+            size += file.write((piece := more).encode())
+        if piece and not piece.endswith("\n"):
+            file.write(b"\n")
+        if piece and size > HEAD_BYTES + TAIL_BYTES:
+            what = f"for {title}" if size < MOST_BYTES else "that fits: a log holds 1 GB"
+            file.write(_END + f"{what}\n".encode())

@@ -51,7 +51,7 @@ def analyse(
     json: options.Json = False,
 ) -> None:
     """Find the mistakes in recorded games, and sum up each bot's habits."""
-    from durak_cli.output.analysis import Findings, say_review
+    from durak_cli.output.analysis import Summary, say_review
 
     if move and not game:
         raise typer.BadParameter("choose the game too, with --game N", param_hint="--move")
@@ -63,23 +63,23 @@ def analyse(
         _check_choices(games, move or [], bot or [])
     else:
         games = GameFilter(any_of=bot or ()).games(file)
-    findings, progress = Findings(keeps_mistakes=json), Progress(None, "games")
+    summary, progress = Summary(keeps_mistakes=json), Progress(None, "games")
     shown = []
     with progress.shown():
         for review, seats in _reviews(games, bot, estimate, nodes):
             wanted = [
                 m for m in review.mistakes if m.seat in seats and m.move in (move or [m.move])
             ]
-            findings.add(review._replace(mistakes=wanted), seats)
+            summary.add(review._replace(mistakes=wanted), seats)
             shown += [review._replace(mistakes=wanted)] if game else []
             progress.advance(1)
     if json:
-        findings.say_json()
+        summary.say_json()
     elif game:
         for place, review in enumerate(shown):
             say_review(review, file, is_first=not place, is_whole=not move)
     else:
-        findings.say(file, nodes, GAME_NODES)
+        summary.say(file, nodes, GAME_NODES)
 
 
 def _reviews(

@@ -20,7 +20,7 @@ _ESTIMATES = (
 )
 
 
-class Findings:
+class Summary:
     def __init__(self, keeps_mistakes: bool) -> None:
         self._bots: defaultdict[str, Habits] = defaultdict(Habits)
         self._games = self._unsolved = 0

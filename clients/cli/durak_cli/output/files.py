@@ -9,7 +9,7 @@ from durak_ladder.local.tournament_folder import is_tournament_file
 from durak_ladder.records.files import RecordWriter, is_stream
 from durak_referee.errors import ArenaError
 from durak_referee.result import HEAD_BYTES, TAIL_BYTES
-from durak_referee.running.log_file import HEADING
+from durak_referee.running.log_file import is_long_log
 from durak_referee.spec import BotSpec
 from durak_rules.files import MAX_LINE
 from durak_rules.records import Record, RecordError
@@ -22,9 +22,9 @@ def open_record(path: Path, bots: Iterable[BotSpec]) -> "closing[RecordWriter]":
 
 def check_log(path: Path, bots: Sequence[BotSpec], record: Path | None) -> None:
     def is_log(head: bytes) -> bool:
-        if head.startswith(HEADING.encode()):
+        if is_long_log(path.resolve()):
             return True
-        with suppress(UnicodeError):  # one that was cut has only its name, size and encoding
+        with suppress(UnicodeError):  # a short one has only its name, size and encoding
             small = len(head.decode()) < 2 * (HEAD_BYTES + TAIL_BYTES)
             return small and path.resolve().suffix == ".log" and not _is_records(head)
         return False

@@ -1,0 +1,63 @@
+"""`durak analyse`: how long its proofs take, and how far its estimates can be trusted."""
+
+import json
+import math
+import statistics
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from measure import DURAK, report
+
+from durak_client import Turn
+from durak_client.house import search
+from durak_rules import Move, read_records
+
+
+def recorded(bots, games, folder):
+    path = Path(folder, f"{bots}.jsonl")
+    flags = ["--deals", str(games), "--no-mirror", "--seed", "analysis", "--record", path]
+    subprocess.run([DURAK, "match", *bots.split(), *flags], check=True, capture_output=True)
+    return path
+
+
+def analysed(path, estimated_games):
+    started = time.perf_counter()
+    command = [DURAK, "analyse", path, "--estimate", str(estimated_games), "--json"]
+    found = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
+    return found, time.perf_counter() - started
+
+
+def score_with_search(position, move):
+    seat, position = position.to_move, position.copy()
+    position.play(Move.parse(move))
+    while not position.outcome:
+        position.play(search.choose(Turn.of(position, len(position.history))))
+    return position.outcome.score(seat)
+
+
+def analysis():
+    with tempfile.TemporaryDirectory() as folder:
+        for bots in ("random random", "search heuristic", "heuristic greedy"):
+            path = recorded(bots, 1000, folder)
+            found, seconds = analysed(path, 0)
+            report(f"{bots}: the endgames of 1,000 games", seconds, "s", at_most=60)
+            report("  solved from their first move", 100 - found["unsolved"] / 10, "%")
+        found, with_estimates = analysed(path, 300)
+        report("estimates", (with_estimates - seconds) / 0.3, "ms a game")
+        games, costs = list(read_records(path)), defaultdict(list)
+    for mistake in found["mistakes"]:
+        if not mistake["proven"]:
+            position = games[mistake["game"] - 1].position(mistake["move"])
+            better, played = (score_with_search(position, mistake[k]) for k in ("better", "played"))
+            stage = "over 8" if position.stock_size > 8 else "up to 8"
+            costs[stage].append((mistake["before"] - mistake["after"], better - played))
+    for stage, pairs in sorted(costs.items()):
+        claimed, real = zip(*pairs, strict=True)
+        report(
+            f"{len(pairs)} estimates with a stock of {stage}: cost", statistics.mean(claimed), ""
+        )
+        report("  when search plays both moves out", statistics.mean(real), "", at_least=0)
+        report("  give or take", 1.96 * statistics.stdev(real) / math.sqrt(len(real)), "")
