@@ -15,8 +15,16 @@ ROOT = TESTS.parent
 README = ROOT / "README.md"
 DOCS = sorted((ROOT / "docs").glob("*.md"))
 MANUAL = [README, *DOCS]
-# Of PostgreSQL, fishtest, the kernel and rich, and one placeholder.
-FOREIGN_NAMES = {"pg_dump", "pg_restore", "stat_util", "RTM_NEWADDR", "NO_COLOR", "NEW_DIR"}
+# Of PostgreSQL, fishtest, the kernel, rich and uv, and one placeholder.
+FOREIGN_NAMES = {
+    "pg_dump",
+    "pg_restore",
+    "stat_util",
+    "RTM_NEWADDR",
+    "NO_COLOR",
+    "NEW_DIR",
+    "UV_DEFAULT_INDEX",
+}
 
 
 @pytest.fixture(scope="module")

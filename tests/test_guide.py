@@ -29,6 +29,9 @@ def test_the_guide_leads_to_a_proven_improvement_on_a_ladder(tmp_path, sandbox):
             text=True,
         )
     assert done.returncode == 0, done.stderr
+    assert "Move 74, by mine: proven" in done.stdout
+    [unit_test] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    subprocess.run([sys.executable, "-c", unit_test], cwd=tmp_path, check=True)
     assert "Passed (H1)" in done.stdout and "mine@1 has qualified" in done.stdout
 
 

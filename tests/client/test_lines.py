@@ -6,7 +6,7 @@ import textwrap
 from random import Random
 
 import pytest
-from support import durak, durak_json, records, write_bot
+from support import TESTS, durak, durak_json, records, write_bot
 
 from durak_client import Turn
 from durak_client.lines.text import turn_line
@@ -195,8 +195,9 @@ def test_a_program_without_the_setting_is_told_of_it(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_shell_script_is_a_bot_for_every_command(tmp_path, sandbox):
-    script = '#!/bin/sh\r\nwhile read -r word rest; do [ "$word" = turn ] && echo 0; done\r\n:\r\n'
+def test_the_manuals_shell_script_is_a_bot_for_every_command(tmp_path, sandbox):
+    page = (TESTS.parent / "docs/any-language.md").read_text()
+    script = re.search(r"```sh\n(.*?)```", page, re.S)[1].replace("\n", "\r\n")
     bot = write_bot(tmp_path / "it/bot.sh", script).parent
     (bot / "bot.toml").write_text('run = "bot.sh"\nprotocol = "lines"')
     steps = durak_json("check", bot)["steps"]
