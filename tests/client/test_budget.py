@@ -61,7 +61,7 @@ def test_it_falls_until_it_makes_up_for_slow_messages():
 )
 def test_spending_it_all_forfeits_nothing(tmp_path, sandbox, run, flags):
     # A batch has more turns than the bank has budgets. Resigning keeps the games short.
-    body = "assert turn.bout < 4; spend(turn.budget_ms); print(turn.budget_ms); return turn.legal_moves[-1]"
+    body = "assert turn.bout < 4; spend(turn.budget_ms); print(turn.budget_ms)"
     bot = sdk_bot(tmp_path / "bot.py", body, SPIN, run)
     clock = ["--bank", 400, "--move-time", 10, "--no-mirror", "--jobs", 1, "--logs", tmp_path]
     result = durak_json("match", bot, "greedy", *flags.split(), *clock)

@@ -14,7 +14,7 @@ _HINTS = {
     Cause.ILLEGAL: "Answer each turn with an index into its own legal moves, counted from 0.",
     Cause.RESIGNED: "A bot resigns when its code raises an error, or gives no legal move.",
     Cause.CRASHED: "Mend the crash: on a ladder each one forfeits a game.",
-    Cause.TIMEOUT: "Look for an endless loop or an unsent reply, and watch the turn's clock.",
+    Cause.TIMEOUT: "Look for an endless loop or an unsent reply, and keep to the turn's budget_ms.",
     Cause.PROTOCOL: "Send one Hello, and then answer each turn once, by its id.",
     Cause.CLOSED: "Keep the stream open, across games, until the referee ends it.",
     Cause.MEMORY: "Use less memory, for example by asking for fewer tables.",
