@@ -127,7 +127,10 @@ def test_every_command_line_has_a_real_command_and_its_flags(files):
     flags = flags_by_command()
     shown = re.compile(r"(?:^ *|`|bin/)durak ((?:user |final )?[a-z][a-z-]*)([^`#\n]*)", re.M)
     lines = [
-        line for page in files if page.suffix == ".md" for line in shown.findall(text_of(page))
+        (command, re.sub(r'"[^"]*"', "BOT", rest))  # a bot's own flags are quoted
+        for page in files
+        if page.suffix == ".md"
+        for command, rest in shown.findall(text_of(page))
     ]
     wrong = [
         f"durak {command}{rest}"

@@ -18,6 +18,7 @@ def arena(tmp_path_factory, sandbox):
         yield arena
 
 
+@pytest.mark.slow
 def test_an_author_submits_a_bot_and_follows_it(arena, tmp_path):
     token = durak("user", "add", "ann", "--data", arena.data).stdout.removesuffix("\n")
     env = os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}

@@ -6,6 +6,7 @@ import pytest
 from support import DURAK, durak, durak_json, is_running, records, sdk_bot, wait_for
 
 
+@pytest.mark.slow
 def test_one_seed_gives_the_same_games_at_any_jobs_and_tables(tmp_path):
     def games(seed, *flags):
         path = tmp_path / "games.jsonl"

@@ -236,6 +236,7 @@ def test_a_stopped_tournament_ends_as_an_unbroken_one(tmp_path, stop):
     assert "<bdi>&lt;b&gt;</bdi>" in (whole / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_with_forfeit_it_goes_on_without_those_that_cannot_start(tmp_path):
     dead = write_bot(tmp_path / "dead.py", "raise SystemExit(3)")
     torn = write_bot(tmp_path / "torn.zip", "no archive")
@@ -248,6 +249,7 @@ def test_with_forfeit_it_goes_on_without_those_that_cannot_start(tmp_path):
     assert "cannot find" in durak("tournament", "greedy", "typo.py", "--forfeit", status=1).stderr
 
 
+@pytest.mark.slow
 def test_a_ladders_limits_are_used_and_kept_with_the_games(tmp_path, sandbox):
     write_bot(tmp_path / "data/arena.toml", "scratch_mb = 1\nbank_ms = 7000\nmove_ms = 50")
     bot = sdk_bot(tmp_path / "hoarder.py", before="open('/tmp/x', 'wb').write(bytes(2_000_000))")
