@@ -12,6 +12,7 @@ from support import TESTS, need_tool, write_bot
 from durak_cli.commands.new import Language
 
 ROOT = TESTS.parent
+PROTO = "proto/referee.proto"
 KITS = {name: f"clients/{'python/kit' if name == 'python' else name}" for name in Language}
 
 
@@ -40,7 +41,7 @@ def contents(folder):
 
 
 def products(folder):
-    found = (path for path in folder.rglob("*") if "kits" not in path.parts)  # one is in C
+    found = (path for path in folder.rglob("*") if "c" not in path.parts)  # the C kit
     return [path for path in found if path.suffix in (".so", ".c", ".sha256")]
 
 
@@ -88,4 +89,5 @@ def test_an_editable_install_reads_the_checkout_as_it_is_now(checkout, tmp_path)
     assert "Aces are low." in said
     assert (tmp_path / "new/go/bot.go").read_text() == "edited"
     for name, kit in kits.items():
-        assert set(contents(tmp_path / "new" / name)) == {*kit, "proto/referee.proto"}
+        added = {"c": [], "cpp": [PROTO, "src/durak.h"]}.get(name, [PROTO])
+        assert set(contents(tmp_path / "new" / name)) == {*kit, *added}

@@ -120,7 +120,7 @@ def test_the_json_has_every_mistake_and_a_perfect_player_makes_none(games):
             small = sum(map(len, map(position.hand, (0, 1)))) < 9
             assert not (small and game.players[mistake["seat"]] == "perfect")
         else:
-            assert mistake["game"] <= 2
+            assert mistake["game"] <= 2 and position.stock_size
     assert [(bot["games"], bot["estimated_games"]) for bot in found["bots"]] == [(50, 2)] * 2
 
 

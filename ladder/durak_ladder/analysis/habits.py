@@ -8,7 +8,6 @@ from typing import NamedTuple
 from durak_ladder.analysis.mistakes import Mistake
 from durak_ladder.analysis.review import Review
 from durak_rules import PASS, TAKE, Move, Position
-from durak_rules.solver import is_endgame
 
 
 class Habit(StrEnum):
@@ -29,7 +28,6 @@ class Habit(StrEnum):
 class Example(NamedTuple):
     game: int
     mistake: Mistake
-    in_endgame: bool
 
 
 @dataclass
@@ -62,11 +60,10 @@ class Habits:
         own = [mistake for mistake in review.mistakes if mistake.seat == seat]
         for mistake in own:
             position = review.record.position(mistake.move)
-            example = Example(review.game, mistake, is_endgame(position))
-            self.found[habit_of(mistake, position)].add(example)
+            self.found[habit_of(mistake, position)].add(Example(review.game, mistake))
         wins_let_go = [mistake for mistake in own if mistake.proven and mistake.before == 1]
         if wins_let_go and review.record.outcome.score(seat) < 1:
-            self.found[Habit.THROWS_AWAY].add(Example(review.game, wins_let_go[-1], True))
+            self.found[Habit.THROWS_AWAY].add(Example(review.game, wins_let_go[-1]))
 
     def commonest_first(self) -> list[tuple[Habit, Instances]]:
         """After the endgames that were thrown away."""

@@ -1,4 +1,7 @@
-"""One game's mistakes: proven where they can be, and estimated elsewhere."""
+"""One game's mistakes: proven in its endgame, and estimated before it.
+
+Playouts misjudge an endgame that outruns the solver, so nothing is said of that.
+"""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -7,6 +10,7 @@ from durak_ladder.analysis.estimates import estimate
 from durak_ladder.analysis.mistakes import Mistake
 from durak_ladder.analysis.proofs import Proof, prove
 from durak_rules import Record
+from durak_rules.solver import is_endgame
 
 
 class Review(NamedTuple):
@@ -25,7 +29,7 @@ def review(game: int, record: Record, nodes: int, estimated: Collection[int]) ->
     guesses = [
         estimate(number, position.view(position.to_move), move)
         for number, (move, position) in enumerate(zip(record.moves, positions, strict=False), 1)
-        if position.to_move in estimated and number not in proof.scores
+        if position.to_move in estimated and not is_endgame(position)
     ]
     mistakes = sorted([*proof.mistakes, *filter(None, guesses)], key=lambda found: found.move)
     return Review(game, record, proof, mistakes, estimated)

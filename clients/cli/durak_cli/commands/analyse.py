@@ -67,17 +67,15 @@ def analyse(
     shown = []
     with progress.shown():
         for review, seats in _reviews(games, bot, estimate, nodes):
-            wanted = [
-                m for m in review.mistakes if m.seat in seats and m.move in (move or [m.move])
-            ]
-            summary.add(review._replace(mistakes=wanted), seats)
-            shown += [review._replace(mistakes=wanted)] if game else []
+            summary.add(wanted := _narrowed(review, seats, move), seats)
+            if game:
+                shown.append(wanted)
             progress.advance(1)
     if json:
         summary.say_json()
     elif game:
         for place, review in enumerate(shown):
-            say_review(review, file, is_first=not place, is_whole=not move)
+            say_review(review, file, is_first=not place)
     else:
         summary.say(file, nodes, GAME_NODES)
 
@@ -97,6 +95,11 @@ def _reviews(
         for seat in seats:
             played[names[seat]] += 1
         yield review(number, record, nodes, estimated), seats
+
+
+def _narrowed(review: "Review", seats: list[int], moves: list[int] | None) -> "Review":
+    theirs = [mistake for mistake in review.mistakes if mistake.seat in seats]
+    return review._replace(mistakes=[m for m in theirs if not moves or m.move in moves])
 
 
 def _check_choices(games: list[NumberedRecord], moves: list[int], bots: list[str]) -> None:

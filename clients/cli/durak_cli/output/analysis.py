@@ -43,11 +43,9 @@ class Summary:
     def say(self, file: Path, nodes: int, nodes_of_examples: int) -> None:
         def command(instances: Instances) -> str:
             assert instances.example
-            game, mistake, in_endgame = instances.example
+            game, mistake = instances.example
             words = f"durak analyse {_typed(file)} --game {game} --move {mistake.move}"
-            # More nodes could settle an estimate otherwise, and fewer could lose a proof.
-            is_safe = nodes <= nodes_of_examples if mistake.proven else not in_endgame
-            return words if is_safe else f"{words} --nodes {nodes}"
+            return words if nodes <= nodes_of_examples else f"{words} --nodes {nodes}"
 
         for name, habits in sorted(self._bots.items()):
             found = habits.commonest_first()
@@ -70,8 +68,7 @@ class Summary:
             say(_ESTIMATES)
 
 
-def say_review(review: Review, file: Path, is_first: bool, is_whole: bool) -> None:
-    """`is_whole` unless only some moves were asked about."""
+def say_review(review: Review, file: Path, is_first: bool) -> None:
     record, names = review.record, shown_names(review.record.players)
     title = f"Game {review.game}: {outcome_words(record.outcome, names)}."
     say(title if is_first else f"\n{title}", style="bold")
@@ -84,7 +81,7 @@ def say_review(review: Review, file: Path, is_first: bool, is_whole: bool) -> No
     say()
     if not review.mistakes:
         say("No mistake was found.")
-    if is_whole and not review.proof.is_whole:
+    if not review.proof.is_whole:
         solved = f"from move {min(review.proof.scores)} on" if review.proof.scores else "nowhere"
         say(f"The endgame is solved {solved}: a larger --nodes proves more.")
     if not all(mistake.proven for mistake in review.mistakes):
@@ -115,7 +112,7 @@ def _bot_json(name: str, habits: Habits) -> dict[str, object]:
             "habit": habit.name.lower(),
             "proven": its.proven,
             "estimated": its.estimated,
-            "example": its.example and _as_json(its.example.game, its.example.mistake),
+            "example": its.example and _as_json(*its.example),
         }
         for habit, its in habits.commonest_first()
     ]
