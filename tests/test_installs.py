@@ -41,7 +41,8 @@ def contents(folder):
 
 
 def products(folder):
-    found = (path for path in folder.rglob("*") if "c" not in path.parts)  # the C kit
+    """But for the sources of the C kit and of its tests."""
+    found = (path for path in folder.rglob("*") if {"c", "kits"}.isdisjoint(path.parts))
     return [path for path in found if path.suffix in (".so", ".c", ".sha256")]
 
 
