@@ -44,7 +44,7 @@ def solve(position: Position, budget: int = 1_000_000) -> Solution:
         raise ValueError(f"a budget is 0 nodes or more, not {budget}")
     position = Position.copy(position)  # a subclass's own rules might never end, and crash C
     solver = _Solver(position, int(min(budget, _MOST_NODES)))
-    moves = cheapest_first(position)
+    moves = _cheapest_first(position)
     for move in moves:
         if solver.secures(position, move, WIN):
             return Solution(WIN, (move,))
@@ -69,7 +69,7 @@ class Prover:
             self.solvers[position.to_move] = _Solver(position, 0)
         solver = self.solvers[position.to_move]
         solver.nodes_left = self.nodes_left
-        moves = cheapest_first(position)
+        moves = _cheapest_first(position)
         try:
             for goal in (WIN, DRAW):
                 for move in moves if goal > score else ():
@@ -80,7 +80,7 @@ class Prover:
         return None
 
 
-def cheapest_first(position: Position) -> list[Move]:
+def _cheapest_first(position: Position) -> list[Move]:
     places = _PLACES[position.trump_card.suit]
     return sorted(position.legal_moves, key=lambda move: places[move.index])
 

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import PurePosixPath
+from typing import Literal
 
 from pydantic import BaseModel, Field, field_validator, model_validator
 
@@ -15,27 +16,23 @@ class Manifest(BaseModel, frozen=True, strict=True):
     files: list[str] = Field(
         default=[], fail_fast=True, description='a list, such as files = ["bot", "model/*"]'
     )
-    protocol: str = Field(default="grpc", description='"grpc" or "lines"')
+    protocol: Literal["grpc", "lines"] = Field(default="grpc", description='"grpc" or "lines"')
     tables: int = Field(default=MAX_TABLES, ge=1, description="a number of games, from 1")
 
     @model_validator(mode="before")
     @classmethod
-    def _tables_are_for_lines(cls, values: dict[str, object]) -> dict[str, object]:
-        """A gRPC bot asks for tables in its hello, and may have a use of its own for the key."""
-        said = values.get("protocol")
-        speaks_lines = isinstance(said, str) and said.strip().lower() == "lines"
-        return {key: value for key, value in values.items() if speaks_lines or key != "tables"}
+    def _protocol(cls, given: dict[str, object]) -> dict[str, object]:
+        values = dict(given)
+        if isinstance(protocol := values.get("protocol"), str):
+            values["protocol"] = protocol.strip().lower()
+        if values.get("protocol") != "lines":
+            # A gRPC bot asks for tables in its hello, and may have a use of its own for the key.
+            values.pop("tables", None)
+        return values
 
     @property
     def line_tables(self) -> int:
         return min(self.tables, MAX_TABLES) if self.protocol == "lines" else 0
-
-    @field_validator("protocol")
-    @classmethod
-    def _protocol(cls, protocol: str) -> str:
-        if (protocol := protocol.strip().lower()) not in ("grpc", "lines"):
-            raise ValueError
-        return protocol
 
     @field_validator("name")
     @classmethod

@@ -65,9 +65,9 @@ def _with_folder(bot: BotSpec, field: Sequence[BotSpec]) -> str:
 
 
 def _with_differences(bot: BotSpec, field: Sequence[BotSpec]) -> str:
-    namesakes = [_options(other) for other in field if other.name == bot.name]
-    if bot.kind is BotKind.HOUSE or bot.name in HOUSE_BOTS:
+    if bot.name in HOUSE_BOTS:
         return bot.name
+    namesakes = [_options(other) for other in field if other.name == bot.name]
     own = [option for option in _options(bot) if not all(option in its for its in namesakes)]
     return " ".join([bot.name, *own])
 

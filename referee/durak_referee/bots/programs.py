@@ -76,6 +76,11 @@ def refuse_by_name(name: str, path: Path) -> None:
             raise BotError(f"{name} is not a program, as {advice}")
 
 
+def this_processor() -> str:
+    """By Linux's name for it."""
+    return platform.machine().replace("arm64", "aarch64")
+
+
 def _find(program: str) -> str:
     if program in ("python", "python3"):
         return sys.executable  # it has the SDK
@@ -114,7 +119,7 @@ def _interpreter(path: Path) -> list[str]:
 
 def _check_binary(name: str, head: bytes) -> None:
     here = platform.system().replace("Darwin", "macOS")
-    processor = platform.machine().replace("arm64", "aarch64")
+    processor = this_processor()
     if head.startswith(b"\x7fELF"):
         machine = _PROCESSORS.get(int.from_bytes(head[18:20], "little"), "another processor")
         if here == "Linux" and (machine == processor or processor not in _PROCESSORS.values()):

@@ -12,6 +12,8 @@ from importlib.metadata import distributions
 from pathlib import Path
 from threading import Lock
 
+from durak_referee.bots.brought import package_key
+from durak_referee.bots.programs import this_processor
 from durak_referee.running.sandbox.command import environment
 from durak_referee.running.sandbox.runtimes import packages
 from durak_referee.spec import Sandbox
@@ -44,14 +46,14 @@ def this_platform() -> Platform:
 def _survey() -> Platform:
     folders = {*site.getsitepackages(), *(str(package.parent) for package in packages())}
     installed = {
-        re.sub(r"[-_.]+", "-", package.name).lower(): package.version
+        package_key(package.name): package.version
         for package in distributions(path=sorted(folders))
         if "Name" in package.metadata
     }
     runtimes = {name: version for name in sorted(_RUNTIMES) if (version := _version(name))}
     return Platform(
         system=platform.system(),
-        processor=platform.machine().replace("arm64", "aarch64"),
+        processor=this_processor(),
         processor_model=_processor_model(),
         c_library=" ".join(platform.libc_ver()).strip(),
         runtimes={"python": platform.python_version(), **runtimes},

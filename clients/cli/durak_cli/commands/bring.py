@@ -11,7 +11,7 @@ import typer
 from durak_cli import remote
 from durak_cli.output.terminal import note, say
 from durak_cli.remote import Login
-from durak_referee.bots.brought import BROUGHT
+from durak_referee.bots.brought import BROUGHT, package_key
 from durak_referee.bots.manifest import find_manifest, read_manifest
 from durak_referee.config_files import small_text
 from durak_referee.errors import ArenaError
@@ -69,7 +69,7 @@ def _wanted(listed: object, added: list[str]) -> list[str]:
         text = each.strip() if isinstance(each, str) else ""
         if not (name := re.fullmatch(r"([A-Za-z0-9][\w.-]*)([ \[<>=!~;@].*)?", text)):
             raise ArenaError(f"{each!r} is not a package: write onnxruntime, or 'scipy>=1.14'")
-        by_name[re.sub(r"[-_.]+", "-", name[1]).lower()] = text
+        by_name[package_key(name[1])] = text
     if not by_name:
         raise typer.BadParameter("name a package, as bot.toml lists none")
     return list(by_name.values())

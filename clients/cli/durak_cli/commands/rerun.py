@@ -64,12 +64,14 @@ def rerun(
         spec = found[0] if found else None
         chosen: dict[str, Question] = {}
         for number, record in games:
-            for asked in move or ():
-                place = _seat_at(asked, number, record, seat)
-                chosen[f"Game {number}, move {asked}"] = Question(number, record, place, asked)
-            for place in () if move else _seats(number, record, seat, spec):
-                question = Question(number, record, place, past_differences=every)
-                chosen[f"Game {number}, seat {place}"] = question
+            if move:
+                for asked in move:
+                    place = _seat_at(asked, number, record, seat)
+                    chosen[f"Game {number}, move {asked}"] = Question(number, record, place, asked)
+            else:
+                for place in _seats(number, record, seat, spec):
+                    question = Question(number, record, place, past_differences=every)
+                    chosen[f"Game {number}, seat {place}"] = question
         agreed = [_rerun(question, spec, port) for question in titled(chosen)]
     if not all(agreed):
         raise typer.Exit(1)
