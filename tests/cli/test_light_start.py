@@ -59,3 +59,8 @@ def test_a_command_builds_only_the_models_of_the_files_that_it_checks(tmp_path, 
     with closing(Store(tmp_path / "data", create=True)) as store:
         Ladder(store).open_boards(0, (2,))
     assert names_after(COMMAND, OURS_WITH_MODELS, tmp_path, *line.split()) == loaded
+
+
+def test_a_bot_loads_the_reader_of_records_only_if_it_asks(tmp_path):
+    assert "durak_rules.records" not in names_after("import durak_client", MODULES, tmp_path)
+    assert "durak_rules.records" in names_after("from durak_rules import *", MODULES, tmp_path)
