@@ -158,3 +158,9 @@ def test_a_command_with_a_file_to_run_wins_over_a_folder_of_its_name(tmp_path, m
     write_bot(tmp_path / "x", "")
     with open_bots(["env x", "./env x", "env -v"]) as bots:
         assert [bot.run for bot in bots] == [("env", "x"), ("bot.py", "x"), ("bot.py", "-v")]
+
+
+@pytest.mark.parametrize("line", [f"{shlex.quote(sys.executable)} -m mine", "/bin/sh -c mine"])
+def test_an_interpreter_is_not_packed_as_if_it_were_the_bot(line):
+    with pytest.raises(ArenaError, match="is a command line"), open_bots([line], staged=True):
+        pass

@@ -14,7 +14,7 @@ from durak_referee.bots.archives import is_archive
 from durak_referee.bots.manifest import MANIFEST, find_manifest, read_manifest
 from durak_referee.bots.naming import told_apart
 from durak_referee.bots.packing import file_bot, pack, stage, unpacked_bot
-from durak_referee.bots.programs import RUNTIMES, misnamed
+from durak_referee.bots.programs import RUNTIMES, is_interpreter, misnamed
 from durak_referee.bots.sources import named_files, stamped, with_sources
 from durak_referee.errors import BotError
 from durak_referee.spec import HOUSE_BOTS, BotKind, BotSpec
@@ -73,9 +73,10 @@ def _staged(bot: BotSpec, scratch: str) -> BotSpec:
 
 def _as_files(bot: BotSpec) -> BotSpec:
     """A command line can be packed if it is a program's file, and words that name no other."""
-    if bot.kind is BotKind.COMMAND and list(named_files(bot)) == [bot.run[0]]:
-        return _with_arguments(file_bot(Path(bot.folder, bot.run[0])), bot.run[1:])
-    return bot
+    if bot.kind is not BotKind.COMMAND or list(named_files(bot)) != [bot.run[0]]:
+        return bot
+    program = Path(bot.folder, bot.run[0])
+    return bot if is_interpreter(program) else _with_arguments(file_bot(program), bot.run[1:])
 
 
 def split_name(argument: str) -> tuple[str, str]:

@@ -57,6 +57,12 @@ def _own_command(bot: BotSpec, seen_at: str | None) -> list[str]:
     return [*_interpreter(path), named, *arguments]
 
 
+def is_interpreter(program: Path) -> bool:
+    """Also under a version's name or behind a link, as in `.venv/bin/python3.12`."""
+    name = program.resolve().name.rstrip("0123456789.")
+    return name in (*_SHELLS, *(words[0] for words in RUNTIMES.values()))
+
+
 def misnamed(wanted: Path) -> str:
     """A hint if Notepad saved the file under another name, which Windows does not show."""
     if os.path.isfile(f"{wanted}.txt"):
