@@ -46,6 +46,20 @@ def test_every_turn_is_logged_under_the_number_of_its_game(tmp_path, command):
     assert_logged(tmp_path, "b")
 
 
+@pytest.mark.slow
+def test_a_resumed_tournament_adds_to_its_logs(tmp_path):
+    sdk_bot(tmp_path / "bot.py", LOUD)
+    words = ["tournament", "bot.py", "greedy", "--deals", 30, "--out", "cup", "--logs", "cup"]
+    durak(*words, cwd=tmp_path)
+    games, log = tmp_path / "cup/games.jsonl", tmp_path / "cup/bot.log"
+    games.write_text("".join(games.read_text().splitlines(keepends=True)[:50]))
+    earlier = log.read_text()
+    durak(*words, cwd=tmp_path)
+    assert log.read_text().startswith(earlier)
+    added = re.findall(r"^\d+", log.read_text().removeprefix(earlier), re.M)
+    assert set(map(int, added)) == set(range(51, 61))
+
+
 def test_a_bot_that_never_starts_still_leaves_its_log(tmp_path):
     bot = sdk_bot(tmp_path / "bot.py", before="os.write(1, b'no \\xff model'); sys.exit(3)")
     durak("match", bot, "greedy", "--jobs", 1, "--logs", tmp_path, status=1)
@@ -69,3 +83,10 @@ def test_a_full_disk_is_the_hosts_fault(tmp_path):
         log_file.kept_whole(log := Log(), path, ""),
     ):
         log.write(b"x")
+
+
+def test_another_failure_is_not_blamed_on_the_log(tmp_path):
+    with pytest.raises(BrokenPipeError), log_file.kept_whole(log := Log(), tmp_path / "a.log", ""):
+        log.write(b"last words")
+        raise BrokenPipeError
+    assert (tmp_path / "a.log").read_text() == "last words\n"

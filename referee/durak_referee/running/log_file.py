@@ -35,19 +35,38 @@ def kept_whole(log: Log, path: Path, title: str) -> Iterator[None]:
         except OSError as error:  # raised here, it would pass for trouble with the bot
             failures.append(error)
 
+    with _reporting(path):
+        held = tempfile.TemporaryFile(dir=path.parent)  # noqa: SIM115 (closing it may fail too)
+    log.also_to = hold
     try:
-        with tempfile.TemporaryFile(dir=path.parent) as held:
-            log.also_to = hold
-            try:
-                yield
-            finally:
-                log.also_to = None
-                if held.tell():
-                    _add(held, path, title)
+        yield
+    finally:
+        log.also_to = None
+        with _reporting(path), held:
+            if held.tell():
+                _add(held, path, title)
+            if failures:
+                raise failures[0]
+
+
+def begin_log(path: Path, keep: bool) -> None:
+    with _reporting(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.open("ab" if keep else "wb").close()
+
+
+def add_cut_log(log: Log, path: Path) -> None:
+    """For output that came from another machine, without its middle."""
+    with _reporting(path):
+        _add(io.BytesIO(log.text().encode()), path, "a run on a cluster")
+
+
+@contextmanager
+def _reporting(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
-        failures.append(error)
-    if failures:
-        raise HostError(f"cannot write logs to {path.parent}: {failures[0].strerror}")
+        raise HostError(f"cannot write logs to {path.parent}: {error.strerror}") from None
 
 
 def _add(held: BinaryIO, path: Path, title: str) -> None:

@@ -98,7 +98,9 @@ def tournament(
             note(f"Resuming after {scores.deals:,} of {counted(len(matches) * deals, 'deal')}.")
         for name, count in (+scores.forfeits).items():
             note(f"{one_line(name)} forfeited {counted(count, 'game')} earlier.", style="yellow")
-        playing = Playing(left, jobs, record, logs, cluster=cluster) if left else None
+        playing = (
+            Playing(left, jobs, record, logs, cluster=cluster, resumed=kept > 0) if left else None
+        )
         if playing:
             _play(playing, scores, folder)
         summary = playing.summary() if playing else "Nothing is left to play"

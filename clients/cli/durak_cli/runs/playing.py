@@ -18,8 +18,9 @@ from durak_ladder.local.tally import Tally
 from durak_ladder.local.tournament_folder import is_tournament_file
 from durak_ladder.records.files import RecordWriter
 from durak_referee.bots.builds import changed_data
-from durak_referee.errors import ArenaError, RebuiltError
+from durak_referee.errors import RebuiltError
 from durak_referee.result import BotReport, Cause, Game
+from durak_referee.running.log_file import add_cut_log, begin_log
 from durak_referee.spec import BotSpec, MatchSpec
 from durak_referee.text import for_system, one_line
 from durak_rules.records import Record
@@ -35,6 +36,7 @@ class Playing:
         stand_in: BotSpec | None = None,
         may_stop_early: bool = False,
         cluster: str | None = None,
+        resumed: bool = False,
     ) -> None:
         games = sum(len(match.deals) * len(match.legs) for match in matches)
         self.tally = Tally()
@@ -43,6 +45,7 @@ class Playing:
         self._seed, self._record, self._logs = matches[0].seed, record, logs
         self._matches, self._jobs, self._cluster = matches, jobs, cluster
         self._stand_in, self._may_stop_early = stand_in, may_stop_early
+        self._resumed = resumed
         self.reports: defaultdict[str, BotReport] = defaultdict(BotReport)
         seated = [*(bot for match in matches for bot in match.bots), *filter(None, [stand_in])]
         self._bots = list({bot.name: bot for bot in seated}.values())
@@ -64,7 +67,8 @@ class Playing:
                 check_log(path, self._bots, self._record)
             if self._record:
                 self._writer = stack.enter_context(open_record(self._record, self._bots))
-            self._write_logs()
+            for path in self._log_files.values():
+                begin_log(path, keep=self._resumed)
             note(f"Seed: {one_line(self._seed)}")
             executor = open_executor(self._jobs, self._cluster, self._matches[0].sandbox)
             stack.enter_context(closing(executor))
@@ -83,7 +87,8 @@ class Playing:
             finally:
                 self.seconds = monotonic() - started
         if self._cluster:
-            self._write_logs()
+            for name, path in self._log_files.items():
+                add_cut_log(self.reports[name].log, path)
         self._warn_of_changed_data()
 
     def _deals(self) -> Iterator[tuple[MatchSpec, list[Game]]]:
@@ -155,17 +160,6 @@ class Playing:
                 print(record.to_json(), file=file)
             path, number = Path(name), 1
         return f"durak replay {shlex.quote(str(path))} --game {number}"
-
-    def _write_logs(self) -> None:
-        """As the reports have them: empty before the games, and without a long log's middle."""
-        if not self._logs:
-            return
-        try:
-            self._logs.mkdir(parents=True, exist_ok=True)
-            for name, path in self._log_files.items():
-                path.write_text(self.reports[name].log.text(), encoding="utf-8")
-        except OSError as error:
-            raise ArenaError(f"cannot write logs to {self._logs}: {error.strerror}") from None
 
 
 def _log_files(folder: Path, bots: Sequence[BotSpec]) -> dict[str, Path]:
