@@ -12,7 +12,7 @@ from pathlib import Path
 
 from durak_referee.bots.archives import is_archive
 from durak_referee.bots.manifest import MANIFEST, find_manifest, read_manifest
-from durak_referee.bots.naming import told_apart
+from durak_referee.bots.naming import SCRATCH_PREFIX, told_apart
 from durak_referee.bots.packing import file_bot, pack, stage, unpacked_bot
 from durak_referee.bots.programs import RUNTIMES, is_interpreter, misnamed
 from durak_referee.bots.sources import named_files, stamped, with_sources
@@ -52,7 +52,7 @@ def open_bots(
                 raise
             return _broken(bot, error)
 
-    with tempfile.TemporaryDirectory(prefix="durak-bots-") as scratch:
+    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX) as scratch:
         split = list(map(split_name, arguments))
         bots = [found(text, Path(scratch, str(n))) for n, (_, text) in enumerate(split)]
         yield tuple(map(prepared, told_apart(bots, [name for name, _ in split])))

@@ -9,6 +9,9 @@ from pathlib import Path
 from durak_referee.errors import BotError
 from durak_referee.spec import HOUSE_BOTS, BotKind, BotSpec
 
+SCRATCH_PREFIX = "durak-bots-"
+"""Of the folder that archives are unpacked in, which must not show in a name."""
+
 
 def told_apart(bots: Sequence[BotSpec], chosen: Sequence[str]) -> list[BotSpec]:
     """Those with no `chosen` name are `old/bot` or `bot --depth 3`, or as a last resort `bot#2`."""
@@ -55,7 +58,7 @@ def _check_chosen(bots: Sequence[BotSpec], chosen: Sequence[str]) -> None:
 
 def _own_folder(bot: BotSpec) -> str:
     """Nothing for an archive, which is unpacked anywhere."""
-    return "" if bot.kind is BotKind.HOUSE or "durak-bots-" in bot.folder else bot.folder
+    return "" if bot.kind is BotKind.HOUSE or SCRATCH_PREFIX in bot.folder else bot.folder
 
 
 def _with_folder(bot: BotSpec, field: Sequence[BotSpec]) -> str:
