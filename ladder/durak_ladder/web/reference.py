@@ -1,0 +1,68 @@
+"""The pages that tell how to take part."""
+
+from contextlib import suppress
+from importlib.resources import files
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse, PlainTextResponse
+from starlette.datastructures import URL
+
+from durak_ladder.arena.ladder import visitors_log
+from durak_ladder.errors import NotFoundError
+from durak_ladder.web.prose import about_html, rules_html
+from durak_ladder.web.site import Site, TheSite
+from durak_referee.errors import ArenaError, HostError
+
+PROTO_FILES = ("referee.proto", "ladder.proto")
+
+router = APIRouter(include_in_schema=False)
+
+
+@router.get("/take-part")
+def take_part(site: TheSite, request: Request) -> HTMLResponse:
+    platform = None
+    with suppress(HostError):  # a cluster without workers
+        platform = site.platform()
+    values = {"settings": site.settings, "login": _login(site, request), "protos": PROTO_FILES}
+    return HTMLResponse(site.render("take_part.html", platform=platform, **values))
+
+
+def _login(site: Site, request: Request) -> str | None:
+    """The flags of `durak login`, unless they would send a token round the proxy's TLS."""
+    settings = site.settings
+    url = URL(settings.public_url) if settings.public_url else request.url
+    in_the_clear = settings.insecure and not settings.tls_cert and url.scheme == "http"
+    if settings.public_server:
+        server = settings.public_server
+        in_the_clear = in_the_clear and bool(settings.public_url)
+    elif settings.tls_cert or "https" not in (url.scheme, request.headers.get("x-forwarded-proto")):
+        server = f"{url.netloc.removesuffix(f':{url.port}')}:{site.grpc_port}"
+    else:
+        return None
+    return f"--server {server}{' --insecure' * in_the_clear}"
+
+
+@router.get("/about")
+def about(site: TheSite) -> HTMLResponse:
+    try:
+        html = about_html(site.settings)
+    except ArenaError as error:
+        visitors_log.warning("The page About is not shown: %s", error)
+        raise HostError("this page cannot be read just now: tell the organiser") from None
+    if html is None:
+        raise NotFoundError("this arena has no page about itself: start from the standings")
+    return HTMLResponse(site.render("prose.html", title="About", section="/about", html=html))
+
+
+@router.get("/rules")
+async def rules(site: TheSite) -> HTMLResponse:
+    return HTMLResponse(
+        site.render("prose.html", title="Rules", section="/take-part", html=rules_html())
+    )
+
+
+@router.get("/protocol/{name}")
+async def proto_file(name: str) -> PlainTextResponse:
+    if name not in PROTO_FILES:
+        raise NotFoundError(f"the protocol's files are {' and '.join(PROTO_FILES)}")
+    return PlainTextResponse((files("durak_protocol.v1") / name).read_text(encoding="utf-8"))
