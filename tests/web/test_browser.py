@@ -6,39 +6,12 @@ import re
 import pytest
 from contests import DEAD, HEURISTIC, LAST, add_teams
 from hosting import Arena
-from playwright.sync_api import expect, sync_playwright
-from support import EXAMPLES, durak, need_tool, records, sdk_bot, wait_for
+from playwright.sync_api import expect
+from support import EXAMPLES, durak, records, sdk_bot, wait_for
 
 from durak_rules.records import Record
 
 pytestmark = pytest.mark.slow
-
-QUIET = ["--disable-background-networking", "--disable-component-update"]
-
-
-@pytest.fixture
-def open_page():
-    """Opens an address. A console error, or a request for anything not under it, fails the test."""
-    chromium, problems = need_tool("chromium", "apt install chromium"), []
-    expect.set_options(timeout=60_000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-
-        def opened(address, path=""):
-            def refuse(route):
-                problems.append(f"a request for {route.request.url}")
-                route.abort()
-
-            page = browser.new_page()
-            page.route(lambda url: not url.startswith(address), refuse)
-            page.on("console", lambda line: line.type == "error" and problems.append(line.text))
-            page.on("pageerror", lambda error: problems.append(str(error)))
-            page.goto(address + path)
-            return page
-
-        yield opened
-        browser.close()
-    assert not problems
 
 
 def face_up(page, seat):

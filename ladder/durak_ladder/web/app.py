@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from durak_ladder.web import account, api, final_routes, metrics, pages, reference, replays
+from durak_ladder.web import account, api, final_routes, metrics, pages, play, reference, replays
 from durak_ladder.web.problems import explain_problems
 from durak_ladder.web.rendering import STATIC
 from durak_ladder.web.site import Site
@@ -32,7 +32,7 @@ def make_app(site: Site) -> ASGIApp:
         redoc_url=None,
     )
     app.state.site, app.state.final = site, final_routes.Published(site.ladder.store)
-    for routes in (pages, replays, reference, account, api, final_routes, metrics):
+    for routes in (pages, replays, play, reference, account, api, final_routes, metrics):
         app.include_router(routes.router)
     app.add_api_route("/health", api.health, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
