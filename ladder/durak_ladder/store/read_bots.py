@@ -95,6 +95,7 @@ _BOARD = (
     .order_by(_RANK.nulls_last(), _ELO.desc(), bots.c.key)
 )
 _RATINGS = rows.select(_StoredRating, ratings).order_by(ratings.c.seats)
+_DISABLED = sa.select(users.c.id).where(users.c.disabled)
 _UNRATED = (
     sa.select(entries.c.version_id, matches.c.seats, matches.c.games, entries.c.forfeits)
     .join_from(matches, entries)
@@ -175,10 +176,11 @@ def describe(
         if games := row.games + more_games[key]:
             interval, forfeits = _interval(row.elo, row.margin), row.forfeits + more_forfeits[key]
             rated[row.version_id].append(views.Rating(row.seats, *interval, games, forfeits))
+    disabled = set(db.scalars(_DISABLED))
     return [
         views.Version(
             *(version.name, version.number, version.owner, version.digest),
-            state=_state(version),
+            state=_state(version, version.owner_id in disabled),
             reason=version.reason if viewer and viewer.id == version.owner_id else "",
             submitted=version.submitted,
             ratings=rated[version.id],
@@ -187,9 +189,11 @@ def describe(
     ]
 
 
-def _state(version: BotVersion) -> str:
+def _state(version: BotVersion, owner_is_disabled: bool) -> str:
     if version.status in PROVEN and not version.current:
         return "retired"
+    if owner_is_disabled and version.status != Status.FAILED:
+        return "disabled"
     return "playing" if version.status == Status.QUALIFIED else version.status.value
 
 

@@ -54,13 +54,21 @@ _ENTRIES = (
 )
 
 
-def list_matches(db: sa.Connection, bot: str, before: int, limit: int) -> list[views.Match]:
+def list_matches(
+    db: sa.Connection, bot: str, before: int, limit: int, seats: int | None = None
+) -> list[views.Match]:
     newest = sa.select(matches.c.id.label("id"))
     if bot:
         version = find_version(db, bot)
         one = split_version(bot)[1] is not None
         its = versions.c.id == version.id if one else versions.c.bot_id == version.bot_id
-        newest = sa.select(entries.c.match_id.label("id")).join(versions).where(its)
+        newest = (
+            sa.select(entries.c.match_id.label("id"))
+            .select_from(entries.join(versions).join(matches))
+            .where(its)
+        )
+    if seats:
+        newest = newest.where(matches.c.seats + 0 == seats)
     match_id = newest.selected_columns.id
     newest = newest.where(match_id < min(before or MAX_ID, MAX_ID)).order_by(match_id.desc())
     ids = db.scalars(newest.limit(min(limit, MAX_PAGE))).all()

@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse
 
 from durak_ladder.store import read_bots, read_matches, versions, views
 from durak_ladder.store.names import split_version
-from durak_ladder.web.site import Before, BoardSeats, Id, TheSite
+from durak_ladder.web.site import Before, BoardSeats, Id, MatchSeats, TheSite
 from durak_referee.running.host import Platform
 
 
@@ -81,10 +81,11 @@ def matches(
     bot: str = "",
     before: Before = 0,
     limit: Annotated[int, Query(ge=1, le=read_matches.MAX_PAGE)] = 20,
+    seats: MatchSeats = None,
 ) -> Matches:
     """Matches, newest first. For the next page, pass the last id as before."""
     with site.read() as db:
-        return Matches(read_matches.list_matches(db, bot, before, limit))
+        return Matches(read_matches.list_matches(db, bot, before, limit, seats))
 
 
 @router.get("/matches/{match_id}")

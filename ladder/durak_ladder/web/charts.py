@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from durak_ladder.store.read_details import Point
+from durak_ladder.store.views import Rating
 
 MOST_POINTS = 120
 
@@ -37,10 +38,13 @@ class RatingChart(NamedTuple):
     last: Point
 
 
-def rating_chart(history: Sequence[Point]) -> RatingChart | None:
-    if len(history) < 2:
+def rating_chart(history: Sequence[Point], rating: Rating) -> RatingChart | None:
+    """It ends on `rating`, which other matches and voids may have moved since the last point."""
+    earlier = [point for point in history if point.games < rating.games]
+    if not earlier:
         return None
-    points = [*history[: -1 : math.ceil(len(history) / MOST_POINTS)], history[-1]]
+    latest = Point(rating.games, history[-1].moment, rating.elo, rating.high - rating.elo)
+    points = [*earlier[:: math.ceil(len(earlier) / MOST_POINTS)], latest]
     # The first intervals are wide enough to flatten all the rest, so they may run off the chart.
     later = points[len(points) // 10 :]
     edges = [p.elo + side * p.margin for p in later for side in (-1, 1)]

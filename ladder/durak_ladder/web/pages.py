@@ -9,7 +9,17 @@ from durak_ladder.errors import NotFoundError
 from durak_ladder.store import finals, read_bots, read_details, read_matches, versions
 from durak_ladder.store.schema import HOUSE
 from durak_ladder.web.charts import Scale, rating_chart
-from durak_ladder.web.site import Before, BoardSeats, Id, Page, PageNumber, TheSite, paged
+from durak_ladder.web.site import (
+    Before,
+    BoardSeats,
+    Id,
+    MatchSeats,
+    Page,
+    PageNumber,
+    Site,
+    TheSite,
+    paged,
+)
 from durak_rules import End
 
 BOARD_ROWS = 50
@@ -18,6 +28,11 @@ LIST_ROWS = 30
 SHORT_LIST_ROWS = 12
 
 router = APIRouter(include_in_schema=False)
+
+
+def _sizes(site: Site, chosen: int | None) -> list[int]:
+    """A table size that the ladder no longer plays has a tab only while it is chosen."""
+    return sorted({*site.settings.seats, chosen} if chosen else site.settings.seats)
 
 
 @router.get("/")
@@ -35,7 +50,7 @@ async def standings(
             "standings.html",
             board=board,
             page=shown,
-            sizes=sorted({*site.settings.seats, board.seats}),
+            sizes=_sizes(site, board.seats),
             scale=Scale.covering(edges + [row.elo for row in rated]),
             top=top,
             matrix=read_details.matrix(db, top, board.seats),
@@ -62,29 +77,38 @@ async def bot(
         listed = paged(versions.versions_of(db, row.name), older, SHORT_LIST_ROWS)
         shown, *described = read_bots.describe(db, [row, *listed.rows], viewer=None)
         career = read_details.career(db, row.id, size)
+        rating = next((rating for rating in shown.ratings if rating.seats == size), None)
         return site.render(
             "bot.html",
             bot=shown,
             seats=size,
-            sizes=sorted({*site.settings.seats, size}),
-            rating=next((rating for rating in shown.ratings if rating.seats == size), None),
+            sizes=_sizes(site, size),
+            rating=rating,
             career=career,
-            chart=rating_chart(career.history),
+            chart=rating and rating_chart(career.history, rating),
             versions=Page(described, listed.number, listed.last),
             opponents=paged(read_bots.head_to_head(db, row.id, size), opponents, SHORT_LIST_ROWS),
-            matches=read_matches.list_matches(db, f"{row.name}@{row.number}", 0, 8),
+            matches=read_matches.list_matches(db, f"{row.name}@{row.number}", 0, 8, size),
         )
 
     return await site.public_page(request, build)
 
 
 @router.get("/matches")
-async def matches(site: TheSite, request: Request, bot: str = "", before: Before = 0) -> Response:
+async def matches(
+    site: TheSite, request: Request, bot: str = "", before: Before = 0, seats: MatchSeats = None
+) -> Response:
     def build(db: sa.Connection) -> str:
-        found = read_matches.list_matches(db, bot, before, LIST_ROWS + 1)
+        found = read_matches.list_matches(db, bot, before, LIST_ROWS + 1, seats)
         older = found[LIST_ROWS - 1].id if len(found) > LIST_ROWS else None
         return site.render(
-            "matches.html", matches=found[:LIST_ROWS], bot=bot, before=before, older=older
+            "matches.html",
+            matches=found[:LIST_ROWS],
+            bot=bot or None,
+            before=before,
+            older=older,
+            seats=seats,
+            sizes=_sizes(site, seats),
         )
 
     return await site.public_page(request, build)

@@ -22,6 +22,7 @@ T = TypeVar("T")
 BoardSeats = Annotated[
     int | None, Query(ge=2, le=4, description="Unset, the smallest table played.")
 ]
+MatchSeats = Annotated[int | None, Query(ge=2, le=4, description="Unset, all table sizes.")]
 PageNumber = Annotated[int, Query(ge=1, le=MAX_ID)]
 Before = Annotated[int, Query(ge=0, le=MAX_ID, description="Only matches with a smaller id.")]
 Id = Annotated[int, Path(ge=1, le=MAX_ID)]

@@ -173,7 +173,7 @@ class Version(_message.Message):
     digest: _builtins.str
     """SHA-256 over its command and files."""
     state: _builtins.str
-    """"qualifying", "failed", "playing", "benched" or "retired"."""
+    """"qualifying", "failed", "playing", "benched", "retired", or "disabled" while its owner is."""
     reason: _builtins.str
     """Why it failed or was benched. Sent to the owner alone."""
     @_builtins.property
