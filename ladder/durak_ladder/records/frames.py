@@ -1,11 +1,11 @@
-"""A recorded game as a series of pictures, so that whatever shows it needs no rules."""
+"""A game as a series of pictures, so that whatever shows it needs no rules."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import TypedDict
 
 from durak_referee.text import one_line
-from durak_rules import TAKE, Card, Move, Position
+from durak_rules import TAKE, Card, Move, View
 from durak_rules.cards import format_cards
 from durak_rules.records import Record
 from durak_rules.words import Narrator, seat_names
@@ -27,7 +27,9 @@ class Frame(TypedDict):
     defender: int
     to_move: int
     """-1 for nobody."""
+    sizes: list[int]
     hands: list[str]
+    """As much of each as whoever watches may know."""
     known: list[str]
     """The cards of each hand that all seats know."""
     out: list[bool]
@@ -44,64 +46,92 @@ def shown_names(players: Iterable[str]) -> list[str]:
     return seat_names([one_line(name) for name in players])
 
 
+class Film:
+    """The frames of a game so far. It must see a view of the deal, and one after each move."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.frames: list[Frame] = []
+        self._names, self._narrator = names, Narrator(names)
+
+    def see(self, view: View, hand_of: Callable[[int], tuple[Card, ...]] | None = None) -> None:
+        """Without `hand_of`, the frames hold only what the view does."""
+        frames = self.frames
+        if not frames:
+            frames.append(_settled(view, hand_of, 0, self._opening(view)))
+        elif view.events:
+            made, *following = map(self._narrator.tell, view.events)
+            move = view.events[0].move
+            assert move
+            # At a bout's end the view has a cleared table, so a move is drawn on the frame before.
+            frames.append(_after(frames[-1], move, made, -1 if following else view.to_move))
+            if following:
+                frames.append(_settled(view, hand_of, frames[-1]["move"], "; ".join(following)))
+
+    def _opening(self, view: View) -> str:
+        if shown := view.lowest_trump:
+            return f"{self._names[shown.seat]} shows the lowest trump, {shown.card}, and leads"
+        return f"Nobody holds a trump, so {self._names[0]} leads"
+
+
 def frames_of(record: Record, names: Sequence[str]) -> list[Frame]:
-    narrator, positions = Narrator(names), record.positions()
-    position = next(positions)
-    shown = position.lowest_trump
-    text = (
-        f"{names[shown.seat]} shows the lowest trump, {shown.card}, and leads"
-        if shown
-        else f"Nobody holds a trump, so {names[0]} leads"
-    )
-    frames, told = [_picture(position, 0, text)], 0
-    for number, (move, position) in enumerate(zip(record.moves, positions, strict=True), 1):
-        made, *following = map(narrator.tell, position.history[told:])
-        told = len(position.history)
-        if following:
-            frames.append(_last_of_bout(frames[-1], move, made))
-            frames.append(_picture(position, number, "; ".join(following)))
-        else:
-            frames.append(_picture(position, number, made, move.cards))
-    frames[-1]["to_move"] = -1
-    return frames
+    film, told = Film(names), 0
+    for position in record.positions():
+        view = position.view(0, told)
+        told += len(view.events)
+        film.see(view, position.hand)
+    film.frames[-1]["to_move"] = -1
+    return film.frames
 
 
-def _picture(position: Position, move: int, text: str, played: Sequence[Card] = ()) -> Frame:
-    seats, public = range(position.seats), position.view(0, len(position.history))
+def _settled(
+    view: View, hand_of: Callable[[int], tuple[Card, ...]] | None, move: int, text: str
+) -> Frame:
+    seats = range(view.seats)
+    known = [_text(view.known_cards(seat)) for seat in seats]
+    if hand_of:
+        hands = [_text(hand_of(seat)) for seat in seats]
+    else:
+        hands = [_text(view.hand) if seat == view.seat else known[seat] for seat in seats]
     return Frame(
         move=move,
-        settled=not position.attacks,
+        settled=True,
         text=text,
-        bout=position.bout,
-        attacker=position.attacker,
-        defender=position.defender,
-        to_move=position.to_move,
-        hands=[_text(position.hand(seat)) for seat in seats],
-        known=[_text(public.known_cards(seat)) for seat in seats],
-        out=[position.is_out(seat) for seat in seats],
-        attacks=format_cards(position.attacks),
-        defences=format_cards(position.defences),
-        taken=position.taken and bool(position.attacks),
-        played=format_cards(played),
-        stock=len(position.stock),
-        discard=_text(position.discard),
+        bout=view.bout,
+        attacker=view.attacker,
+        defender=view.defender,
+        to_move=view.to_move,
+        sizes=list(view.hand_sizes),
+        hands=hands,
+        known=known,
+        out=[view.is_out(seat) for seat in seats],
+        attacks="",
+        defences="",
+        taken=False,
+        played="",
+        stock=view.stock_size,
+        discard=_text(view.discard),
     )
 
 
-def _last_of_bout(before: Frame, move: Move, text: str) -> Frame:
-    """The position has cleared the table by now, so the move is drawn onto the frame before."""
-    seat, cards, frame = before["to_move"], list(map(str, move.cards)), before.copy()
-
-    def without_cards(hands: list[str]) -> list[str]:
-        left = " ".join(card for card in hands[seat].split() if card not in cards)
-        return [*hands[:seat], left, *hands[seat + 1 :]]
-
-    if seat == before["defender"]:
-        frame["defences"] = " ".join(before["defences"].split() + cards)
-    else:
-        frame["attacks"] = " ".join(before["attacks"].split() + cards)
-    frame["hands"], frame["known"] = without_cards(before["hands"]), without_cards(before["known"])
-    frame["move"], frame["to_move"], frame["settled"] = before["move"] + 1, -1, False
-    frame["text"], frame["played"] = text, " ".join(cards)
-    frame["taken"] = before["taken"] or move is TAKE
+def _after(before: Frame, move: Move, text: str, to_move: int) -> Frame:
+    seat, frame = before["to_move"], before.copy()
+    frame["move"], frame["to_move"], frame["settled"] = before["move"] + 1, to_move, False
+    frame["text"], frame["played"] = text, (played := _text(move.cards))
+    if move is TAKE:
+        frame["taken"] = True
+    elif played:
+        if seat == before["defender"]:
+            frame["defences"] = f"{before['defences']} {played}".lstrip()
+        else:
+            frame["attacks"] = f"{before['attacks']} {played}".lstrip()
+        frame["hands"] = _without(before["hands"], seat, played)
+        frame["known"] = _without(before["known"], seat, played)
+        frame["sizes"] = before["sizes"].copy()
+        frame["sizes"][seat] -= len(move.cards)
     return frame
+
+
+def _without(hands: list[str], seat: int, played: str) -> list[str]:
+    hands = hands.copy()
+    hands[seat] = " ".join([card for card in hands[seat].split() if card not in played])
+    return hands
