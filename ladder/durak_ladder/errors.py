@@ -1,13 +1,24 @@
-"""Why a ladder refuses a request. Each has a gRPC code and an HTTP status."""
+"""Why a ladder refuses a request. Each has a gRPC code and an HTTP status.
 
-from durak_referee.errors import ArenaError
+A page capitalises a message, so none starts with a name.
+"""
+
+from durak_referee.errors import ArenaError, HostError
 
 
-class NotFoundError(ArenaError):
+class LadderError(ArenaError):
+    """Where the message names a command or a flag, `on_site` says it for the website."""
+
+    def __init__(self, message: str, on_site: str = "") -> None:
+        super().__init__(message)
+        self.on_site = on_site or message
+
+
+class NotFoundError(LadderError):
     """A request names something that is not there."""
 
 
-class DeniedError(ArenaError):
+class DeniedError(LadderError):
     """The user may not do or see this."""
 
 
@@ -15,9 +26,21 @@ class TokenError(DeniedError):
     """A token is missing or wrong."""
 
 
-class LimitError(ArenaError):
+class DisabledError(TokenError):
+    """A token is right, but its user is disabled."""
+
+
+class LimitError(LadderError):
     """A request is past one of the ladder's limits."""
 
 
-class StalledError(ArenaError):
+class StalledError(LadderError):
     """An upload did not arrive in time."""
+
+
+class RetiredError(LadderError):
+    """The version to retire is retired already."""
+
+
+class UnavailableError(LadderError, HostError):
+    """A fault of the machine in words for visitors. Pages do not show those of other faults."""

@@ -14,7 +14,7 @@ from anyio import CapacityLimiter, to_thread
 
 from durak_ladder.arena.arrival import Arrival
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.errors import LimitError
+from durak_ladder.errors import LimitError, UnavailableError
 from durak_ladder.settings import Settings
 from durak_ladder.store import users, versions
 from durak_ladder.store.database import host_errors
@@ -24,7 +24,7 @@ from durak_ladder.store.users import User
 from durak_ladder.store.versions import BotVersion, Quota, Upload, label_of
 from durak_referee.bots.archives import MAX_PACKED, TOO_LARGE_PACKED
 from durak_referee.bots.packing import digest_of, stage
-from durak_referee.errors import ArenaError, BotError, HostError
+from durak_referee.errors import ArenaError, BotError
 
 UPLOADS_AT_ONCE = 4
 """For each user."""
@@ -50,9 +50,10 @@ class Intake:
     async def admitting(self, user: User, size: int) -> AsyncIterator[Arrival]:
         """Refuses what it can before any bytes are read. Hold it for the whole upload."""
         if self.sandbox_problem:
-            raise HostError(
-                "this ladder takes no uploads, as its sandbox does not work: "
-                "the organiser can run `durak doctor`"
+            broken = "this ladder takes no uploads, as its sandbox does not work"
+            raise UnavailableError(
+                f"{broken}: the organiser can run `durak doctor`",
+                on_site=f"{broken}: tell the organiser, and try again later",
             )
         if size > MAX_PACKED:
             raise BotError(TOO_LARGE_PACKED)
@@ -96,7 +97,7 @@ class Intake:
         if arrival.written != length:  # a client that is cut off must not leave half a version
             raise ArenaError("the upload is not as long as its header says: submit it again")
         if not length:
-            raise BotError("the upload is empty: submit the bot's file, folder or archive")
+            raise BotError("the file is empty: save the bot in it, and send it again")
         lane = self._small if length <= SMALL_UPLOAD else self._large
         async with self._turns[arrival.user.id, lane]:
             return await _to_the_end(lambda: self._store(arrival, file_name, name), lane)

@@ -42,7 +42,7 @@ def labels_of(db: sa.Connection, user_id: int) -> tuple[str, str]:
 def choose(db: sa.Connection, user_id: int, version: BotVersion | None) -> None:
     """None goes back to the newest."""
     if version and version.status == Status.FAILED:
-        raise ArenaError(f"{label_of(version)} failed to qualify: choose another version")
+        raise ArenaError(f"version {label_of(version)} failed to qualify: choose another")
     if version and version.reference:
         raise ArenaError("a reference bot needs no choosing: all that are playing join the final")
     theirs = versions.c.bot_id.in_(sa.select(bots.c.id).filter_by(owner_id=user_id))

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from durak_ladder.errors import UnavailableError
 from durak_referee.errors import ArenaError, HostError
 
 # --data may name a folder in which somebody keeps a `bots` or an `incoming` of their own.
@@ -56,8 +57,10 @@ class BotFiles:
 
     def require_free(self, megabytes: int) -> None:
         if (free := shutil.disk_usage(self.root).free // 10**6) < megabytes:
-            raise HostError(
-                f"the ladder's disk is nearly full ({free} MB free): the organiser must make room"
+            full = f"the ladder's disk is nearly full ({free} MB free)"
+            raise UnavailableError(
+                f"{full}: the organiser must make room",
+                on_site=f"{full}: tell the organiser, and try again later",
             )
 
 

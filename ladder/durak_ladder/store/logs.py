@@ -45,7 +45,7 @@ def log_of(db: sa.Connection, user: User, bot: str, match_id: int, qualifying: b
         of_bot = played.join(versions).where(versions.c.bot_id == version.bot_id)
         entry = rows.first(db, _Entry, of_bot.where(entries.c.match_id == match_id))
         if entry is None or (split_version(bot)[1] and entry.version_id != version.id):
-            raise NotFoundError(f"{bot} is not in match {match_id}")
+            raise NotFoundError(f"the bot {bot} is not in match {match_id}")
         if entry.loss_twelfths is None:
             raise DeniedError(f"match {match_id} is not over, or was cut short, so it has no logs")
     else:

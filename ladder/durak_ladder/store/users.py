@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from durak_ladder.errors import LimitError, NotFoundError, TokenError
+from durak_ladder.errors import DisabledError, LadderError, LimitError, NotFoundError, TokenError
 from durak_ladder.store import history, rows
 from durak_ladder.store.history import ORGANISER, Action
 from durak_ladder.store.names import OWNER_MARKS, checked_name, name_key
 from durak_ladder.store.schema import HOUSE, members, now, uploads, users
-from durak_referee.errors import ArenaError
 
 
 class User(NamedTuple):
@@ -52,7 +51,10 @@ def add_user(db: sa.Connection, name: str, reference: bool = False, by: str = OR
 def add_owner(db: sa.Connection, name: str, by: str = ORGANISER, **values: object) -> int:
     name = checked_name(name, OWNER_MARKS)
     if db.scalar(sa.select(users.c.id).where(users.c.key == name_key(name))):
-        raise ArenaError(f"the name {name} is taken: choose another, or replace that user's token")
+        raise LadderError(
+            f"the name {name} is taken: choose another, or replace that user's token",
+            on_site=f"the name {name} is taken: choose another, or sign in if it is yours",
+        )
     added = users.insert().values(name=name, key=name_key(name), **values)
     user_id: int = db.execute(added.returning(users.c.id)).scalar_one()
     history.note(db, by, Action.ADDED, name, user_id)
@@ -89,9 +91,13 @@ def authenticate(db: sa.Connection, token: str | None) -> User:
     theirs = users.c.id == team_id if team_id else users.c.token_hash == hashed
     account = rows.first(db, Account, _ACCOUNTS.where(theirs))
     if account is None:
-        raise TokenError("this token is wrong or was replaced: ask the organiser for a new one")
+        raise TokenError(
+            "this token is wrong or was replaced: copy it again, or ask the organiser for a new one"
+        )
     if account.disabled:
-        raise TokenError(f"the user {account.name} is disabled: ask the organiser")
+        raise DisabledError(
+            f"the user {account.name} is disabled, and their bots do not play: ask the organiser"
+        )
     return User(account.id, account.name, member, account.reference)
 
 

@@ -117,13 +117,17 @@ def find_version(db: sa.Connection, text: str) -> BotVersion:
             return version
     if number is None:
         return found[0]
-    raise NotFoundError(f"{found[0].name} has no version {number}: its newest is {found[0].number}")
+    raise NotFoundError(
+        f"the bot {found[0].name} has no version {number}: its newest is {found[0].number}"
+    )
 
 
 def own_version(db: sa.Connection, user: User, text: str) -> BotVersion:
     version = find_version(db, text)
     if version.owner_id != user.id:
-        raise DeniedError(f"{version.name} belongs to {version.owner}, and you are {user.name}")
+        raise DeniedError(
+            f"the bot {version.name} belongs to {version.owner}, and you are {user.name}"
+        )
     return version
 
 
@@ -230,7 +234,7 @@ def record_qualifier(db: sa.Connection, version_id: int, failure: str | None, lo
 
 def activate(db: sa.Connection, version: BotVersion, most_bots: int) -> None:
     if version.status not in PROVEN:
-        raise ArenaError(f"{label_of(version)} has not qualified: choose a version that has")
+        raise ArenaError(f"version {label_of(version)} has not qualified: choose one that has")
     owner = User(version.owner_id, version.owner, reference=version.reference)
     _check_room(db, owner, version.bot_id, most_bots)
     retire(db, version.bot_id)
@@ -275,7 +279,8 @@ def _own_bot(db: sa.Connection, user: User, name: str) -> int:
         added = bots.insert().values(name=name, key=key, owner_id=user.id)
         return int(db.execute(added.returning(bots.c.id)).scalar_one())
     if bot.owner_id != user.id or bot.removed:
-        raise DeniedError(f"the name {name} is taken: choose another, with --name or in bot.toml")
+        taken = f"the name {name} is taken: choose another"
+        raise DeniedError(f"{taken} with --name", on_site=taken)
     return bot.id
 
 
@@ -284,9 +289,10 @@ def _check_room(db: sa.Connection, user: User, bot_id: int, most: int) -> None:
     names = sorted({version.name for version in active})
     is_full = len(names) >= most and not user.reference
     if is_full and all(version.bot_id != bot_id for version in active):
+        limit = f"the limit is {most} active bots for each owner, and you have {', '.join(names)}"
         raise LimitError(
-            f"the limit is {most} active bots for each owner, and you have {', '.join(names)}: "
-            "submit under one of those names, or `durak retire` one"
+            f"{limit}: submit under one of those names, or `durak retire` one",
+            on_site=f"{limit}: upload a new version of one of those, or retire one",
         )
 
 

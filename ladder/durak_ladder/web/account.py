@@ -18,7 +18,7 @@ from durak_ladder.store import choices, logs, read_bots, read_details, read_matc
 from durak_ladder.store.schema import MAX_ID
 from durak_ladder.store.users import User
 from durak_ladder.web import forms
-from durak_ladder.web.problems import status_of
+from durak_ladder.web.problems import status_of, words_for_page
 from durak_ladder.web.site import PageNumber, Site, TheSite
 from durak_referee.errors import ArenaError, BotError, HostError
 
@@ -36,7 +36,7 @@ def _user(site: Site, token: str) -> User:
 
 
 def _home(site: Site, request: Request, error: ArenaError | None = None, page: int = 1) -> Response:
-    status, problem = (status_of(error), str(error)) if error else (200, "")
+    status, problem = (status_of(error), words_for_page(error)) if error else (200, "")
     with suppress(TokenError):
         user = _user(site, forms.token_of(request))
         with site.read() as db:

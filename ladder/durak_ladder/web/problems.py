@@ -1,6 +1,9 @@
 """Turns whatever goes wrong into a helpful page, or JSON under /api/."""
 
+import logging
+from collections.abc import Mapping
 from http import HTTPStatus
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -8,8 +11,9 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from durak_ladder.errors import DeniedError, LimitError, NotFoundError, StalledError
+from durak_ladder.errors import DeniedError, LadderError, LimitError, NotFoundError, StalledError
 from durak_ladder.web.site import site_of
+from durak_referee.config_files import shortened
 from durak_referee.errors import ArenaError, HostError
 from durak_referee.text import printable
 
@@ -24,10 +28,32 @@ _WORDS = {
     404: "there is nothing at this address: check its spelling, or start from the standings",
     405: "this address does not take that kind of request: start from its page",
 }
+_TROUBLE = "the arena is in trouble just now: try again later, and tell the organiser if it lasts"
+# By pydantic's name for an error.
+_WANTED = {
+    "int_parsing": "a whole number",
+    "int_parsing_size": "a smaller number",
+    "greater_than_equal": "at least {ge:,}",
+    "less_than_equal": "at most {le:,}",
+    "enum": "{expected}",
+    "literal_error": "{expected}",
+}
+
+visitors_log = logging.getLogger("ladder.visitors")
 
 
 def status_of(error: Exception) -> int:
     return next((status for kind, status in _STATUSES if isinstance(error, kind)), 400)
+
+
+def words_for_page(error: ArenaError) -> str:
+    """A fault of the machine goes to the log instead, as only the organiser can mend it."""
+    if isinstance(error, LadderError):
+        return error.on_site
+    if isinstance(error, HostError):
+        visitors_log.warning("A page failed: %s", error)
+        return _TROUBLE
+    return str(error)
 
 
 def explain_problems(app: FastAPI) -> None:
@@ -37,14 +63,28 @@ def explain_problems(app: FastAPI) -> None:
 
 async def _explain(request: Request, error: Exception) -> Response:
     status, words, headers = status_of(error), str(error), None
+    is_page = not request.url.path.startswith(("/api/", "/health"))
     if isinstance(error, RequestValidationError):
-        words = "; ".join(f"{e['loc'][-1]} is wrong: {e['msg'].lower()}" for e in error.errors())
+        words = "; ".join(map(_complaint, error.errors()))
     elif isinstance(error, HTTPException):
         status, headers = error.status_code, error.headers
         words = _WORDS.get(status, error.detail)
+    elif isinstance(error, ArenaError) and is_page:
+        words = words_for_page(error)
     words = printable(words)
-    if request.url.path.startswith(("/api/", "/health")):
+    if not is_page:
         return JSONResponse({"error": words}, status, headers)
     title = HTTPStatus(status).phrase.capitalize()
     page = site_of(request).render("problem.html", status=status, title=title, words=words)
     return HTMLResponse(page, status, headers)
+
+
+def _complaint(fault: Mapping[str, Any]) -> str:
+    """A query's keys are in the address, but the name of a part of the path is only ours."""
+    where, key = fault["loc"][0], fault["loc"][-1]
+    part = f"“{shortened(str(fault['input']))}”" if where == "path" else key
+    wanted = _WANTED.get(fault["type"], "").format_map(fault.get("ctx", {}))
+    why = f"it must be {wanted}" if wanted else fault["msg"].lower()
+    return (
+        f"in this {'address' if where in ('path', 'query') else 'request'}, {part} is wrong: {why}"
+    )
