@@ -101,7 +101,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", hide_input_i
     keep_free_mb: int = _number(200, 0)
 
     play_games: int = _number(8, 0, 1000)
-    play_games_each: int = _number(2, 1, 1000)
+    play_games_each: int = _number(4, 1, 1000)
     play_idle_seconds: int = _number(300, 1, 86_400)
 
     bank_ms: int = _number(TimeControl.bank_ms)

@@ -8,6 +8,9 @@ from durak_ladder.analysis.mistakes import Mistake
 from durak_rules import Move, OutOfNodes, Position
 from durak_rules.solver import Prover, is_endgame
 
+FILE_NODES, GAME_NODES = 100_000, 5_000_000
+"""For each endgame of many, and for one that somebody asks about."""
+
 
 class Proof(NamedTuple):
     mistakes: list[Mistake]

@@ -9,7 +9,7 @@ from durak_ladder.errors import NotFoundError
 from durak_ladder.ratings.meetings import Meetings
 from durak_ladder.web.charts import Scale
 from durak_ladder.web.rendering import render
-from durak_ladder.web.standalone import viewer_data
+from durak_ladder.web.viewer import viewer_data
 from durak_rules.records import Record
 
 CROSSTABLE_TEAMS = 16
@@ -73,14 +73,19 @@ class FinalPages:
             matches=[match for match in self.results.matches if number in match.entries],
         )
 
-    def game(self, match_number: int, number: int, packed: Callable[[int], bytes]) -> str:
+    def record(self, match_number: int, number: int, packed: Callable[[int], bytes]) -> Record:
         """`packed` gives a match's records."""
         if not (match := self._matches.get(match_number)):
             raise NotFoundError(f"the final has no match {match_number}")
         if number > match.games:
             raise NotFoundError(f"match {match.number} of the final has games 1 to {match.games}")
-        line = gzip.decompress(packed(match.number)).splitlines()[number - 1]
-        games = [viewer_data(number, Record.parse(line.decode()))]
+        return Record.parse(gzip.decompress(packed(match.number)).splitlines()[number - 1].decode())
+
+    def game(self, match_number: int, number: int, packed: Callable[[int], bytes]) -> str:
+        record, to = self.record(match_number, number, packed), self._places
+        analysis = to.ladder and f"{to.game.format(match_number, number)}/analysis"
+        games = [viewer_data(number, record, analysis)]
+        match = self._matches[match_number]
         return self._page("final_game.html", match=match, number=number, games=games)
 
     def _page(self, template: str, **values: object) -> str:

@@ -5,6 +5,7 @@ from threading import Lock
 from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Depends, Path, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, StreamingResponse
 
 from durak_ladder.contest.final import packed_records
@@ -14,7 +15,9 @@ from durak_ladder.store import finals
 from durak_ladder.store.database import Store
 from durak_ladder.web.api import PROBLEMS
 from durak_ladder.web.final_pages import ON_THE_LADDER, FinalPages
+from durak_ladder.web.replays import analysis_of
 from durak_ladder.web.site import Id, TheSite
+from durak_rules import Record
 
 
 class _Shown(NamedTuple):
@@ -70,6 +73,17 @@ async def game(site: TheSite, request: Request, final: TheFinal, match: Id, numb
         lambda db: final.pages.game(match, number, lambda n: finals.records_of(db, n)[0]),
         more=final.state,
     )
+
+
+@router.get("/final/matches/{match}/games/{number}/analysis", include_in_schema=False)
+async def analysis(
+    site: TheSite, request: Request, final: TheFinal, match: Id, number: Id
+) -> Response:
+    def read() -> Record:
+        with site.read() as db:
+            return final.pages.record(match, number, lambda n: finals.records_of(db, n)[0])
+
+    return await analysis_of(request, await run_in_threadpool(read))
 
 
 @router.get("/api/final", response_model=FinalResults, responses=PROBLEMS)

@@ -1,24 +1,77 @@
-"""The replay of a ladder game."""
+"""The replay of a ladder game, and the analysis of any game."""
+
+from typing import Annotated
 
 import sqlalchemy as sa
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 
 from durak_ladder.errors import NotFoundError
 from durak_ladder.store import read_matches
-from durak_ladder.web.site import Id, TheSite
-from durak_ladder.web.standalone import viewer_data
+from durak_ladder.web.site import Id, TheSite, site_of
+from durak_ladder.web.viewer import viewer_data
+from durak_ladder.web.visitors import POLL_SECONDS, address_of, analyst_of
+from durak_referee.result import Game
+from durak_rules import End, Record
+
+Loser = Annotated[int | None, Query(ge=0, le=3)]
 
 router = APIRouter(include_in_schema=False)
 
 
+def fits(game: Game, loser: int | None, end: End | None) -> bool:
+    """`loser` is a place in the match."""
+    losers = [game.seating[seat] for seat in game.outcome.losers]
+    return end in (None, game.outcome.end) and loser in (None, *losers)
+
+
 @router.get("/matches/{match_id}/games/{number}")
-async def game(site: TheSite, request: Request, match_id: Id, number: Id) -> Response:
+async def game(
+    site: TheSite,
+    request: Request,
+    match_id: Id,
+    number: Id,
+    loser: Loser = None,
+    end: End | None = None,
+) -> Response:
     def build(db: sa.Connection) -> str:
-        found = read_matches.find_match(db, match_id)
-        records = read_matches.records_of(db, match_id, slice(number - 1, number))
-        if not records:
-            raise NotFoundError(f"match {match_id} has games 1 to {found.games}")
-        games = [viewer_data(number, records[0])]
-        return site.render("game.html", match=found, number=number, games=games)
+        match, record = read_matches.find_match(db, match_id), _record(db, match_id, number)
+        if loser is not None and loser >= len(match.entries):
+            raise NotFoundError(f"loser must be from 0 to {len(match.entries) - 1} in this match")
+        listed = list(range(1, match.games + 1))
+        if loser is not None or end:
+            games = read_matches.games_of(db, match_id)
+            listed = [game.deal + 1 for game in games if fits(game, loser, end)]
+        return site.render(
+            "game.html",
+            match=match,
+            number=number,
+            games=[viewer_data(number, record, f"/matches/{match_id}/games/{number}/analysis")],
+            loser=loser,
+            end=end,
+            previous=max((other for other in listed if other < number), default=None),
+            next=min((other for other in listed if other > number), default=None),
+        )
 
     return await site.public_page(request, build)
+
+
+@router.get("/matches/{match_id}/games/{number}/analysis")
+async def analysis(site: TheSite, request: Request, match_id: Id, number: Id) -> Response:
+    def read() -> Record:
+        with site.read() as db:
+            return _record(db, match_id, number)
+
+    return await analysis_of(request, await run_in_threadpool(read))
+
+
+async def analysis_of(request: Request, record: Record) -> Response:
+    found = await analyst_of(site_of(request)).commentary(record, address_of(request), POLL_SECONDS)
+    return Response(found, media_type="application/json") if found else Response(status_code=202)
+
+
+def _record(db: sa.Connection, match_id: int, number: int) -> Record:
+    if records := read_matches.records_of(db, match_id, slice(number - 1, number)):
+        return records[0]
+    games = read_matches.find_match(db, match_id).games
+    raise NotFoundError(f"match {match_id} has games 1 to {games}")

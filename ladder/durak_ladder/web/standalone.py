@@ -6,35 +6,29 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
+from durak_ladder.analysis.commentary import commentary
 from durak_ladder.records.files import NumberedRecord
-from durak_ladder.records.frames import frames_of, shown_names
 from durak_ladder.web.rendering import STATIC, render
+from durak_ladder.web.viewer import viewer_data
 from durak_referee.text import one_line
-from durak_rules.records import Record
-from durak_rules.words import outcome_words
 
-
-def viewer_data(number: int, record: Record) -> dict[str, object]:
-    names = shown_names(record.players)
-    frames = frames_of(record, names)
-    cause = f" ({record.cause})" if record.cause else ""
-    frames[-1]["text"] += f". {outcome_words(record.outcome, names)}{cause}"
-    return {
-        "number": number,
-        "players": names,
-        "trump": str(record.deck[-1]),
-        "losers": record.outcome.losers,
-        "frames": frames,
-    }
+MOST_ANALYSED = 10
+"""Games in a page. Each takes up to some seconds."""
 
 
 def replay_page(title: str, games: Sequence[NumberedRecord]) -> str:
+    is_analysed = len(games) <= MOST_ANALYSED
+    shown = [
+        viewer_data(number, record, commentary(record) if is_analysed else None)
+        for number, record in games
+    ]
     return standalone_page(
         "replay_file.html",
-        styles=["site.css", "viewer.css"],
-        scripts=["theme.js", "cards.js", "viewer.js"],
+        styles=["site.css", "table.css", "viewer.css"],
+        scripts=["theme.js", "cards.js", "table.js", "commentary.js", "viewer.js"],
         title=one_line(title),
-        games=[viewer_data(number, record) for number, record in games],
+        games=shown,
+        most_analysed=None if is_analysed else MOST_ANALYSED,
     )
 
 

@@ -3,7 +3,8 @@
 import os
 import time
 from asyncio import SelectorEventLoop
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -23,23 +24,25 @@ class PausableLoop(SelectorEventLoop):
         """
         if _parent_is_stopped():
             started = time.monotonic()
-            _hold_descendants()
+            with descendants_stopped(_parent_is_stopped):
+                while _parent_is_stopped():
+                    time.sleep(LOOK_EVERY)
             self._paused_seconds += time.monotonic() - started
 
 
-def _hold_descendants() -> None:
+@contextmanager
+def descendants_stopped(is_still_wanted: Callable[[], bool]) -> Iterator[None]:
     stopped = set[psutil.Process]()
     try:
         # Until none is left, as one of them may have been starting a child.
-        while _parent_is_stopped() and (
+        while is_still_wanted() and (
             running := set(psutil.Process().children(recursive=True)) - stopped
         ):
             stopped |= running
             for process in running:
                 with suppress(psutil.Error):
                     process.suspend()
-        while _parent_is_stopped():
-            time.sleep(LOOK_EVERY)
+        yield
     finally:
         for process in stopped:
             with suppress(psutil.Error):

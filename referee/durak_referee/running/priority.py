@@ -1,16 +1,24 @@
-"""Lets a ladder's matches give way to its website."""
+"""Lets a ladder's matches give way to its website, and work for visitors give way to both."""
 
 import os
+import sys
 from functools import cache
 
 # No lower: on a busy host, bots must still get enough of a core to stay within the wall clock.
 NICENESS = 5
+FOR_VISITORS = 10
 
 
-def give_way() -> None:
+def give_way(niceness: int = NICENESS) -> None:
     """For this process, and all that it starts from now on."""
-    os.nice(max(0, NICENESS - os.nice(0)))
+    os.nice(max(0, niceness - os.nice(0)))
     pass_on_priority(os.getpid())
+
+
+def for_a_visitor(module: str) -> list[str]:
+    """The command that runs the module's `main`. It gives way before its imports, too."""
+    first = f"import {__name__} as priority; priority.give_way({FOR_VISITORS})"
+    return [sys.executable, "-P", "-c", f"{first}; from {module} import main; main()"]
 
 
 def pass_on_priority(pid: int) -> None:

@@ -8,6 +8,7 @@ import typer
 
 from durak_cli import options
 from durak_cli.output.terminal import Progress
+from durak_ladder.analysis.proofs import FILE_NODES, GAME_NODES
 from durak_ladder.records.files import NumberedRecord, numbered_games
 from durak_ladder.records.filter import GameFilter
 from durak_ladder.store.names import names_meant
@@ -15,7 +16,7 @@ from durak_ladder.store.names import names_meant
 if TYPE_CHECKING:
     from durak_ladder.analysis.review import Review
 
-FILE_NODES, GAME_NODES, MOST_NODES = 100_000, 5_000_000, 50_000_000
+MOST_NODES = 50_000_000
 ESTIMATED_GAMES = 100
 
 

@@ -1,5 +1,12 @@
-// Draws playing cards as SVG, from the shapes defined in the viewer's template.
+// Draws playing cards as SVG, from the shapes defined in the table's template.
 "use strict";
+const shape = (tag, attributes, ...children) => {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+};
+
 const drawCard = (() => {
   const SUITS = { C: "clubs", D: "diamonds", H: "hearts", S: "spades" };
   const RANKS = { T: "10", J: "jack", Q: "queen", K: "king", A: "ace" };
@@ -12,12 +19,6 @@ const drawCard = (() => {
     T: [...sides(-42, -14, 14, 42), [0, -28], [0, 28]],
   };
 
-  const shape = (tag, attributes, ...children) => {
-    const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-    for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-    element.append(...children);
-    return element;
-  };
   const box = (width, height, attributes) =>
     shape("rect", { x: -width / 2, y: -height / 2, width, height, ...attributes });
   const bothWays = (draw) => [draw(), shape("g", { transform: "rotate(180)" }, draw())];

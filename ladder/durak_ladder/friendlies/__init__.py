@@ -1,0 +1,1 @@
+"""Unrated games between a visitor to the website and bots."""

@@ -1,0 +1,166 @@
+"""One friendly, as the site knows it: from the visitor's views alone, until it is over."""
+
+import asyncio
+import logging
+import os
+import secrets
+from contextlib import suppress
+from dataclasses import replace
+from multiprocessing.connection import Connection, Pipe
+from typing import NamedTuple
+
+from durak_ladder.friendlies import referee
+from durak_ladder.friendlies.referee import VISITOR, VISITORS_PLACE, deal_of, has_mail
+from durak_ladder.friendlies.words import YOU, refusal, to_you
+from durak_ladder.records.frames import Film, Frame, shown_names
+from durak_referee.errors import ArenaError
+from durak_referee.result import Game
+from durak_referee.running.priority import for_a_visitor
+from durak_referee.spec import MatchSpec
+from durak_rules import IllegalMoveError, Move, Record, View
+from durak_rules.words import outcome_words
+
+LEAVE_SECONDS = 15
+
+log = logging.getLogger("ladder.visitors")
+
+
+class Visitor(NamedTuple):
+    browser: str
+    address: str
+
+
+class Friendly:
+    def __init__(self, visitor: Visitor, spec: MatchSpec, idle_seconds: int) -> None:
+        self.id, self.visitor, self.rivals = secrets.token_hex(12), visitor, spec.names
+        self.record: Record | None = None
+        self.ending = ""
+        """Once it is over, how. It has a record too, unless it was called off."""
+        self.has_moved = False
+        self._spec, self._idle_seconds = spec, idle_seconds
+        seating = deal_of(spec).seating
+        self.seat = seating.index(VISITORS_PLACE)
+        self.names = shown_names([YOU, *self.rivals][place] for place in seating)
+        self.view: View | None = None
+        self._film, self._news = Film(self.names), asyncio.Event()
+        self._has_answered, self._left = False, ""
+        self._pipe, far_end = Pipe()
+        self._pipe.send(spec)
+        self._running = asyncio.create_task(self._run(far_end))
+
+    @property
+    def frames(self) -> list[Frame]:
+        return self._film.frames
+
+    @property
+    def is_running(self) -> bool:
+        """Its processes outlast its ending by a moment."""
+        return not self._running.done()
+
+    @property
+    def question(self) -> View | None:
+        """The view that the visitor is to answer now, if any."""
+        is_open = not (self._has_answered or self._left or self.ending)
+        return self.view if is_open and self.view and self.view.legal_moves else None
+
+    def play(self, move: Move, seen: int) -> None:
+        """A move counts only if the visitor has `seen` all frames, so a repeat does nothing."""
+        if (view := self.question) and seen == len(self.frames):
+            if move not in view.legal_moves:
+                raise IllegalMoveError(refusal(view, move))
+            self._has_answered = self.has_moved = True
+            self._send(move)
+
+    def give_up(self, words: str = "You gave up") -> None:
+        """The referee reads it at the visitor's next turn."""
+        if not (self._left or self.ending):
+            self._left = words
+            self._send(None)
+
+    async def call_off(self, words: str) -> None:
+        if not self.ending:
+            self._end(words)
+            self._running.cancel()
+        await asyncio.wait([self._running])
+
+    async def wait_for_news(self, seen: int, seconds: float) -> None:
+        """Returns at once if there is more than `seen` frames to tell, or a move to ask for."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while len(self.frames) <= seen and not (self.question or self.ending):
+                    await self._news.wait()
+
+    def _send(self, move: Move | None) -> None:
+        with suppress(OSError):  # a dead referee shows in `_listen`
+            self._pipe.send(move)
+
+    def _wake(self) -> None:
+        self._news.set()
+        self._news.clear()
+
+    def _end(self, words: str) -> None:
+        self.ending = words
+        self._wake()
+
+    async def _run(self, far_end: Connection) -> None:
+        process = None
+        try:
+            with far_end:
+                process = await asyncio.create_subprocess_exec(
+                    *for_a_visitor(referee.__name__),
+                    str(far_end.fileno()),
+                    stdin=asyncio.subprocess.DEVNULL,
+                    stdout=asyncio.subprocess.DEVNULL,
+                    pass_fds=[far_end.fileno()],
+                    env={"GRPC_VERBOSITY": "NONE", "GRPC_ENABLE_FORK_SUPPORT": "0", **os.environ},
+                    start_new_session=True,  # out of reach of Ctrl-C, so that it always cleans up
+                )
+            await self._listen()
+        except (ArenaError, OSError, EOFError) as error:
+            log.warning("A game at /play is called off: %s", str(error) or "its referee died")
+            self._end("The arena could not run this game. Try again, or tell the organiser")
+        finally:
+            self._pipe.close()
+            if process:
+                await _dismiss(process, at_once=not self.record)
+
+    async def _listen(self) -> None:
+        while not self.ending:
+            if not await has_mail(self._pipe, self._idle_seconds):
+                if self.question:
+                    self.give_up("The game ended, as you had not moved for a while")
+                continue
+            message = self._pipe.recv()
+            if isinstance(message, ArenaError):
+                raise message
+            if isinstance(message, Game):
+                self._finish(message)
+            else:
+                self._see(message)
+
+    def _see(self, view: View) -> None:
+        told = len(self.frames)
+        self._film.see(view)
+        for frame in self.frames[told:]:
+            frame["text"] = to_you(frame["text"])
+        self.view, self._has_answered = view, False
+        self._wake()
+
+    def _finish(self, game: Game) -> None:
+        cause = game.fault and game.fault.cause  # the details are for the bot's owner
+        record = game.record(self._spec.seed, [VISITOR, *self.rivals])
+        self.record = replace(record, cause=cause and cause.value)
+        words = to_you(outcome_words(game.outcome, self.names))
+        if cause:
+            words = self._left if self.seat in game.outcome.losers else f"{words} ({cause})"
+        self._end(words)
+
+
+async def _dismiss(process: asyncio.subprocess.Process, at_once: bool) -> None:
+    with suppress(ProcessLookupError):
+        if at_once:
+            process.terminate()
+        try:
+            await asyncio.wait_for(process.wait(), LEAVE_SECONDS)
+        except TimeoutError:
+            process.kill()

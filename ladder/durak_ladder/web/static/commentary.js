@@ -1,0 +1,107 @@
+// A replay's mistakes and chances. A game's `analysis` is those, or their address, or null.
+"use strict";
+const commentary = (() => {
+  const TRIES = 40;
+  const RESULTS = { 0: "loses", 0.5: "draws", 1: "wins" };
+  let waiting = "Looking for mistakes…";
+
+  const percent = (score) => `${Math.round(100 * score)}%`;
+  const stepOf = (game, move) => game.frames.findIndex((frame) => frame.move === move);
+  // A rival's better move would give its hand away.
+  const mistakesFor = ({ game, seat }) =>
+    (game.analysis?.mistakes ?? []).filter((mistake) => seat === null || mistake.seat === seat);
+  const mistakeAt = (state, frame) =>
+    frame.settled ? undefined : mistakesFor(state).find((mistake) => mistake.move === frame.move);
+
+  const fetchFor = async (game) => {
+    for (let tries = 0; typeof game.analysis === "string" && tries < TRIES; tries += 1) {
+      const response = await fetch(game.analysis).catch(() => null);
+      if (!response?.ok) break;
+      if (response.status === 200) game.analysis = await response.json();
+      else await new Promise((resolve) => setTimeout(resolve, 1000));
+    }
+    waiting = "This game cannot be analysed just now. Reload the page later.";
+  };
+
+  const verdict = (state, mistake) => {
+    const { players } = state.game;
+    if (!mistake) {
+      const count = mistakesFor(state).length;
+      const whose = state.seat === null ? "" : " by this seat";
+      return [count ? `${count} mistake${count > 1 ? "s" : ""}${whose} in this game.` : `No mistake${whose} was found.`];
+    }
+    const worth = (score) => (mistake.proven ? `${RESULTS[score]} with best play` : `scores about ${percent(score)}`);
+    const text = ` ${mistake.played} ${worth(mistake.after)}. Better: ${mistake.better}, which ${worth(mistake.before)}.`;
+    return [element("b", "bad", mistake.proven ? "A proven mistake:" : "A likely mistake:"), ...words(text, players)];
+  };
+
+  const drawChances = (state) => {
+    const { game, step, seat } = state;
+    const across = (at) => (100 * at) / Math.max(1, game.frames.length - 1);
+    const isShown = (at) => seat === null || at <= step;
+    const points = game.analysis.chances
+      .map((point) => ({ ...point, at: game.frames.findLastIndex((frame) => frame.move === point.move) }))
+      .filter(({ at }) => isShown(at));
+    const height = (player, at) => {
+      const left = points.findLast((point) => point.at <= at);
+      const right = points.find((point) => point.at > at) ?? left;
+      const share = right === left ? 0 : (at - left.at) / (right.at - left.at);
+      return 100 - 100 * (left.scores[player] + share * (right.scores[player] - left.scores[player]));
+    };
+    const lines = game.players.map((_, player) =>
+      shape("polyline", {
+        class: `seat-${player}`,
+        points: points.map(({ at, scores }) => `${across(at)},${100 - 100 * scores[player]}`).join(" "),
+      }),
+    );
+    const dots = mistakesFor(state)
+      .map((mistake) => [mistake.seat, stepOf(game, mistake.move)])
+      .filter(([, at]) => isShown(at))
+      .map(([player, at]) => shape("circle", { class: `seat-${player}`, cx: `${across(at)}%`, cy: `${height(player, at)}%`, r: 4 }));
+    const solved = points.filter((point) => point.proven).map(({ at }) => across(at));
+    const [from, to] = [solved[0] ?? 0, solved.at(-1) ?? 0];
+    byId("chances").replaceChildren(
+      shape("rect", { x: `${from}%`, width: `${to - from}%`, height: "100%" }),
+      ...[0, 50, 100].flatMap((y) => [
+        shape("line", { x2: "100%", y1: `${y}%`, y2: `${y}%` }),
+        shape("text", { x: -6, y: `${y}%` }, `${100 - y}%`),
+      ]),
+      shape("line", { class: "now", x1: `${across(step)}%`, x2: `${across(step)}%`, y2: "100%" }),
+      shape("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, ...lines),
+      ...dots,
+    );
+    const { scores } = points.findLast(({ at }) => at <= step);
+    const key = (name, player) =>
+      element("li", `seat-${player}`, element("bdi", "name", name), element("b", "", percent(scores[player])));
+    byId("legend").replaceChildren(...game.players.map(key));
+  };
+
+  return {
+    fetchFor,
+
+    markLine(item, state, frame) {
+      const mistake = mistakeAt(state, frame);
+      if (!mistake) return;
+      item.classList.add("mistake");
+      item.querySelector(".words").append(element("span", "better", ...words(`Better: ${mistake.better}`, state.game.players)));
+    },
+
+    nextMistake(state) {
+      const steps = mistakesFor(state).map((mistake) => stepOf(state.game, mistake.move));
+      return steps.find((step) => step > state.step) ?? steps[0] ?? state.step;
+    },
+
+    draw(state) {
+      const { analysis, frames } = state.game;
+      byId("commentary").hidden = !analysis;
+      byId("mistake").hidden = !mistakesFor(state).length;
+      if (!analysis?.chances) return byId("verdict").replaceChildren(waiting);
+      const mistake = mistakeAt(state, frames[state.step]);
+      byId("verdict").replaceChildren(...verdict(state, mistake));
+      for (const card of cardsIn(mistake?.better)) {
+        byId("felt").querySelector(`.hand [data-card="${card}"]`)?.classList.add("better");
+      }
+      return drawChances(state);
+    },
+  };
+})();

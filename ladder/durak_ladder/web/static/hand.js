@@ -1,0 +1,74 @@
+// Turns the visitor's taps and keys into moves. It marks the legal ones, and leaves the
+// refusing of others to the server, which knows why.
+"use strict";
+const makeHand = (onMove) => {
+  let legal = [];
+  let picked = []; // of a lead that may yet get more cards
+  let focused = -1;
+
+  const buttons = () => [...byId("near").querySelectorAll("button")];
+  const movesWith = (card) => legal.filter((move) => cardsIn(move).includes(card));
+
+  const mark = () => {
+    for (const button of buttons()) {
+      button.classList.toggle("legal", movesWith(button.value).length > 0);
+      button.classList.toggle("barred", legal.length > 0 && !movesWith(button.value).length);
+      button.ariaPressed = movesWith(button.value).length > 1 ? picked.includes(button.value) : null;
+      button.ariaDescription = movesWith(button.value).length ? "can be played" : null;
+    }
+    byId("lead").ariaDisabled = !picked.length;
+    byId("lead").textContent = picked.length ? `Lead ${picked.length} card${picked.length > 1 ? "s" : ""}` : "Lead";
+    for (const move of ["take", "pass"]) byId(move).ariaDisabled = !legal.includes(move);
+  };
+
+  const play = (move) => legal.length && move && onMove(move);
+
+  const choose = (card) => {
+    if (movesWith(card).length < 2) return play(card);
+    const twins = picked.filter((other) => other[0] === card[0] && other !== card);
+    picked = picked.includes(card) ? twins : [...twins, card];
+    return mark();
+  };
+
+  const shiftFocus = (by) => {
+    const all = buttons();
+    const at = all.indexOf(document.activeElement);
+    (at < 0 ? (all.find((button) => button.matches(".legal")) ?? all[0]) : all.at((at + by) % all.length))?.focus();
+  };
+
+  const actions = { lead: () => play(picked.join(" ")), take: () => play("take"), pass: () => play("pass") };
+  const KEYS = {
+    arrowleft: () => shiftFocus(-1),
+    arrowright: () => shiftFocus(1),
+    l: actions.lead,
+    t: actions.take,
+    p: actions.pass,
+  };
+  for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
+  document.addEventListener("keydown", (event) => {
+    const action = KEYS[event.key.toLowerCase()];
+    if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    action();
+  });
+
+  return {
+    // Around a redrawing of the table, which replaces the cards.
+    putDown() {
+      focused = buttons().indexOf(document.activeElement);
+    },
+    pickUp(hand) {
+      for (const card of [...hand.children]) {
+        const button = element("button", "");
+        Object.assign(button, { type: "button", value: card.dataset.card, onclick: () => choose(button.value) });
+        card.replaceWith(button);
+        button.append(card);
+      }
+      if (focused >= 0) (buttons()[focused] ?? buttons().at(-1))?.focus({ preventScroll: true });
+    },
+    allow(moves) {
+      [legal, picked] = [moves, []];
+      mark();
+    },
+  };
+};

@@ -1,0 +1,144 @@
+// Draws a frame that the server made of a game onto the card table. It knows no rules.
+"use strict";
+const byId = (id) => document.getElementById(id);
+const cardsIn = (text) => (text ? text.split(" ") : []);
+const element = (tag, className, ...children) => {
+  const made = document.createElement(tag);
+  made.className = className;
+  made.append(...children);
+  return made;
+};
+const symbolOf = (suit) => `${{ C: "♣", D: "♦", H: "♥", S: "♠" }[suit]}\ufe0e`;
+
+// The text with its cards as "7♥". Players' names are split off first, and stay as they are.
+const words = (text, players) => {
+  const names = [...players].sort((a, b) => b.length - a.length);
+  const escaped = names.map((name) => name.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
+  const name = `(?<=^|[;.:] |and |so )(?:${escaped.join("|")})(?= )`;
+  const pattern = new RegExp(`(${name}|\\b[6-9TJQKA][CDHS]\\b|(?<=trump \\()[CDHS])`);
+  return text.split(pattern).map((part, at) => {
+    if (at % 2 === 0) return part;
+    if (names.includes(part)) return element("bdi", "name", part);
+    const [rank, suit] = [part.slice(0, -1), part.at(-1)];
+    return element("b", `suit-${suit}`, rank.replace("T", "10") + symbolOf(suit));
+  });
+};
+
+const moveLine = (frame, players, tag) => {
+  const number = element("span", "number", frame.settled ? "" : frame.move);
+  const line = element(tag, "line", number, element("span", "words", ...words(frame.text, players)));
+  return element("li", frame.settled ? "settled" : "", line);
+};
+
+// `game` has `players`, `trump` and perhaps the visitor's `seat`. The table is seen with the `eyes`
+// of a seat, or null for all hands. `losers` ends the game. Cards fly from where they were in the
+// frame `before`. `onHand` may dress the near hand.
+const drawTable = (() => {
+  const LONG_HAND = 9;
+  const FLIGHT = { duration: 280, easing: "ease-out" };
+  const stillness = matchMedia("(prefers-reduced-motion: reduce)");
+
+  const roleOf = (frame, seat, losers) => {
+    if (losers?.includes(seat)) return "loses";
+    if (frame.out[seat]) return "out";
+    if (losers) return "";
+    if (seat === frame.defender) return frame.taken ? "takes" : "defends";
+    return seat === frame.attacker ? "attacks" : "";
+  };
+
+  const drawSeat = (game, frame, seat, { eyes, losers }) => {
+    const size = frame.sizes[seat];
+    const faces = cardsIn(eyes === null || eyes === seat ? frame.hands[seat] : frame.known[seat]);
+    const isTrump = (card) => card[1] === game.trump[1];
+    faces.sort((a, b) => isTrump(a) - isTrump(b));
+    const cards = [...Array(size - faces.length).fill(null), ...faces].map(drawCard);
+    const hand = element("div", size > LONG_HAND ? "hand long" : "hand", ...cards);
+    hand.style.setProperty("--gaps", Math.max(1, size - 1));
+    hand.style.setProperty("--gaps-in-two-rows", Math.ceil(size / 2) - 1);
+
+    const count = element("span", "count", `${size} card${size === 1 ? "" : "s"}`);
+    const plate = element("div", "plate", element("bdi", "name", game.players[seat]), count);
+    const role = roleOf(frame, seat, losers);
+    if (role) plate.append(element("span", `role ${role}`, role));
+    const drawn = element("div", seat === frame.to_move && !losers ? "seat to-move" : "seat", plate, hand);
+    drawn.dataset.seat = seat;
+    return drawn;
+  };
+
+  const drawPiles = ({ trump }, frame) => {
+    const backs = (count) => Array.from({ length: Math.min(3, count) }, () => drawCard(null));
+    const trumpCard = drawCard(trump);
+    trumpCard.classList.add("trump", frame.stock ? "in-stock" : "drawn");
+    const stock = element("div", "stack", trumpCard, ...backs(Math.max(0, frame.stock - 1)));
+    const suit = element("span", "", `Trump ${symbolOf(trump[1])}`);
+    byId("stock").replaceChildren(stock, element("span", "", `Stock ${frame.stock}`), suit);
+
+    const discard = cardsIn(frame.discard);
+    const pile = element("div", "stack messy", ...backs(discard.length));
+    byId("discard").replaceChildren(pile, element("span", "", `Discard ${discard.length}`));
+    byId("discard").title = frame.discard;
+  };
+
+  const drawBout = (frame) => {
+    const defences = cardsIn(frame.defences);
+    const laid = (name) => {
+      const card = drawCard(name);
+      card.classList.toggle("fresh", frame.played.includes(name));
+      return card;
+    };
+    const pairs = cardsIn(frame.attacks).map((attack, at) =>
+      element("div", "pair", ...[attack, defences[at]].filter(Boolean).map(laid)),
+    );
+    byId("bout").replaceChildren(...pairs);
+  };
+
+  const faceUp = () => [...byId("felt").querySelectorAll(":is(.hand, .bout) [data-card]")];
+  const placeOf = (selector) => byId("felt").querySelector(selector).getBoundingClientRect();
+  const middleOf = ({ x, y, width, height }) => [x + width / 2, y + height / 2];
+
+  // Keyframes between that place and the card's own.
+  const flight = (card, place) => {
+    const [[x, y], [ownX, ownY]] = [place, card.getBoundingClientRect()].map(middleOf);
+    return [`${x - ownX}px ${y - ownY}px`, "0 0"].map((translate) => ({ translate, zIndex: 2 }));
+  };
+
+  const sweepAway = (name, place) => {
+    const [card, felt] = [drawCard(name), byId("felt")];
+    const { x, y } = felt.getBoundingClientRect();
+    card.classList.add("swept");
+    card.style.cssText = `left: ${place.x - x - felt.clientLeft}px; top: ${place.y - y - felt.clientTop}px; --card: ${place.width}px`;
+    felt.append(card);
+    const frames = flight(card, placeOf("#discard .stack")).reverse();
+    frames[1].opacity = 0.3;
+    card.animate(frames, { ...FLIGHT, duration: 420 }).onfinish = () => card.remove();
+  };
+
+  const moveCards = (frame, before, places) => {
+    const stock = placeOf("#stock .stack");
+    const flights = faceUp().map((card) => {
+      const origin = frame.settled ? stock : placeOf(`[data-seat="${before.to_move}"] .hand`);
+      return [card, flight(card, places.get(card.dataset.card) ?? origin)];
+    });
+    frame.sizes.forEach((size, seat) => {
+      const hidden = [...byId("felt").querySelectorAll(`[data-seat="${seat}"] .face-down`)];
+      const had = before.sizes[seat] - cardsIn(before.known[seat]).length;
+      flights.push(...hidden.slice(had).map((card) => [card, flight(card, stock)]));
+    });
+    for (const [card, frames] of flights) card.animate(frames, FLIGHT);
+    for (const [name, place] of places) if (frame.discard.includes(name)) sweepAway(name, place);
+  };
+
+  return (game, frame, { eyes = null, losers = null, before = null, onHand } = {}) => {
+    const moves = before && !stillness.matches;
+    const places = moves && new Map(faceUp().map((card) => [card.dataset.card, card.getBoundingClientRect()]));
+    const [near, ...rivals] = game.players.map((_, at) =>
+      drawSeat(game, frame, ((eyes ?? game.seat ?? 0) + at) % game.players.length, { eyes, losers }),
+    );
+    byId("near").replaceChildren(near);
+    byId("rivals").replaceChildren(...rivals);
+    onHand?.(near.querySelector(".hand"));
+    drawPiles(game, frame);
+    drawBout(frame);
+    if (moves) moveCards(frame, before, places);
+  };
+})();
