@@ -41,6 +41,9 @@ C_FLAGS = "-O2 -g0 -ffp-contract=off"
 if platform.machine() == "x86_64":
     C_FLAGS += " -mpopcnt"  # numpy needs this instruction too
 KEEP_UNUSED_SECONDS = 24 * 3600
+# A wheel has what it takes to build another, so that its website can offer the source.
+RECIPE = ("pyproject.toml", "hatch_build.py", "README.md", ".gitignore")
+COPIES = "durak_ladder/project/checkout"
 
 form = runpy.run_path(str(PACKAGES["durak_referee"] / "form.py"))
 STAMP = f"durak_rules/{form['STAMP']}"
@@ -181,6 +184,9 @@ def _run(command: list[str], folder: Path) -> None:
 
 class CoreHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if version != "editable":
+            recipe = (name for name in RECIPE if (ROOT / name).exists())
+            build_data["force_include"] |= {str(ROOT / name): f"{COPIES}/{name}" for name in recipe}
         try:
             if version == "editable":
                 build_in_place()

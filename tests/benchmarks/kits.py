@@ -7,7 +7,7 @@ from pathlib import Path
 
 from measure import DURAK, against_baseline, report
 
-from durak_cli.commands.new import Language
+from durak_ladder.project.kits import Language
 from durak_referee.bots.arguments import open_bots
 from durak_referee.match import play_match
 from durak_referee.spec import MatchSpec

@@ -1,30 +1,51 @@
 """The pages that tell how to take part."""
 
+import shlex
 from contextlib import suppress
 from importlib.resources import files
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, PlainTextResponse
 from starlette.datastructures import URL
 
 from durak_ladder.arena.ladder import visitors_log
 from durak_ladder.errors import NotFoundError
-from durak_ladder.web.prose import about_html, rules_html
+from durak_ladder.project.kits import KITS
+from durak_ladder.web import downloads, guide
+from durak_ladder.web.prose import about_html
 from durak_ladder.web.site import Site, TheSite
 from durak_referee.errors import ArenaError, HostError
 
 PROTO_FILES = ("referee.proto", "ladder.proto")
 
 router = APIRouter(include_in_schema=False)
+router.include_router(guide.router)
+router.include_router(downloads.router)
 
 
 @router.get("/take-part")
-def take_part(site: TheSite, request: Request) -> HTMLResponse:
+async def take_part(site: TheSite, request: Request) -> Response:
     platform = None
     with suppress(HostError):  # a cluster without workers
-        platform = site.platform()
-    values = {"settings": site.settings, "login": _login(site, request), "protos": PROTO_FILES}
-    return HTMLResponse(site.render("take_part.html", platform=platform, **values))
+        platform = await run_in_threadpool(site.platform)
+    # A visitor's headers choose these, so they must not reach another visitor.
+    source, login = _source(site, request), _login(site, request)
+
+    def build(_: object) -> str:
+        values = {"settings": site.settings, "protos": PROTO_FILES, "kits": KITS}
+        return site.render(
+            "take_part.html", platform=platform, source=source, login=login, **values
+        )
+
+    return await site.public_page(request, build, more=(source, login, repr(platform)))
+
+
+def _source(site: Site, request: Request) -> str:
+    """The address that pip installs from, as a word for a shell."""
+    is_secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
+    home = site.settings.public_url or f"{'https' if is_secure else 'http'}://{request.url.netloc}"
+    return shlex.quote(home.rstrip("/") + downloads.ARENA)
 
 
 def _login(site: Site, request: Request) -> str | None:
@@ -52,13 +73,6 @@ def about(site: TheSite) -> HTMLResponse:
     if html is None:
         raise NotFoundError("this arena has no page about itself: start from the standings")
     return HTMLResponse(site.render("prose.html", title="About", section="/about", html=html))
-
-
-@router.get("/rules")
-async def rules(site: TheSite) -> HTMLResponse:
-    return HTMLResponse(
-        site.render("prose.html", title="Rules", section="/take-part", html=rules_html())
-    )
 
 
 @router.get("/protocol/{name}")

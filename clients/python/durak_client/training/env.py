@@ -19,7 +19,7 @@ try:
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         f"DurakEnv needs the [training] extra, and {error.name} is not installed: "
-        "run `pip install '.[training]'` in a clone of durak-arena. "
+        "run `pip install pettingzoo gymnasium`. "
         "DurakBatch and the encoders of durak_client.training need only numpy.",
         name=error.name,
     ) from None

@@ -49,7 +49,8 @@ def arena_version() -> str:
         for path in package.rglob(pattern)
     }
     stale = f" with stale binaries ({form.stamp()[:10]})" if form.is_stale() else ""
-    return f"{version('durak-arena')}+{form.digest(code)[:10]}{stale}"
+    release = version("durak-arena").partition("+")[0]  # a website's download adds to it
+    return f"{release}+{form.digest(code)[:10]}{stale}"
 
 
 def survey(sandbox: Sandbox | None) -> Survey:

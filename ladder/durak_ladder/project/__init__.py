@@ -1,0 +1,1 @@
+"""The project's own files, as every install has them: the kits, the manual and the source."""
