@@ -29,7 +29,7 @@
   const markStale = () => {
     if (sign.firstChild) return; // a screen reader would say it again
     const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
-    const when = shownAt.toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+    const when = shownAt.toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "long" });
     sign.appendChild(make("p", { className: "notice" })).append(
       make("b", { textContent: "Out of date." }),
       " The server last answered on ",
