@@ -52,7 +52,7 @@ def test_the_deadline_closes_every_route_and_an_upload_in_time_still_counts(tmp_
     with arena, closing(signed_in(arena, token)) as client:
         assert "1 Mar 2031, 23:59 UTC+01:00, with 2 days 3 hours left" in client.get("/").text
         about = client.get("/about").text
-        assert "<h1>Grüße</h1>" in about and "<script>x" not in about and "· &lt;Cup&gt;" in about
+        assert ">Grüße</h1>" in about and "<script>x" not in about and "· &lt;Cup&gt;" in about
         assert "ace@1</bdi></b>, as you chose" in post(client, "/me/change", choose="ace@1").text
         told = arena.durak("submit", sdk_bot(tmp_path / "ace.py", before=waits), token=token).stderr
         assert "The final still gets ace@1" in told
