@@ -8,10 +8,11 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
+from durak_ladder.arena import notices
 from durak_ladder.arena.arrival import Arrival
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.errors import LimitError, UnavailableError
@@ -20,6 +21,7 @@ from durak_ladder.store import users, versions
 from durak_ladder.store.database import host_errors
 from durak_ladder.store.files import flush_tree
 from durak_ladder.store.names import checked_name
+from durak_ladder.store.upload_names import Naming, name_for
 from durak_ladder.store.users import User
 from durak_ladder.store.versions import BotVersion, Quota, Upload, label_of
 from durak_referee.bots.archives import MAX_PACKED, TOO_LARGE_PACKED
@@ -33,6 +35,13 @@ SMALL_UPLOAD = 20 * 10**6
 T = TypeVar("T")
 log = logging.getLogger("ladder")
 visitors_log = logging.getLogger("ladder.visitors")
+
+
+class Receipt(NamedTuple):
+    version: BotVersion
+    known: bool
+    """The bot had these files before."""
+    notice: str
 
 
 class Intake:
@@ -86,9 +95,14 @@ class Intake:
         await _to_the_end(append, self._writing)
 
     async def accept(
-        self, arrival: Arrival, file_name: str, name: str, length: int
-    ) -> tuple[BotVersion, bool]:
-        """Returns, once all is on disk, the version and whether the bot had these files before."""
+        self,
+        arrival: Arrival,
+        file_name: str,
+        name: str,
+        length: int,
+        naming: Naming = Naming.DEFAULT,
+    ) -> Receipt:
+        """Returns once all is on disk. Without a `name`, the files give one."""
         if arrival.refusal:
             raise arrival.refusal
         arrival.is_whole = True
@@ -100,7 +114,7 @@ class Intake:
             raise BotError("the file is empty: save the bot in it, and send it again")
         lane = self._small if length <= SMALL_UPLOAD else self._large
         async with self._turns[arrival.user.id, lane]:
-            return await _to_the_end(lambda: self._store(arrival, file_name, name), lane)
+            return await _to_the_end(lambda: self._store(arrival, file_name, name, naming), lane)
 
     def _make_room(self, user: User) -> None:
         theirs = [arrival for arrival in self._arrivals if arrival.user.id == user.id]
@@ -128,20 +142,24 @@ class Intake:
         with self._ladder.store.write() as db:
             users.count_upload(db, arrival.user, self._settings.uploads_per_hour)
 
-    def _store(self, arrival: Arrival, file_name: str, name: str) -> tuple[BotVersion, bool]:
+    def _store(self, arrival: Arrival, file_name: str, name: str, naming: Naming) -> Receipt:
         ladder, settings, user = self._ladder, self._settings, arrival.user
         with host_errors(), tempfile.TemporaryDirectory(dir=ladder.files.incoming) as scratch:
             bot = stage(arrival.file, file_name, Path(scratch, "files"))
             ladder.files.require_free(settings.keep_free_mb)
             size = flush_tree(Path(bot.folder))
-            name = name or checked_name(bot.name)
-            upload = Upload(name, digest_of(bot), bot.run, size, arrival.arrived, bot.line_tables)
+            wanted, digest = name or checked_name(bot.name), digest_of(bot)
             with ladder.changing() as db:
+                name = name_for(db, user, wanted, naming, digest)
+                upload = Upload(name, digest, bot.run, size, arrival.arrived, bot.line_tables)
+                replaced = notices.playing_label(db, name)
                 quota = Quota(settings.bots_per_owner, settings.storage_per_owner_mb)
                 version, known = versions.add_version(db, user, upload, quota)
-                ladder.files.keep(Path(bot.folder), upload.digest)
+                ladder.files.keep(Path(bot.folder), digest)
+                taken = wanted if name != wanted and version.number == 1 else ""
+                notice = notices.after_upload(db, version, replaced, taken)
         log.info("%s submitted %s%s", user.name, label_of(version), " again" * known)
-        return version, known
+        return Receipt(version, known, notice)
 
 
 async def _to_the_end(work: Callable[[], T], threads: CapacityLimiter) -> T:

@@ -13,7 +13,7 @@ from durak_ladder.arena import benching
 from durak_ladder.arena.board import Board
 from durak_ladder.arena.rater import Rater
 from durak_ladder.deadline import in_its_zone
-from durak_ladder.errors import DeniedError
+from durak_ladder.errors import DeniedError, LadderError, RetiredError
 from durak_ladder.ratings.fit import ANCHOR_BOT
 from durak_ladder.store import choices, fits, history, matches, schema, users, versions
 from durak_ladder.store.database import Store, host_errors
@@ -142,14 +142,24 @@ class Ladder:
             self.sweep_files()
 
     def retire(self, user: User, bot: str) -> None:
+        """`name@3` retires that version, and a bare name all, also those that are qualifying."""
         self.require_open(user, f"retiring {bot}")
         with self.changing() as db:
             version = versions.own_version(db, user, bot)
-            if split_version(bot)[1] is not None and not version.current:
-                raise ArenaError(f"{label_of(version)} is not playing: name the bot alone")
-            versions.retire(db, version.bot_id)
-            history.note(db, user.actor, Action.RETIRED, version.name, user.id)
-        visitors_log.info("%s retired %s", user.name, version.name)
+            if split_version(bot)[1] is None:
+                if not any(v.current or v.wanted for v in versions.versions_of(db, bot)):
+                    return
+                what = version.name
+                versions.retire(db, version.bot_id)
+            elif version.current:
+                what = label_of(version)
+                versions.stand_down(db, version)
+            else:
+                idle = f"version {label_of(version)} is not playing"
+                refusal = RetiredError if version.status in versions.PROVEN else LadderError
+                raise refusal(f"{idle}: name the bot alone", on_site=f"{idle}, so it cannot retire")
+            history.note(db, user.actor, Action.RETIRED, what, user.id)
+        visitors_log.info("%s retired %s", user.name, what)
 
     def activate(self, user: User, bot: str, most_bots: int) -> BotVersion:
         self.require_open(user, f"activating {bot}")
@@ -158,7 +168,10 @@ class Ladder:
             if split_version(bot)[1] is None:
                 able = (v for v in versions.versions_of(db, bot) if v.status in versions.PROVEN)
                 version = next(able, version)
+            before = versions.versions_of(db, version.name)
             versions.activate(db, version, most_bots)
+            if versions.versions_of(db, version.name) == before:
+                return version
             history.note(db, user.actor, Action.ACTIVATED, label_of(version), user.id)
             version = versions.find_version(db, label_of(version))
         visitors_log.info("%s activated %s", user.name, label_of(version))

@@ -7,6 +7,7 @@ from typing import Any, NoReturn, TypeVar, cast
 
 import grpc
 
+from durak_ladder.arena import notices
 from durak_ladder.arena.arrival import Arrival
 from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.ladder import Ladder
@@ -16,6 +17,7 @@ from durak_ladder.network.metadata import OWN_ERROR, token_in
 from durak_ladder.settings import Settings
 from durak_ladder.store import choices, logs, read_bots, read_matches, users, versions
 from durak_ladder.store.names import split_version
+from durak_ladder.store.upload_names import Naming
 from durak_ladder.store.users import User
 from durak_ladder.store.versions import BotVersion, label_of
 from durak_protocol.v1 import ladder_pb2 as pb
@@ -76,30 +78,32 @@ class LadderService(LadderServiceServicer):
             header = (await call.read() or pb.SubmitRequest()).header
             if not header.file_name:
                 raise ArenaError("send a header with the file's name first")
+            naming = Naming.EXACT if header.name and not header.name_is_default else Naming.DEFAULT
             with call.uploading():
                 async with self._intake.admitting(user, header.size) as arrival:
                     await _receive(call, arrival, self._intake)
                     with call.working():
-                        version, known = await self._intake.accept(
-                            arrival, header.file_name, header.name, header.size
+                        version, known, notice = await self._intake.accept(
+                            arrival, header.file_name, header.name, header.size, naming
                         )
             described = await call.in_thread(self._version, version, user)
             chosen = (await call.in_thread(self._entry, user)).chosen
         except ArenaError as error:
             _refuse(call, error)
         other = "" if chosen == label_of(version) else chosen
-        return pb.SubmitResponse(version=described, known=known, chosen=other)
+        return pb.SubmitResponse(version=described, known=known, chosen=other, notice=notice)
 
     @_with_status
     def Retire(self, request: pb.RetireRequest, context: RpcContext) -> pb.RetireResponse:
         self._ladder.retire(self._user(context), request.bot)
-        return pb.RetireResponse()
+        return pb.RetireResponse(notice=self._outlook(request.bot))
 
     @_with_status
     def Activate(self, request: pb.ActivateRequest, context: RpcContext) -> pb.ActivateResponse:
         user = self._user(context)
         version = self._ladder.activate(user, request.bot, self._settings.bots_per_owner)
-        return pb.ActivateResponse(version=self._version(version, user))
+        notice = self._outlook(version.name)
+        return pb.ActivateResponse(version=self._version(version, user), notice=notice)
 
     @_with_status
     def GetEntry(self, request: pb.GetEntryRequest, context: RpcContext) -> pb.GetEntryResponse:
@@ -182,6 +186,10 @@ class LadderService(LadderServiceServicer):
 
     def _viewer(self, context: RpcContext) -> User | None:
         return self._user(context) if token_in(context.invocation_metadata()) else None
+
+    def _outlook(self, bot: str) -> str:
+        with self._read() as db:
+            return notices.outlook(db, bot)
 
     def _entry(self, user: User) -> pb.GetEntryResponse:
         with self._read() as db:

@@ -24,6 +24,11 @@ def checked_name(text: str, marks: str = _BOT_MARKS) -> str:
     return name
 
 
+def without_owner_marks(owner: str) -> str:
+    """With spaces for the marks that a bot's name cannot hold."""
+    return "".join(" " if c in OWNER_MARKS and c not in _BOT_MARKS else c for c in owner)
+
+
 def name_key(name: str) -> str:
     """Names with one key are one name."""
     folded = unicodedata.normalize("NFKC", name[:200]).casefold()

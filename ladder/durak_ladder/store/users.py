@@ -13,6 +13,8 @@ from durak_ladder.store.history import ORGANISER, Action
 from durak_ladder.store.names import OWNER_MARKS, checked_name, name_key
 from durak_ladder.store.schema import HOUSE, members, now, uploads, users
 
+TOKEN_PREFIX = "durak_"
+
 
 class User(NamedTuple):
     """An owner of bots, who may be a team."""
@@ -118,7 +120,7 @@ def _update(db: sa.Connection, name: str, action: Action, **values: object) -> N
 
 
 def new_token() -> str:
-    return f"durak_{secrets.token_hex(24)}"
+    return TOKEN_PREFIX + secrets.token_hex(24)
 
 
 def hash_of(token: str) -> str:

@@ -131,6 +131,14 @@ def own_version(db: sa.Connection, user: User, text: str) -> BotVersion:
     return version
 
 
+def bots_of(db: sa.Connection, user: User) -> list[str]:
+    """Their names: the active ones first, and then by their latest uploads."""
+    theirs = sa.select(bots.c.name).join(versions).where(bots.c.owner_id == user.id)
+    is_active = sa.func.max(sa.case((ACTIVE, 1), else_=0))
+    order = is_active.desc(), sa.func.max(versions.c.id).desc()
+    return list(db.scalars(theirs.where(~bots.c.removed).group_by(bots.c.name).order_by(*order)))
+
+
 def playing(db: sa.Connection) -> Sequence[BotVersion]:
     fit = DESCRIBED.where(ON_THE_BOARDS, versions.c.status == Status.QUALIFIED)
     return rows.fetch(db, BotVersion, fit.order_by(versions.c.id))
@@ -179,6 +187,8 @@ def add_version(
     _check_room(db, user, bot_id, quota.bots)
     same = DESCRIBED.where(versions.c.bot_id == bot_id, versions.c.digest == upload.digest)
     known = rows.first(db, BotVersion, same)
+    active = sa.select(versions.c.id).filter_by(bot_id=bot_id).where(ACTIVE)
+    meant_to_play = db.scalar(active.order_by(versions.c.wanted.desc().nulls_last()).limit(1))
     if known is None:
         newest = db.scalar(sa.select(sa.func.max(versions.c.number)).filter_by(bot_id=bot_id))
         db.execute(
@@ -205,7 +215,8 @@ def add_version(
             f"your bots would take over {quota.storage_mb:,} MB: ask the organiser for more room"
         )
     [version] = rows.fetch(db, BotVersion, same)
-    if not version.is_house:
+    is_repeat = known and known.id == meant_to_play and known.status == version.status
+    if not (version.is_house or is_repeat):
         what = f"{label_of(version)}{' again' * bool(known)}, digest {version.digest}"
         history.note(db, user.actor, Action.UPLOADED, what, user.id, arrived)
     return version, known is not None
@@ -265,6 +276,11 @@ def note_pace(
 
 def retire(db: sa.Connection, bot_id: int) -> None:
     db.execute(versions.update().filter_by(bot_id=bot_id).values(current=False, wanted=None))
+
+
+def stand_down(db: sa.Connection, version: BotVersion) -> None:
+    """Retires this version alone, so that one which is qualifying still takes over."""
+    _set(db, version.id, current=False)
 
 
 def remove(db: sa.Connection, bot_id: int) -> None:

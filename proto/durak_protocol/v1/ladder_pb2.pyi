@@ -103,22 +103,28 @@ class Upload(_message.Message):
     FILE_NAME_FIELD_NUMBER: _builtins.int
     SIZE_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
+    NAME_IS_DEFAULT_FIELD_NUMBER: _builtins.int
     file_name: _builtins.str
     """Its ending tells an archive (.zip, .tar.gz) from a program (.py, .js, .jar, anything else)."""
     size: _builtins.int
     """In bytes, at most 200 MB. An upload of another length is refused."""
     name: _builtins.str
     """The bot's name. Unset, it is taken from bot.toml or the file's name."""
+    name_is_default: _builtins.bool
+    """The author did not choose the name. Then, as when it is unset, one that another owner has
+    is not refused: it gets this owner's added, as in "bot-ann".
+    """
     def __init__(
         self,
         *,
         file_name: _builtins.str = ...,
         size: _builtins.int = ...,
         name: _builtins.str = ...,
+        name_is_default: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["file_name", b"file_name", "name", b"name", "size", b"size"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["file_name", b"file_name", "name", b"name", "name_is_default", b"name_is_default", "size", b"size"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -131,10 +137,13 @@ class SubmitResponse(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     KNOWN_FIELD_NUMBER: _builtins.int
     CHOSEN_FIELD_NUMBER: _builtins.int
+    NOTICE_FIELD_NUMBER: _builtins.int
     known: _builtins.bool
     """The bot had these very files already, so this is that version, as after Activate."""
     chosen: _builtins.str
     """Another version that the owner has chosen for the final, as "name@3", if there is one."""
+    notice: _builtins.str
+    """For the author to read: what follows from it, such as which version it replaces."""
     @_builtins.property
     def version(self) -> Global___Version: ...
     def __init__(
@@ -143,10 +152,11 @@ class SubmitResponse(_message.Message):
         version: Global___Version | None = ...,
         known: _builtins.bool = ...,
         chosen: _builtins.str = ...,
+        notice: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["version", b"version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chosen", b"chosen", "known", b"known", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chosen", b"chosen", "known", b"known", "notice", b"notice", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -243,6 +253,7 @@ class RetireRequest(_message.Message):
 
     BOT_FIELD_NUMBER: _builtins.int
     bot: _builtins.str
+    """With a number, that version alone, and one that is qualifying still takes over."""
     def __init__(
         self,
         *,
@@ -260,12 +271,17 @@ Global___RetireRequest: _TypeAlias = RetireRequest  # noqa: Y015
 class RetireResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    NOTICE_FIELD_NUMBER: _builtins.int
+    notice: _builtins.str
+    """For the author to read: what becomes of a version that is qualifying, if there is one."""
     def __init__(
         self,
+        *,
+        notice: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["notice", b"notice"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -296,16 +312,20 @@ class ActivateResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     VERSION_FIELD_NUMBER: _builtins.int
+    NOTICE_FIELD_NUMBER: _builtins.int
+    notice: _builtins.str
+    """As in RetireResponse."""
     @_builtins.property
     def version(self) -> Global___Version: ...
     def __init__(
         self,
         *,
         version: Global___Version | None = ...,
+        notice: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["version", b"version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["notice", b"notice", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -79,14 +79,18 @@ def submit(
                 "its bot.toml, and submit it without arguments"
             )
         ladder.WhoAmI(pb.WhoAmIRequest(), CALL_SECONDS, metadata)  # before a long upload
-        name = checked_name(name or chosen or found.name)
+        typed = name or chosen
+        name = checked_name(typed or found.name)
         file = pack(found, Path(scratch))
-        header = pb.Upload(file_name=file.name, size=file.stat().st_size, name=name)
+        header = pb.Upload(
+            file_name=file.name, size=file.stat().st_size, name=name, name_is_default=not typed
+        )
         with Progress(header.size, "bytes").shown() as progress:
             response = ladder.Submit(_requests(header, file, progress), metadata=metadata)
         version = response.version
         label = f"{version.name}@{version.number}"
         say(f"These files are {label} already." if response.known else f"Submitted {label}.")
+        _tell(response.notice)
         if response.chosen:
             note(
                 f"The final still gets {response.chosen}, which your team chose: "
@@ -99,6 +103,11 @@ def submit(
             note(
                 f"It is qualifying: `durak versions {shlex.quote(version.name)}` shows how it does."
             )
+
+
+def _tell(notice: str) -> None:
+    if notice:
+        note(notice)
 
 
 def _requests(header: "pb.Upload", file: Path, progress: Progress) -> Iterator["pb.SubmitRequest"]:
@@ -136,12 +145,13 @@ def retire(
     tls_ca: remote.Authority = None,
     insecure: remote.Insecure = False,
 ) -> None:
-    """Take your bot off the boards. `durak activate` brings it back."""
+    """Take your bot, or one version of it, off the boards. `durak activate` brings it back."""
     from durak_protocol.v1 import ladder_pb2 as pb
 
     with Login.of(server, token, tls_ca, insecure).connected() as (ladder, metadata):
-        ladder.Retire(pb.RetireRequest(bot=bot), CALL_SECONDS, metadata)
+        response = ladder.Retire(pb.RetireRequest(bot=bot), CALL_SECONDS, metadata)
     say(f"{bot} is retired.")
+    _tell(response.notice)
 
 
 def activate(
@@ -155,8 +165,9 @@ def activate(
     from durak_protocol.v1 import ladder_pb2 as pb
 
     with Login.of(server, token, tls_ca, insecure).connected() as (ladder, metadata):
-        version = ladder.Activate(pb.ActivateRequest(bot=bot), CALL_SECONDS, metadata).version
-    say(f"{version.name}@{version.number} is playing.")
+        response = ladder.Activate(pb.ActivateRequest(bot=bot), CALL_SECONDS, metadata)
+    say(f"{response.version.name}@{response.version.number} is playing.")
+    _tell(response.notice)
 
 
 def entry(
