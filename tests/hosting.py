@@ -1,10 +1,12 @@
 """A real `durak serve` for tests."""
 
+import html
 import os
 import re
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 
@@ -138,3 +140,22 @@ def csrf_of(client):
 
 def post(client, path, files=None, **fields):
     return client.post(path, data={"csrf": csrf_of(client), **fields}, files=files)
+
+
+def hidden_fields(page):
+    return dict(re.findall(r'type="hidden" name="(\w+)" value="(\w+)"', page.text))
+
+
+def told(page):
+    """Its notices and refusals."""
+    return html.unescape(
+        " ".join(re.findall(r'class="notice (?:good|bad)"[^>]*>([^<]*)', page.text))
+    )
+
+
+def at_once(client, path, copies=2, files=None, **fields):
+    """One form, sent several times together. No request has a cookie that another's reply set."""
+    data = hidden_fields(client.get("/me")) | fields
+    requests = [client.build_request("POST", path, data=data, files=files) for _ in range(copies)]
+    with ThreadPoolExecutor(copies) as threads:
+        return list(threads.map(lambda each: client.send(each, follow_redirects=False), requests))

@@ -89,7 +89,7 @@ def test_the_deadline_closes_every_route_and_an_upload_in_time_still_counts(tmp_
             post(client, "/me/change", **{key: "ace@1"}) for key in ("retire", "activate", "choose")
         ]
         for page in refused:
-            assert page.status_code == 403 and "The deadline has passed" in page.text
+            assert page.status_code == 403 and "the deadline has passed" in page.text
             assert ">Upload<" not in page.text and ">Retire<" not in page.text
         assert "Entries closed on 1 Mar 2031" in client.get("/").text
 

@@ -54,13 +54,36 @@ def declared_size(request: Request) -> int:
 
 @asynccontextmanager
 async def posted(request: Request, with_file: bool = False) -> AsyncIterator[FormData]:
+    """A form from one of our pages."""
+    async with received(request, with_file) as form:
+        require_ours(request, form)
+        yield form
+
+
+@asynccontextmanager
+async def received(request: Request, with_file: bool = False) -> AsyncIterator[FormData]:
+    """A form that may be forged. Call `require_ours` before it changes anything."""
     if declared_size(request) > SMALL_FORM and not with_file:
         raise HTTPException(413, "this form is over the limit of 16 KiB")
     async with request.form(max_files=with_file, max_fields=8, max_part_size=SMALL_FORM) as form:
-        expected = _csrf(request.cookies[VISITOR_COOKIE], token_of(request))
-        if not same_secret(text_of(form, "csrf"), expected):
-            raise DeniedError(_FORGED)
         yield form
+
+
+def require_ours(request: Request, form: FormData) -> None:
+    expected = _csrf(request.cookies[VISITOR_COOKIE], token_of(request))
+    if not same_secret(text_of(form, "csrf"), expected):
+        raise DeniedError(_FORGED)
+
+
+async def require_ours_of_any_age(request: Request) -> None:
+    """Also takes a form from before the visitor last signed in, which does for signing out."""
+    origin, own_origin = request.headers.get("origin"), str(request.base_url).rstrip("/")
+    if request.headers.get("sec-fetch-site") == "same-origin" or origin == own_origin:
+        return
+    async with received(request) as form:
+        browsers_half = _half_of_csrf(request.cookies[VISITOR_COOKIE])
+        if origin or not same_secret(text_of(form, "csrf")[: len(browsers_half)], browsers_half):
+            require_ours(request, form)
 
 
 def text_of(form: FormData, field: str) -> str:
@@ -74,4 +97,8 @@ def same_secret(given: str, expected: str) -> bool:
 
 def _csrf(visitor: str, token: str) -> str:
     # Bound to the token too, as a neighbouring site can plant a cookie but cannot read ours.
-    return hmac.new(f"{visitor}/{token}".encode(errors="replace"), b"form", "sha256").hexdigest()
+    return _half_of_csrf(visitor) + _half_of_csrf(f"{visitor}/{token}")
+
+
+def _half_of_csrf(secret: str) -> str:
+    return hmac.new(secret.encode(errors="replace"), b"form", "sha256").hexdigest()[:32]

@@ -1,26 +1,50 @@
 """Limits how often a visitor may try something."""
 
 from collections import deque
-from threading import Lock
+from contextlib import suppress
+from ipaddress import IPv6Address, IPv6Network
+from threading import RLock
 from time import monotonic
 
 from durak_ladder.errors import LimitError
 
 MOST_IN_ALL = 2000
+_HOUR = 3600
 
 
 class Throttle:
-    def __init__(self, per_hour: int) -> None:
-        self._per_hour = per_hour
+    def __init__(self, per_hour: int, what: str = "tries") -> None:
+        self._per_hour, self._what = per_hour, what
         self._tries: deque[tuple[float, str]] = deque()
-        self._lock = Lock()
+        self._lock = RLock()
 
-    def count(self, visitor: str) -> None:
+    def check(self, address: str) -> None:
+        """Refuses as `count` does, but counts nothing."""
         with self._lock:
-            tries = self._tries
-            while tries and tries[0][0] < monotonic() - 3600:
+            tries, hour_ago, network = self._tries, monotonic() - _HOUR, _network(address)
+            while tries and tries[0][0] < hour_ago:
                 tries.popleft()
-            theirs = sum(who == visitor for _, who in tries)
-            if theirs >= self._per_hour or len(tries) >= MOST_IN_ALL:
-                raise LimitError("there have been too many tries from here: wait an hour")
-            tries.append((monotonic(), visitor))
+            theirs = [at for at, whose in tries if whose == network]
+            if len(theirs) >= self._per_hour:
+                oldest, where = theirs[0], " from your network"
+            elif len(tries) >= MOST_IN_ALL:
+                oldest, where = tries[0][0], ""
+            else:
+                return
+        minutes = min(60, int(oldest - hour_ago) // 60 + 1)
+        raise LimitError(
+            f"there have been too many {self._what}{where}: try again in {minutes} min"
+        )
+
+    def count(self, address: str) -> None:
+        with self._lock:
+            self.check(address)
+            self._tries.append((monotonic(), _network(address)))
+
+
+def _network(address: str) -> str:
+    """One machine can take any IPv6 address of its /64."""
+    with suppress(ValueError):
+        six = IPv6Address(address)
+        return str(six.ipv4_mapped or IPv6Network((int(six), 64), strict=False))
+    return address

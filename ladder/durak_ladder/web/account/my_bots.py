@@ -1,0 +1,142 @@
+"""My bots: the page that every form of an author leads back to, and its buttons."""
+
+import secrets
+from collections.abc import Mapping
+from contextlib import suppress
+from urllib.parse import quote, unquote
+
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import RedirectResponse
+from starlette.datastructures import FormData
+
+from durak_ladder.arena import notices
+from durak_ladder.errors import DisabledError, NotFoundError, RetiredError, TokenError
+from durak_ladder.store import choices, read_bots, read_details, users, versions
+from durak_ladder.store.users import User
+from durak_ladder.web import forms
+from durak_ladder.web.problems import status_of, words_for_page
+from durak_ladder.web.site import PageNumber, Site, TheSite
+from durak_referee.errors import ArenaError
+
+VERSIONS_SHOWN = 20
+NOTICE_COOKIE = "durak_notice"
+_KEPT_FIELDS = ("name", "code", "bot")
+
+router = APIRouter()
+
+
+def signed_in(site: Site, request: Request) -> User:
+    if not (token := forms.token_of(request)):
+        raise TokenError("you are not signed in: sign in under My bots, and try again")
+    try:
+        with site.read() as db:
+            return users.authenticate(db, token)
+    except DisabledError:
+        raise
+    except TokenError:
+        raise TokenError(
+            "the token that you signed in with no longer works, as the organiser has replaced or "
+            "withdrawn it: ask them for a new one, and sign in with that. Your bots are kept"
+        ) from None
+
+
+def go_home(request: Request, notice: str = "") -> Response:
+    """The answer to a form that worked. Reloading it sends nothing again."""
+    response = RedirectResponse("/me", 303)
+    if notice:
+        forms.set_cookie(request, response, NOTICE_COOKIE, quote(notice, safe=""))
+    return response
+
+
+def refused(
+    site: Site, request: Request, lead: str, error: ArenaError, sent: Mapping[str, object]
+) -> Response:
+    """The answer to a form that did not. After its `lead`, a message can start with a name."""
+    typed = {
+        field: text
+        for field in _KEPT_FIELDS
+        if isinstance(text := sent.get(field), str) and users.TOKEN_PREFIX not in text
+    }
+    problem = f"{lead} — {words_for_page(error)}"
+    return _page(site, request, status=status_of(error), problem=problem, typed=typed)
+
+
+@router.get("/me")
+def my_bots(site: TheSite, request: Request, page: PageNumber = 1) -> Response:
+    # A page that refreshes itself asks with its number, and must not use up another's notice.
+    notice = "" if "page" in request.query_params else request.cookies.get(NOTICE_COOKIE, "")
+    response = _page(site, request, page, notice=unquote(notice))
+    if notice:
+        forms.set_cookie(request, response, NOTICE_COOKIE, "")
+    return response
+
+
+def _page(
+    site: Site,
+    request: Request,
+    page: int = 1,
+    status: int = 200,
+    problem: str = "",
+    notice: str = "",
+    typed: Mapping[str, str] = {},
+) -> Response:
+    told = {"problem": problem, "notice": notice, "typed": typed}
+    told["once"] = secrets.token_hex(8)  # tells a form that is sent twice from a second form
+    try:
+        user = signed_in(site, request)
+    except TokenError as error:
+        is_shut_out = bool(forms.token_of(request))
+        if is_shut_out and not problem:
+            told["problem"] = words_for_page(error)
+        door = {"invites": bool(site.settings.invite_code), "is_shut_out": is_shut_out}
+        return forms.private_page(request, "sign_in.html", status, **told, **door)
+    with site.read() as db:
+        skip = (page - 1) * VERSIONS_SHOWN
+        owned = read_details.versions_owned_by(db, user, skip, VERSIONS_SHOWN + 1)
+        if page > 1 and not owned:
+            raise NotFoundError(f"your list of versions has no page {page}")
+        entry, chosen = choices.labels_of(db, user.id)
+        is_contest = bool(site.settings.closes_at or user.member or chosen) and not user.reference
+        listed = {
+            "bots": versions.bots_of(db, user),
+            "versions": read_bots.describe(db, owned[:VERSIONS_SHOWN], user),
+            "page": {"number": page, "last": page + (len(owned) > VERSIONS_SHOWN)},
+        }
+    contest = {"entry": entry, "chosen": chosen, "is_contest": is_contest}
+    return forms.private_page(
+        request, "my_bots.html", status, user=user, **told, **listed, **contest
+    )
+
+
+@router.post("/me/change")
+async def change(site: TheSite, request: Request) -> Response:
+    def apply(form: FormData) -> Response:
+        try:
+            user = signed_in(site, request)
+            forms.require_ours(request, form)
+            return go_home(request, _change(site, user, form))
+        except ArenaError as error:
+            return refused(site, request, "nothing was changed", error, {})
+
+    async with forms.received(request) as form:
+        return await run_in_threadpool(apply, form)
+
+
+def _change(site: Site, user: User, form: FormData) -> str:
+    """Returns the notice. Each button asks for a state, so a second click changes nothing."""
+    if "choose" in form:
+        site.ladder.choose(user, forms.text_of(form, "choose"))
+        return ""  # the page always tells of the entry
+    if bot := forms.text_of(form, "retire"):
+        with suppress(RetiredError):
+            site.ladder.retire(user, bot)
+        done = f"{bot} is retired."
+    else:
+        version = site.ladder.activate(
+            user, forms.text_of(form, "activate"), site.settings.bots_per_owner
+        )
+        bot = versions.label_of(version)
+        done = f"{bot} is playing."
+    with site.read() as db:
+        return f"{done} {notices.outlook(db, bot)}".strip()

@@ -1,0 +1,52 @@
+// Comforts for an author's own pages, all of which also work without it.
+"use strict";
+{
+  // A refusal is the answer to a form. Going back to it, or reloading it, must not send that again.
+  if (document.querySelector('[role="alert"]')) history.replaceState(null, "", "/me");
+
+  const copy = document.querySelector("#copy");
+  if (copy) {
+    const token = document.querySelector("#token");
+    const write = async () => {
+      try {
+        await navigator.clipboard.writeText(token.textContent);
+        return true;
+      } catch {
+        return document.execCommand("copy"); // without TLS, a page has no `clipboard`
+      }
+    };
+    copy.hidden = false;
+    copy.addEventListener("click", async () => {
+      getSelection().selectAllChildren(token);
+      const told = (await write()) ? "Copied." : "It is selected: copy it from your browser’s menu.";
+      document.querySelector("#copied").textContent = told;
+    });
+  }
+
+  const form = document.querySelector("form.upload");
+  if (form) {
+    const { file, bot, name } = form.elements;
+    const mine = (wanted) => [...bot.options].find(({ value }) => value.toLowerCase() === wanted.toLowerCase());
+    let isChosen = false;
+    if (bot) {
+      bot.addEventListener("change", () => {
+        isChosen = true;
+        if (bot.value) name.value = "";
+      });
+      name.addEventListener("input", () => {
+        isChosen = true;
+        bot.value = mine(name.value.trim())?.value ?? "";
+      });
+      file.addEventListener("change", () => {
+        const stem = file.files[0]?.name.replace(/(\.tar)?\.\w+$/i, "");
+        // Where another owner has "bot", bot.py has become "bot-ann".
+        const namesake = stem && (mine(stem) ?? [...bot.options].find(({ value }) => value.startsWith(`${stem}-`)));
+        if (namesake && !isChosen && !name.value) bot.value = namesake.value;
+      });
+    }
+    // The server refuses some uploads before it reads them, and then takes these from the address.
+    form.addEventListener("submit", () => {
+      form.action = `/me/upload?${new URLSearchParams({ name: name.value, ...(bot && { bot: bot.value }) })}`;
+    });
+  }
+}

@@ -1,0 +1,47 @@
+from contextlib import closing
+
+import pytest
+
+from durak_ladder.errors import LimitError
+from durak_ladder.store import users
+from durak_ladder.store.database import Store
+from durak_ladder.web import throttle
+from durak_ladder.web.account import joins
+from durak_ladder.web.throttle import Throttle
+
+
+def test_one_address_makes_only_so_many_users(tmp_path, monkeypatch):
+    monkeypatch.setattr(joins, "NEW_USERS", 2)
+    with closing(Store(tmp_path, create=True)) as store:
+        door = joins.Joins(store, "code")
+
+        def join(name, address="192.0.2.1"):
+            return door.join(joins.Applicant(name, "code", address, visitor=name, once=""))
+
+        assert join("a") == join("a") != join("b") == join("b")
+        with pytest.raises(LimitError, match="too many new users"):
+            join("c")
+        join("d", "192.0.2.2")
+        with store.read() as db:
+            assert [user.name for user in users.list_users(db)] == ["a", "b", "d"]
+
+
+def test_a_limit_says_how_long_it_lasts_and_then_ends(monkeypatch):
+    clock = [0]
+    monkeypatch.setattr(throttle, "monotonic", lambda: clock[0])
+    limit = Throttle(1)
+    limit.count("192.0.2.1")
+    clock[0] = 50 * 60 + 1
+    with pytest.raises(LimitError, match="in 10 min"):
+        limit.count("192.0.2.1")
+    clock[0] = 3601
+    limit.count("192.0.2.1")
+
+
+def test_an_ipv6_network_counts_as_one_address():
+    limit = Throttle(1)
+    for address in ("2001:db8::1", "2001:db8:0:1::1", "::ffff:192.0.2.1", "::ffff:192.0.2.2"):
+        limit.count(address)
+    for address in ("2001:db8::2", "192.0.2.1"):
+        with pytest.raises(LimitError):
+            limit.count(address)
