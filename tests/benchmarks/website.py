@@ -56,7 +56,7 @@ def measure_pages(arena):
         everything = [ms for kind in times.values() for ms in kind]
         for kind in PAGES:
             report(f"  {kind}: median", statistics.median(times[kind]), "ms", at_most=100)
-        report("  all pages: median", statistics.median(everything), "ms")
+        report("  all pages: median", statistics.median(everything), "ms", at_most=100)
         worst = statistics.quantiles(everything, n=100)[-1]
         report("  all pages: 99th percentile", worst, "ms", at_most=500)
         report("  pages", len(everything) / SECONDS, "a second")

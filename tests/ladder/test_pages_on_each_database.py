@@ -3,6 +3,7 @@ import asyncio
 import httpx
 import jinja2
 import pytest
+import sqlalchemy as sa
 from ladders import add_bot, play
 from pydantic import TypeAdapter
 
@@ -11,6 +12,7 @@ from durak_ladder.settings import Settings
 from durak_ladder.store import rows, users
 from durak_ladder.web import pages
 from durak_ladder.web.app import make_app
+from durak_ladder.web.cache import PageCache
 from durak_ladder.web.rendering import render
 from durak_ladder.web.site import Site
 from durak_referee.running.host import this_platform
@@ -66,3 +68,19 @@ def test_every_page_reads_its_figures_from_the_store(ladder, checked_rows, monke
                 assert words in (await client.get(f"http://127.0.0.1{path}")).text, path
 
     asyncio.run(visit())
+
+
+def test_a_page_that_breaks_its_transaction_fails_alone(ladder):
+    def sound(db):
+        return str(db.scalar(sa.text("SELECT 7")))
+
+    def broken(db):
+        return str(db.scalar(sa.text("SELECT missing")))
+
+    async def read():
+        cache, builds = PageCache(ladder), enumerate([sound, broken, sound])
+        return await asyncio.gather(*(cache.get(*job) for job in builds), return_exceptions=True)
+
+    first, failure, last = asyncio.run(read())
+    assert first == last == b"7"
+    assert "missing" in str(failure)

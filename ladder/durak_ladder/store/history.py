@@ -51,6 +51,7 @@ class Change(NamedTuple):
 
 
 _CHANGES = rows.select(Change, history, team=users.c.name).select_from(history.outerjoin(users))
+_NEWEST = sa.select(sa.func.max(history.c.id))
 
 
 def note(
@@ -70,6 +71,11 @@ def note(
             return
     values = {"user_id": user_id, "actor": actor, "action": action, "subject": subject}
     db.execute(history.insert().values(at=at, **values))
+
+
+def newest_id(db: sa.Connection) -> int:
+    """It grows with every line, so not as matches are played and rated."""
+    return db.scalar(_NEWEST) or 0
 
 
 def of_team(db: sa.Connection, user_id: int | None) -> list[Change]:

@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -22,6 +22,14 @@ _HEADERS = [
 ]
 
 
+class _Assets(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        # Left to guess, a browser may run old scripts for weeks after an upgrade.
+        response.headers["Cache-Control"] = "max-age=300"
+        return response
+
+
 def make_app(site: Site) -> ASGIApp:
     app = FastAPI(
         title="Durak Arena",
@@ -35,7 +43,7 @@ def make_app(site: Site) -> ASGIApp:
     for routes in (pages, replays, play, reference, account, api, final_routes, metrics):
         app.include_router(routes.router)
     app.add_api_route("/health", api.health, include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=STATIC))
+    app.mount("/static", _Assets(directory=STATIC))
     explain_problems(app)
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:

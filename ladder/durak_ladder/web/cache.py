@@ -1,7 +1,8 @@
-"""Builds public pages one at a time, and keeps them until the ladder changes."""
+"""Answers the readers of public pages in turn, and keeps each page until the ladder changes."""
 
 import asyncio
-from collections.abc import Callable, Hashable
+from collections import OrderedDict, deque
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from time import monotonic
 from typing import NamedTuple
@@ -9,50 +10,90 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from durak_ladder.arena.ladder import Ladder
+from durak_ladder.store import history
 
-MOST_PAGES = 256
-# While readers queue, a page may be this old though the ladder has changed.
+MOST_BYTES = 32 * 2**20
+BATCH = 32
+"""Readers who share one transaction, and one trip to the builder's thread and back."""
+# While readers queue, a page may lag the ladder's play by this long, but not what people change.
 CROWD = 3
 STALE_SECONDS = 3.0
 
 Build = Callable[[sa.Connection], str]
 
 
-class _Kept(NamedTuple):
-    page: bytes
+class _Reader(NamedTuple):
+    key: Hashable
+    build: Build
+    answer: asyncio.Future[bytes]
+
+
+class _Stamp(NamedTuple):
+    """How far the ladder had got when a page was last known to be right."""
+
     changes: int
-    checked: float
+    history: int
+    at: float
+
+    def is_just_before(self, now: "_Stamp") -> bool:
+        return self.history == now.history and now.at - self.at < STALE_SECONDS
 
 
 class PageCache:
+    """A crowd waits in one queue, whatever it reads, so that no kind of page bears all the wait."""
+
     def __init__(self, ladder: Ladder) -> None:
         self._ladder = ladder
-        self._pages: dict[Hashable, _Kept] = {}  # least recently checked first
-        self._queued = 0
+        self._pages: OrderedDict[Hashable, tuple[bytes, _Stamp]] = OrderedDict()
+        self._bytes = 0
+        self._queue: deque[_Reader] = deque()
+        self._serving: asyncio.Task[None] | None = None
         # More threads would only fight over the interpreter.
         self._builder = ThreadPoolExecutor(1, "pages")
 
     async def get(self, key: Hashable, build: Build) -> bytes:
-        if page := self._recent(key):
-            return page
-        self._queued += 1
+        reader = _Reader(key, build, asyncio.get_running_loop().create_future())
+        self._queue.append(reader)
+        if self._serving is None or self._serving.done():
+            self._serving = asyncio.create_task(self._serve())
+        return await reader.answer
+
+    async def _serve(self) -> None:
+        queue = self._queue
+        while queue:
+            batch = [queue.popleft() for _ in range(min(BATCH, len(queue)))]
+            answers = await asyncio.wrap_future(self._builder.submit(self._answers, batch))
+            queue.extendleft(reversed(batch[len(answers) :]))
+            for reader, answer in zip(batch, answers, strict=False):
+                if reader.answer.cancelled():
+                    continue
+                if isinstance(answer, bytes):
+                    reader.answer.set_result(answer)
+                else:
+                    reader.answer.set_exception(answer)
+
+    def _answers(self, batch: Sequence[_Reader]) -> list[bytes | Exception]:
+        """They end with the first error, which may have spoilt the transaction."""
+        answers: list[bytes | Exception] = []
         try:
-            return await asyncio.wrap_future(self._builder.submit(self._fresh, key, build))
-        finally:
-            self._queued -= 1
+            with self._ladder.store.read() as db:
+                now = _Stamp(self._ladder.changes(db), history.newest_id(db), monotonic())
+                for reader in batch:
+                    answers.append(self._page(db, reader, now, len(batch) >= CROWD))
+        except Exception as error:
+            answers.append(error)
+        return answers
 
-    def _recent(self, key: Hashable) -> bytes | None:
-        kept = self._pages.get(key) if self._queued >= CROWD else None
-        return kept.page if kept and monotonic() - kept.checked < STALE_SECONDS else None
-
-    def _fresh(self, key: Hashable, build: Build) -> bytes:
-        if page := self._recent(key):  # built for a reader further up the queue
-            return page
-        with self._ladder.store.read() as db:
-            changes, kept = self._ladder.changes(db), self._pages.pop(key, None)
-            unchanged = kept and kept.changes == changes
-            page = kept.page if kept and unchanged else build(db).encode(errors="replace")
-        self._pages[key] = _Kept(page, changes, monotonic())
-        if len(self._pages) > MOST_PAGES:
-            del self._pages[next(iter(self._pages))]
+    def _page(self, db: sa.Connection, reader: _Reader, now: _Stamp, crowded: bool) -> bytes:
+        page, stamp = self._pages.pop(reader.key, (b"", None))
+        self._bytes -= len(page)
+        if stamp and stamp.changes == now.changes:
+            stamp = now
+        elif not (stamp and crowded and stamp.is_just_before(now)):
+            page, stamp = reader.build(db).encode(errors="replace"), now
+        self._pages[reader.key] = page, stamp
+        self._bytes += len(page)
+        while self._bytes > MOST_BYTES:  # those that were read longest ago go first
+            _, (dropped, _) = self._pages.popitem(last=False)
+            self._bytes -= len(dropped)
         return page

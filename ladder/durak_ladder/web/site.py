@@ -61,7 +61,12 @@ class Site:
         """A page that is the same for everybody. `more` is whatever else it is built from."""
         unstored = self.deadline, self.intake.sandbox_problem  # which no change of the ladder tells
         key = request.scope["path"], request.scope["query_string"], unstored, more
-        return Response(await self._cache.get(key, build), media_type=kind)
+        page = await self._cache.get(key, build)
+        # Browsers and proxies may keep it, but must ask each time whether it has changed.
+        headers = {"ETag": f'"{hash(page):x}"', "Cache-Control": "no-cache"}
+        if headers["ETag"] in request.headers.get("if-none-match", ""):
+            return Response(status_code=304, headers=headers)
+        return Response(page, headers=headers, media_type=kind)
 
 
 def site_of(request: Request) -> Site:
