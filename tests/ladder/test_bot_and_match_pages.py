@@ -13,8 +13,8 @@ def figure_and_chart(page):
     figure = re.search(r'<dt>Elo</dt><dd>(\d+) <span class="margin">±(\d+)', page).groups()
     caption = re.search(r"now (\d+) ±(\d+)", page).groups()
     ticks = [int(tick) for tick in re.findall(r'<text x="-8"[^>]*>(\d+)', page)]
-    y = float(re.search(r'<polyline points="[^"]* 100.00,([\d.]+)"', page)[1])
-    return figure, caption, ticks[-1] - y / 100 * (ticks[-1] - ticks[0])
+    y = float(re.search(r'<polyline points="[^"]* 10000,([\d.]+)"', page)[1])
+    return figure, caption, ticks[-1] - y / 10_000 * (ticks[-1] - ticks[0])
 
 
 @pytest.mark.parametrize("change", ["void", "remove", "rivals play"])
@@ -99,6 +99,16 @@ def test_par_and_the_bench_are_explained_where_they_show(ladder):
         versions.bench(db, versions.find_version(db, "ace"), "a private reason")
     assert "<dt>Benched</dt><dd>It failed to start or forfeited" in get("/").text
     assert "<b>Benched.</b> It failed to start or forfeited" in get("/bots/ace").text
+
+
+def test_names_stay_text_in_the_lists_that_escape_for_themselves(ladder):
+    get = visitor(ladder)
+    add_bot(ladder, "ann", "o'neil")
+    play(ladder, "o'neil", "greedy", resigner="o'neil")
+    for path, count in (("/matches", 1), ("/matches/1", 13)):
+        page = get(path).text
+        assert page.count("<bdi>o&#39;neil</bdi>") == count
+        assert "o'neil" not in page
 
 
 def test_links_to_games_keep_the_filter(ladder):

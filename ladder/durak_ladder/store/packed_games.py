@@ -6,6 +6,7 @@ Stored data depends on this layout: a new one needs a new first byte, and this o
 import struct
 import zlib
 from collections.abc import Sequence
+from functools import cache
 
 from durak_referee.result import Cause, Fault, Game
 from durak_rules import End, Outcome
@@ -27,17 +28,24 @@ def pack_games(games: Sequence[Game]) -> bytes:
     return _LAYOUT + zlib.compress(b"".join(parts), 9)
 
 
-def unpack_games(packed: bytes, seed: str, seats: int) -> list[Game]:
+def unpack_games(packed: bytes, seed: str, seats: int, which: slice = slice(None)) -> list[Game]:
     assert packed[:1] == _LAYOUT
-    data, at = zlib.decompress(packed[1:]), 0
-    games: list[Game] = []
+    data, at, found = zlib.decompress(packed[1:]), 0, []
     while at < len(data):
         end, losers, cause_length, move_count = _HEADER.unpack_from(data, at)
-        at += _HEADER.size + cause_length
-        cause, deal = data[at - cause_length : at].decode(), len(games)
-        outcome = Outcome(_ENDS[end], tuple(s for s in range(seats) if losers >> s & 1))
+        moves_at = at + _HEADER.size + cause_length
+        at = moves_at + move_count
+        found.append((end, losers, data[moves_at - cause_length : moves_at], data[moves_at:at]))
+    games = []
+    for deal in range(len(found))[which]:
+        end, losers, cause, moves = found[deal]
         seating = seating_for(seed, deal, 0, seats, mirrored=False)
-        fault = Fault(Cause(cause), "") if cause else None
-        games.append(Game(deal, 0, seating, data[at : at + move_count], outcome, fault))
-        at += move_count
+        fault = Fault(Cause(cause.decode()), "") if cause else None
+        games.append(Game(deal, 0, seating, moves, _outcome(end, losers), fault))
     return games
+
+
+@cache
+def _outcome(end: int, losers: int) -> Outcome:
+    seats = range(losers.bit_length())
+    return Outcome(_ENDS[end], tuple(seat for seat in seats if losers >> seat & 1))

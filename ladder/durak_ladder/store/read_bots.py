@@ -94,7 +94,15 @@ _BOARD = (
     .where(ON_THE_BOARDS)
     .order_by(_RANK.nulls_last(), _ELO.desc(), bots.c.key)
 )
-_RATINGS = rows.select(_StoredRating, ratings).order_by(ratings.c.seats)
+_RATINGS = (
+    rows.select(_StoredRating, ratings)
+    .where(ratings.c.seats.in_([sa.literal_column(str(seats)) for seats in SEAT_COUNTS]))  # its key
+    .where(ratings.c.version_id.in_(sa.bindparam("versions", expanding=True, type_=sa.Integer)))
+    .order_by(ratings.c.seats)
+)
+_SIZES = sa.select(ladder.c.seats)
+_PROVISIONAL_GAMES = sa.select(ladder.c.provisional_games)
+_REFERENCES = sa.select(users.c.name).where(users.c.reference)
 _DISABLED = sa.select(users.c.id).where(users.c.disabled)
 _UNRATED = (
     sa.select(entries.c.version_id, matches.c.seats, matches.c.games, entries.c.forfeits)
@@ -105,7 +113,7 @@ _UNRATED = (
 
 
 def table_sizes(db: sa.Connection) -> list[int]:
-    return list(db.execute(sa.select(ladder.c.seats)).scalar_one())
+    return list(db.execute(_SIZES).scalar_one())
 
 
 def board_seats(db: sa.Connection, seats: int | None) -> int:
@@ -122,11 +130,11 @@ def side_of(version: BotVersion) -> int:
 def standings(db: sa.Connection, seats: int | None) -> views.Standings:
     seats = board_seats(db, seats)
     board = list(_standings(db, seats))
-    hosts = {HOUSE, *db.scalars(sa.select(users.c.name).where(users.c.reference))}
+    hosts = {HOUSE, *db.scalars(_REFERENCES)}
     sides = {
         (row.owner, row.owner in hosts and row.name) for row in board if row.status != "benched"
     }
-    provisional_games = db.execute(sa.select(ladder.c.provisional_games)).scalar_one()
+    provisional_games = db.execute(_PROVISIONAL_GAMES).scalar_one()
     return views.Standings(seats, board, provisional_games, len(sides) < seats)
 
 
@@ -169,9 +177,8 @@ def describe(
     db: sa.Connection, found: Sequence[BotVersion], viewer: User | None
 ) -> list[views.Version]:
     rated = defaultdict(list)
-    theirs = _RATINGS.where(ratings.c.version_id.in_([version.id for version in found]))
     more_games, more_forfeits = _unrated(db)
-    for row in rows.fetch(db, _StoredRating, theirs):
+    for row in rows.fetch(db, _StoredRating, _RATINGS, versions=[version.id for version in found]):
         key = row.version_id, row.seats
         if games := row.games + more_games[key]:
             interval, forfeits = _interval(row.elo, row.margin), row.forfeits + more_forfeits[key]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -41,67 +41,99 @@ class _Seated(NamedTuple):
     forfeits: int
 
 
-# Building a statement takes longer than running it, so the usual ones are built once.
-_IDS = sa.bindparam("ids", expanding=True, type_=sa.Integer)
-_MATCH = STORED.where(matches.c.id == sa.bindparam("match"))
-_MATCHES = STORED.where(matches.c.id.in_(_IDS)).order_by(matches.c.id.desc())
-_PACKED = sa.select(match_games.c.packed).where(match_games.c.match_id == sa.bindparam("match"))
-_ENTRIES = (
-    rows.select(_Seated, entries, versions, bots)
-    .select_from(entries.join(versions).join(bots))
-    .where(entries.c.match_id.in_(_IDS))
-    .order_by(entries.c.match_id, entries.c.place)
+class _Packed(NamedTuple):
+    state: MatchState
+    seats: int
+    seed: str
+    packed: bytes | None
+
+
+class _Selection(NamedTuple):
+    """The statements that read some matches. Building one takes longer than running it."""
+
+    matches: sa.Executable
+    entries: sa.Executable
+
+
+def _selection(ids: "sa.Select[Any] | list[sa.BindParameter[int]]") -> _Selection:
+    seated = rows.select(_Seated, entries, versions, bots)
+    seated = seated.select_from(entries.join(versions).join(bots))
+    return _Selection(
+        STORED.where(matches.c.id.in_(ids)).order_by(matches.c.id.desc()),
+        seated.where(entries.c.match_id.in_(ids)).order_by(entries.c.match_id, entries.c.place),
+    )
+
+
+def _newest(match_id: sa.Column[int], among: sa.FromClause) -> _Selection:
+    seats = sa.bindparam("seats", type_=sa.Integer)
+    ids = sa.select(match_id).select_from(among).where(match_id < sa.bindparam("before"))
+    ids = ids.where((seats == 0) | (matches.c.seats == seats)).correlate(None)
+    return _selection(ids.order_by(match_id.desc()).limit(sa.bindparam("limit", type_=sa.Integer)))
+
+
+def _entered(its: sa.ColumnElement[bool]) -> sa.FromClause:
+    return entries.join(versions, (versions.c.id == entries.c.version_id) & its).join(matches)
+
+
+_ONE = _selection([sa.bindparam("match", type_=sa.Integer)])
+_OF_ALL = _newest(matches.c.id, matches)
+_OF_BOT = _newest(entries.c.match_id, _entered(versions.c.bot_id == sa.bindparam("of")))
+_OF_VERSION = _newest(entries.c.match_id, _entered(versions.c.id == sa.bindparam("of")))
+_PACKED = (
+    rows.select(_Packed, matches, match_games)
+    .select_from(matches.outerjoin(match_games))
+    .where(matches.c.id == sa.bindparam("match"))
 )
 
 
 def list_matches(
     db: sa.Connection, bot: str, before: int, limit: int, seats: int | None = None
 ) -> list[views.Match]:
-    newest = sa.select(matches.c.id.label("id"))
-    if bot:
-        version = find_version(db, bot)
-        one = split_version(bot)[1] is not None
-        its = versions.c.id == version.id if one else versions.c.bot_id == version.bot_id
-        newest = (
-            sa.select(entries.c.match_id.label("id"))
-            .select_from(entries.join(versions).join(matches))
-            .where(its)
-        )
-    if seats:
-        newest = newest.where(matches.c.seats + 0 == seats)
-    match_id = newest.selected_columns.id
-    newest = newest.where(match_id < min(before or MAX_ID, MAX_ID)).order_by(match_id.desc())
-    ids = db.scalars(newest.limit(min(limit, MAX_PAGE))).all()
-    return _described(db, rows.fetch(db, StoredMatch, _MATCHES, ids=ids))
+    """Newest first. `bot` is a name, `name@3` for one version, or empty for all."""
+    page = {"before": min(before or MAX_ID, MAX_ID), "limit": min(limit, MAX_PAGE)}
+    if not bot:
+        return _described(db, _OF_ALL, seats=seats or 0, **page)
+    version = find_version(db, bot)
+    if split_version(bot)[1] is None:
+        return _described(db, _OF_BOT, of=version.bot_id, seats=seats or 0, **page)
+    return _described(db, _OF_VERSION, of=version.id, seats=seats or 0, **page)
+
+
+def latest_matches(db: sa.Connection, version_id: int, seats: int, limit: int) -> list[views.Match]:
+    return _described(db, _OF_VERSION, of=version_id, seats=seats, before=MAX_ID, limit=limit)
 
 
 def find_match(db: sa.Connection, match_id: int) -> views.Match:
-    return _described(db, [_stored(db, match_id)])[0]
+    if found := _described(db, _ONE, match=min(match_id, MAX_ID)):
+        return found[0]
+    raise _no_match(match_id)
 
 
 def games_of(db: sa.Connection, match_id: int) -> list[Game]:
-    return _games(db, _stored(db, match_id))
+    return _seed_and_games(db, match_id, slice(None))[1]
 
 
-def _games(db: sa.Connection, match: StoredMatch) -> list[Game]:
+def _seed_and_games(db: sa.Connection, match_id: int, which: slice) -> tuple[str, list[Game]]:
+    match = rows.first(db, _Packed, _PACKED, match=min(match_id, MAX_ID))
+    if match is None:
+        raise _no_match(match_id)
     if match.state == MatchState.SCHEDULED:
-        raise DeniedError(f"match {match.id} has not been played out, so its games are secret")
-    if match.finished is None:
+        raise DeniedError(f"match {match_id} has not been played out, so its games are secret")
+    if match.packed is None:
         raise DeniedError(
-            f"match {match.id} was voided before it ended, and has no games. Its seed, which "
+            f"match {match_id} was voided before it ended, and has no games. Its seed, which "
             f"gives its deals, is {match.seed}"
         )
-    packed = db.execute(_PACKED, {"match": match.id}).scalar_one()
-    return unpack_games(packed, match.seed, match.seats)
+    return match.seed, unpack_games(match.packed, match.seed, match.seats, which)
 
 
 def records_of(db: sa.Connection, match_id: int, which: slice = slice(None)) -> list[Record]:
-    match = _stored(db, match_id)
+    seed, games = _seed_and_games(db, match_id, which)
     names = [
         label(removed_name(v.bot_id), v.number) if v.removed else label_of(v)
         for v in lineup_of(db, match_id)
     ]
-    return public_records(_games(db, match)[which], match_id, match.seed, names)
+    return public_records(games, match_id, seed, names)
 
 
 def public_records(
@@ -131,16 +163,15 @@ def rated_records(store: Store) -> Iterator[Record]:
         yield from records
 
 
-def _stored(db: sa.Connection, match_id: int) -> StoredMatch:
-    if match := rows.first(db, StoredMatch, _MATCH, match=min(match_id, MAX_ID)):
-        return match
-    raise NotFoundError(f"there is no match {match_id}")
+def _no_match(match_id: int) -> NotFoundError:
+    return NotFoundError(f"there is no match {match_id}")
 
 
-def _described(db: sa.Connection, found: Sequence[StoredMatch]) -> list[views.Match]:
+def _described(db: sa.Connection, which: _Selection, **parameters: int) -> list[views.Match]:
+    found = rows.fetch(db, StoredMatch, which.matches, **parameters)
     games = {match.id: match.games for match in found}
     lineups = defaultdict(list)
-    for entry in rows.fetch(db, _Seated, _ENTRIES, ids=list(games)):
+    for entry in rows.fetch(db, _Seated, which.entries, **parameters):
         lost = entry.loss_twelfths
         score = None if lost is None else losses.score(lost, games[entry.match_id])
         name = removed_name(entry.bot_id) if entry.removed else entry.name

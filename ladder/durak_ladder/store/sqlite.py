@@ -10,7 +10,10 @@ DATABASE_FILE = "ladder.db"
 
 def open_engine(file: Path) -> sa.Engine:
     url = sa.URL.create("sqlite", database=str(file))
-    engine = sa.create_engine(url, connect_args={"timeout": 60}, pool_size=8, max_overflow=-1)
+    # The connection that was used last has its statements prepared, and its pages at hand.
+    engine = sa.create_engine(
+        url, connect_args={"timeout": 60}, pool_size=8, max_overflow=-1, pool_use_lifo=True
+    )
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:

@@ -8,6 +8,8 @@ from durak_ladder.store.read_details import Point
 from durak_ladder.store.views import Rating
 
 MOST_POINTS = 120
+SPAN = 10_000
+"""The side of the box that a line is drawn in. Whole numbers are quicker to write."""
 
 
 class Scale(NamedTuple):
@@ -36,6 +38,7 @@ class RatingChart(NamedTuple):
     band: str
     first: Point
     last: Point
+    span: int = SPAN
 
 
 def rating_chart(history: Sequence[Point], rating: Rating) -> RatingChart | None:
@@ -50,11 +53,13 @@ def rating_chart(history: Sequence[Point], rating: Rating) -> RatingChart | None
     edges = [p.elo + side * p.margin for p in later for side in (-1, 1)]
     scale, start = Scale.covering(edges + [p.elo for p in points]), points[0].games
 
+    across, down = SPAN / (latest.games - start), SPAN / (scale.high - scale.low)
+    xs = [round(across * (p.games - start)) for p in points]
+
     def path(side: int) -> list[str]:
+        ys = [round(down * (scale.high - p.elo - side * p.margin)) for p in points]
         return [
-            f"{100 * (p.games - start) / (points[-1].games - start):.2f},"
-            f"{100 - scale.at(p.elo + side * p.margin):.2f}"
-            for p in points
+            f"{x},{0 if y < 0 else SPAN if y > SPAN else y}" for x, y in zip(xs, ys, strict=True)
         ]
 
     band = path(1) + path(-1)[::-1]

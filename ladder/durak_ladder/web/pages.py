@@ -1,6 +1,7 @@
 """The pages of the ladder: its standings, bots and matches."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Query, Request, Response
@@ -20,6 +21,7 @@ from durak_ladder.web.site import (
     TheSite,
     paged,
 )
+from durak_referee.result import Cause, Game
 from durak_rules import End
 
 BOARD_ROWS = 50
@@ -28,6 +30,17 @@ LIST_ROWS = 30
 SHORT_LIST_ROWS = 12
 
 router = APIRouter(include_in_schema=False)
+
+
+class _Ending(NamedTuple):
+    end: End
+    losers: tuple[str, ...]
+    cause: Cause | None
+
+
+def _ending(game: Game, names: Sequence[str]) -> _Ending:
+    losers = tuple([names[game.seating[seat]] for seat in game.outcome.losers])
+    return _Ending(game.outcome.end, losers, game.fault and game.fault.cause)
 
 
 def _sizes(site: Site, chosen: int | None) -> list[int]:
@@ -88,7 +101,7 @@ async def bot(
             chart=rating and rating_chart(career.history, rating),
             versions=Page(described, listed.number, listed.last),
             opponents=paged(read_bots.head_to_head(db, row.id, size), opponents, SHORT_LIST_ROWS),
-            matches=read_matches.list_matches(db, f"{row.name}@{row.number}", 0, 8, size),
+            matches=read_matches.latest_matches(db, row.id, size, 8),
         )
 
     return await site.public_page(request, build)
@@ -128,15 +141,15 @@ async def match(
         if loser is not None and loser >= len(found.entries):
             raise NotFoundError(f"loser must be from 0 to {len(found.entries) - 1} in this match")
         games = read_matches.games_of(db, match_id) if found.finished else []
-        chosen = [
-            game
-            for game in games
-            if end in (None, game.outcome.end)
-            and loser in (None, *(game.seating[seat] for seat in game.outcome.losers))
-        ]
-        shown = paged(chosen, page, LIST_ROWS)
+        if end is not None:
+            games = [game for game in games if game.outcome.end == end]
+        if loser is not None:
+            games = [game for game in games if game.seating.index(loser) in game.outcome.losers]
+        shown = paged(games, page, LIST_ROWS)
+        names = [entry.name for entry in found.entries]
+        lines = [(game.deal + 1, len(game.moves), _ending(game, names)) for game in shown.rows]
         return site.render(
-            "match.html", match=found, page=shown, loser=loser, end=end, ends=list(End)
+            "match.html", match=found, page=shown, games=lines, loser=loser, end=end, ends=list(End)
         )
 
     return await site.public_page(request, build)

@@ -1,11 +1,12 @@
 """Templates, and the filters that they use. Nothing here needs a server."""
 
-from datetime import datetime
+from datetime import date, datetime
 from functools import cache, lru_cache
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
 import jinja2
+from pydantic_core import to_json
 
 from durak_ladder.store.names import is_removed
 from durak_referee.text import printable
@@ -24,7 +25,12 @@ def bot_path(name: str) -> str:
 
 
 def _moment(moment: datetime) -> str:
-    return f"{moment.day} {moment:%b %Y, %H:%M} UTC"
+    return f"{_day(moment.date())}, {moment.hour:02}:{moment.minute:02} UTC"
+
+
+@lru_cache(maxsize=1024)
+def _day(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
 
 
 def _duration(milliseconds: float) -> str:
@@ -43,14 +49,17 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
+    # A replay is mostly JSON, which this writes five times as fast as the standard library.
+    templates.policies["json.dumps_function"] = lambda value, **_: to_json(value).decode()
     cached = lru_cache(maxsize=4096)
     templates.globals.update(
-        link=cached(link), bot_path=bot_path, is_removed=is_removed, cached=cached
+        link=cached(link), bot_path=cached(bot_path), is_removed=is_removed, cached=cached
     )
     templates.filters.update(
         count="{:,}".format,
         elo="{:.0f}".format,
         percent="{:.1%}".format,
+        best_first=lambda entries: sorted(entries, key=lambda entry: -(entry.score or 0)),
         moment=_moment,
         duration=_duration,
         printable=printable,
