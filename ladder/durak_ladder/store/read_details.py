@@ -1,5 +1,6 @@
 """Reads what only the website shows: histories, think times and the head-to-head matrix."""
 
+import math
 import statistics
 from collections import Counter
 from collections.abc import Sequence
@@ -11,11 +12,13 @@ import sqlalchemy as sa
 from durak_ladder.ratings.losses import pair_score
 from durak_ladder.store import rows, views
 from durak_ladder.store.names import name_key
-from durak_ladder.store.read_bots import MINE, RATED_AT_SEATS, THEIRS
+from durak_ladder.store.read_bots import MINE, RATED_AT_SEATS, THEIRS, head_to_head
 from durak_ladder.store.schema import MAX_ID, bots, entries, matches, versions
 from durak_ladder.store.users import User
 from durak_ladder.store.versions import ACTIVE, DESCRIBED, BotVersion
 from durak_referee.result import Cause
+
+MOST_POINTS = 120
 
 
 class _Played(NamedTuple):
@@ -47,6 +50,8 @@ class Career(NamedTuple):
     """A version's rated matches at one table size."""
 
     history: list[Point]
+    """Evenly thinned, down to the last point and `MOST_POINTS` others."""
+    opponents: list[views.Opponent]
     causes: Counter[Cause]
     think_median_ms: float
     """The median of its matches' medians."""
@@ -66,7 +71,8 @@ def career(db: sa.Connection, version_id: int, seats: int) -> Career:
             causes.update({Cause(code): count for code, count in match.causes.items()})
     median = statistics.median([match.think_median_ms for match in played] or [0.0])
     worst = max((match.think_worst_ms for match in played), default=0.0)
-    return Career(history, causes, median, worst)
+    history[:-1] = history[: -1 : math.ceil(len(history) / MOST_POINTS) or 1]
+    return Career(history, head_to_head(db, version_id, seats), causes, median, worst)
 
 
 def matrix(

@@ -71,7 +71,7 @@ class Match:
     note: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Opponent:
     name: str
     version: int

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from durak_ladder.store.read_details import Point
 from durak_ladder.store.views import Rating
 
-MOST_POINTS = 120
 SPAN = 10_000
 """The side of the box that a line is drawn in. Whole numbers are quicker to write."""
 
@@ -47,7 +46,7 @@ def rating_chart(history: Sequence[Point], rating: Rating) -> RatingChart | None
     if not earlier:
         return None
     latest = Point(rating.games, history[-1].moment, rating.elo, rating.high - rating.elo)
-    points = [*earlier[:: math.ceil(len(earlier) / MOST_POINTS)], latest]
+    points = [*earlier, latest]
     # The first intervals are wide enough to flatten all the rest, so they may run off the chart.
     later = points[len(points) // 10 :]
     edges = [p.elo + side * p.margin for p in later for side in (-1, 1)]

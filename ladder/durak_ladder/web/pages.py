@@ -89,8 +89,8 @@ async def bot(
         size = read_bots.board_seats(db, seats)
         listed = paged(versions.versions_of(db, row.name), older, SHORT_LIST_ROWS)
         shown, *described = read_bots.describe(db, [row, *listed.rows], viewer=None)
-        career = read_details.career(db, row.id, size)
         rating = next((rating for rating in shown.ratings if rating.seats == size), None)
+        career = site.careers.of(db, row.id, size, rating.games if rating else 0)
         return site.render(
             "bot.html",
             bot=shown,
@@ -100,7 +100,7 @@ async def bot(
             career=career,
             chart=rating and rating_chart(career.history, rating),
             versions=Page(described, listed.number, listed.last),
-            opponents=paged(read_bots.head_to_head(db, row.id, size), opponents, SHORT_LIST_ROWS),
+            opponents=paged(career.opponents, opponents, SHORT_LIST_ROWS),
             matches=read_matches.latest_matches(db, row.id, size, 8),
         )
 
