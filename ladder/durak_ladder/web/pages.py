@@ -10,6 +10,7 @@ from durak_ladder.errors import NotFoundError
 from durak_ladder.store import finals, read_bots, read_details, read_matches, versions
 from durak_ladder.store.schema import HOUSE
 from durak_ladder.web.charts import Scale, rating_chart
+from durak_ladder.web.replays import Loser, fits
 from durak_ladder.web.site import (
     Before,
     BoardSeats,
@@ -132,7 +133,7 @@ async def match(
     site: TheSite,
     request: Request,
     match_id: Id,
-    loser: Annotated[int | None, Query(ge=0, le=3)] = None,
+    loser: Loser = None,
     end: End | None = None,
     page: PageNumber = 1,
 ) -> Response:
@@ -141,10 +142,8 @@ async def match(
         if loser is not None and loser >= len(found.entries):
             raise NotFoundError(f"loser must be from 0 to {len(found.entries) - 1} in this match")
         games = read_matches.games_of(db, match_id) if found.finished else []
-        if end is not None:
-            games = [game for game in games if game.outcome.end == end]
-        if loser is not None:
-            games = [game for game in games if game.seating.index(loser) in game.outcome.losers]
+        if loser is not None or end:
+            games = [game for game in games if fits(game, loser, end)]
         shown = paged(games, page, LIST_ROWS)
         names = [entry.name for entry in found.entries]
         lines = [(game.deal + 1, len(game.moves), _ending(game, names)) for game in shown.rows]

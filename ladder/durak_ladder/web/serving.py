@@ -1,6 +1,7 @@
 """The website's port: uvicorn, behind a door."""
 
 import asyncio
+import gc
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -19,6 +20,8 @@ FILES_EACH = 2
 """The socket, and a static file or an upload."""
 BYTES_A_SECOND = 10_000
 """A client gets a second more for sending or reading this much."""
+OBJECTS_A_COLLECTION = 10_000
+"""At Python's 700, the collector walks each page's objects just before they go of themselves."""
 
 T = TypeVar("T")
 
@@ -27,6 +30,7 @@ T = TypeVar("T")
 async def serving(
     app: ASGIApp, settings: Settings, listeners: Sequence[socket.socket], jobs: int
 ) -> AsyncIterator[None]:
+    gc.set_threshold(OBJECTS_A_COLLECTION)
     cap, proxies = places(FILES_EACH, jobs), settings.trusted_proxies
     config = uvicorn.Config(
         _timed(app),
