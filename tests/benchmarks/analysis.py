@@ -13,6 +13,8 @@ from measure import DURAK, report
 
 from durak_client import Turn
 from durak_client.house import search
+from durak_ladder.analysis.chances import chances_of
+from durak_ladder.analysis.review import review
 from durak_rules import Move, read_records
 
 
@@ -38,8 +40,21 @@ def score_with_search(position, move):
     return position.outcome.score(seat)
 
 
+def chances(seats, folder):
+    """Estimates in fifths of the scale, against what those seats went on to score."""
+    fifths = defaultdict(list)
+    for game in read_records(recorded(" ".join(["heuristic"] * seats), 500, folder)):
+        for point in chances_of(review(1, game, 20_000, ())):
+            for seat, score in enumerate([] if point.proven else point.scores):
+                fifths[min(4, int(5 * score))].append(score - game.outcome.score(seat))
+    worst = max(abs(statistics.mean(errors)) for errors in fifths.values())
+    report(f"chances at {seats} seats: the worst fifth is out by", 100 * worst, "points")
+
+
 def analysis():
     with tempfile.TemporaryDirectory() as folder:
+        for seats in (2, 3, 4):
+            chances(seats, folder)
         for bots in ("random random", "search heuristic", "heuristic greedy"):
             path = recorded(bots, 1000, folder)
             found, seconds = analysed(path, 0)

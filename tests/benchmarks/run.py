@@ -6,6 +6,7 @@ import sys
 import analysis
 import cluster
 import contest
+import friendlies
 import kits
 import long_lived
 import measure
@@ -27,6 +28,7 @@ BENCHMARKS = {
     "long-lived": long_lived.long_lived,
     "waiting": waiting.waiting,
     "website": website.website,
+    "play": friendlies.play,
     "contest": contest.contest,
     "kits": kits.kits,
     "lines": kits.lines,

@@ -1,6 +1,7 @@
 from contextlib import closing
 
 import pytest
+from fastapi import Request
 
 from durak_ladder.errors import LimitError
 from durak_ladder.store import users
@@ -8,6 +9,7 @@ from durak_ladder.store.database import Store
 from durak_ladder.web import throttle
 from durak_ladder.web.account import joins
 from durak_ladder.web.throttle import Throttle
+from durak_ladder.web.visitors import address_of
 
 
 def test_one_address_makes_only_so_many_users(tmp_path, monkeypatch):
@@ -39,9 +41,9 @@ def test_a_limit_says_how_long_it_lasts_and_then_ends(monkeypatch):
 
 
 def test_an_ipv6_network_counts_as_one_address():
-    limit = Throttle(1)
-    for address in ("2001:db8::1", "2001:db8:0:1::1", "::ffff:192.0.2.1", "::ffff:192.0.2.2"):
-        limit.count(address)
-    for address in ("2001:db8::2", "192.0.2.1"):
-        with pytest.raises(LimitError):
-            limit.count(address)
+    def counted_as(host):
+        return address_of(Request({"type": "http", "client": (host, 1)}))
+
+    apart = ("2001:db8::1", "2001:db8:0:1::1", "::ffff:192.0.2.1", "::ffff:192.0.2.2")
+    assert len(set(map(counted_as, apart))) == len(apart)
+    assert list(map(counted_as, ("2001:db8::2", "192.0.2.1"))) == list(map(counted_as, apart[::2]))

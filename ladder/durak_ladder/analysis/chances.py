@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from durak_client.house.search.evaluation import expected_score
 from durak_ladder.analysis.review import Review
+from durak_rules import Position
 
 
 class Chances(NamedTuple):
@@ -23,6 +24,13 @@ def chances_of(review: Review) -> list[Chances]:
         elif solved := review.proof.scores.get(made + 1):
             found.append(Chances(made, [solved.get(seat, 1.0) for seat in seats], True))
         elif not position.attacks:
-            scores = [round(expected_score(position, seat), 3) for seat in seats]
-            found.append(Chances(made, scores, False))
+            found.append(Chances(made, _estimated(position), False))
     return found
+
+
+def _estimated(position: Position) -> list[float]:
+    """Among three or four, `search` is too sure of who will lose, so its risks are evened out."""
+    seats = range(position.seats)
+    power = 2 / sum(not position.is_out(seat) for seat in seats)
+    risks = [(1 - expected_score(position, seat)) ** power for seat in seats]
+    return [round(1 - risk / sum(risks), 3) for risk in risks]

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.jobs import Specs
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.errors import LimitError, NotFoundError
+from durak_ladder.errors import LimitError, NotFoundError, UnavailableError
 from durak_ladder.friendlies.friendly import Friendly, Visitor
 from durak_ladder.settings import Settings
 from durak_ladder.store import locks, versions
@@ -39,7 +39,7 @@ class Club:
         if not 1 <= len(names) <= MOST_RIVALS:
             raise ArenaError("choose one to three bots to play against")
         if locks.is_held(self._store.folder / locks.FINAL):
-            raise LimitError("the final is being played, and has the machine: come back after it")
+            raise UnavailableError("the final is being played: come back when it is over")
         with self._store.read() as db:
             playing = {name_key(version.name): version for version in self.rivals(db)}
         lineup = []

@@ -54,6 +54,7 @@ class _VisitorsSeat(CallbackSeat):
 
     async def keep(self, link: SeatLink, arbiter: Arbiter) -> None:
         self._links = arbiter.links
+        link.connected.set_result(None)  # or bots would be excused all that they burn meanwhile
         await super().keep(link, arbiter)
 
     async def _next_move(self, view: View) -> Move | None:

@@ -14,7 +14,7 @@ from durak_ladder.friendlies.words import prompt
 from durak_ladder.store import read_bots
 from durak_ladder.store.names import name_key, split_version
 from durak_ladder.web import forms
-from durak_ladder.web.problems import status_of
+from durak_ladder.web.problems import status_of, words_for_page
 from durak_ladder.web.replays import analysis_of
 from durak_ladder.web.site import Site, TheSite
 from durak_ladder.web.viewer import viewer_data
@@ -80,7 +80,7 @@ async def _lobby(
             board_seats=board.seats,
             chosen=chosen + [None] * (MOST_RIVALS - len(chosen)),
             under_way=under_way,
-            problem=str(error or ""),
+            problem=words_for_page(error) if error else "",
         )
 
     return await run_in_threadpool(page)

@@ -37,7 +37,7 @@ async def game(
     def build(db: sa.Connection) -> str:
         match, record = read_matches.find_match(db, match_id), _record(db, match_id, number)
         if loser is not None and loser >= len(match.entries):
-            raise NotFoundError(f"loser must be from 0 to {len(match.entries) - 1} in this match")
+            raise NotFoundError(f"in this address, loser must be below {len(match.entries)}")
         listed = list(range(1, match.games + 1))
         if loser is not None or end:
             games = read_matches.games_of(db, match_id)

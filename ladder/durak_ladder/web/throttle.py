@@ -1,8 +1,6 @@
 """Limits how often a visitor may try something."""
 
 from collections import deque
-from contextlib import suppress
-from ipaddress import IPv6Address, IPv6Network
 from threading import RLock
 from time import monotonic
 
@@ -21,10 +19,10 @@ class Throttle:
     def check(self, address: str) -> None:
         """Refuses as `count` does, but counts nothing."""
         with self._lock:
-            tries, hour_ago, network = self._tries, monotonic() - _HOUR, _network(address)
+            tries, hour_ago = self._tries, monotonic() - _HOUR
             while tries and tries[0][0] < hour_ago:
                 tries.popleft()
-            theirs = [at for at, whose in tries if whose == network]
+            theirs = [at for at, whose in tries if whose == address]
             if len(theirs) >= self._per_hour:
                 oldest, where = theirs[0], " from your network"
             elif len(tries) >= MOST_IN_ALL:
@@ -39,12 +37,4 @@ class Throttle:
     def count(self, address: str) -> None:
         with self._lock:
             self.check(address)
-            self._tries.append((monotonic(), _network(address)))
-
-
-def _network(address: str) -> str:
-    """One machine can take any IPv6 address of its /64."""
-    with suppress(ValueError):
-        six = IPv6Address(address)
-        return str(six.ipv4_mapped or IPv6Network((int(six), 64), strict=False))
-    return address
+            self._tries.append((monotonic(), address))

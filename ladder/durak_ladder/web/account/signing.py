@@ -16,6 +16,7 @@ from durak_ladder.web import forms
 from durak_ladder.web.account.joins import Applicant, Joins
 from durak_ladder.web.account.my_bots import go_home, refused, signed_in
 from durak_ladder.web.site import Site, TheSite
+from durak_ladder.web.visitors import address_of
 from durak_referee.errors import ArenaError
 
 router = APIRouter()
@@ -43,8 +44,7 @@ async def join(site: TheSite, joins: TheJoins, request: Request) -> Response:
                 return welcome
         try:
             forms.require_ours(request, form)
-            address = request.client.host if request.client else ""
-            visitor = request.cookies[forms.VISITOR_COOKIE]
+            address, visitor = address_of(request), request.cookies[forms.VISITOR_COOKIE]
             token = joins.join(Applicant(name, code, address, visitor, once))
         except ArenaError as error:
             return refused(site, request, "you have not joined", error, form)

@@ -28,6 +28,7 @@
     list.append(...frames.slice(list.children.length, shown).map((next) => moveLine(next, news.players, "div")));
     list.scrollTop = list.scrollHeight;
     byId("give-up").hidden = Boolean(losers) || frame.out[news.seat];
+    if (!before) byId("during").scrollIntoView({ block: "nearest" }); // on a short screen
   };
 
   const showEnding = () => {
@@ -99,7 +100,6 @@
   shown = Math.max(0, frames.length - 1);
   hasReply = false;
   if (shown) draw(null);
-  byId("during").scrollIntoView({ block: "nearest" }); // on a short screen, at the cost of the menu
   catchUp();
   if (!news.ending && !news.legal.length) ask("news");
 }

@@ -1,0 +1,255 @@
+"""Friendlies at /play, over HTTP, with real bots in the sandbox."""
+
+import re
+from random import Random
+
+import psutil
+import pytest
+from guests import Guest, seeded
+from hosting import Arena
+from support import is_running, sdk_bot, wait_for
+
+from durak_ladder.records.frames import frames_of
+from durak_ladder.store import locks
+from durak_rules import Record
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("play")]
+
+SEED = "a-secret-seed"
+NO_MATCHES = {"keep_free_mb": 10**9}
+CARD = re.compile(r"\b[6-9TJQKA][CDHS]\b")
+SPINS = """
+    import ctypes, signal, struct, threading
+    signal.signal(signal.SIGCONT, lambda *_: None)
+    def spin():
+        while True:
+            pass
+    def wake_myself():
+        libc, timer = ctypes.CDLL(None), ctypes.c_void_p()
+        event = struct.pack("qii48x", 0, signal.SIGCONT, 0)
+        for ms in range(1, 20_000, 250):  # a stop can swallow a signal, and end a repeating timer
+            due = struct.pack("4q", 0, 0, *divmod(ms * 10**6, 10**9))
+            assert not libc.timer_create(time.CLOCK_MONOTONIC, event, ctypes.byref(timer))
+            assert not libc.timer_settime(timer, 0, due, None)
+"""
+# Each plays well enough to qualify, which is in many games at once.
+ALONE = "if turn.bout > 1 and len(GAMES) == 1:"
+NOTES_GAMES = "GAMES.add(turn.game_id)\n"
+
+
+@pytest.fixture(scope="module")
+def arena(tmp_path_factory, sandbox):
+    folder = tmp_path_factory.mktemp("play")
+    arena = Arena(folder, play_games=20, play_games_each=20, bank_ms=1000).without_search()
+    arena.prelude = seeded(SEED)
+    with arena:
+        yield arena
+
+
+@pytest.fixture
+def guest(arena):
+    guest = Guest(arena)
+    yield guest
+    if hasattr(guest, "path"):
+        guest.give_up()
+
+
+def record_of(guest):
+    return Record.parse(guest.client.get(f"{guest.path}/record").text)
+
+
+def referees(arena):
+    children = psutil.Process(arena.process.pid).children()
+    return [child for child in children if "friendlies" in " ".join(command_of(child))]
+
+
+def command_of(process):
+    try:
+        return process.cmdline()
+    except psutil.Error:
+        return []
+
+
+def enter(arena, tmp_path, name, when_alone, before=""):
+    body = f"{NOTES_GAMES}{ALONE} {when_alone}"
+    file = sdk_bot(tmp_path / f"{name}.py", body, f"{before}\n    GAMES = set()")
+    assert arena.qualify(arena.add_user(f"{name}s-owner"), file).state == "playing"
+
+
+@pytest.mark.parametrize("bots", [["heuristic"], ["greedy", "random", "greedy"]])
+def test_no_byte_tells_a_card_before_the_seat_may_know_it(guest, bots):
+    guest.sit(*bots)
+    seat, told = guest.news["seat"], []
+    while True:
+        told.append((guest.frames[-1]["move"], guest.heard[:]))
+        guest.heard.clear()
+        if guest.news["ending"]:
+            break
+        guest.play(Random(len(told)).choice(guest.news["legal"]))
+        if len(told) == 3:
+            guest.reload()
+    record = record_of(guest)
+    record.verify()
+
+    known, known_by_move = set(), []
+    for position in record.positions():
+        view = position.view(seat)
+        played = [card for event in view.events if event.move for card in event.move.cards]
+        shown = [view.lowest_trump.card] if view.lowest_trump else []
+        known |= set(map(str, [*view.hand, *played, *shown, view.trump_card]))
+        known_by_move.append(known.copy())
+    assert len(told) > 5 and len(known_by_move[told[3][0]]) < 30
+    for move, responses in told:
+        sent = " ".join(f"{response.headers} {response.text}" for response in responses)
+        sent = re.sub("<path [^>]*>", "", sent)  # "9C" is a curve there
+        assert set() < set(CARD.findall(sent)) <= known_by_move[move]
+        assert SEED not in sent
+
+    # Nor do they tell who holds a card, other than by what all have seen.
+    true_frames = frames_of(record, guest.news["players"])
+    for frame, true in zip(guest.frames, true_frames, strict=True):
+        true["hands"] = [
+            hand if holder == seat else true["known"][holder]
+            for holder, hand in enumerate(true["hands"])
+        ]
+        assert frame | {"text": ""} == true | {"text": ""}
+
+
+def test_a_game_is_its_browsers_alone_until_it_is_over(arena, guest):
+    other = Guest(arena)
+    other.client.get("/play")
+    guest.sit("greedy")
+    for path in ("", "/news"):
+        assert other.client.get(guest.path + path).status_code == 403
+    for path in ("/replay", "/record", "/analysis"):
+        assert guest.client.get(guest.path + path).status_code == 403
+    assert guest.client.post(f"{guest.path}/give-up?seen=0", data={"csrf": "x"}).status_code == 403
+
+    assert guest.give_up().news["ending"] == "You gave up"
+    assert other.client.get(f"{guest.path}/replay").status_code == 200
+    record = record_of(guest)
+    assert [record.players[seat] for seat in record.outcome.losers] == ["visitor"]
+    assert not [match for match in arena.matches() if match.games == 1]
+
+
+def test_a_refused_move_names_its_rule_and_changes_nothing(guest):
+    reasons = set()
+
+    def after_all_wrong_moves(legal):
+        frames, hand = len(guest.frames), guest.frames[-1]["hands"][guest.news["seat"]].split()
+        for move in {*hand, "take", "pass", "XX"} - set(legal):
+            reasons.add(CARD.sub("_", guest.play(move).news["refused"]).partition(" (")[0])
+            assert (len(guest.frames), guest.news["legal"]) == (frames, legal)
+        return legal[0]
+
+    guest.sit("greedy").play_out(after_all_wrong_moves)
+    assert reasons >= {
+        "You have the lead, and a lead is one or more cards of one rank",
+        "You are the defender, who must beat _ or take, and cannot pass",
+        "_ does not beat _: that needs a higher card of its suit, or a trump",
+        "only the defender can take; you must throw in a card or pass",
+        "a throw-in must match a rank on the table",
+    }
+
+
+def test_a_form_or_a_move_sent_twice_acts_once(guest):
+    path = guest.sit("greedy").path
+    assert guest.sit("Greedy").path == path
+    seen = len(guest.frames)
+    frames = guest.play(guest.news["legal"][0]).frames
+    guest.send("move", seen, move=guest.news["legal"][0])
+    assert guest.reload().frames == frames
+    assert f'href="{path}">Resume' in guest.client.get("/play").text
+
+    assert guest.sit("greedy").path != path
+    assert guest.client.get(f"{path}/news").json()["ending"] == "You left this game for another"
+
+
+def test_a_wrong_choice_of_bots_is_refused_and_the_rest_is_kept(guest):
+    response = guest.ask_for("random", "<b>search")
+    assert response.status_code == 404 and "called &lt;b&gt;search is playing" in response.text
+    assert 'value="random" selected' in response.text
+    assert guest.ask_for("search").status_code == 404  # it is removed
+    for bots in ([""], ["greedy"] * 4):
+        assert "Choose one to three bots" in guest.ask_for(*bots).text
+
+
+def test_no_game_starts_during_a_final(arena, guest):
+    with locks.held(arena.data / locks.FINAL, ""):
+        assert "The final is being played" in guest.ask_for("greedy").text
+    guest.sit("greedy")
+
+
+def test_a_ladder_bot_is_sandboxed_and_only_the_cause_of_its_fault_shows(arena, guest, tmp_path):
+    mine = tmp_path / "outside"
+    mine.touch()
+    enter(arena, tmp_path, "frail", f"assert os.path.exists({str(mine)!r}), 'a private reason'")
+    assert guest.sit("frail").play_out().news["ending"] == "frail@1 forfeits (resigned)"
+    for path in ("/replay", "/record"):
+        guest.client.get(guest.path + path)
+    assert not [response for response in guest.heard if "private reason" in response.text]
+
+
+def test_a_bot_has_its_usual_clock(arena, guest, tmp_path):
+    enter(arena, tmp_path, "sleepy", "time.sleep(600)")
+    assert guest.sit("sleepy").play_out().news["ending"] == "sleepy@1 forfeits (timeout)"
+
+
+def until_its_second_bout(arena, guest, name):
+    """Returns the bot's processes."""
+    wait_for(lambda: not referees(arena))
+    guest.sit(name)
+    bot = 1 - guest.news["seat"]
+    while not any(frame["bout"] > 1 and frame["to_move"] == bot for frame in guest.frames):
+        guest.play(guest.news["legal"][0])
+    (referee,) = referees(arena)
+    assert referee.nice() == 10
+    return referee.children(recursive=True)
+
+
+def test_bots_are_stopped_while_the_visitor_thinks(arena, guest):
+    processes = until_its_second_bout(arena, guest, "greedy")
+    wait_for(lambda: {process.status() for process in processes} == {psutil.STATUS_STOPPED})
+    assert record_of(guest.play_out()).cause is None
+
+
+def test_a_bot_that_wakes_itself_burns_no_more_than_its_bank(arena, guest, tmp_path):
+    spin = "wake_myself(); threading.Thread(target=spin, daemon=True).start()"
+    enter(arena, tmp_path, "restless", spin, SPINS)
+    processes = until_its_second_bout(arena, guest, "restless")
+    wait_for(lambda: not any(is_running(process.pid) for process in processes))
+    assert guest.play_out().news["ending"] == "restless@1 forfeits (timeout)"
+
+
+def test_games_are_capped_and_none_outlives_its_server(tmp_path, sandbox):
+    arena = Arena(tmp_path, play_games=2, play_games_each=1, **NO_MATCHES)
+    with arena:
+        first = Guest(arena, "2001:db8::1").sit("greedy")
+        refusal = Guest(arena, "2001:db8::2").ask_for("greedy")
+        assert refusal.status_code == 429 and "Your network has as many games" in refusal.text
+        Guest(arena, "192.0.2.1").sit("greedy")
+        assert "All tables are taken" in Guest(arena, "192.0.2.2").ask_for("greedy").text
+        first.sit("random")  # in place of its own
+        assert len(referees(arena)) == 2
+
+        wait_for(lambda: all(referee.children() for referee in referees(arena)))
+        family = [p for referee in referees(arena) for p in (referee, *referee.children(True))]
+        arena.process.kill()
+        wait_for(lambda: not any(is_running(process.pid) for process in family))
+
+
+def test_an_abandoned_game_ends_and_frees_its_table(tmp_path, sandbox):
+    with Arena(tmp_path, play_games=1, play_idle_seconds=1, **NO_MATCHES) as arena:
+        away = Guest(arena).sit("greedy")
+        wait_for(lambda: not referees(arena))
+        assert "you had not moved for a while" in away.reload().news["ending"]
+        wait_for(lambda: Guest(arena).ask_for("greedy").status_code == 303)
+
+
+def test_the_organiser_can_turn_it_off(tmp_path):
+    with Arena(tmp_path, play_games=0, **NO_MATCHES) as arena:
+        guest = Guest(arena)
+        for response in (guest.client.get("/play"), guest.ask_for("greedy")):
+            assert response.status_code == 404 and "turned off" in response.text
+        for path in ("/", "/bots/greedy", "/take-part"):
+            assert 'href="/play' not in guest.client.get(path).text

@@ -1,0 +1,117 @@
+"""A friendly in a real Chromium."""
+
+import re
+
+import pytest
+from guests import seeded
+from hosting import Arena
+from playwright.sync_api import expect
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("play in a browser")]
+
+# At two seats the visitor leads, with 6S 7H 7S 9S QH KS against 8C 8D 9H TD JH AH. Spades trump.
+SEED = "pair-2"
+PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
+COUNTS_FLIGHTS = """() => {
+  const animate = Element.prototype.animate;
+  window.flights = [];
+  Element.prototype.animate = function (frames, options) {
+    if (frames[0].translate !== "0px 0px") flights.push(this.dataset.card);
+    return animate.call(this, frames, options);
+  };
+}"""
+SKIPS_PAUSES = "() => { const wait = setTimeout; window.setTimeout = (then) => wait(then); }"
+
+
+@pytest.fixture(scope="module")
+def arena(tmp_path_factory, sandbox):
+    arena = Arena(tmp_path_factory.mktemp("play"), keep_free_mb=10**9)
+    arena.prelude = seeded(SEED)
+    with arena:
+        yield arena
+
+
+def deal(open_page, arena, *bots, **context):
+    page = open_page(arena.site, "/play", **context)
+    for menu, bot in zip(page.get_by_role("combobox").all(), bots, strict=False):
+        menu.select_option(bot)
+    page.get_by_role("button", name="Deal").click()
+    wait_for_turn(page)
+    page.evaluate(COUNTS_FLIGHTS)
+    return page
+
+
+def wait_for_turn(page):
+    page.wait_for_selector(".legal, .choices [aria-disabled=false], #rematch:visible")
+
+
+def cards(page, where):
+    found = page.locator(f"{where} [data-card]")
+    return found.evaluate_all("cards => cards.map(card => card.dataset.card)")
+
+
+def test_a_whole_game_by_mouse_and_keys_with_a_reload_a_replay_and_a_rematch(open_page, arena):
+    page = deal(open_page, arena, "greedy")
+    first = page.url
+    assert cards(page, "#near .legal") == ["7H", "QH", "6S", "7S", "9S", "KS"]
+    assert not cards(page, "#rivals") and page.locator("#rivals .face-down").count() == 6
+    page.get_by_role("button", name="Pass").click(force=True)
+    expect(page.locator("#prompt")).to_contain_text("You have the lead, and a lead is one or more")
+
+    for name in ("7 of hearts", "7 of spades", "Lead 2 cards"):
+        page.get_by_role("button", name=name).click()
+    expect(page.locator("#moves")).to_contain_text(re.compile("You lead 7♥. 7♠"))
+    assert {"7H", "7S"} <= set(page.evaluate("flights"))
+    wait_for_turn(page)
+    page.get_by_role("button", name="queen of hearts").click()
+    expect(page.locator("#prompt")).to_contain_text("A throw-in must match a rank on the table")
+
+    table, moves = cards(page, "#felt"), page.inner_text("#moves")
+    page.reload()
+    wait_for_turn(page)
+    assert (cards(page, "#felt"), page.inner_text("#moves")) == (table, moves)
+
+    page.evaluate(SKIPS_PAUSES)
+    while not page.locator("#rematch").is_visible():
+        if page.locator(".legal").count():
+            while not page.locator(".legal:focus").count():
+                page.keyboard.press("ArrowRight")
+            page.keyboard.press("Enter")
+            if page.locator("#near [aria-pressed=true]").count():
+                page.keyboard.press("l")
+        else:
+            page.keyboard.press("t" if page.locator("#take").is_enabled() else "p")
+        wait_for_turn(page)
+    expect(page.locator("#prompt")).to_contain_text(re.compile("the fool|share the loss"))
+
+    page.get_by_role("link", name="Replay").click()
+    expect(page.locator("#legend")).to_contain_text("visitor")
+    assert cards(page, "#rivals") == ["8C", "8D", "9H", "TD", "JH", "AH"]
+    page.go_back()
+    page.get_by_role("button", name="Rematch").click()
+    expect(page.locator("#prompt")).to_contain_text("Lead a card")
+    assert page.url != first
+
+
+def test_four_seats_fit_a_phone_and_nothing_flies_for_who_prefers_that(open_page, arena):
+    page = deal(open_page, arena, "greedy", "greedy", "heuristic", reduced_motion="reduce", **PHONE)
+    for part in ("#felt", "#prompt", "#during"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    told = page.locator("#moves li").count()
+    page.locator(".choices [aria-disabled=false]").tap()
+    expect(page.locator("#moves li").nth(told)).to_contain_text("You")
+    assert page.evaluate("flights") == []
+
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Give up").tap()
+    expect(page.locator("#prompt")).to_have_text("You gave up.")
+
+
+def test_a_move_outlasts_a_lost_connection(open_page, arena):
+    page = deal(open_page, arena, "greedy", allow=["ERR_"])
+    page.route("**/move?*", lambda route: (route.fetch(), route.abort()), times=1)
+    page.get_by_role("button", name="queen of hearts").click()
+    expect(page.locator("#prompt")).to_contain_text("does not answer")
+    wait_for_turn(page)
+    assert cards(page, "#bout") == ["QH", "AH"]
