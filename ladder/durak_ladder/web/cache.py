@@ -13,9 +13,9 @@ from durak_ladder.arena.ladder import Ladder
 from durak_ladder.store import history
 
 MOST_BYTES = 32 * 2**20
-BATCH = 32
+BATCH = 64
 """Readers who share one transaction, and one trip to the builder's thread and back."""
-# While readers queue, a page may lag the ladder's play by this long, but not what people change.
+# While this many queue, a page may lag the ladder's play a little, but not what people change.
 CROWD = 3
 STALE_SECONDS = 3.0
 
