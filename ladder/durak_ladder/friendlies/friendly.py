@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import pickle
 import secrets
 from contextlib import suppress
 from dataclasses import replace
@@ -45,7 +46,6 @@ class Friendly:
         self._film, self._news = Film(self.names), asyncio.Event()
         self._has_answered, self._left = False, ""
         self._pipe, far_end = Pipe()
-        self._pipe.send(spec)
         self._running = asyncio.create_task(self._run(far_end))
 
     @property
@@ -109,12 +109,14 @@ class Friendly:
                 process = await asyncio.create_subprocess_exec(
                     *for_a_visitor(referee.__name__),
                     str(far_end.fileno()),
-                    stdin=asyncio.subprocess.DEVNULL,
+                    stdin=asyncio.subprocess.PIPE,
                     stdout=asyncio.subprocess.DEVNULL,
                     pass_fds=[far_end.fileno()],
                     env={"GRPC_VERBOSITY": "NONE", "GRPC_ENABLE_FORK_SUPPORT": "0", **os.environ},
                     start_new_session=True,  # out of reach of Ctrl-C, so that it always cleans up
                 )
+            assert process.stdin
+            process.stdin.write(pickle.dumps(self._spec))  # a long one would block on our own pipe
             await self._listen()
         except (ArenaError, OSError, EOFError) as error:
             log.warning("A game at /play is called off: %s", str(error) or "its referee died")

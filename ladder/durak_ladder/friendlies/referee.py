@@ -1,11 +1,12 @@
 """The process that referees one friendly. When its pipe to the site closes, it ends its bots.
 
-It reads a spec, and then the visitor's moves. It writes the visitor's views, and last the game
-or an error.
+Its input is a spec. From the pipe it reads the visitor's moves, and to it it writes the visitor's
+views, and last the game or an error.
 """
 
 import asyncio
 import os
+import pickle
 import signal
 import sys
 from contextlib import suppress
@@ -70,8 +71,7 @@ class _VisitorsSeat(CallbackSeat):
         return move
 
 
-async def _referee(site: Connection) -> None:
-    spec: MatchSpec = site.recv()
+async def _referee(spec: MatchSpec, site: Connection) -> None:
     task = asyncio.current_task()
     assert task
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
@@ -85,5 +85,5 @@ async def _referee(site: Connection) -> None:
 
 def main() -> None:
     with suppress(EOFError, ConnectionError, asyncio.CancelledError), owning_children():
-        asyncio.run(_referee(Connection(int(sys.argv[1]))))
+        asyncio.run(_referee(pickle.load(sys.stdin.buffer), Connection(int(sys.argv[1]))))
     os._exit(0)  # the site is waiting, and all is cleaned up
