@@ -48,6 +48,14 @@ class Guest:
     def give_up(self):
         return self._hear(self.send("give-up").json())
 
+    @property
+    def pictures(self):
+        return [frame for frame in self.frames if isinstance(frame, dict)]
+
+    @property
+    def moves_made(self):
+        return len(self.frames) - len(self.pictures)
+
     def play_out(self, choose=lambda legal: legal[0]):
         while not self.news["ending"]:
             self.play(choose(self.news["legal"]))

@@ -1,13 +1,14 @@
 """The pictures that the viewer draws are true to the game."""
 
-from dataclasses import replace
+import json
+import subprocess
 from itertools import pairwise
 
 import pytest
-from support import EXAMPLES
+from support import EXAMPLES, need_tool
 
 from durak_ladder.records.frames import frames_of
-from durak_rules import End, Outcome
+from durak_ladder.web.rendering import STATIC
 from durak_rules.records import Record
 
 GAMES = [Record.parse(line) for line in (EXAMPLES / "games.jsonl").read_text().splitlines()]
@@ -19,9 +20,20 @@ def game(request):
     return request.param
 
 
+@pytest.fixture(scope="module")
+def drawn():
+    """The frames that the table's script makes of each game."""
+    sent = [frames_of(game, NAMES[: len(game.players)]) for game in GAMES]
+    script = (STATIC / "table.js").read_text()
+    script += "console.log(JSON.stringify(SENT.map((sent) => addFrames([], sent))))"
+    known = f"const SENT = {json.dumps(sent)}, matchMedia = () => null;"
+    node = need_tool("node", "apt install nodejs")
+    return json.loads(subprocess.check_output([node], input=(known + script).encode()))
+
+
 @pytest.fixture
-def frames(game):
-    return frames_of(game, NAMES[: len(game.players)])
+def frames(game, drawn):
+    return drawn[GAMES.index(game)]
 
 
 def table(frame):
@@ -61,6 +73,6 @@ def test_cards_that_were_picked_up_are_known(frames):
             assert set(table(before)) <= set(frame["known"][before["defender"]].split())
 
 
-def test_the_last_frame_has_nobody_to_move_even_after_a_forfeit(game, frames):
-    cut = replace(game, moves=game.moves[:1], outcome=Outcome(End.FORFEIT, (0,)))
-    assert frames[-1]["to_move"] == frames_of(cut, NAMES[: len(game.players)])[-1]["to_move"] == -1
+def test_each_count_is_that_of_its_hand(frames):
+    for frame in frames:
+        assert frame["sizes"] == [len(hand.split()) for hand in frame["hands"]]

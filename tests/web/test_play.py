@@ -1,5 +1,6 @@
 """Friendlies at /play, over HTTP, with real bots in the sandbox."""
 
+import json
 import re
 from random import Random
 
@@ -81,7 +82,7 @@ def test_no_byte_tells_a_card_before_the_seat_may_know_it(guest, bots):
     guest.sit(*bots)
     seat, told = guest.news["seat"], []
     while True:
-        told.append((guest.frames[-1]["move"], guest.heard[:]))
+        told.append((guest.moves_made, guest.heard[:]))
         guest.heard.clear()
         if guest.news["ending"]:
             break
@@ -106,13 +107,13 @@ def test_no_byte_tells_a_card_before_the_seat_may_know_it(guest, bots):
         assert SEED not in sent
 
     # Nor do they tell who holds a card, other than by what all have seen.
-    true_frames = frames_of(record, guest.news["players"])
+    true_frames = json.loads(json.dumps(frames_of(record, guest.news["players"])))
     for frame, true in zip(guest.frames, true_frames, strict=True):
-        true["hands"] = [
-            hand if holder == seat else true["known"][holder]
-            for holder, hand in enumerate(true["hands"])
-        ]
-        assert frame | {"text": ""} == true | {"text": ""}
+        if isinstance(frame, list):
+            assert frame[1:] == true[1:]
+        else:
+            hands = [*true["known"][:seat], true["hands"][seat], *true["known"][seat + 1 :]]
+            assert frame == true | {"hands": hands, "text": frame["text"]}
 
 
 def test_a_game_is_its_browsers_alone_until_it_is_over(arena, guest):
@@ -136,7 +137,7 @@ def test_a_refused_move_names_its_rule_and_changes_nothing(guest):
     reasons = set()
 
     def after_all_wrong_moves(legal):
-        frames, hand = len(guest.frames), guest.frames[-1]["hands"][guest.news["seat"]].split()
+        frames, hand = len(guest.frames), guest.pictures[-1]["hands"][guest.news["seat"]].split()
         for move in {*hand, "take", "pass", "XX"} - set(legal):
             reasons.add(CARD.sub("_", guest.play(move).news["refused"]).partition(" (")[0])
             assert (len(guest.frames), guest.news["legal"]) == (frames, legal)
@@ -195,12 +196,11 @@ def test_a_bot_has_its_usual_clock(arena, guest, tmp_path):
     assert guest.sit("sleepy").play_out().news["ending"] == "sleepy@1 forfeits (timeout)"
 
 
-def until_its_second_bout(arena, guest, name):
+def after_two_bouts(arena, guest, name):
     """Returns the bot's processes."""
     wait_for(lambda: not referees(arena))
     guest.sit(name)
-    bot = 1 - guest.news["seat"]
-    while not any(frame["bout"] > 1 and frame["to_move"] == bot for frame in guest.frames):
+    while len(guest.pictures) < 3:
         guest.play(guest.news["legal"][0])
     (referee,) = referees(arena)
     assert referee.nice() == 10
@@ -208,7 +208,7 @@ def until_its_second_bout(arena, guest, name):
 
 
 def test_bots_are_stopped_while_the_visitor_thinks(arena, guest):
-    processes = until_its_second_bout(arena, guest, "greedy")
+    processes = after_two_bouts(arena, guest, "greedy")
     wait_for(lambda: {process.status() for process in processes} == {psutil.STATUS_STOPPED})
     assert record_of(guest.play_out()).cause is None
 
@@ -216,7 +216,7 @@ def test_bots_are_stopped_while_the_visitor_thinks(arena, guest):
 def test_a_bot_that_wakes_itself_burns_no_more_than_its_bank(arena, guest, tmp_path):
     spin = "wake_myself(); threading.Thread(target=spin, daemon=True).start()"
     enter(arena, tmp_path, "restless", spin, SPINS)
-    processes = until_its_second_bout(arena, guest, "restless")
+    processes = after_two_bouts(arena, guest, "restless")
     wait_for(lambda: not any(is_running(process.pid) for process in processes))
     assert guest.play_out().news["ending"] == "restless@1 forfeits (timeout)"
 

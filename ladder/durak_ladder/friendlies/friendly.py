@@ -43,7 +43,7 @@ class Friendly:
         self.seat = seating.index(VISITORS_PLACE)
         self.names = shown_names([YOU, *self.rivals][place] for place in seating)
         self.view: View | None = None
-        self._film, self._news = Film(self.names), asyncio.Event()
+        self._film, self._news = Film(self.names, to_you), asyncio.Event()
         self._has_answered, self._left = False, ""
         self._pipe, far_end = Pipe()
         self._running = asyncio.create_task(self._run(far_end))
@@ -141,10 +141,7 @@ class Friendly:
                 self._see(message)
 
     def _see(self, view: View) -> None:
-        told = len(self.frames)
         self._film.see(view)
-        for frame in self.frames[told:]:
-            frame["text"] = to_you(frame["text"])
         self.view, self._has_answered = view, False
         self._wake()
 

@@ -109,8 +109,8 @@ def find_match(db: sa.Connection, match_id: int) -> views.Match:
     raise _no_match(match_id)
 
 
-def games_of(db: sa.Connection, match_id: int) -> list[Game]:
-    return _seed_and_games(db, match_id, slice(None))[1]
+def games_of(db: sa.Connection, match_id: int, which: slice = slice(None)) -> list[Game]:
+    return _seed_and_games(db, match_id, which)[1]
 
 
 def _seed_and_games(db: sa.Connection, match_id: int, which: slice) -> tuple[str, list[Game]]:

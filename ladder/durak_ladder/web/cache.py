@@ -17,7 +17,7 @@ BATCH = 64
 """Readers who share one transaction, and one trip to the builder's thread and back."""
 # While this many queue, a page may lag the ladder's play a little, but not what people change.
 CROWD = 3
-STALE_SECONDS = 3.0
+STALE_SECONDS = 10.0
 
 Build = Callable[[sa.Connection], str]
 

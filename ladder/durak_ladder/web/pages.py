@@ -6,11 +6,10 @@ from typing import Annotated, NamedTuple
 import sqlalchemy as sa
 from fastapi import APIRouter, Query, Request, Response
 
-from durak_ladder.errors import NotFoundError
 from durak_ladder.store import finals, read_bots, read_details, read_matches, versions
 from durak_ladder.store.schema import HOUSE
 from durak_ladder.web.charts import Scale, rating_chart
-from durak_ladder.web.replays import Loser, fits
+from durak_ladder.web.replays import Loser, filtered
 from durak_ladder.web.site import (
     Before,
     BoardSeats,
@@ -139,12 +138,12 @@ async def match(
 ) -> Response:
     def build(db: sa.Connection) -> str:
         found = read_matches.find_match(db, match_id)
-        if loser is not None and loser >= len(found.entries):
-            raise NotFoundError(f"loser must be from 0 to {len(found.entries) - 1} in this match")
-        games = read_matches.games_of(db, match_id) if found.finished else []
-        if loser is not None or end:
-            games = [game for game in games if fits(game, loser, end)]
-        shown = paged(games, page, LIST_ROWS)
+        if loser is None and not end and found.finished:
+            deals = paged(range(found.games), page, LIST_ROWS)
+            games = read_matches.games_of(db, match_id, slice(deals.rows[0], deals.rows[-1] + 1))
+            shown = Page(games, deals.number, deals.last)
+        else:
+            shown = paged(filtered(db, found, loser, end), page, LIST_ROWS)
         names = [entry.name for entry in found.entries]
         lines = [(game.deal + 1, len(game.moves), _ending(game, names)) for game in shown.rows]
         return site.render(

@@ -5,7 +5,6 @@ from contextlib import suppress
 from importlib.resources import files
 
 from fastapi import APIRouter, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, PlainTextResponse
 from starlette.datastructures import URL
 
@@ -16,6 +15,7 @@ from durak_ladder.web import downloads, guide
 from durak_ladder.web.prose import about_html
 from durak_ladder.web.site import Site, TheSite
 from durak_referee.errors import ArenaError, HostError
+from durak_referee.running.host import Platform
 
 PROTO_FILES = ("referee.proto", "ladder.proto")
 
@@ -26,19 +26,23 @@ router.include_router(downloads.router)
 
 @router.get("/take-part")
 async def take_part(site: TheSite, request: Request) -> Response:
-    platform = None
-    with suppress(HostError):  # a cluster without workers
-        platform = await run_in_threadpool(site.platform)
     # A visitor's headers choose these, so they must not reach another visitor.
     source, login = _source(site, request), _login(site, request)
 
     def build(_: object) -> str:
         values = {"settings": site.settings, "protos": PROTO_FILES, "kits": KITS}
         return site.render(
-            "take_part.html", platform=platform, source=source, login=login, **values
+            "take_part.html", platform=_platform(site), source=source, login=login, **values
         )
 
-    return await site.public_page(request, build, more=(source, login, repr(platform)))
+    workers = site.settings.cluster and repr(_platform(site))  # which come and go
+    return await site.public_page(request, build, more=(source, login, workers))
+
+
+def _platform(site: Site) -> Platform | None:
+    with suppress(HostError):  # a cluster without workers
+        return site.platform()
+    return None
 
 
 def _source(site: Site, request: Request) -> str:

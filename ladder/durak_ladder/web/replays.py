@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from durak_ladder.errors import NotFoundError
-from durak_ladder.store import read_matches
+from durak_ladder.store import read_matches, views
 from durak_ladder.web.site import Id, TheSite, site_of
 from durak_ladder.web.viewer import viewer_data
 from durak_ladder.web.visitors import POLL_SECONDS, address_of, analyst_of
@@ -19,10 +19,18 @@ Loser = Annotated[int | None, Query(ge=0, le=3)]
 router = APIRouter(include_in_schema=False)
 
 
-def fits(game: Game, loser: int | None, end: End | None) -> bool:
+def filtered(
+    db: sa.Connection, match: views.Match, loser: int | None, end: End | None
+) -> list[Game]:
     """`loser` is a place in the match."""
-    losers = [game.seating[seat] for seat in game.outcome.losers]
-    return end in (None, game.outcome.end) and loser in (None, *losers)
+    if loser is not None and loser >= len(match.entries):
+        raise NotFoundError(f"in this address, loser must be from 0 to {len(match.entries) - 1}")
+    return [
+        game
+        for game in (read_matches.games_of(db, match.id) if match.finished else [])
+        if end in (None, game.outcome.end)
+        and loser in (None, *(game.seating[seat] for seat in game.outcome.losers))
+    ]
 
 
 @router.get("/matches/{match_id}/games/{number}")
@@ -35,15 +43,14 @@ async def game(
     end: End | None = None,
 ) -> Response:
     def build(db: sa.Connection) -> str:
-        match, record = read_matches.find_match(db, match_id), _record(db, match_id, number)
-        if loser is not None and loser >= len(match.entries):
-            raise NotFoundError(f"in this address, loser must be below {len(match.entries)}")
-        listed = list(range(1, match.games + 1))
+        record, *following = _records(db, match_id, number, 2)
+        match, listed = None, list(range(1, number + 1 + len(following)))
         if loser is not None or end:
-            games = read_matches.games_of(db, match_id)
-            listed = [game.deal + 1 for game in games if fits(game, loser, end)]
+            match = read_matches.find_match(db, match_id)
+            listed = [game.deal + 1 for game in filtered(db, match, loser, end)]
         return site.render(
             "game.html",
+            match_id=match_id,
             match=match,
             number=number,
             games=[viewer_data(number, record, f"/matches/{match_id}/games/{number}/analysis")],
@@ -60,7 +67,7 @@ async def game(
 async def analysis(site: TheSite, request: Request, match_id: Id, number: Id) -> Response:
     def read() -> Record:
         with site.read() as db:
-            return _record(db, match_id, number)
+            return _records(db, match_id, number, 1)[0]
 
     return await analysis_of(request, await run_in_threadpool(read))
 
@@ -70,8 +77,8 @@ async def analysis_of(request: Request, record: Record) -> Response:
     return Response(found, media_type="application/json") if found else Response(status_code=202)
 
 
-def _record(db: sa.Connection, match_id: int, number: int) -> Record:
-    if records := read_matches.records_of(db, match_id, slice(number - 1, number)):
-        return records[0]
+def _records(db: sa.Connection, match_id: int, first: int, most: int) -> list[Record]:
+    if records := read_matches.records_of(db, match_id, slice(first - 1, first - 1 + most)):
+        return records
     games = read_matches.find_match(db, match_id).games
     raise NotFoundError(f"match {match_id} has games 1 to {games}")

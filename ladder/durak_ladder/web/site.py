@@ -15,7 +15,6 @@ from durak_ladder.store.schema import MAX_ID, now
 from durak_ladder.web.cache import Build, PageCache
 from durak_ladder.web.careers import Careers
 from durak_ladder.web.rendering import render
-from durak_ladder.web.throttle import Throttle
 from durak_referee.running.host import Platform
 
 T = TypeVar("T")
@@ -41,7 +40,6 @@ class Site:
         self.ladder, self.settings, self.intake = ladder, settings, intake
         self.grpc_port, self.platform = grpc_port, platform
         self.read = ladder.store.read
-        self.joins = Throttle(per_hour=20)
         self.careers = Careers()
         self._cache = PageCache(ladder)
 

@@ -11,14 +11,13 @@ def viewer_data(
 ) -> dict[str, object]:
     """`analysis` is the game's commentary, or the address that gives it."""
     names = shown_names(record.players)
-    frames = frames_of(record, names)
     cause = f" ({one_line(record.cause)})" if record.cause else ""
-    frames[-1]["text"] += f". {outcome_words(record.outcome, names)}{cause}"
     return {
         "number": number,
         "players": names,
         "trump": str(record.deck[-1]),
         "losers": record.outcome.losers,
-        "frames": frames,
+        "frames": frames_of(record, names),
+        "ending": f"{outcome_words(record.outcome, names)}{cause}",
         "analysis": analysis,
     }

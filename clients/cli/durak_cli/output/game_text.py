@@ -7,7 +7,7 @@ from rich.cells import cell_len, set_cell_size
 
 from durak_cli.output.terminal import say, say_cards
 from durak_ladder.records.files import NumberedRecord
-from durak_ladder.records.frames import Frame, frames_of, shown_names
+from durak_ladder.records.frames import Picture, frames_of, picture, shown_names
 from durak_referee.text import one_line
 from durak_rules.records import Record
 from durak_rules.words import outcome_words
@@ -39,14 +39,18 @@ def say_game(number: int, record: Record, seat: int | None) -> None:
     frames = frames_of(record, names)
     seen_by = "" if seat is None else f", as seat {seat} saw it"
     say_cards(f"Game {number}, trump {record.deck[-1]}{seen_by}", style="bold")
-    say_cards(frames[0]["text"])
-    for before, frame in pairwise(frames):
-        if before["settled"]:
-            sides = f"{names[before['attacker']]} attacks {names[before['defender']]}"
-            _say_hands(f"Bout {before['bout']}: {sides}", before, names, seat)
-        move = "" if frame["settled"] else f"{frame['move']}."
-        say_cards(f"  {move:>4} {frame['text']}")
-    _say_hands("At the end", frames[-1], names, seat)
+    moves = 0
+    for before, frame in pairwise([None, *frames]):
+        if isinstance(frame, dict):
+            say_cards(f"       {frame['text']}" if before else frame["text"])
+        elif frame:
+            if isinstance(before, dict):
+                sides = f"{names[before['attacker']]} attacks {names[before['defender']]}"
+                _say_hands(f"Bout {before['bout']}: {sides}", before, names, seat)
+            moves += 1
+            say_cards(f"  {moves:>3}. {frame[0]}")
+    end = record.position(len(record.moves) + 1)
+    _say_hands("At the end", picture(end.view(0), end.hand, ""), names, seat)
     ending = outcome_words(record.outcome, names)
     # The referee tells a forfeit's cause to the loser alone.
     if record.cause and seat in (None, *record.outcome.losers):
@@ -54,7 +58,7 @@ def say_game(number: int, record: Record, seat: int | None) -> None:
     say(ending, style="bold")
 
 
-def _say_hands(title: str, frame: Frame, names: Sequence[str], viewer: int | None) -> None:
+def _say_hands(title: str, frame: Picture, names: Sequence[str], viewer: int | None) -> None:
     say(f"\n{title}, stock {frame['stock']}", style="bold")
     width = max(map(cell_len, names))
     for seat, name in enumerate(names):

@@ -80,7 +80,7 @@
       await sleep(RETRY_MS);
       return signal.aborted ? null : ask(path, fields);
     }
-    frames.push(...news.frames);
+    addFrames(frames, news.frames);
     catchUp();
     return news.ending || news.legal.length ? null : ask("news");
   };
@@ -96,7 +96,7 @@
     ask("give-up", {});
   });
 
-  frames.push(...news.frames);
+  addFrames(frames, news.frames);
   shown = Math.max(0, frames.length - 1);
   hasReply = false;
   if (shown) draw(null);

@@ -24,6 +24,31 @@ const words = (text, players) => {
   });
 };
 
+// Adds what the server sent to `frames`, each as a whole table. A move comes only as its text, its
+// cards and who is next, and is drawn onto the frame before.
+const addFrames = (frames, sent) => {
+  const after = (before, [text, played, to_move]) => {
+    const [seat, cards] = [before.to_move, cardsIn(played)];
+    const row = seat === before.defender ? "defences" : "attacks";
+    const without = (hand) => cardsIn(hand).filter((card) => !cards.includes(card)).join(" ");
+    return {
+      ...before,
+      ...{ move: before.move + 1, settled: false, text, played, to_move },
+      [row]: `${before[row]} ${played}`.trim(),
+      taken: before.taken || (row === "defences" && !played),
+      hands: before.hands.map(without),
+      known: before.known.map(without),
+      sizes: before.sizes.map((size, at) => (at === seat ? size - cards.length : size)),
+    };
+  };
+  const CLEARED = { settled: true, attacks: "", defences: "", played: "", taken: false };
+  for (const next of sent) {
+    const before = frames.at(-1);
+    frames.push(Array.isArray(next) ? after(before, next) : { ...next, ...CLEARED, move: before?.move ?? 0 });
+  }
+  return frames;
+};
+
 const moveLine = (frame, players, tag) => {
   const number = element("span", "number", frame.settled ? "" : frame.move);
   const line = element(tag, "line", number, element("span", "words", ...words(frame.text, players)));

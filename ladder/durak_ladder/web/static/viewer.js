@@ -3,6 +3,10 @@
 "use strict";
 {
   const games = JSON.parse(byId("games").textContent);
+  for (const game of games) {
+    game.frames = addFrames([], game.frames);
+    game.frames.at(-1).text += `. ${game.ending}`;
+  }
   const state = { game: null, step: 0, seat: null, timer: null };
 
   const address = (frame) => {
