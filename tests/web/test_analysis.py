@@ -39,7 +39,7 @@ def test_chances_share_one_loss_end_in_the_result_and_drop_at_a_proven_mistake()
     for game in [simple_game(deal, 2 + deal % 3) for deal in range(12)]:
         found, seats = review(1, game, 20_000, ()), range(len(game.players))
         chances = {point.move: point for point in chances_of(found)}
-        assert all(abs(sum(point.scores) - len(seats) + 1) < 0.01 for point in chances.values())
+        assert all(abs(sum(point.scores) - len(seats) + 1) < 0.021 for point in chances.values())
         assert 0 in chances
         assert chances[len(game.moves)].scores == [game.outcome.score(seat) for seat in seats]
         for mistake in found.mistakes:

@@ -33,4 +33,4 @@ def _estimated(position: Position) -> list[float]:
     seats = range(position.seats)
     power = 2 / sum(not position.is_out(seat) for seat in seats)
     risks = [(1 - expected_score(position, seat)) ** power for seat in seats]
-    return [round(1 - risk / sum(risks), 3) for risk in risks]
+    return [round(1 - risk / sum(risks), 2) for risk in risks]
