@@ -25,7 +25,7 @@ CASES = {
     "a command": ({"bot": b"#!/bin/sh\nsnake"}, "bot", "library or runtime.*snake"),
     "not built": ({"bot.toml": b'run = "bot"\nfiles = ["bot"]'}, ".", "build it first"),
     "no run": ({"bot.py": b"def choose(turn): pass"}, "bot.py", r"must call run\(choose\)"),
-    "a shadow": (RUN | {"bot.py": SDK_BOT, "random.py": b""}, ".", "random.py hides Python's"),
+    "a shadow": (RUN | {"bot.py": SDK_BOT, "logging.py": b""}, ".", "logging.py hides Python's"),
     "a shadow beside a harmless one": (
         RUN | {"bot.py": SDK_BOT, "antigravity.py": b"", "dataclasses.py": b""},
         ".",
@@ -62,7 +62,7 @@ def test_the_cause_and_the_fix_are_named(tmp_path, request, case, in_sandbox):
         play(str(tmp_path / argument), Sandbox() if in_sandbox else None)
 
 
-@pytest.mark.parametrize("name", ["random.py", "queue.py"])
+@pytest.mark.parametrize("name", ["logging.py", "queue.py"])
 def test_a_bot_named_like_a_standard_module_is_told_so(tmp_path, name):
     with pytest.raises(BotError, match=f"{name} hides Python's module"):
         play(str(sdk_bot(tmp_path / name)))

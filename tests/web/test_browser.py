@@ -116,3 +116,4 @@ def test_a_final_is_revealed_from_last_to_first_on_its_site_and_in_its_archive(
             expect(page.locator("#counter")).to_contain_text("Move 0 of")
             page.keyboard.press("End")
             expect(page.locator(".role.loses").first).to_be_visible()
+            expect(page.locator("#legend li")).to_have_count(2 if folder == arena.site else 0)
