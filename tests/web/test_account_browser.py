@@ -72,6 +72,10 @@ def click_twice(page, path, button):
         assert httpx.post(route.request.url, trust_env=False, **options).status_code == 303
         return route.abort("aborted")
 
+    # A copy is not refreshed, so the button is still there however long the second click takes.
+    page.locator("[data-live]").evaluate_all(
+        "regions => regions.forEach((region) => region.replaceWith(region.cloneNode(true)))"
+    )
     page.route(f"**{path}", hold_first)
     with page.expect_event("requestfailed"):
         page.get_by_role("button", name=button).click()
