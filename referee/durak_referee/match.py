@@ -40,6 +40,10 @@ def play_match(
     return result
 
 
+def referees_environment() -> dict[str, str]:
+    return {"GRPC_VERBOSITY": "NONE", "GRPC_ENABLE_FORK_SUPPORT": "0", **os.environ}
+
+
 class _Worker:
     """A referee in a process of its own, which gives it a core and the care of its bots."""
 
@@ -52,7 +56,7 @@ class _Worker:
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     pass_fds=[far_end.fileno()],
-                    env={"GRPC_VERBOSITY": "NONE", "GRPC_ENABLE_FORK_SUPPORT": "0", **os.environ},
+                    env=referees_environment(),
                     # Out of reach of Ctrl-C and the like, so that it always cleans up.
                     start_new_session=True,
                 )

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import pickle
 import secrets
 from contextlib import suppress
@@ -15,6 +14,7 @@ from durak_ladder.friendlies.referee import VISITOR, VISITORS_PLACE, deal_of, ha
 from durak_ladder.friendlies.words import YOU, refusal, to_you
 from durak_ladder.records.frames import Film, Frame, shown_names
 from durak_referee.errors import ArenaError
+from durak_referee.match import referees_environment
 from durak_referee.result import Game
 from durak_referee.running.priority import for_a_visitor
 from durak_referee.spec import MatchSpec
@@ -112,7 +112,7 @@ class Friendly:
                     stdin=asyncio.subprocess.PIPE,
                     stdout=asyncio.subprocess.DEVNULL,
                     pass_fds=[far_end.fileno()],
-                    env={"GRPC_VERBOSITY": "NONE", "GRPC_ENABLE_FORK_SUPPORT": "0", **os.environ},
+                    env=referees_environment(),
                     start_new_session=True,  # out of reach of Ctrl-C, so that it always cleans up
                 )
             assert process.stdin

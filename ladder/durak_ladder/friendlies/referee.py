@@ -34,7 +34,7 @@ def deal_of(spec: MatchSpec) -> Deal:
     return next(seeded_deals(spec.seed, spec.deals, len(spec.bots) + 1))
 
 
-async def has_mail(pipe: Connection, within: float | None) -> bool:
+async def has_mail(pipe: Connection, within: float) -> bool:
     loop, ready = asyncio.get_running_loop(), asyncio.Event()
     loop.add_reader(pipe.fileno(), ready.set)
     try:
