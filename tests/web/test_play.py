@@ -22,8 +22,11 @@ CARD = re.compile(r"\b[6-9TJQKA][CDHS]\b")
 SPINS = """
     import ctypes, signal, struct, threading
     signal.signal(signal.SIGCONT, lambda *_: None)
+    TURNS = []
     def spin():
-        while True:
+        TURNS.append(mine := object())
+        time.sleep(1)  # only while the visitor thinks, or its own turns might use up the bank
+        while TURNS[-1] is mine:
             pass
     def wake_myself():
         libc, timer = ctypes.CDLL(None), ctypes.c_void_p()
