@@ -32,10 +32,10 @@ def add_team(store, team, *names):
         return enrol(db, "roster.csv", students).tokens[0][-1]
 
 
-def add_files(store, token, name, source, qualified=True):
+def add_files(store, token, name, source, qualified=True, file_name="bot.py"):
     """As an upload does. Unless it is `qualified`, it waits to be."""
     ladder, scratch = Ladder(store), store.folder.parent / "staging"
-    bot = stage(write_bot(scratch / "bot.py", source), "bot.py", scratch / "files")
+    bot = stage(write_bot(scratch / file_name, source), file_name, scratch / "files")
     upload = Upload(name, digest_of(bot), bot.run, len(source))
     with ladder.changing() as db:
         version, _ = versions.add_version(db, users.authenticate(db, token), upload, Quota(3, 1))

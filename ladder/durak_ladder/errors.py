@@ -44,3 +44,7 @@ class RetiredError(LadderError):
 
 class UnavailableError(LadderError, HostError):
     """A fault of the machine in words for visitors. Pages do not show those of other faults."""
+
+
+class KeptError(UnavailableError):
+    """An upload or a change has arrived and is safe, but what comes of it is not known yet."""

@@ -47,7 +47,6 @@ def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
         port = rpc_listeners[0].getsockname()[1]
         web_ports = [DEFAULT_WEB_PORT, 0] if settings.web_port is None else [settings.web_port]
         web_listeners = stack.enter_context(listen(settings.host, web_ports, "--web-port"))
-        ladder.files.clear_incoming()
         ladder.open_boards(settings.provisional_games, settings.seats)
         ladder.note_terms(settings.terms)
         limits = settings.limits if settings.sandbox else None
@@ -61,6 +60,7 @@ def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
         jobs = settings.jobs or cores()
         stack.enter_context(
             in_background(
+                intake.serving(),  # first, so that no new request overtakes those that wait
                 rpc.serving(service, rpc_listeners, credentials, jobs),
                 web.serving(site, settings, web_listeners, jobs),
             )

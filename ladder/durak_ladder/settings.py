@@ -20,7 +20,8 @@ from durak_rules.events import SEAT_COUNTS
 
 DEFAULT_WEB_PORT = 8080
 _HOST = r"(\[[0-9a-fA-F:.]+\]|[\w.-]+)"
-_TERMS = "title closes_at seats match_games bank_ms move_ms memory_mb processes scratch_mb"
+_TERMS = """title closes_at seats match_games bank_ms move_ms memory_mb processes scratch_mb sandbox
+    keep_free_mb"""
 
 
 def _number(default: int | None, least: int = 1, most: int = 10**9) -> Any:
@@ -116,7 +117,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", hide_input_i
 
     @property
     def terms(self) -> dict[str, Any]:
-        """What contestants rely on, as JSON."""
+        """What contestants rely on, as JSON. An organiser's commands take these from the server."""
         return self.model_dump(mode="json", include=set(_TERMS.split()))
 
     def under(self, terms: dict[str, Any]) -> "Settings":

@@ -29,6 +29,9 @@ class Rationed:
     def __init__(self, executor):
         self.executor, self.specs, self.futures, self.ration = executor, [], [], 0
 
+    def __getattr__(self, name):
+        return getattr(self.executor, name)
+
     @property
     def slots(self):
         return self.executor.slots if len(self.specs) < self.ration else 0

@@ -96,6 +96,7 @@ def test_wrong_uploads_are_refused_and_limited(arena, tmp_path):
     assert "not a whole zip" in refusal(token, file_name="bot.zip")
     assert "cannot be a name" in refusal(token, name="\x1b[0m")
     assert refusal(token, name="greedy").startswith("PERMISSION_DENIED")
+    assert "is empty" in refusal(token, b"")
     assert refusal(token).startswith("RESOURCE_EXHAUSTED: the limit is 4 uploads an hour")
 
 

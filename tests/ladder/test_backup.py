@@ -1,11 +1,17 @@
 import re
+import shutil
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
+from contests import FIRST, LAST, add_files, add_team
 
 from durak_ladder.settings import Settings, load_settings
 from durak_ladder.store.backup import back_up
 from durak_ladder.store.database import Store
+from durak_ladder.store.files import new_folder
+from durak_referee.errors import ArenaError
 
 
 @pytest.mark.parametrize(
@@ -89,3 +95,29 @@ def test_an_invite_code_is_not_taken_for_a_login(tmp_path):
 def test_a_file_that_is_too_large_to_read_loses_its_password_too(tmp_path):
     padding = b"# \xff\n" * 20_000
     assert backed_up(tmp_path, padding + b"# password=sesame\n").read_bytes() == padding
+
+
+@pytest.mark.parametrize("lose", [shutil.rmtree, lambda folder: (folder / "bot.py").unlink()])
+def test_a_backup_that_would_lack_files_fails_and_leaves_nothing(tmp_path, lose):
+    with closing(Store(tmp_path / "data", create=True)) as store:
+        token = add_team(store, "A")
+        _, lost = (add_files(store, token, "ace", source) for source in (FIRST, LAST))
+        lose(store.folder / "bots" / lost.digest)
+        with pytest.raises(ArenaError, match="files of ace@2 are missing"):
+            back_up(store, tmp_path / "backups/monday")
+    assert not any((tmp_path / "backups").iterdir())
+
+
+def test_a_new_folder_is_private_and_clears_the_drafts_of_killed_commands_alone(tmp_path):
+    dies = f"""if True:
+        import os, pathlib
+        from durak_ladder.store.files import new_folder
+        with new_folder(pathlib.Path({str(tmp_path)!r}, "killed"), "export"):
+            os._exit(0)"""
+    with new_folder(tmp_path / "slow", "backup") as running:
+        subprocess.run([sys.executable, "-c", dies], check=True)
+        assert len(list(tmp_path.iterdir())) == 2
+        with new_folder(tmp_path / "quick", "export"):
+            pass
+        assert set(tmp_path.iterdir()) == {running.parent, tmp_path / "quick"}
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == {0o700}

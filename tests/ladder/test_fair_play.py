@@ -106,13 +106,19 @@ def test_slow_uploads_make_way_for_a_quick_one_and_qualify_later(tmp_path):
 
 @pytest.mark.slow
 def test_a_bot_does_not_qualify_on_its_rivals_forfeits(tmp_path):
-    breaks_greedy = "import os, sys\nif 'greedy' in sys.orig_argv: os._exit(1)"
+    broken = write_bot(tmp_path / "broken", "")
+    breaks_greedy = f"""
+        import os, sys
+        if 'greedy' in sys.orig_argv and os.path.exists({str(broken)!r}): os._exit(1)"""
     folder = write_bot(tmp_path / "site/sitecustomize.py", breaks_greedy).parent
     env = os.environ | {"PYTHONPATH": str(folder)}
     with Arena(tmp_path, "--no-sandbox", env=env, provisional_games=0).without_search() as arena:
-        version = arena.qualify(arena.add_user("ann"), sdk_bot(tmp_path / "bot.py"))
-    assert version.state == "failed" and "the ladder could not play it" in version.reason
-    assert "its rival failed: did not start" in arena.log
+        arena.upload(token := arena.add_user("ann"), sdk_bot(tmp_path / "bot.py"))
+        wait_for(lambda: arena.log.count("the rival of bot@1, failed: did not start") >= 2)
+        version = arena.version("bot", token)
+        assert version.state == "qualifying" and "will try again" in version.reason
+        broken.unlink()
+        wait_for(lambda: arena.version("bot").state == "playing")
 
 
 @pytest.mark.parametrize(

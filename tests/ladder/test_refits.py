@@ -176,7 +176,7 @@ def test_a_ladder_of_the_second_schema_opens_whole(ladder):
         added = [("ladder", "fitted"), ("versions", "fresh_after"), ("ratings", "fresh_after")]
         added += [("ladder", "terms"), ("users", "reference"), ("versions", "chosen")]
         added += [("versions", "start_seconds"), ("versions", "game_seconds")]
-        added += [("versions", "line_tables")]
+        added += [("versions", "line_tables"), ("ladder", "offers")]
         for table, column in added:
             db.execute(sa.text(f"ALTER TABLE {table} DROP COLUMN {column}"))
         db.execute(sa.text("UPDATE alembic_version SET version_num = '2'"))

@@ -258,9 +258,9 @@ def test_tokens_are_stored_as_hashes_and_can_be_replaced_or_disabled(ladder):
         assert old[6:] not in repr(db.execute(sa.select(schema.users)).all())
         new = users.replace_token(db, "ZOË")
         user = users.authenticate(db, new)
-        users.count_upload(db, user, per_hour=1)
+        users.count_upload(db, user, schema.now())
         with pytest.raises(LimitError, match="try again in 60 min"):
-            users.count_upload(db, user, per_hour=1)
+            users.require_room_for_an_upload(db, user, 1, schema.now())
         users.set_disabled(db, "zoë", True)
         for token, words in ((old, "wrong"), (new, "disabled"), ("", "needs your token")):
             with pytest.raises(TokenError, match=words):

@@ -73,7 +73,7 @@ def test_the_deadline_closes_every_route_and_an_upload_in_time_still_counts(tmp_
 
         slow = arena.stub.Submit.future(trickle(), metadata=bearer(token))
         wait_for(lambda: any((arena.data / "incoming").iterdir()))
-        set_time(arena, -timedelta(seconds=1))
+        set_time(arena, -timedelta(minutes=1))
         last_byte.set()
         assert slow.exception().code() == grpc.StatusCode.PERMISSION_DENIED
 

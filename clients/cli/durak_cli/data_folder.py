@@ -33,18 +33,31 @@ def open_ladder(data: Path, db: str | None) -> Iterator["Ladder"]:
 def open_with_settings(
     data: Path, config: Path | None, **flags: object
 ) -> Iterator[tuple["Ladder", "Settings"]]:
-    """The settings that a server would have now."""
+    """The terms that are in force are those that the server last ran with, whatever its file.
+
+    A --config or a flag overrides them, except for the deadline, which only a server enforces.
+    """
     from durak_ladder.settings import load_settings, settings_file
 
     file = config or settings_file(data)
-    settings = load_settings(file, **flags)
-    with open_ladder(data, settings.db) as ladder:
-        served = ladder.terms()
-        if not file:  # the server may have had a --config
-            settings = settings.under(served)
-        elif changed := [k for k, v in settings.terms.items() if served.get(k, v) != v]:
-            names = ", ".join(changed)
-            note(f"{file} has another {names} than the server last started with.", style="yellow")
+    written = load_settings(file, **flags)
+    with open_ladder(data, written.db) as ladder:
+        served = {
+            key: value
+            for key, value in ladder.terms().items()
+            if flags.get(key) is None and (key == "closes_at" or not config)
+        }
+        # Only a flag, or the file and the server together, turn the sandbox off.
+        if written.sandbox:
+            served.pop("sandbox", None)
+        settings = written.under(served)
+        if file and (ignored := [k for k, v in written.terms.items() if v != settings.terms[k]]):
+            note(
+                f"{file} has another {', '.join(ignored)} than the server last started with, so "
+                "the server's count. To put the file in force, start the server with it.",
+                style="yellow",
+            )
+        ladder.closes_at = settings.closes_at
         yield ladder, settings
 
 

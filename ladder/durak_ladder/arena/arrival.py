@@ -7,7 +7,7 @@ from time import monotonic
 from typing import TypeVar
 
 from durak_ladder.errors import StalledError
-from durak_ladder.store.schema import now
+from durak_ladder.network.door import Link
 from durak_ladder.store.users import User
 from durak_referee.errors import ArenaError
 
@@ -22,15 +22,11 @@ T = TypeVar("T")
 class Arrival:
     """Waiting uses up its patience, and bytes earn it back. The server's own delays are free."""
 
-    def __init__(self, user: User, size: int, file: Path) -> None:
-        self.user, self.size, self.file = user, size, file
-        self.written = 0
-        self.is_whole = False
+    def __init__(self, user: User, size: int, folder: Path, link: Link) -> None:
+        self.user, self.size, self.folder, self.link = user, size, folder, link
         self.refusal: ArenaError | None = None
         """Set this to end it."""
         self.started = self.heard = monotonic()
-        self.arrived = now()
-        """When its latest piece did, which is what a contest's deadline goes by."""
         self._patience = float(STALL_SECONDS)
 
     def progress(self, size: int) -> None:
@@ -44,7 +40,7 @@ class Arrival:
                 before = monotonic()
                 await asyncio.wait([coming], timeout=_CHECK_SECONDS)
                 self._patience -= min(monotonic() - before, 2 * _CHECK_SECONDS)
-            self.heard, self.arrived = monotonic(), now()
+            self.heard = monotonic()
             return coming.result()
         finally:
             coming.cancel()

@@ -25,7 +25,7 @@ class Dispatcher:
         self._ladder, self._settings, self._specs = ladder, settings, specs
         self._slots, self._shares = slots, shares
         self._scheduler = Scheduler(settings)
-        self._qualifying = QualifyingQueue(specs, slots, shares)
+        self.qualifying = QualifyingQueue(specs, slots, shares)
         self._resting = False
 
     def fill(self, sandbox_works: bool) -> None:
@@ -38,7 +38,7 @@ class Dispatcher:
         if uploads:
             needs = self._needs(able, slots.matches())
             self._shares.catch_up([*uploads, *in_need(able, needs)])
-        self._qualifying.fill(uploads)
+        self.qualifying.fill(uploads)
 
         free = slots.free
         fixtures = interrupted[:free]

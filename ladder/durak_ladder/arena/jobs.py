@@ -4,14 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from durak_ladder.ratings.losses import forfeited_by
 from durak_ladder.settings import Settings
 from durak_ladder.store.files import BotFiles
-from durak_ladder.store.logs import log_text
 from durak_ladder.store.matches import Fixture
 from durak_ladder.store.versions import BotVersion, label_of
 from durak_referee.bots.arguments import house_bot
-from durak_referee.result import Fault, MatchResult
 from durak_referee.spec import BotKind, BotSpec, MatchSpec, TimeControl
 from durak_rules.deals import new_seed
 
@@ -73,23 +70,6 @@ class Qualifier(NamedTuple):
     log: str = ""
     cut_off_after: float = 0.0
     """The longest that it ran before it had to make way for another, in seconds."""
-
-    def judged(self, result: MatchResult) -> tuple[str | None, "Qualifier"]:
-        """From the result of the first spec: why the version fails, if it does, and the rest."""
-        forfeited = forfeited_by(0, result.games)
-        log = self.log + log_text(result.bots[0], forfeited)
-        rest = self._replace(specs=self.specs[1:], log=log)
-        if not forfeited:
-            return None, rest
-        games = f"{len(forfeited)} of {len(result.games)} games at a table of {len(result.bots)}"
-        return f"it forfeited {games}: {forfeited[0].fault}", rest
-
-
-def rivals_fault(result: MatchResult) -> Fault | None:
-    """Of qualifying games that must be played again, as only a rival forfeited."""
-    if forfeited_by(0, result.games):
-        return None
-    return next((game.fault for game in result.games if game.fault), None)
 
 
 Job = Fixture | Qualifier

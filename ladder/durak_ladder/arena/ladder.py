@@ -1,11 +1,11 @@
 """Every change to a ladder, and the ratings that follow from them."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from threading import Event, Lock, RLock
-from typing import Any
+from typing import Any, NoReturn
 
 import sqlalchemy as sa
 
@@ -19,6 +19,7 @@ from durak_ladder.store import choices, fits, history, matches, schema, users, v
 from durak_ladder.store.database import Store, host_errors
 from durak_ladder.store.files import BotFiles
 from durak_ladder.store.history import ORGANISER, Action
+from durak_ladder.store.inbox import Inbox
 from durak_ladder.store.matches import Fixture
 from durak_ladder.store.names import split_version
 from durak_ladder.store.users import User
@@ -45,6 +46,7 @@ class Ladder:
         self.store, self.closes_at = store, closes_at
         with host_errors():
             self.files = BotFiles(store.folder)
+        self.inbox = Inbox(self.files.incoming)
         self.news = Event()
         """Set when there may be something new to play."""
         self._rater = Rater()
@@ -90,7 +92,13 @@ class Ladder:
         with self.changing() as db:
             settings = {"provisional_games": provisional_games, "seats": list(seats)}
             db.execute(schema.ladder.update().values(settings))
-        self.sweep_files()
+            known = {files.digest for files in versions.stored(db)}
+        if unknown := sum(path.name not in known for path in self.files.root.glob("?" * 64)):
+            log.warning(
+                "The database does not know %d of the folders in %s, which are kept. If it is "
+                "missing or older than they are, stop the server and restore the right one",
+                *(unknown, self.files.root),
+            )
         self.refit()
 
     def note_terms(self, terms: Mapping[str, object]) -> None:
@@ -106,16 +114,17 @@ class Ladder:
         with self.store.read() as db:
             return db.scalar(_TERMS) or {}
 
-    def require_open(self, user: User, what: str, at: datetime | None = None) -> None:
-        """Call it outside a write: it keeps the refusal in the history."""
-        at = at or schema.now()
-        if self.closes_at and at > self.closes_at and not user.reference:
-            with self.store.write() as db:
-                history.note(db, user.actor, Action.TOO_LATE, one_line(what[:80]), user.id, at)
-            raise DeniedError(
-                f"the deadline has passed: entries closed on {in_its_zone(self.closes_at)}, and "
-                "bots can no longer be changed. If that is a mistake, ask the organiser"
-            )
+    def is_late(self, user: User, at: datetime) -> bool:
+        return bool(self.closes_at and at > self.closes_at and not user.reference)
+
+    def refuse_late(self, user: User, what: str, at: datetime) -> NoReturn:
+        assert self.closes_at
+        with self.store.write() as db:
+            history.note(db, user.actor, Action.TOO_LATE, one_line(what[:80]), user.id, at)
+        raise DeniedError(
+            f"the deadline has passed: entries closed on {in_its_zone(self.closes_at)}, and "
+            "bots can no longer be changed. If that is a mistake, ask the organiser"
+        )
 
     def finish(self, played: Sequence[tuple[Fixture, MatchResult]]) -> None:
         """Stores any number of matches for the price of one refit."""
@@ -138,12 +147,9 @@ class Ladder:
         with self.changing() as db:
             versions.record_qualifier(db, version.id, failure, text)
         log.info("%s %s", label_of(version), f"failed: {failure}" if failure else "has qualified")
-        if failure:
-            self.sweep_files()
 
-    def retire(self, user: User, bot: str) -> None:
+    def retire(self, user: User, bot: str, at: datetime | None = None) -> None:
         """`name@3` retires that version, and a bare name all, also those that are qualifying."""
-        self.require_open(user, f"retiring {bot}")
         with self.changing() as db:
             version = versions.own_version(db, user, bot)
             if split_version(bot)[1] is None:
@@ -158,11 +164,12 @@ class Ladder:
                 idle = f"version {label_of(version)} is not playing"
                 refusal = RetiredError if version.status in versions.PROVEN else LadderError
                 raise refusal(f"{idle}: name the bot alone", on_site=f"{idle}, so it cannot retire")
-            history.note(db, user.actor, Action.RETIRED, what, user.id)
+            history.note(db, user.actor, Action.RETIRED, what, user.id, at)
         visitors_log.info("%s retired %s", user.name, what)
 
-    def activate(self, user: User, bot: str, most_bots: int) -> BotVersion:
-        self.require_open(user, f"activating {bot}")
+    def activate(
+        self, user: User, bot: str, most_bots: int, at: datetime | None = None
+    ) -> BotVersion:
         with self.changing() as db:
             version = versions.own_version(db, user, bot)
             if split_version(bot)[1] is None:
@@ -172,21 +179,20 @@ class Ladder:
             versions.activate(db, version, most_bots)
             if versions.versions_of(db, version.name) == before:
                 return version
-            history.note(db, user.actor, Action.ACTIVATED, label_of(version), user.id)
+            history.note(db, user.actor, Action.ACTIVATED, label_of(version), user.id, at)
             version = versions.find_version(db, label_of(version))
         visitors_log.info("%s activated %s", user.name, label_of(version))
         return version
 
-    def choose(self, user: User, bot: str) -> None:
+    def choose(self, user: User, bot: str, at: datetime | None = None) -> None:
         """The version for the final. No name stands for whichever is the newest."""
-        self.require_open(user, f"choosing {bot or 'the newest'}")
         with self.store.write() as db:
             before = choices.choice_of(db, user.id)
             version = versions.own_version(db, user, bot) if bot else None
             choices.choose(db, user.id, version)
             if version != before:
                 what = label_of(version) if version else "the newest"
-                history.note(db, user.actor, Action.CHOSE, what, user.id)
+                history.note(db, user.actor, Action.CHOSE, what, user.id, at)
 
     def set_disabled(self, name: str, disabled: bool) -> None:
         with self.changing() as db:
@@ -207,19 +213,21 @@ class Ladder:
     def remove(self, name: str) -> int:
         """Takes a bot and all its matches out of the ratings. Returns how many matches."""
         with self.changing(is_news=False) as db:
-            version = versions.versions_of(db, name)[0]
+            version = (removed := versions.versions_of(db, name))[0]
             if version.name == ANCHOR_BOT:
                 raise ArenaError(f"{ANCHOR_BOT} anchors the ratings, and cannot be removed")
             versions.remove(db, version.bot_id)
             history.note(db, ORGANISER, Action.REMOVED, version.name, version.owner_id)
             count = matches.void_all_of(db, version.bot_id, "one of its bots was removed")
-        self.sweep_files()
+        self.delete_files_of(removed)
         self.refit()
         return count
 
-    def sweep_files(self) -> None:
+    def delete_files_of(self, unwanted: Iterable[BotVersion]) -> None:
+        """For a command that removes versions. Files that a kept version shares are spared."""
         with self.store.write() as db:
-            self.files.sweep(versions.stored_digests(db))
+            kept = {files.digest for files in versions.stored(db)}
+            self.files.delete({version.digest for version in unwanted} - kept)
 
     def _try_refit(self) -> bool:
         """False if another process stored a fit meanwhile, which this one must not replace."""

@@ -3,11 +3,14 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
+from time import monotonic
 
 from durak_ladder.arena.jobs import Qualifier, Specs, title_of
 from durak_ladder.arena.shares import LEAD_SECONDS, Shares
 from durak_ladder.arena.slots import Slots
 from durak_ladder.store.versions import BotVersion
+
+LONGEST_DELAY = 60.0
 
 log = logging.getLogger("ladder")
 
@@ -17,6 +20,14 @@ class QualifyingQueue:
         self._specs, self._slots, self._shares = specs, slots, shares
         self._waiting: dict[int, Qualifier] = {}
         """By version. One that had to make way keeps the table sizes that it has passed."""
+        self._put_off: dict[int, tuple[float, float]] = {}
+        """By version, its latest delay and when that ends."""
+
+    def put_off(self, version: BotVersion) -> float:
+        """Has a version wait after a fault of the host. Returns for how many seconds."""
+        delay = min(LONGEST_DELAY, 2 * self._put_off.get(version.id, (0.25, 0))[0])
+        self._put_off[version.id] = delay, monotonic() + delay
+        return delay
 
     def fill(self, uploads: Sequence[BotVersion]) -> None:
         """`uploads` are all the versions that have yet to qualify."""
@@ -25,7 +36,7 @@ class QualifyingQueue:
         self._waiting = {
             v.id: self._waiting.get(v.id) or Qualifier(v, self._specs.qualifiers(v))
             for v in uploads
-            if v.id not in running
+            if v.id not in running and monotonic() >= self._put_off.get(v.id, (0, 0))[1]
         }
         while queue := self._queue():
             # A proper slot is its own for as long as it takes, so an owner gets only their share.

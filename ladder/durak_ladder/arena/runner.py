@@ -2,15 +2,17 @@
 
 import logging
 from collections import Counter, deque
+from concurrent.futures import Future
+from contextlib import suppress
 from datetime import datetime
 from time import monotonic
 from typing import NoReturn
 
-from durak_ladder.arena import activity
+from durak_ladder.arena import activity, judging
 from durak_ladder.arena.activity import Activity
 from durak_ladder.arena.dispatcher import Dispatcher
 from durak_ladder.arena.intake import Intake
-from durak_ladder.arena.jobs import Job, Qualifier, Specs, rivals_fault, title_of
+from durak_ladder.arena.jobs import Qualifier, Specs, title_of
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.shares import Shares
 from durak_ladder.arena.slots import Running, Slots
@@ -22,7 +24,7 @@ from durak_ladder.store.database import host_errors
 from durak_ladder.store.history import LADDER
 from durak_ladder.store.matches import Fixture
 from durak_ladder.store.schema import now
-from durak_referee.errors import HostError, NoStartError
+from durak_referee.errors import HostError
 from durak_referee.result import MatchResult
 from durak_referee.text import one_line
 
@@ -31,6 +33,9 @@ LONGEST_PAUSE = 30.0
 MOST_FAILURES = 5
 SANDBOX_RETRY_SECONDS = 30.0
 TROUBLES_KEPT = 10
+_DELAYED = (
+    "the ladder's machine failed to play it, and will try again: tell the organiser if it lasts"
+)
 
 log = logging.getLogger("ladder")
 
@@ -46,11 +51,12 @@ class Runner:
         self._specs, self._shares = Specs(settings, ladder.files), Shares(settings.match_games)
         self._slots = Slots(executor, ladder.news)
         self._dispatcher = Dispatcher(ladder, settings, self._specs, self._slots, self._shares)
-        self._failures: Counter[tuple[type[Job], int]] = Counter()
+        self._failures: Counter[int] = Counter()
         self._troubles = 0
         self._paused_until = self._sandbox_checked = 0.0
         self._latest_troubles: deque[tuple[datetime, str]] = deque(maxlen=TROUBLES_KEPT)
         self._told: Activity | None = None
+        self._has_noted_offers = False
 
     def run(self) -> NoReturn:
         while True:
@@ -62,6 +68,9 @@ class Runner:
                     self._fill()
             except HostError as error:
                 self._pause(f"The ladder is held up: {error}")
+            if not self._has_noted_offers:
+                with suppress(HostError):  # a cluster has no worker yet
+                    self._has_noted_offers = judging.note_offers(self._ladder, self._executor)
             self.tell_activity()
             self._ladder.news.wait(POLL_SECONDS)
 
@@ -111,10 +120,8 @@ class Runner:
                 for version, report in zip(job.versions, future.result().bots, strict=True):
                     self._shares.charge(version, report.awaited_seconds)
                     self._shares.note_pace(version, report, job.games)
-            elif isinstance(job, Qualifier) and not error:
-                self._judge(job, running[future], future.result())
-            elif isinstance(job, Qualifier) and isinstance(error, NoStartError):
-                self._end_qualifier(job, running[future], error.told_of("it"), error.log)
+            elif isinstance(job, Qualifier):
+                self._judge(job, running[future], future)
             else:
                 self._on_host_fault(job, error)
             del running[future]
@@ -129,47 +136,44 @@ class Runner:
                 self._slots.stop(future)
                 log.info("%s is stopped, as the organiser has called it off", title_of(job))
 
-    def _judge(self, qualifier: Qualifier, run: Running, result: MatchResult) -> None:
-        self._ladder.note_pace(qualifier.version, result)
-        failure, rest = qualifier.judged(result)
-        if fault := rivals_fault(result):
-            # It has not played those games. There is no pause, as the others can play on.
-            log.warning("%s is played again, as its rival failed: %s", title_of(qualifier), fault)
-            self._count_failure(qualifier)
-        elif failure or not rest.specs:
-            self._end_qualifier(rest, run, failure, rest.log)
-        else:
+    def _judge(self, job: Qualifier, run: Running, played: Future[MatchResult]) -> None:
+        try:
+            rest = judging.judge(self._ladder, self._executor, job, played)
+        except Exception as error:  # it waits, however often that happens, and the others play on
+            with self._ladder.store.write() as db:
+                versions.note_delay(db, job.version.id, _DELAYED)
+            seconds = self._dispatcher.qualifying.put_off(job.version)
+            self._note_trouble(
+                f"{title_of(job)} failed through no fault of its own: {error}", seconds
+            )
+            self.check_sandbox()
+            return
+        if not played.exception():
+            result = played.result()
+            self._shares.note_pace(job.version, result.bots[0], len(result.games))
+        if rest:
             self._slots.start(rest, rest.specs[0], run.spare, run.started)
-        self._shares.note_pace(qualifier.version, result.bots[0], len(result.games))
-
-    def _end_qualifier(self, job: Qualifier, run: Running, failure: str | None, text: str) -> None:
-        self._ladder.record_qualifier(job.version, failure, text)
-        if not run.spare:  # there it kept nobody waiting
+        elif not run.spare:  # there it kept nobody waiting
             self._shares.charge(job.version, run.seconds)
 
-    def _on_host_fault(self, job: Job, error: BaseException | None) -> None:
-        """Nobody loses: the job stays in the database, and is started again."""
-        self._pause(f"{title_of(job)} failed through no fault of a bot: {error}")
+    def _on_host_fault(self, match: Fixture, error: BaseException | None) -> None:
+        """Nobody loses: the match stays in the database, and is started again."""
+        self._pause(f"{title_of(match)} failed through no fault of a bot: {error}")
         self.check_sandbox()
-        if not self._intake.sandbox_problem:
-            self._count_failure(job)
-
-    def _count_failure(self, job: Job) -> None:
-        key = type(job), job.id if isinstance(job, Fixture) else job.version.id
-        self._failures[key] += 1
-        if self._failures[key] >= MOST_FAILURES:
+        self._failures[match.id] += not self._intake.sandbox_problem
+        if self._failures[match.id] >= MOST_FAILURES:
             note = f"the ladder could not play it in {MOST_FAILURES} tries"
-            log.error("%s is given up: %s", title_of(job), note)
-            if isinstance(job, Qualifier):
-                self._ladder.record_qualifier(job.version, f"{note}: submit it again", "")
-            else:
-                self._ladder.void(job.id, note, LADDER)
-            del self._failures[key]
+            log.error("%s is given up: %s", title_of(match), note)
+            self._ladder.void(match.id, note, LADDER)
+            del self._failures[match.id]
 
     def _pause(self, why: str) -> None:
         seconds = min(LONGEST_PAUSE, 2.0 ** min(self._troubles - 1, 10))
         self._troubles += 1
         self._paused_until = monotonic() + seconds
+        self._note_trouble(why, seconds)
+
+    def _note_trouble(self, why: str, seconds: float) -> None:
         self._latest_troubles.append((now(), one_line(why)))
         log.warning("%s. Trying again in %g s", why, seconds)
 

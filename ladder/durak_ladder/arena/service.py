@@ -9,13 +9,17 @@ import grpc
 
 from durak_ladder.arena import notices
 from durak_ladder.arena.arrival import Arrival
+from durak_ladder.arena.clerk import Receipt
 from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.errors import DeniedError, LimitError, NotFoundError, StalledError, TokenError
 from durak_ladder.network.calls import Call
 from durak_ladder.network.metadata import OWN_ERROR, token_in
 from durak_ladder.settings import Settings
-from durak_ladder.store import choices, logs, read_bots, read_matches, users, versions
+from durak_ladder.store import logs, read_bots, read_matches, users, versions
+from durak_ladder.store.database import host_errors
+from durak_ladder.store.history import Action
+from durak_ladder.store.inbox import PAYLOAD
 from durak_ladder.store.names import split_version
 from durak_ladder.store.upload_names import Naming
 from durak_ladder.store.users import User
@@ -80,12 +84,19 @@ class LadderService(LadderServiceServicer):
                 raise ArenaError("send a header with the file's name first")
             naming = Naming.EXACT if header.name and not header.name_is_default else Naming.DEFAULT
             with call.uploading():
-                async with self._intake.admitting(user, header.size) as arrival:
+                async with self._intake.admitting(user, header.size, call.link) as arrival:
                     await _receive(call, arrival, self._intake)
                     with call.working():
-                        version, known, notice = await self._intake.accept(
-                            arrival, header.file_name, header.name, header.size, naming
+                        # The answer must hold the version, so this waits for as long as it takes.
+                        notice, version, known = await self._intake.upload(
+                            arrival,
+                            header.file_name,
+                            header.size,
+                            header.name,
+                            naming,
+                            patience=None,
                         )
+            assert version
             described = await call.in_thread(self._version, version, user)
             chosen = (await call.in_thread(self._entry, user)).chosen
         except ArenaError as error:
@@ -93,28 +104,24 @@ class LadderService(LadderServiceServicer):
         other = "" if chosen == label_of(version) else chosen
         return pb.SubmitResponse(version=described, known=known, chosen=other, notice=notice)
 
-    @_with_status
-    def Retire(self, request: pb.RetireRequest, context: RpcContext) -> pb.RetireResponse:
-        self._ladder.retire(self._user(context), request.bot)
-        return pb.RetireResponse(notice=self._outlook(request.bot))
+    async def Retire(self, request: pb.RetireRequest, call: Call) -> pb.RetireResponse:  # type: ignore[override]
+        _, receipt = await self._change(call, Action.RETIRED, request.bot)
+        return pb.RetireResponse(notice=receipt.notice)
 
-    @_with_status
-    def Activate(self, request: pb.ActivateRequest, context: RpcContext) -> pb.ActivateResponse:
-        user = self._user(context)
-        version = self._ladder.activate(user, request.bot, self._settings.bots_per_owner)
-        notice = self._outlook(version.name)
-        return pb.ActivateResponse(version=self._version(version, user), notice=notice)
+    async def Activate(self, request: pb.ActivateRequest, call: Call) -> pb.ActivateResponse:  # type: ignore[override]
+        user, receipt = await self._change(call, Action.ACTIVATED, request.bot)
+        version = await call.in_thread(self._version, receipt.version, user)
+        return pb.ActivateResponse(version=version, notice=receipt.notice)
+
+    async def ChooseEntry(  # type: ignore[override]
+        self, request: pb.ChooseEntryRequest, call: Call
+    ) -> pb.ChooseEntryResponse:
+        await self._change(call, Action.CHOSE, request.bot)
+        return pb.ChooseEntryResponse()
 
     @_with_status
     def GetEntry(self, request: pb.GetEntryRequest, context: RpcContext) -> pb.GetEntryResponse:
         return self._entry(self._user(context))
-
-    @_with_status
-    def ChooseEntry(
-        self, request: pb.ChooseEntryRequest, context: RpcContext
-    ) -> pb.ChooseEntryResponse:
-        self._ladder.choose(self._user(context), request.bot)
-        return pb.ChooseEntryResponse()
 
     @_with_status
     def GetLog(self, request: pb.GetLogRequest, context: RpcContext) -> pb.GetLogResponse:
@@ -187,15 +194,24 @@ class LadderService(LadderServiceServicer):
     def _viewer(self, context: RpcContext) -> User | None:
         return self._user(context) if token_in(context.invocation_metadata()) else None
 
-    def _outlook(self, bot: str) -> str:
-        with self._read() as db:
-            return notices.outlook(db, bot)
+    async def _change(self, call: Call, action: Action, bot: str) -> tuple[User, Receipt]:
+        arrived = call.link.last_heard()
+        try:
+            user = await call.in_thread(self._user, call)
+            with call.working():
+                return user, await self._intake.change(user, action, bot, arrived)
+        except ArenaError as error:
+            _refuse(call, error)
 
     def _entry(self, user: User) -> pb.GetEntryResponse:
+        waiting = self._intake.waiting_of(user)
         with self._read() as db:
-            entry, chosen = choices.labels_of(db, user.id)
+            entry, why, chosen, notice = notices.entry_of(db, user)
+            notice = f"{notice} {notices.pending(db, user, waiting)}".strip()
         closes_at: Any = self._settings.closes_at  # protobuf takes a datetime, unlike its stubs
-        return pb.GetEntryResponse(entry=entry, chosen=chosen, closes_at=closes_at)
+        return pb.GetEntryResponse(
+            entry=entry, chosen=chosen, closes_at=closes_at, why=why, notice=notice
+        )
 
     def _version(self, version: BotVersion, viewer: User | None) -> pb.Version:
         with self._read() as db:
@@ -209,12 +225,17 @@ async def _receive(call: Call, arrival: Arrival, intake: Intake) -> None:
             arrival.progress(size)
 
     call.channel.listeners.add(on_bytes)
+    written = 0
     try:
-        while arrival.written <= arrival.size:
+        while written <= arrival.size:
             request = await arrival.wait_for(call.read(seconds=None))
             if request is None:
                 break
             arrival.progress(len(request.chunk))
-            await intake.write(arrival, request.chunk)
+            with host_errors(), (arrival.folder / PAYLOAD).open("ab") as file:
+                intake.require_free(arrival)
+                written += file.write(request.chunk)
     finally:
         call.channel.listeners.remove(on_bytes)
+    if written != arrival.size:  # a client that is cut off must not leave half a version
+        raise ArenaError("the upload is not as long as its header says: submit it again")

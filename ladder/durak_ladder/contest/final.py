@@ -191,6 +191,8 @@ class Final:
             for place, number in enumerate(match.lineup)
             if (forfeited := forfeited_by(place, games))
         }
+        if logs:
+            self._referees.require_offers([self._entered[number] for number in logs])
         with self._store.write() as db:
             finals.finish(db, summed(match, games), packed, logs)
             finals.add_seconds(db, seconds)

@@ -52,6 +52,7 @@ def discard(ladder: Ladder) -> None:
         final = finals.require(db)
         if final.published:
             raise ArenaError("the final is published, and stays: a new season needs a new --data")
+        entered = finals.entered(db)
         finals.discard(db)
         history.note(db, ORGANISER, Action.DISCARDED, sha256(final.plan))
-    ladder.sweep_files()
+    ladder.delete_files_of(entered)  # those of bots that were removed since the freeze

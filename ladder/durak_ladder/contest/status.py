@@ -8,11 +8,12 @@ import sqlalchemy as sa
 
 from durak_ladder.arena import activity
 from durak_ladder.arena.activity import Activity
+from durak_ladder.arena.ladder import Ladder
 from durak_ladder.contest.plan import Plan, sha256
 from durak_ladder.contest.results import Fields
 from durak_ladder.settings import Settings
 from durak_ladder.store import choices, finals, history, locks, matches, users, versions
-from durak_ladder.store.database import Store
+from durak_ladder.store.database import host_errors
 from durak_ladder.store.history import Action
 from durak_ladder.store.schema import now
 from durak_ladder.store.versions import label_of
@@ -20,13 +21,21 @@ from durak_ladder.store.versions import label_of
 FAILURES_SHOWN = 10
 
 
-def status_of(store: Store, settings: Settings) -> Fields:
+def status_of(ladder: Ladder, settings: Settings) -> Fields:
+    store = ladder.store
+    with host_errors():
+        waiting = [
+            {"kind": "upload" if ticket.action is Action.UPLOADED else "change", "match": None}
+            | {"bots": [f"{ticket.bot or ticket.file_name} ({ticket.owner})"]}
+            | _timed(None, ticket.arrived)
+            for ticket in ladder.inbox.waiting()
+        ]
     with store.read() as db:
         told = activity.read(store.folder)
         live = told or Activity()
         entries = choices.entries(db)
         teams = [a for a in users.list_users(db) if not (a.disabled or a.reference)]
-        waiting = [
+        waiting += [
             {"kind": "qualifier", "bots": [label_of(version)], "match": None}
             | _timed(live.qualifiers.get(version.id), version.submitted)
             for version in versions.qualifying(db)
@@ -40,7 +49,7 @@ def status_of(store: Store, settings: Settings) -> Fields:
             "serving": told is not None,
             "sandbox_problem": live.sandbox_problem,
             "closes_at": settings.terms["closes_at"],
-            "queue": [job for job in waiting if job["kind"] == "qualifier" or not job["running"]],
+            "queue": [job for job in waiting if job["kind"] != "match" or not job["running"]],
             "running": [job for job in waiting if job["kind"] == "match" and job["running"]],
             "workers": [worker._asdict() for worker in live.workers],
             "failures": _failures(db, live),
@@ -62,7 +71,8 @@ def _timed(began: datetime | None, queued: datetime | None) -> Fields:
 
 def _failures(db: sa.Connection, live: Activity) -> list[Fields]:
     """Newest first."""
-    changes = history.latest(db, [Action.FAILED, Action.BENCHED, Action.VOIDED], FAILURES_SHOWN)
+    actions = [Action.REFUSED, Action.FAILED, Action.BENCHED, Action.VOIDED]
+    changes = history.latest(db, actions, FAILURES_SHOWN)
     failures = [(change.at, change.team, f"{change.action} {change.subject}") for change in changes]
     failures += [(at, None, what) for at, what in live.troubles]
     failures.sort(key=lambda failure: failure[0], reverse=True)

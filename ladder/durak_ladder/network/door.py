@@ -5,10 +5,14 @@ import logging
 import resource
 import socket
 import struct
+import sys
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
+from datetime import datetime, timedelta
 from time import monotonic
+
+from durak_ladder.store.schema import now
 
 WAIT_SECONDS = 10
 STOP_SECONDS = 2
@@ -22,6 +26,9 @@ KEPT_FILES = 256
 TICK_SECONDS = 0.05
 IDLE_TICKS = 20
 IDLE_TICKS_IN_A_FLOOD = 5
+
+_LAST_DATA_RECV = struct.Struct("52xI")
+"""The field of Linux's `tcp_info` that holds the milliseconds since data last came."""
 
 log = logging.getLogger("ladder.visitors")
 
@@ -45,6 +52,15 @@ class Link:
 
     def renew(self, seconds: float = WAIT_SECONDS) -> None:
         self.tick, self.due = self.door.tick, max(self.due, monotonic() + seconds)
+
+    def last_heard(self) -> datetime:
+        """When the client's latest byte reached this machine, however late the server reads it."""
+        milliseconds = 0
+        if sys.platform == "linux":
+            with suppress(OSError):  # the connection is closed
+                info = self.socket.getsockopt(socket.SOL_TCP, socket.TCP_INFO, _LAST_DATA_RECV.size)
+                [milliseconds] = _LAST_DATA_RECV.unpack(info)
+        return now() - timedelta(milliseconds=milliseconds)
 
     @contextmanager
     def working(self) -> Iterator[None]:
@@ -154,8 +170,8 @@ class Door:
         while True:
             await asyncio.sleep(TICK_SECONDS)
             self.tick += 1
-            now = monotonic()
-            for link in [link for link in self.links if link.due < now]:
+            time = monotonic()
+            for link in [link for link in self.links if link.due < time]:
                 if link.jobs <= 0 and not link.uploads:
                     link.drop()
 

@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import sqlite3
-import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -15,13 +14,17 @@ from tomlkit.items import Array
 
 from durak_ladder.locations import SETTINGS_FILE
 from durak_ladder.settings import load_settings
+from durak_ladder.store import versions
 from durak_ladder.store.copying import copy_rows
 from durak_ladder.store.database import Store
-from durak_ladder.store.files import BotFiles, flush_tree, new_folder
+from durak_ladder.store.files import BotFiles, new_folder, size_of
+from durak_ladder.store.inbox import Inbox
+from durak_ladder.store.names import label
 from durak_ladder.store.sqlite import DATABASE_FILE, open_engine
-from durak_ladder.store.versions import stored_digests
+from durak_ladder.store.versions import StoredFiles
 from durak_referee.config_files import small_text
 from durak_referee.errors import ArenaError
+from durak_referee.text import listed
 
 _LOGIN = r"(?ai:postgres\S*://|password *[=:])"
 _COMMENT_WITH_LOGIN = re.compile(rf"[ \t]*#[^#\n]*?{_LOGIN}.*")
@@ -32,22 +35,31 @@ _SECRET_LINE = re.compile(rf"{_DB}|(?!{_INVITE_CODE}).*{_LOGIN}")
 
 def back_up(store: Store, target: Path) -> None:
     """Makes `target` a data folder of its own, on SQLite. It appears only once it is whole."""
-    with new_folder(target, "backup") as draft:
-        files = BotFiles(store.folder)
-        with tempfile.TemporaryDirectory(dir=files.incoming) as held:
-            draft.mkdir(0o700)
-            # Writers wait only while links pin the files and a reader pins the database.
-            with store.read() as snapshot:
-                with store.write():
-                    for digest in stored_digests(snapshot):
-                        if (folder := files.folder(digest)).is_dir():
-                            shutil.copytree(folder, Path(held, digest), copy_function=os.link)
-                _copy_database(snapshot, draft / DATABASE_FILE)
-            shutil.copytree(held, BotFiles(draft).root, dirs_exist_ok=True)
-            if (store.folder / SETTINGS_FILE).is_file():
-                _copy_settings(store.folder / SETTINGS_FILE, draft / SETTINGS_FILE)
-                _copy_about(store.folder, draft)
-            flush_tree(draft)
+    with new_folder(target, "backup") as draft, store.read() as snapshot:
+        files, copies = BotFiles(store.folder), BotFiles(draft)
+        # Writers wait only while a reader pins the database, and the inbox is copied as of then.
+        with store.write():
+            stored = versions.stored(snapshot)
+            Inbox(files.incoming).copy_to(Inbox(copies.incoming))
+        _copy_database(snapshot, draft / DATABASE_FILE)
+        for digest in {version.digest for version in stored}:
+            if files.folder(digest).is_dir():
+                shutil.copytree(files.folder(digest), copies.folder(digest))
+        _require_whole(stored, copies, files)
+        if (store.folder / SETTINGS_FILE).is_file():
+            _copy_settings(store.folder / SETTINGS_FILE, draft / SETTINGS_FILE)
+            _copy_about(store.folder, draft)
+
+
+def _require_whole(stored: list[StoredFiles], copies: BotFiles, originals: BotFiles) -> None:
+    lacking = [v for v in stored if not v.removed and size_of(copies.folder(v.digest)) < v.size]
+    if lacking:
+        labels = listed([label(version.name, version.number) for version in lacking])
+        raise ArenaError(
+            f"no backup was made, as files of {labels} are missing, first from "
+            f"{originals.folder(lacking[0].digest)}: put them back from an earlier backup, "
+            "have them submitted again, or `durak remove` the bot"
+        )
 
 
 def _copy_about(data: Path, draft: Path) -> None:

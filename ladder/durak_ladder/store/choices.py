@@ -1,31 +1,53 @@
-"""Which version each owner would enter in the final."""
+"""Which version each owner enters in the final.
+
+That follows from what the owner sent and from whether it qualified. How a version fares on the
+ladder, which depends on when its matches are played, has no part in it.
+"""
+
+from collections.abc import Iterable
 
 import sqlalchemy as sa
 
 from durak_ladder.store import rows
-from durak_ladder.store.schema import HOUSE, Status, bots, users, versions
-from durak_ladder.store.versions import DESCRIBED, PROVEN, BotVersion, label_of
+from durak_ladder.store.schema import HOUSE, Status, bots, final_entries, users, versions
+from durak_ladder.store.versions import ACTIVE, DESCRIBED, PROVEN, BotVersion, label_of
 from durak_referee.errors import ArenaError
 
 _ABLE = DESCRIBED.where(users.c.key != HOUSE, ~users.c.reference, ~users.c.disabled).where(
-    ~bots.c.removed
+    ~bots.c.removed, ACTIVE | versions.c.chosen
 )
-# Worst first. A benched version is still better than none.
-_CANDIDATES = _ABLE.where(
-    versions.c.status.in_(PROVEN), versions.c.current | versions.c.chosen
-).order_by(
-    versions.c.chosen, versions.c.status == Status.QUALIFIED, versions.c.submitted, versions.c.id
-)
+_PROVEN = _ABLE.where(versions.c.status.in_(PROVEN))
 
 
 def entries(db: sa.Connection) -> dict[int, BotVersion]:
-    """By owner: the version that they chose, or else their newest that is playing."""
-    return {version.owner_id: version for version in rows.fetch(db, BotVersion, _CANDIDATES)}
+    """By owner: the version that they chose, or else their newest that is on the boards."""
+    return _best(rows.fetch(db, BotVersion, _PROVEN))
 
 
 def entry_of(db: sa.Connection, user_id: int) -> BotVersion | None:
-    theirs = rows.fetch(db, BotVersion, _CANDIDATES.where(users.c.id == user_id))
-    return theirs[-1] if theirs else None
+    return _best(rows.fetch(db, BotVersion, _PROVEN.where(users.c.id == user_id))).get(user_id)
+
+
+def heir_of(db: sa.Connection, user_id: int) -> BotVersion | None:
+    """The owner's entry if all their versions that are qualifying pass."""
+    in_turn = _ABLE.where(users.c.id == user_id).order_by(versions.c.wanted.nulls_first())
+    theirs = rows.fetch(db, BotVersion, in_turn)
+    will_play = {v.bot_id: v for v in theirs if v.current or v.wanted}
+    return _best([*will_play.values(), *(v for v in theirs if v.chosen)]).get(user_id)
+
+
+def frozen_entry_of(db: sa.Connection, user_id: int) -> BotVersion | None:
+    entered = DESCRIBED.join(final_entries, final_entries.c.version_id == versions.c.id)
+    return rows.first(db, BotVersion, entered.where(users.c.id == user_id))
+
+
+def has_changed_since_the_freeze(db: sa.Connection, user_id: int) -> bool:
+    """Whether the owner has sent something that the frozen final does not take into account."""
+    frozen = frozen_entry_of(db, user_id)
+    if frozen and frozen.removed:  # that change is the organiser's
+        return False
+    heir = heir_of(db, user_id)
+    return (heir and heir.id) != (frozen and frozen.id)
 
 
 def choice_of(db: sa.Connection, user_id: int) -> BotVersion | None:
@@ -33,10 +55,8 @@ def choice_of(db: sa.Connection, user_id: int) -> BotVersion | None:
     return rows.first(db, BotVersion, _ABLE.where(users.c.id == user_id, versions.c.chosen))
 
 
-def labels_of(db: sa.Connection, user_id: int) -> tuple[str, str]:
-    """Of the owner's entry and of their choice, each empty if there is none."""
-    entry, chosen = entry_of(db, user_id), choice_of(db, user_id)
-    return label_of(entry) if entry else "", label_of(chosen) if chosen else ""
+def _best(candidates: Iterable[BotVersion]) -> dict[int, BotVersion]:
+    return {v.owner_id: v for v in sorted(candidates, key=lambda v: (v.chosen, v.submitted, v.id))}
 
 
 def choose(db: sa.Connection, user_id: int, version: BotVersion | None) -> None:

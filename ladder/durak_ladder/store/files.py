@@ -1,25 +1,23 @@
-"""Bots' files, in one folder for each digest."""
+"""Bots' files, in one folder for each digest, and folders that appear whole or not at all."""
 
+import fcntl
 import os
-import re
+import secrets
 import shutil
 import sqlite3
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from durak_ladder.errors import UnavailableError
 from durak_referee.errors import ArenaError, HostError
 
-# --data may name a folder in which somebody keeps a `bots` or an `incoming` of their own.
-_STORED = re.compile(r"[0-9a-f]{64}")
-_ARRIVING = re.compile(r"[0-9a-f]{32}")
-_IN_TRANSIT = re.compile(r"[0-9a-f]{32}|unwanted-[0-9a-f]{64}|tmp[a-z0-9_]{8}")
+_DRAFT_PREFIX = ".durak-draft-"
 
 
 class BotFiles:
-    """Call `keep` and `sweep` only inside a write, which keeps them apart."""
+    """Call `keep` and `delete` only inside a write, which keeps them apart."""
 
     def __init__(self, data: Path) -> None:
         self.root = data / "bots"
@@ -32,28 +30,19 @@ class BotFiles:
 
     def keep(self, folder: Path, digest: str) -> None:
         """Moves a flushed folder from `incoming` into place, whole or not at all."""
+        if size_of(self.folder(digest)) < size_of(folder):  # an earlier copy has lost files
+            self.delete([digest])
         if not self.folder(digest).exists():
             folder.rename(self.folder(digest))
         flush(self.root)
 
-    def sweep(self, wanted: Collection[str]) -> None:
-        for folder in self.root.iterdir():
-            if folder.name not in wanted and _STORED.fullmatch(folder.name):
-                # Half a folder must never pass for a whole one.
-                doomed = self.incoming / f"unwanted-{folder.name}"
-                shutil.rmtree(doomed, ignore_errors=True)
-                shutil.rmtree(folder.rename(doomed), ignore_errors=True)
-
-    def clear_incoming(self) -> None:
-        for path in self.incoming.iterdir():
-            if _IN_TRANSIT.fullmatch(path.name):
-                shutil.rmtree(path, ignore_errors=True)
-                with suppress(OSError):
-                    path.unlink()
-
-    def has_arrivals(self) -> bool:
-        """Whether an upload is on its way in, or being unpacked."""
-        return any(_ARRIVING.fullmatch(path.name) for path in self.incoming.iterdir())
+    def delete(self, digests: Iterable[str]) -> None:
+        for folder in filter(Path.is_dir, map(self.folder, digests)):
+            # Half a folder must never pass for a whole one. A server's start clears what is left.
+            doomed = self.incoming / secrets.token_hex(16)
+            doomed.mkdir()
+            folder.rename(doomed / folder.name)
+            shutil.rmtree(doomed, ignore_errors=True)
 
     def require_free(self, megabytes: int) -> None:
         if (free := shutil.disk_usage(self.root).free // 10**6) < megabytes:
@@ -66,24 +55,51 @@ class BotFiles:
 
 @contextmanager
 def new_folder(target: Path, what: str) -> Iterator[Path]:
-    """Gives a draft to make and fill. It becomes `target` only once it is whole."""
+    """Gives a private draft to fill. It becomes `target` only once it is whole and on disk."""
     try:
         if target.exists() and any(target.iterdir()):
             raise ArenaError(f"{target} is not empty: name a new folder for the {what}")
         target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=f".{what}-", dir=target.parent) as scratch:
-            yield (draft := Path(scratch, what))
+        _clear_drafts(target.parent)
+        with (
+            tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=target.parent) as scratch,
+            _locked(Path(scratch)),
+        ):
+            (draft := Path(scratch, what)).mkdir(0o700)
+            yield draft
+            flush_tree(draft)
             draft.rename(target)
+            flush(target.parent)
     except (OSError, sqlite3.Error) as error:
         raise HostError(f"cannot write the {what} to {target}: {error}") from None
 
 
-def flush_tree(folder: Path) -> int:
-    """Puts the files on disk, and returns their size."""
-    paths = [*folder.rglob("*"), folder]
-    for path in paths:
+def _clear_drafts(parent: Path) -> None:
+    """Deletes the drafts of commands that were killed. A running command keeps its own locked."""
+    for scratch in parent.glob(f"{_DRAFT_PREFIX}*"):
+        with suppress(OSError):
+            if any(scratch.iterdir()):  # an empty one may be about to be locked
+                with _locked(scratch):
+                    shutil.rmtree(scratch)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    fd = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(fd)
+
+
+def size_of(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
+def flush_tree(folder: Path) -> None:
+    for path in [*folder.rglob("*"), folder]:
         flush(path)
-    return sum(path.stat().st_size for path in paths if path.is_file())
 
 
 def flush(path: Path) -> None:

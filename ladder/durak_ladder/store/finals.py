@@ -1,4 +1,4 @@
-"""The final's rows. Only `contest` reads them, and it decides what is public."""
+"""The final's rows. `contest` decides what is public."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -7,7 +7,8 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from durak_ladder.errors import NotFoundError
-from durak_ladder.store import rows
+from durak_ladder.store import history, rows
+from durak_ladder.store.history import Action
 from durak_ladder.store.schema import (
     amendments,
     final,
@@ -55,6 +56,13 @@ def require(db: sa.Connection) -> StoredFinal:
     if found := find(db):
         return found
     raise NotFoundError("there is no final: `durak final run` plays one")
+
+
+def frozen_at(db: sa.Connection) -> datetime | None:
+    """None while there is no final."""
+    if db.scalar(sa.select(final.c.id)) is None:
+        return None
+    return history.latest(db, [Action.FROZE], 1)[0].at
 
 
 def published_state(db: sa.Connection) -> int | None:

@@ -1,18 +1,22 @@
 """Who changed what and when. Each line is written in the transaction of its change."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from durak_ladder.errors import LimitError
 from durak_ladder.store import rows
 from durak_ladder.store.schema import history, now, users
 
 ORGANISER, LADDER = "(organiser)", "(ladder)"
+HOUR = timedelta(hours=1)
 REFUSALS_AN_HOUR = 20
 """For each owner, as anybody can be refused as often as they like."""
+CHANGES_AN_HOUR = 100
+"""Each owner's choices, activations and retirements, as each adds a line."""
 
 
 class Action(StrEnum):
@@ -25,6 +29,7 @@ class Action(StrEnum):
     DISABLED = "disabled"
     ENABLED = "enabled"
     UPLOADED = "uploaded"
+    REFUSED = "refused"
     QUALIFIED = "qualified"
     FAILED = "failed"
     BENCHED = "benched"
@@ -64,13 +69,30 @@ def note(
 ) -> None:
     """`user_id` is the owner whom it concerns."""
     at = at or now()
-    if action is Action.TOO_LATE:
-        lately = sa.select(sa.func.count()).where(history.c.at > at - timedelta(hours=1))
-        theirs = lately.where(history.c.user_id == user_id, history.c.action == action)
-        if db.execute(theirs).scalar_one() >= REFUSALS_AN_HOUR:
-            return
+    is_refusal = action in (Action.TOO_LATE, Action.REFUSED)
+    if is_refusal and len(_in_the_hour(db, user_id, [action], at)) >= REFUSALS_AN_HOUR:
+        return
     values = {"user_id": user_id, "actor": actor, "action": action, "subject": subject}
     db.execute(history.insert().values(at=at, **values))
+
+
+def require_room_for_a_change(db: sa.Connection, user_id: int, at: datetime) -> None:
+    times = _in_the_hour(db, user_id, [Action.CHOSE, Action.ACTIVATED, Action.RETIRED], at)
+    require_under_limit(times, CHANGES_AN_HOUR, "choices, activations and retirements", at)
+
+
+def require_under_limit(times: Sequence[datetime], most: int, what: str, at: datetime) -> None:
+    """`times` are those of the hour before `at`."""
+    if len(times) >= most:
+        minutes = (sorted(times)[-most] + HOUR - at) // timedelta(minutes=1) + 1
+        raise LimitError(f"the limit is {most} {what} an hour: try again in {minutes} min")
+
+
+def _in_the_hour(
+    db: sa.Connection, user_id: int | None, actions: Collection[Action], at: datetime
+) -> Sequence[datetime]:
+    theirs = sa.select(history.c.at).filter_by(user_id=user_id).where(history.c.action.in_(actions))
+    return db.scalars(theirs.where(history.c.at > at - HOUR)).all()
 
 
 def newest_id(db: sa.Connection) -> int:
@@ -85,6 +107,10 @@ def of_team(db: sa.Connection, user_id: int | None) -> list[Change]:
     return rows.fetch(db, Change, chosen.order_by(history.c.at, history.c.id))
 
 
-def latest(db: sa.Connection, actions: Collection[Action], count: int | None) -> list[Change]:
+def latest(
+    db: sa.Connection, actions: Collection[Action], count: int | None, user_id: int | None = None
+) -> list[Change]:
+    """Newest first. With `user_id`, only that owner's."""
     chosen = _CHANGES.where(history.c.action.in_(actions)).order_by(history.c.id.desc())
+    chosen = chosen.where(history.c.user_id == user_id) if user_id else chosen
     return rows.fetch(db, Change, chosen.limit(count))

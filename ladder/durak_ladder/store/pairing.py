@@ -1,6 +1,6 @@
 """Ties a data folder to its PostgreSQL database, by a random word that both hold.
 
-A server deletes the bots' files that its database does not know, so the two must belong together.
+The database names the bots' files in the folder, so the two must belong together.
 """
 
 import secrets

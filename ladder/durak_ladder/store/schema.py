@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-REVISION = "5"
+REVISION = "6"
 MAX_ID = 2**31 - 1
 HOUSE = "house"
 """The user who owns the house bots."""
@@ -88,6 +88,8 @@ ladder = sa.Table(
     _column("pairing", sa.Text, nullable=True),
     # The deadline and the limits that a server last ran with.
     _column("terms", sa.JSON(none_as_null=True), nullable=True),
+    # The names of the runtimes and Python packages that its bots can rely on.
+    _column("offers", sa.JSON(none_as_null=True), nullable=True),
 )
 
 # Whoever owns bots: one person, or a team.
@@ -156,6 +158,7 @@ versions = sa.Table(
     _column("digest", sa.Text),
     _column("run", sa.JSON),
     _column("line_tables", sa.Integer, server_default="0"),  # as in `BotSpec`
+    # Of its files. It is 0 for one that failed when a ladder did not keep the files of those.
     _column("size", sa.BigInteger),
     _column("submitted", Moment, default=now),
     _column("status", State(Status)),

@@ -1,7 +1,7 @@
 """Which bot an upload goes to, where its name is only that of its file or in its bot.toml."""
 
 from collections.abc import Iterator
-from enum import Enum, auto
+from enum import StrEnum, auto
 from itertools import count
 
 import sqlalchemy as sa
@@ -11,7 +11,9 @@ from durak_ladder.store.schema import bots, versions
 from durak_ladder.store.users import User
 
 
-class Naming(Enum):
+class Naming(StrEnum):
+    """Stored in the inbox, so the values never change."""
+
     EXACT = auto()
     """The author typed the name, and gets no other."""
     DEFAULT = auto()

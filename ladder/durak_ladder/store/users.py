@@ -2,16 +2,16 @@
 
 import hashlib
 import secrets
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from durak_ladder.errors import DisabledError, LadderError, LimitError, NotFoundError, TokenError
+from durak_ladder.errors import DisabledError, LadderError, NotFoundError, TokenError
 from durak_ladder.store import history, rows
-from durak_ladder.store.history import ORGANISER, Action
+from durak_ladder.store.history import HOUR, ORGANISER, Action
 from durak_ladder.store.names import OWNER_MARKS, checked_name, name_key
-from durak_ladder.store.schema import HOUSE, members, now, uploads, users
+from durak_ladder.store.schema import HOUSE, members, uploads, users
 
 TOKEN_PREFIX = "durak_"
 
@@ -103,14 +103,14 @@ def authenticate(db: sa.Connection, token: str | None) -> User:
     return User(account.id, account.name, member, account.reference)
 
 
-def count_upload(db: sa.Connection, user: User, per_hour: int) -> None:
-    hour_ago = now() - timedelta(hours=1)
-    db.execute(uploads.delete().where(uploads.c.at < hour_ago))
-    times = db.scalars(sa.select(uploads.c.at).where(uploads.c.user_id == user.id)).all()
-    if len(times) >= per_hour:
-        minutes = (sorted(times)[-per_hour] - hour_ago) // timedelta(minutes=1) + 1
-        raise LimitError(f"the limit is {per_hour} uploads an hour: try again in {minutes} min")
-    db.execute(uploads.insert().values(user_id=user.id))
+def require_room_for_an_upload(db: sa.Connection, user: User, per_hour: int, at: datetime) -> None:
+    lately = sa.select(uploads.c.at).filter_by(user_id=user.id).where(uploads.c.at > at - HOUR)
+    history.require_under_limit(db.scalars(lately).all(), per_hour, "uploads", at)
+
+
+def count_upload(db: sa.Connection, user: User, at: datetime) -> None:
+    db.execute(uploads.delete().filter_by(user_id=user.id).where(uploads.c.at < at - HOUR))
+    db.execute(uploads.insert().values(user_id=user.id, at=at))
 
 
 def _update(db: sa.Connection, name: str, action: Action, **values: object) -> None:

@@ -73,7 +73,6 @@ PROVEN = (Status.QUALIFIED, Status.BENCHED)
 ON_THE_BOARDS = versions.c.current & ~users.c.disabled
 ACTIVE = versions.c.current | versions.c.wanted.is_not(None)
 """On the boards, or qualifying in order to be."""
-_HOLDS_FILES = (versions.c.status != Status.FAILED) & ~bots.c.removed
 _BOT = rows.select(_Bot, bots).where(bots.c.key == sa.bindparam("key"))
 _NAMED = (
     DESCRIBED.where(bots.c.key == sa.bindparam("key"))
@@ -92,9 +91,19 @@ class Upload(NamedTuple):
     line_tables: int = 0
 
 
+class StoredFiles(NamedTuple):
+    name: str
+    number: int
+    digest: str
+    size: int
+    removed: bool
+
+
 class Quota(NamedTuple):
     bots: int
     storage_mb: int
+    uploads: int = 0
+    """In an hour."""
 
 
 def label_of(version: BotVersion) -> str:
@@ -157,15 +166,15 @@ def qualifying(db: sa.Connection) -> Sequence[BotVersion]:
     return rows.fetch(db, BotVersion, waiting)
 
 
-def stored_digests(db: sa.Connection) -> set[str]:
+def stored(db: sa.Connection) -> list[StoredFiles]:
+    """The versions whose files are kept: all but those of removed bots that are in no final."""
     in_the_final = versions.c.id.in_(sa.select(final_entries.c.version_id))
-    kept = sa.select(versions.c.digest).join(bots).where(_HOLDS_FILES | in_the_final)
-    return set(db.scalars(kept))
+    kept = rows.select(StoredFiles, versions, bots).select_from(WITH_OWNERS)
+    return rows.fetch(db, StoredFiles, kept.where(~bots.c.removed | in_the_final))
 
 
 def stored_bytes(db: sa.Connection) -> int:
-    held = sa.select(versions.c.digest, versions.c.size).join(bots).where(_HOLDS_FILES)
-    return sum(size for _, size in db.execute(held.distinct()))
+    return sum({files.digest: files.size for files in stored(db) if files.size}.values())
 
 
 def add_house_bots(db: sa.Connection) -> None:
@@ -201,15 +210,15 @@ def add_version(
                 size=upload.size,
                 status=Status.QUALIFYING,
                 submitted=arrived,
-                wanted=now(),
+                wanted=arrived,
             )
         )
     elif known.status in (Status.QUALIFYING, Status.FAILED):
         # It may have failed for want of a runtime that is there now.
-        _set(db, known.id, status=Status.QUALIFYING, wanted=now(), reason="")
+        _set(db, known.id, status=Status.QUALIFYING, wanted=arrived, reason="", size=upload.size)
     else:
         activate(db, known, quota.bots)
-    held = sa.select(sa.func.sum(versions.c.size)).join(bots).where(_HOLDS_FILES)
+    held = sa.select(sa.func.sum(versions.c.size)).join(bots).where(~bots.c.removed)
     if (db.scalar(held.where(bots.c.owner_id == user.id)) or 0) > quota.storage_mb * 10**6:
         raise LimitError(
             f"your bots would take over {quota.storage_mb:,} MB: ask the organiser for more room"
@@ -241,6 +250,12 @@ def record_qualifier(db: sa.Connection, version_id: int, failure: str | None, lo
         db.execute(versions.update().where(earlier).values(wanted=None))
         db.execute(versions.update().filter_by(bot_id=version.bot_id).values(current=False))
         _set(db, version_id, current=True)
+
+
+def note_delay(db: sa.Connection, version_id: int, reason: str) -> None:
+    """Tells the owner why a version is still qualifying."""
+    waiting = versions.update().filter_by(id=version_id, status=Status.QUALIFYING)
+    db.execute(waiting.values(reason=reason))
 
 
 def activate(db: sa.Connection, version: BotVersion, most_bots: int) -> None:

@@ -8,10 +8,12 @@ Reading needs no token. The calls marked "Owner" need the metadata
   UNAUTHENTICATED     the token is missing or wrong, or its user is disabled
   PERMISSION_DENIED   it is another user's bot, the match is not over, or the deadline has passed
   NOT_FOUND           no such bot, version or match
-  RESOURCE_EXHAUSTED  past a limit on uploads, bots, storage or open calls
+  RESOURCE_EXHAUSTED  past a limit on uploads, changes, bots, storage or open calls
   DEADLINE_EXCEEDED   the request or upload stalled, or the answer was not read
   INVALID_ARGUMENT    the upload or the request is wrong
   UNAVAILABLE         the ladder's machine is in trouble: try again later
+An upload or a change that has arrived is kept, and carried out in its turn, even if its call
+is cut off or the ladder cannot answer yet. Then the message of UNAVAILABLE says so.
 The trailing metadata "durak-error" tells these from gRPC's own errors.
 
 A field called "bot" in a request takes a name, in any letter case. Where one version is
@@ -185,7 +187,7 @@ class Version(_message.Message):
     state: _builtins.str
     """"qualifying", "failed", "playing", "benched", "retired", or "disabled" while its owner is."""
     reason: _builtins.str
-    """Why it failed or was benched. Sent to the owner alone."""
+    """Why it failed, was benched, or is slow to qualify. Sent to the owner alone."""
     @_builtins.property
     def submitted(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
@@ -353,10 +355,16 @@ class GetEntryResponse(_message.Message):
     ENTRY_FIELD_NUMBER: _builtins.int
     CHOSEN_FIELD_NUMBER: _builtins.int
     CLOSES_AT_FIELD_NUMBER: _builtins.int
+    WHY_FIELD_NUMBER: _builtins.int
+    NOTICE_FIELD_NUMBER: _builtins.int
     entry: _builtins.str
     """As "name@3". Empty if the owner has none."""
     chosen: _builtins.str
     """Empty if the newest is to play. It differs from the entry while it is still qualifying."""
+    why: _builtins.str
+    """For the author to read: why that is the entry, such as "as you chose"."""
+    notice: _builtins.str
+    """For the author to read: what may yet change the entry, or that it is frozen."""
     @_builtins.property
     def closes_at(self) -> _timestamp_pb2.Timestamp:
         """Unset without a deadline."""
@@ -367,10 +375,12 @@ class GetEntryResponse(_message.Message):
         entry: _builtins.str = ...,
         chosen: _builtins.str = ...,
         closes_at: _timestamp_pb2.Timestamp | None = ...,
+        why: _builtins.str = ...,
+        notice: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["closes_at", b"closes_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chosen", b"chosen", "closes_at", b"closes_at", "entry", b"entry"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chosen", b"chosen", "closes_at", b"closes_at", "entry", b"entry", "notice", b"notice", "why", b"why"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -8,10 +8,12 @@ Reading needs no token. The calls marked "Owner" need the metadata
   UNAUTHENTICATED     the token is missing or wrong, or its user is disabled
   PERMISSION_DENIED   it is another user's bot, the match is not over, or the deadline has passed
   NOT_FOUND           no such bot, version or match
-  RESOURCE_EXHAUSTED  past a limit on uploads, bots, storage or open calls
+  RESOURCE_EXHAUSTED  past a limit on uploads, changes, bots, storage or open calls
   DEADLINE_EXCEEDED   the request or upload stalled, or the answer was not read
   INVALID_ARGUMENT    the upload or the request is wrong
   UNAVAILABLE         the ladder's machine is in trouble: try again later
+An upload or a change that has arrived is kept, and carried out in its turn, even if its call
+is cut off or the ladder cannot answer yet. Then the message of UNAVAILABLE says so.
 The trailing metadata "durak-error" tells these from gRPC's own errors.
 
 A field called "bot" in a request takes a name, in any letter case. Where one version is

@@ -1,15 +1,18 @@
 """`durak final`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from durak_cli import options
-from durak_cli.data_folder import open_ladder, open_store, open_with_settings, prepare_to_play
+from durak_cli.data_folder import open_ladder, open_with_settings, prepare_to_play
 from durak_cli.options import DEFAULT_DATA, Data, Db
 from durak_cli.output.terminal import counted, note, say, say_csv, say_json
 from durak_ladder.ratings import use_one_thread
+
+if TYPE_CHECKING:
+    from durak_ladder.arena.ladder import Ladder
 
 MAX_GAMES = 10**7
 MAX_HOURS = 1000
@@ -79,7 +82,7 @@ def results(
 
     if csv and json:
         raise typer.BadParameter("give --csv or --json, but not both")
-    with open_store(data, db) as store, store.read() as view:
+    with open_ladder(data, db) as ladder, ladder.store.read() as view:
         if json:
             say_json(results_json(view))
         elif csv:
@@ -88,6 +91,15 @@ def results(
             say_results(read_results(view))
         if not finals.require(view).published:
             note("Only you can see these results until `durak final publish`.")
+        _note_changed_entries(ladder)
+
+
+def _note_changed_entries(ladder: "Ladder") -> None:
+    from durak_ladder.contest.closing import outdated
+
+    with ladder.store.read() as view:
+        if words := outdated(view, ladder):
+            note(f"Note that {words}.", style="yellow")
 
 
 @final.command()
@@ -137,8 +149,9 @@ def export(
     """Write the grades, each team's files, and the results as a static site."""
     from durak_ladder.web.final_archive import export_final
 
-    with open_store(data, db) as store:
-        lacking = export_final(store, target)
+    with open_ladder(data, db) as ladder:
+        lacking = export_final(ladder.store, target)
+        _note_changed_entries(ladder)
     for team in lacking:
         note(f"The files of {team} are missing from the data folder.", style="yellow")
     say(f"Wrote grades.csv, teams/ and site/ in {target}. Only site/ is fit to publish.")

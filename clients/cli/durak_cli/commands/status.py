@@ -19,7 +19,7 @@ def status(
     from durak_ladder.contest.status import status_of
 
     with open_with_settings(data, config, db=db) as (ladder, settings):
-        found = status_of(ladder.store, settings)
+        found = status_of(ladder, settings)
     if json:
         say_json(found)
         return
@@ -52,7 +52,7 @@ def status(
 
 def _job(job: dict[str, Any]) -> list[object]:
     return [
-        f"match {job['match']}" if job["match"] else "qualifier",
+        f"match {job['match']}" if job["match"] else job["kind"],
         ", ".join(job["bots"]),
         "running" if job["running"] else "waiting",
         "" if job["seconds"] is None else f"{job['seconds']:,} s",

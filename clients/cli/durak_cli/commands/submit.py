@@ -15,6 +15,7 @@ from durak_cli import options, remote
 from durak_cli.output.terminal import Progress, note, say, titled
 from durak_cli.remote import CALL_SECONDS, Connection, Login
 from durak_ladder.deadline import deadline_words
+from durak_ladder.network.metadata import is_own_error
 from durak_ladder.store.names import checked_name
 from durak_referee.bots.arguments import find_bot, split_name
 from durak_referee.errors import BotError
@@ -63,6 +64,8 @@ def submit(
     insecure: remote.Insecure = False,
 ) -> None:
     """Upload a bot to a ladder, as a new version."""
+    import grpc
+
     from durak_protocol.v1 import ladder_pb2 as pb
     from durak_referee.bots.packing import pack
 
@@ -86,7 +89,13 @@ def submit(
             file_name=file.name, size=file.stat().st_size, name=name, name_is_default=not typed
         )
         with Progress(header.size, "bytes").shown() as progress:
-            response = ladder.Submit(_requests(header, file, progress), metadata=metadata)
+            try:
+                response = ladder.Submit(_requests(header, file, progress), metadata=metadata)
+            except grpc.RpcError as error:
+                is_answer = is_own_error(error.trailing_metadata() or ())
+                if error.code() is grpc.StatusCode.UNAVAILABLE and not is_answer:
+                    note("No answer came. If all of the upload arrived, the ladder has kept it.")
+                raise
         version = response.version
         label = f"{version.name}@{version.number}"
         say(f"These files are {label} already." if response.known else f"Submitted {label}.")
@@ -125,12 +134,14 @@ def _wait_for(connection: Connection, label: str) -> None:
 
     ladder, metadata = connection
     note("Waiting for its qualifying games...")
-    asked = pb.GetVersionRequest(bot=label)
+    asked, delay = pb.GetVersionRequest(bot=label), ""
     while True:
         # Waits out a restart of the server too.
         version = ladder.GetVersion(asked, CALL_SECONDS, metadata, wait_for_ready=True).version
         if version.state != "qualifying":
             break
+        if version.reason not in ("", delay):
+            note(f"It is delayed, as {(delay := version.reason)}.", style="yellow")
         time.sleep(POLL_SECONDS)
     if version.state == "failed":
         log = ladder.GetLog(pb.GetLogRequest(bot=label, qualifying=True), CALL_SECONDS, metadata)
@@ -191,10 +202,9 @@ def entry(
         if bot or newest:
             ladder.ChooseEntry(pb.ChooseEntryRequest(bot=bot or ""), CALL_SECONDS, metadata)
         found = ladder.GetEntry(pb.GetEntryRequest(), CALL_SECONDS, metadata)
-    why = "as you chose" if found.entry == found.chosen else "your newest version on the boards"
-    say(f"Your entry is {found.entry}, {why}." if found.entry else "You have no entry.")
-    if found.chosen not in ("", found.entry):
-        say(f"You chose {found.chosen}, which will be your entry if it qualifies.")
+    say(f"Your entry is {found.entry}, {found.why}." if found.entry else "You have no entry.")
+    if found.notice:
+        say(found.notice)
     if found.HasField("closes_at"):
         say(deadline_words(found.closes_at.ToDatetime(UTC).astimezone(), datetime.now(UTC)))
 

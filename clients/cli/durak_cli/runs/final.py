@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from durak_cli.output.terminal import Progress, counted, note, say, say_json
 from durak_cli.runs.final_report import forecast_for, tell_forecast
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.contest import final, rulings
+from durak_ladder.contest import closing, final, rulings
 from durak_ladder.contest.final import Final, Wishes
 from durak_ladder.contest.forecast import Paces
 from durak_ladder.contest.plan import Plan, sha256
@@ -34,6 +34,8 @@ def play(ladder: Ladder, settings: Settings, wishes: Wishes, early: bool) -> Non
     with host_errors(), rulings.alone(ladder.store):
         with ladder.store.read() as db:
             stored, games = finals.find(db), finals.games_played(db)
+            if stored:
+                closing.require_current(db, ladder, early)
         if stored:
             plan = Plan.model_validate_json(stored.plan)
             final.require_same(plan, wishes)
@@ -54,10 +56,17 @@ def play(ladder: Ladder, settings: Settings, wishes: Wishes, early: bool) -> Non
 
 
 def _freeze(ladder: Ladder, settings: Settings, wishes: Wishes, referees: Referees) -> None:
-    with ladder.store.read() as db:
-        if waiting := versions.qualifying(db):
-            note(f"First qualifying {counted(len(waiting), 'upload')}.")
-    referees.qualify(ladder)
+    try:
+        closing.empty_inbox(ladder, settings.keep_free_mb, note)
+        with ladder.store.read() as db:
+            if waiting := versions.qualifying(db):
+                note(f"First qualifying {counted(len(waiting), 'upload')}.")
+        referees.qualify()
+    except HostError as error:
+        raise HostError(
+            f"{error}. Nothing is frozen, and no upload is lost by a fault of the machine: mend "
+            "it, and run this command again"
+        ) from None
     with ladder.changing(is_news=False) as db:
         plan, entered = final.draft(db, settings, wishes, referees.slots)
         paces = Paces(db, entered, plan.seats, plan.places)

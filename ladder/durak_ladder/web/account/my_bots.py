@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 from urllib.parse import quote, unquote
 
 from fastapi import APIRouter, Request, Response
@@ -11,8 +12,9 @@ from fastapi.responses import RedirectResponse
 from starlette.datastructures import FormData
 
 from durak_ladder.arena import notices
-from durak_ladder.errors import DisabledError, NotFoundError, RetiredError, TokenError
-from durak_ladder.store import choices, read_bots, read_details, users, versions
+from durak_ladder.errors import DisabledError, KeptError, NotFoundError, RetiredError, TokenError
+from durak_ladder.store import read_bots, read_details, users, versions
+from durak_ladder.store.history import Action
 from durak_ladder.store.users import User
 from durak_ladder.web import forms
 from durak_ladder.web.problems import status_of, words_for_page
@@ -53,6 +55,8 @@ def refused(
     site: Site, request: Request, lead: str, error: ArenaError, sent: Mapping[str, object]
 ) -> Response:
     """The answer to a form that did not. After its `lead`, a message can start with a name."""
+    if isinstance(error, KeptError):
+        return go_home(request, f"{error.on_site[0].upper()}{error.on_site[1:]}.")
     typed = {
         field: text
         for field in _KEPT_FIELDS
@@ -91,19 +95,23 @@ def _page(
             told["problem"] = words_for_page(error)
         door = {"invites": bool(site.settings.invite_code), "is_shut_out": is_shut_out}
         return forms.private_page(request, "sign_in.html", status, **told, **door)
+    waiting = site.intake.waiting_of(user)
     with site.read() as db:
         skip = (page - 1) * VERSIONS_SHOWN
         owned = read_details.versions_owned_by(db, user, skip, VERSIONS_SHOWN + 1)
         if page > 1 and not owned:
             raise NotFoundError(f"your list of versions has no page {page}")
-        entry, chosen = choices.labels_of(db, user.id)
-        is_contest = bool(site.settings.closes_at or user.member or chosen) and not user.reference
+        contest = {
+            "entry": notices.entry_of(db, user),
+            "waiting": waiting,
+            "pending": "" if problem else notices.pending(db, user, waiting),
+            "is_contest": notices.is_contest(db, user, site.settings.closes_at),
+        }
         listed = {
             "bots": versions.bots_of(db, user),
             "versions": read_bots.describe(db, owned[:VERSIONS_SHOWN], user),
             "page": {"number": page, "last": page + (len(owned) > VERSIONS_SHOWN)},
         }
-    contest = {"entry": entry, "chosen": chosen, "is_contest": is_contest}
     return forms.private_page(
         request, "my_bots.html", status, user=user, **told, **listed, **contest
     )
@@ -111,32 +119,30 @@ def _page(
 
 @router.post("/me/change")
 async def change(site: TheSite, request: Request) -> Response:
-    def apply(form: FormData) -> Response:
-        try:
-            user = signed_in(site, request)
-            forms.require_ours(request, form)
-            return go_home(request, _change(site, user, form))
-        except ArenaError as error:
-            return refused(site, request, "nothing was changed", error, {})
-
     async with forms.received(request) as form:
-        return await run_in_threadpool(apply, form)
+        arrived = request.state.link.last_heard()
+        try:
+            user = await run_in_threadpool(signed_in, site, request)
+            forms.require_ours(request, form)
+            return go_home(request, await _change(site, user, form, arrived))
+        except ArenaError as error:
+            return await run_in_threadpool(refused, site, request, "nothing was changed", error, {})
 
 
-def _change(site: Site, user: User, form: FormData) -> str:
+async def _change(site: Site, user: User, form: FormData, at: datetime) -> str:
     """Returns the notice. Each button asks for a state, so a second click changes nothing."""
     if "choose" in form:
-        site.ladder.choose(user, forms.text_of(form, "choose"))
+        await site.intake.change(user, Action.CHOSE, forms.text_of(form, "choose"), at)
         return ""  # the page always tells of the entry
     if bot := forms.text_of(form, "retire"):
         with suppress(RetiredError):
-            site.ladder.retire(user, bot)
-        done = f"{bot} is retired."
-    else:
-        version = site.ladder.activate(
-            user, forms.text_of(form, "activate"), site.settings.bots_per_owner
-        )
-        bot = versions.label_of(version)
-        done = f"{bot} is playing."
+            await site.intake.change(user, Action.RETIRED, bot, at)
+        return f"{bot} is retired. {await run_in_threadpool(_outlook, site, user, bot)}".strip()
+    receipt = await site.intake.change(user, Action.ACTIVATED, forms.text_of(form, "activate"), at)
+    assert receipt.version
+    return f"{versions.label_of(receipt.version)} is playing. {receipt.notice}".strip()
+
+
+def _outlook(site: Site, user: User, bot: str) -> str:
     with site.read() as db:
-        return f"{done} {notices.outlook(db, bot)}".strip()
+        return notices.after_change(db, user, site.settings.closes_at, bot)

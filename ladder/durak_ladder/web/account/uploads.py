@@ -1,108 +1,101 @@
 """The upload form."""
 
-import asyncio
-import hashlib
-import shutil
-import tempfile
-from collections.abc import Awaitable, Callable, Hashable
-from functools import cache
+import os
+from collections.abc import AsyncIterator
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from starlette.datastructures import FormData, UploadFile
-from starlette.types import Message
+from python_multipart import create_form_parser
+from python_multipart.multipart import Field, File
+from starlette.datastructures import FormData
 
 from durak_ladder.arena.arrival import Arrival
-from durak_ladder.arena.intake import Receipt
-from durak_ladder.errors import UnavailableError
-from durak_ladder.network.door import Link
+from durak_ladder.arena.intake import Intake
+from durak_ladder.store.database import host_errors
+from durak_ladder.store.inbox import PAYLOAD
 from durak_ladder.store.upload_names import Naming
 from durak_ladder.store.versions import label_of
 from durak_ladder.web import forms
 from durak_ladder.web.account.my_bots import go_home, refused, signed_in
-from durak_ladder.web.site import Site, TheSite
+from durak_ladder.web.site import TheSite
 from durak_referee.errors import ArenaError, BotError
-
-CHUNK = 1 << 20
 
 router = APIRouter()
 
 
-class _LatestUploads:
-    """Each owner's, so that a form which comes twice counts once and gets one answer."""
-
-    def __init__(self) -> None:
-        self._latest: dict[int, tuple[Hashable, asyncio.Future[Receipt]]] = {}
-
-    async def once(
-        self, owner: int, sent: Hashable, accept: Callable[[], Awaitable[Receipt]]
-    ) -> Receipt:
-        earlier, receipt = self._latest.get(owner, (None, None))
-        if not receipt or earlier != sent or (receipt.done() and receipt.exception()):
-            receipt = asyncio.ensure_future(accept())
-            self._latest[owner] = sent, receipt
-        return await receipt
-
-
-@cache
-def _latest_uploads(site: Site) -> _LatestUploads:
-    return _LatestUploads()
-
-
 @router.post("/me/upload")
 async def upload(site: TheSite, request: Request) -> Response:
-    size = max(0, forms.declared_size(request) - forms.SMALL_FORM)
+    expected, link = max(0, forms.declared_size(request) - forms.SMALL_FORM), request.state.link
     # For a refusal that comes before the form is read, account.js puts its fields in the address.
-    sent: dict[str, object] = dict(request.query_params)
+    form = FormData(request.query_params)
     try:
         user = await run_in_threadpool(signed_in, site, request)
-        with request.state.link.uploading():
-            async with (
-                site.intake.admitting(user, size) as arrival,
-                forms.received(_paced(request, arrival), with_file=True) as form,
-            ):
-                sent = dict(form)
+        with link.uploading():
+            async with site.intake.admitting(user, expected, link) as arrival:
+                form, file_name, size = await _receive(request, arrival, site.intake)
                 forms.require_ours(request, form)
-                receipt = await _accept(site, arrival, form)
+                if not file_name:
+                    raise BotError("there was no file: choose the bot's file or archive first")
+                name = forms.text_of(form, "name") or forms.text_of(form, "bot")
+                naming = Naming.EXACT if name else Naming.NEW if "bot" in form else Naming.DEFAULT
+                notice, version, known = await site.intake.upload(
+                    arrival, file_name, size, name, naming, forms.text_of(form, "once")
+                )
     except ArenaError as error:
-        return await run_in_threadpool(refused, site, request, "nothing was uploaded", error, sent)
-    label = label_of(receipt.version)
-    done = f"These files are {label} already." if receipt.known else f"Uploaded {label}."
-    return go_home(request, f"{done} {receipt.notice}".strip())
+        return await run_in_threadpool(refused, site, request, "nothing was uploaded", error, form)
+    assert version
+    label = label_of(version)
+    done = f"These files are {label} already." if known else f"Uploaded {label}."
+    return go_home(request, f"{done} {notice}".strip())
 
 
-async def _accept(site: Site, arrival: Arrival, form: FormData) -> Receipt:
-    file, contents = form.get("file"), hashlib.sha256()
-    if not isinstance(file, UploadFile) or not (file_name := file.filename):
-        raise BotError("there was no file: choose the bot's file or archive first")
-    while chunk := await file.read(CHUNK):
-        contents.update(chunk)
-        await site.intake.write(arrival, chunk)
-    await file.close()
-    name = forms.text_of(form, "name") or forms.text_of(form, "bot")
-    naming = Naming.EXACT if name else Naming.NEW if "bot" in form else Naming.DEFAULT
+async def _receive(request: Request, arrival: Arrival, intake: Intake) -> tuple[FormData, str, int]:
+    """Returns the form's fields, and its file's name and size.
 
-    def accept() -> Awaitable[Receipt]:
-        return site.intake.accept(arrival, file_name, name, arrival.written, naming)
+    The file goes straight into the inbox. Starlette would keep it elsewhere until it is whole.
+    """
+    fields: dict[str, str] = {}
+    files: list[File] = []
 
-    if not (once := forms.text_of(form, "once")):
-        return await accept()
-    sent = once, file_name, name, naming, contents.digest()
-    return await _latest_uploads(site).once(arrival.user.id, sent, accept)
+    def on_field(field: Field) -> None:
+        fields[_text(field.field_name)] = _text(field.value)
+
+    def on_file(file: File) -> None:
+        file.close()
+        if files or file.field_name != b"file":
+            raise ValueError('it may hold one file, called "file"')
+        files.append(file)
+        if file.actual_file_name:  # an empty one never reaches the disk
+            os.rename(file.actual_file_name, arrival.folder / PAYLOAD)
+
+    config = {
+        "UPLOAD_DIR": str(arrival.folder),
+        "UPLOAD_DELETE_TMP": False,
+        "MAX_MEMORY_FILE_SIZE": 0,
+        "MAX_FIELDS": 8,
+        "MAX_FIELD_SIZE": forms.SMALL_FORM,
+    }
+    kind = {"Content-Type": request.headers.get("content-type", "").encode("latin-1")}
+    try:
+        parser = create_form_parser(kind, on_field, on_file, config)
+        async for piece in _paced(request, arrival):
+            with host_errors():
+                intake.require_free(arrival)
+                parser.write(piece)
+        parser.finalize()
+    except ValueError as error:  # also the parser's own errors
+        raise ArenaError(f"the form is damaged ({error}): reload its page, and try again") from None
+    name, size = (_text(files[0].file_name), files[0].size) if files else ("", 0)
+    return FormData(fields), name, size
 
 
-def _paced(request: Request, arrival: Arrival) -> Request:
-    link: Link = request.state.link
+async def _paced(request: Request, arrival: Arrival) -> AsyncIterator[bytes]:
+    pieces = request.stream()
+    while piece := await arrival.wait_for(anext(pieces)):
+        arrival.progress(len(piece))
+        arrival.link.renew()
+        yield piece
 
-    async def receive() -> Message:
-        # Starlette keeps a form's file there until all of it has come.
-        if shutil.disk_usage(tempfile.gettempdir()).free < 2 * arrival.size:
-            raise UnavailableError(
-                "the website has no room for it just now: try again later, or from a terminal"
-            )
-        message = await arrival.wait_for(request.receive())
-        arrival.progress(len(message.get("body", b"")))
-        link.renew()
-        return message
 
-    return Request(request.scope, receive)
+def _text(data: bytes | None) -> str:
+    return (data or b"").decode(errors="replace")
