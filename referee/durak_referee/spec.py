@@ -49,6 +49,8 @@ class BotSpec:
     """Of its files, unless it runs from a copy."""
     broken: str = ""
     """Why its files make no bot, if it is entered all the same."""
+    left_out: tuple[str, ...] = ()
+    """The dot-names that were dropped on the way to this copy, as `files` does not name them."""
 
 
 @dataclass(frozen=True)

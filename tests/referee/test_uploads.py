@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from durak_referee.bots.arguments import find_bot
-from durak_referee.bots.packing import digest_of, pack, stage
+from durak_referee.bots.packing import digest_of, left_out_notice, pack, stage
 from durak_referee.bots.programs import command_for
 from durak_referee.errors import BotError
 
@@ -78,6 +78,8 @@ ZIPS = {
     "in another order": dict(reversed(BOT.items())),
     "a CRLF shebang": BOT | {"bin/my bot": WINDOWS_SCRIPT},
     "a BOM before the shebang": BOT | {"bin/my bot": b"\xef\xbb\xbf" + WINDOWS_SCRIPT},
+    "dot-names": BOT | {".env": b"x", ".ssh/id": b"x", "bin/.history": b"x"},
+    "the folder and a dot-folder": WRAPPED | {".old/bot.toml": b"x"},
     "a virtual environment": BOT | {".venv/pyvenv.cfg": b"", ".venv/lib/more.py": b""},
 }
 
@@ -222,10 +224,48 @@ def test_a_star_leaves_the_repository_and_the_virtual_environment_at_home(tmp_pa
         assert set(archive.namelist()) == set(BOT)
 
 
+DOTTED = {".env", ".ssh/id", ".ssh/.more", "bin/.history"}
+
+
+@pytest.mark.parametrize(
+    ("patterns", "kept", "told"),
+    [
+        ("[]", [], ".env, .ssh, bin/.history."),
+        ('["**/*"]', [], ".env, .ssh, bin/.history."),
+        ('["./bin", "modèle"]', [], "bin/.history."),
+        ('["*", ".env", "**/.hist*"]', [".env", "bin/.history"], ".ssh."),
+        ('[".", ".ssh"]', [".ssh/id"], ".env, .ssh/.more, bin/.history."),
+    ],
+)
+def test_a_dot_name_is_uploaded_only_if_files_names_it(tmp_path, patterns, kept, told):
+    files = BOT | dict.fromkeys(DOTTED, b"x")
+    files["bot.toml"] += f"files = {patterns}".encode()
+    found = find_bot(str(folder_of(tmp_path, files)), tmp_path)
+    with zipfile.ZipFile(upload := pack(found, tmp_path)) as archive:
+        assert set(archive.namelist()) == {*BOT, *kept}
+    from_zip = staged(tmp_path, zip_of(tmp_path, files))
+    assert DOTTED & contents(from_zip) == set(kept)
+    assert digest_of(from_zip) == digest_of(staged(tmp_path, upload))
+    assert left_out_notice(found) == left_out_notice(from_zip)
+    assert f"left out: {told} If" in left_out_notice(found)
+    assert left_out_notice(staged(tmp_path, upload)) == ""
+
+
+def test_dot_names_neither_spoil_an_upload_nor_flood_its_notice(tmp_path):
+    folder = folder_of(tmp_path, {"mine.py": b""} | {f".{n}": b"" for n in range(9)})
+    (folder / ".link").symlink_to(tmp_path)
+    bot = staged(tmp_path, Path(shutil.make_archive(str(tmp_path / "b"), "gztar", folder)))
+    assert digest_of(bot) == digest_of(submitted(tmp_path, folder / "mine.py"))
+    assert ".4 and 5 more" in left_out_notice(bot)
+    (folder / "bot.toml").write_text('run = "mine.py"')
+    assert contents(submitted(tmp_path, folder)) == {"bot.toml", "mine.py"}
+
+
 @pytest.mark.parametrize(
     ("manifest", "words"),
     [
         ('run = "a"\nfiles = ["build/*"]', "build it first"),
+        ('run = "a"\nfiles = ["*.b"]', r"only dot-names: name \.b itself"),
         ('run = "a"\nfiles = ["../a"]', "only name things in its folder"),
         ('run = "a"\nfiles = ["/a"]', "only name things in its folder"),
         (r'run = "target\release\bot"', "write paths with /"),
@@ -233,7 +273,7 @@ def test_a_star_leaves_the_repository_and_the_virtual_environment_at_home(tmp_pa
 )
 def test_a_wrong_path_in_a_manifest_is_explained(tmp_path, manifest, words):
     with pytest.raises(BotError, match=words):
-        staged(tmp_path, zip_of(tmp_path, {"bot.toml": manifest, "a": b""}))
+        staged(tmp_path, zip_of(tmp_path, {"bot.toml": manifest, "a": b"", ".b": b""}))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")

@@ -6,16 +6,19 @@ import json
 import os
 import shutil
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from durak_referee.bots import archives
 from durak_referee.bots.builds import file_digest
 from durak_referee.bots.manifest import find_manifest, read_manifest, spellings
 from durak_referee.bots.programs import RUNTIMES, refuse_by_name
+from durak_referee.config_files import shortened
 from durak_referee.errors import BotError
 from durak_referee.spec import BotKind, BotSpec
+from durak_referee.text import listed
 
 _LARGEST_SCRIPT = 10**7
 
@@ -33,7 +36,8 @@ def pack(bot: BotSpec, scratch: Path) -> Path:
     """The one file to upload: a zip made in `scratch`, or the bot itself if it is one file."""
     require_files(bot)
     try:
-        upload = files_of(bot)[0] if bot.is_one_file else zip_of(bot, scratch / "bot.zip")
+        files = files_of(bot, left_out=set())
+        upload = files[0] if bot.is_one_file else zip_of(bot.folder, files, scratch / "bot.zip")
         with upload.open("rb") as file:
             size = file.seek(0, os.SEEK_END)
     except OSError as error:
@@ -47,12 +51,12 @@ def stage(upload: Path, file_name: str, scratch: Path) -> BotSpec:
     """Lays an upload out in the new folder `scratch`, ready for the sandbox."""
     scratch.mkdir(parents=True)
     name = Path(file_name.replace("\\", "/")).name
+    left_out: tuple[str, ...] = ()
     if archives.is_archive(name):
         bot = unpacked_bot(upload, name, scratch)
         if not bot.is_one_file:
-            _prune(bot)
-            return _tidied(bot)
-        name = bot.run[0]
+            return _tidied(_pruned(bot))
+        name, left_out = bot.run[0], bot.left_out
         upload = Path(bot.folder, name)
     refuse_by_name(name, upload)
     # Under one name, a renamed copy is the same version, and `random.py` shadows no module.
@@ -61,7 +65,20 @@ def stage(upload: Path, file_name: str, scratch: Path) -> BotSpec:
     program.parent.mkdir(exist_ok=True)
     if upload != program:
         shutil.copyfile(upload, program)
-    return _tidied(replace(file_bot(program), name=Path(name).stem))
+    return _tidied(replace(file_bot(program), name=Path(name).stem, left_out=left_out))
+
+
+def left_out_notice(bot: BotSpec) -> str:
+    """Tells which dot-names `stage` left out of this bot, or `pack` leaves out. Empty if none."""
+    names = set(bot.left_out)
+    if not names and bot.kind is BotKind.FILES:
+        files_of(bot, names)
+    if not names:
+        return ""
+    return (
+        f"Names that begin with a dot are left out: {listed(list(map(shortened, sorted(names))))}. "
+        "If the bot needs one, name it in `files` in bot.toml."
+    )
 
 
 def digest_of(bot: BotSpec) -> str:
@@ -79,7 +96,7 @@ def unpacked_bot(archive: Path, file_name: str, scratch: Path) -> BotSpec:
     folder, links = archives.unpack(archive, scratch)
     bot = _bot_in(folder, Path(file_name).stem.removesuffix(".tar"))
     # As in a folder, such a link matters only if it would be part of the bot.
-    if kept := links and links.intersection(files_of(bot)):
+    if kept := links and links.intersection(files_of(bot, left_out=set())):
         raise archives.link_error(str(min(kept).relative_to(scratch)))
     for link in links:
         link.unlink()
@@ -89,57 +106,87 @@ def unpacked_bot(archive: Path, file_name: str, scratch: Path) -> BotSpec:
 def _bot_in(folder: Path, default_name: str) -> BotSpec:
     inside = list(folder.iterdir())
     if not find_manifest(folder):
-        if len(inside) == 1:
-            return file_bot(inside[0])
+        plain = [path for path in inside if not path.name.startswith(".")] or inside
+        if len(plain) == 1 and plain[0].is_file():
+            dotted = sorted(path.name for path in inside if path != plain[0])
+            return replace(file_bot(plain[0]), left_out=tuple(dotted))
         # The bot's folder was zipped together with something else, such as a README.
-        holders = [path for path in inside if path.is_dir() and find_manifest(path)]
+        holders = [path for path in plain if path.is_dir() and find_manifest(path)]
         folder = holders[0] if len(holders) == 1 else folder
     return read_manifest(folder, default_name)
 
 
-def files_of(bot: BotSpec) -> list[Path]:
+def files_of(bot: BotSpec, left_out: set[str] | None = None) -> list[Path]:
+    """With `left_out`, only those of an upload: the dot-names that `files` does not name go there.
+
+    A bot that runs in place, or that a ladder has stored, keeps them all.
+    """
     folder = Path(bot.folder)
     if bot.is_one_file:
         return [folder / bot.run[0]]
     chosen = {manifest} if (manifest := find_manifest(folder)) else set()
+    dropped: set[Path] = set()
     for pattern in bot.files or ["."]:
-        found = False
-        for path in _matching(folder, pattern):
+        found, dotted = False, set[Path]()
+        for path in _matching(folder, pattern, None if left_out is None else dotted):
             found = True
             chosen.add(path)
             if len(chosen) > archives.MAX_FILES:
                 raise BotError(f"{archives.TOO_MANY}, with `files` in bot.toml")
         if not found:
-            raise BotError(f"bot.toml lists {pattern} in files, but there is none: build it first")
+            fix = f"it finds only dot-names: name {min(dotted)} itself" if dotted else None
+            fix = fix or "there is none: build it first"
+            raise BotError(f"bot.toml lists {pattern} in files, but {fix}")
+        dropped |= dotted
+    if left_out is not None and dropped:  # another pattern may have named one
+        kept = [path.relative_to(folder) for path in chosen]
+        left_out.update(map(str, dropped.difference(kept, *(path.parents for path in kept))))
     return sorted(chosen)
 
 
-def _matching(folder: Path, pattern: str) -> Iterator[Path]:
+def _matching(folder: Path, pattern: str, dotted: set[Path] | None) -> Iterator[Path]:
+    # As in a shell, only a part of a pattern that begins with a dot can match a name that does.
+    pieces = [part for form in spellings(pattern) for part in Path(form).parts if part[0] == "."]
+
+    def is_wanted(path: Path) -> bool:
+        if dotted is None:
+            return True
+        parts = path.relative_to(folder).parts
+        for depth, part in enumerate(parts, 1):
+            if part[0] == "." and not any(part == p or fnmatchcase(part, p) for p in pieces):
+                dotted.add(Path(*parts[:depth]))
+                return False
+        return True
+
     for spelling in spellings(pattern):
         literal = folder / spelling
         if os.path.exists(literal):
-            yield from _walk(literal.iterdir()) if literal.is_dir() else [literal]
+            yield from _walk(literal.iterdir(), is_wanted) if literal.is_dir() else [literal]
             continue
         try:
-            yield from _walk(folder.glob(spelling))
+            yield from _walk(folder.glob(spelling), is_wanted)
         except (ValueError, RecursionError) as error:
             raise BotError(f"bot.toml: files has a wrong pattern, {pattern}: {error}") from None
 
 
-def _prune(bot: BotSpec) -> None:
+def _pruned(bot: BotSpec) -> BotSpec:
     """Leaves only what the digest covers, as uploads with one digest share one folder."""
-    wanted = set(files_of(bot))
+    left_out: set[str] = set()
+    wanted = set(files_of(bot, left_out))
     for path in sorted(Path(bot.folder).rglob("*"), reverse=True):
         if not path.is_dir():
             if path not in wanted:
                 path.unlink()
         elif not any(path.iterdir()):
             path.rmdir()
+    return replace(bot, left_out=tuple(sorted(left_out)))
 
 
-def _walk(paths: Iterable[Path]) -> Iterator[Path]:
+def _walk(paths: Iterable[Path], is_wanted: Callable[[Path], bool]) -> Iterator[Path]:
     for path in paths:
-        if archives.is_litter(path.name):
+        # A virtual environment works only where it is.
+        is_venv = not path.is_symlink() and os.path.exists(path / "pyvenv.cfg")
+        if archives.is_litter(path.name) or is_venv or not is_wanted(path):
             continue
         if path.is_file():
             yield path
@@ -148,12 +195,11 @@ def _walk(paths: Iterable[Path]) -> Iterator[Path]:
                 f"{path} is a link to a folder, or a special file: "
                 "copy what it stands for, or leave it out with `files` in bot.toml"
             )
-        elif not (path / "pyvenv.cfg").exists():  # a virtual environment works only where it is
-            yield from _walk(path.iterdir())
+        else:
+            yield from _walk(path.iterdir(), is_wanted)
 
 
-def zip_of(bot: BotSpec, target: Path) -> Path:
-    files = files_of(bot)
+def zip_of(folder: str, files: list[Path], target: Path) -> Path:
     if sum(path.stat().st_size for path in files) > archives.MAX_UNPACKED:
         raise BotError(f"{archives.TOO_LARGE}, with `files` in bot.toml")
     with zipfile.ZipFile(
@@ -161,7 +207,7 @@ def zip_of(bot: BotSpec, target: Path) -> Path:
     ) as archive:
         for path in files:
             try:
-                archive.write(path, os.fsencode(path.relative_to(bot.folder)).decode())
+                archive.write(path, os.fsencode(path.relative_to(folder)).decode())
             except UnicodeError:
                 raise BotError(f"the name {path.name!a} is not UTF-8: rename the file") from None
             if target.stat().st_size > archives.MAX_PACKED:

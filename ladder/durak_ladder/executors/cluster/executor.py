@@ -12,7 +12,7 @@ from typing import Any
 from durak_ladder.executors.base import MOST_AT_ONCE, MatchThreads, WorkerState
 from durak_ladder.executors.cluster import tasks
 from durak_ladder.executors.cluster.fleet import Fleet, Worker
-from durak_referee.bots.packing import digest_of, require_files, zip_of
+from durak_referee.bots.packing import digest_of, files_of, require_files, zip_of
 from durak_referee.errors import ArenaError, HostError, StoppedError
 from durak_referee.match import OnGames
 from durak_referee.result import MatchResult
@@ -169,4 +169,4 @@ class ClusterExecutor(MatchThreads):
 
 def _parcel(bot: BotSpec) -> bytes:
     with tempfile.TemporaryDirectory(prefix="durak-bots-") as scratch:
-        return zip_of(bot, Path(scratch, "bot.zip")).read_bytes()
+        return zip_of(bot.folder, files_of(bot), Path(scratch, "bot.zip")).read_bytes()
