@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from durak_referee.bots.arguments import house_bot
-from durak_referee.errors import ArenaError, BotError, MissingToolError, SandboxError
+from durak_referee.errors import ArenaError, BotError, HostError, MissingToolError, SandboxError
 from durak_referee.match import play_match
 from durak_referee.running.sandbox.advice import (
     INSTALL_TOOLS,
@@ -20,7 +20,8 @@ from durak_referee.running.sandbox.advice import (
 )
 from durak_referee.running.sandbox.command import environment, sandboxed, tool
 from durak_referee.running.sandbox.process import SET_UP_SECONDS
-from durak_referee.spec import MatchSpec, Sandbox
+from durak_referee.spec import BotSpec, MatchSpec, Sandbox
+from durak_referee.text import one_line
 
 
 class Diagnosis(NamedTuple):
@@ -52,6 +53,17 @@ def diagnose(limits: Sandbox) -> Diagnosis | None:
         cause = error.said if isinstance(error, SandboxError) else str(error)
         return Diagnosis(cause, advice_on(cause))
     return None
+
+
+def require_sandbox(bots: Sequence[BotSpec]) -> None:
+    """Refuses other people's bots before anything is played, if this machine has no sandbox."""
+    names = [one_line(bot.name) for bot in bots if bot.sandbox]
+    if names and (problem := diagnose(Sandbox())):
+        raise HostError(
+            f"an archive or a team's entry, such as {names[0]}, runs only in the sandbox, "
+            f"and there is none here: {problem.cause}. {problem.fix}\n"
+            "If you trust the bot with all your files, add --no-sandbox."
+        )
 
 
 def runtime_problem(program: str, limits: Sandbox) -> Diagnosis | None:

@@ -28,6 +28,16 @@ class Stamp(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Sandbox:
+    memory_mb: int = 1024
+    processes: int = 128
+    """Threads count too."""
+    scratch_mb: int = 64
+    hidden: tuple[str, ...] = ()
+    """Folders that stay out of sight even if they lie inside a language runtime."""
+
+
+@dataclass(frozen=True)
 class BotSpec:
     name: str
     kind: BotKind
@@ -51,22 +61,16 @@ class BotSpec:
     """Why its files make no bot, if it is entered all the same."""
     left_out: tuple[str, ...] = ()
     """The dot-names that were dropped on the way to this copy, as `files` does not name them."""
+    sandbox: Sandbox | None = None
+    """Set if it is somebody else's. It runs in this one when the match has no sandbox for all."""
+    original: "BotSpec | None" = None
+    """What the user named, if this is a copy of it."""
 
 
 @dataclass(frozen=True)
 class TimeControl:
     bank_ms: int = 10_000
     move_ms: int = 100
-
-
-@dataclass(frozen=True)
-class Sandbox:
-    memory_mb: int = 1024
-    processes: int = 128
-    """Threads count too."""
-    scratch_mb: int = 64
-    hidden: tuple[str, ...] = ()
-    """Folders that stay out of sight even if they lie inside a language runtime."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from durak_referee.bots.arguments import find_bot
-from durak_referee.bots.packing import digest_of, left_out_notice, pack, stage
+from durak_referee.bots.packing import digest_of, left_out_notice, left_out_of, pack, stage
 from durak_referee.bots.programs import command_for
 from durak_referee.errors import BotError
 
@@ -246,9 +246,9 @@ def test_a_dot_name_is_uploaded_only_if_files_names_it(tmp_path, patterns, kept,
     from_zip = staged(tmp_path, zip_of(tmp_path, files))
     assert DOTTED & contents(from_zip) == set(kept)
     assert digest_of(from_zip) == digest_of(staged(tmp_path, upload))
-    assert left_out_notice(found) == left_out_notice(from_zip)
-    assert f"left out: {told} If" in left_out_notice(found)
-    assert left_out_notice(staged(tmp_path, upload)) == ""
+    assert left_out_of(found) == from_zip.left_out
+    assert f"left out: {told} If" in left_out_notice(from_zip.left_out)
+    assert left_out_notice(staged(tmp_path, upload).left_out) == ""
 
 
 def test_dot_names_neither_spoil_an_upload_nor_flood_its_notice(tmp_path):
@@ -256,7 +256,7 @@ def test_dot_names_neither_spoil_an_upload_nor_flood_its_notice(tmp_path):
     (folder / ".link").symlink_to(tmp_path)
     bot = staged(tmp_path, Path(shutil.make_archive(str(tmp_path / "b"), "gztar", folder)))
     assert digest_of(bot) == digest_of(submitted(tmp_path, folder / "mine.py"))
-    assert ".4 and 5 more" in left_out_notice(bot)
+    assert ".4 and 5 more" in left_out_notice(bot.left_out)
     (folder / "bot.toml").write_text('run = "mine.py"')
     assert contents(submitted(tmp_path, folder)) == {"bot.toml", "mine.py"}
 

@@ -86,6 +86,10 @@ Config = Annotated[
 NoSandbox = Annotated[
     bool, typer.Option("--no-sandbox", help="Run uploads with this user's full rights.")
 ]
+TrustBots = Annotated[
+    bool,
+    typer.Option("--no-sandbox", help="Run archives and teams' entries with all your rights."),
+]
 Db = Annotated[
     str | None,
     typer.Option(

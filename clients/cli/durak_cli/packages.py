@@ -50,7 +50,7 @@ def fetch(wanted: Sequence[str], folder: Path, platform: Platform) -> list[str]:
 
 def _uv(words: list[str], requirements: str, platform: Platform) -> str:
     python = platform.runtimes.get("python", "")
-    command = [sys.executable, "-m", "uv", "pip", *words, "--quiet", "--only-binary=:all:"]
+    command = [sys.executable, "-P", "-m", "uv", "pip", *words, "--quiet", "--only-binary=:all:"]
     command += [f"--python={sys.executable}", "--no-python-downloads"]
     command += [f"--python-version={python}", f"--python-platform={_target(platform)}"]
     done = subprocess.run(command, input=requirements, capture_output=True, encoding="utf-8")

@@ -9,7 +9,8 @@ from durak_ladder.compliance import findings
 from durak_ladder.compliance.findings import Finding, Verdict
 from durak_ladder.ratings.losses import forfeiter
 from durak_referee.bots.arguments import house_bot, open_bots
-from durak_referee.doctor import diagnose
+from durak_referee.bots.packing import left_out_notice
+from durak_referee.doctor import diagnose, require_sandbox
 from durak_referee.errors import BotError, HostError, NoHelloError
 from durak_referee.match import play_match
 from durak_referee.result import BotReport, Cause, Game, ThinkTime
@@ -34,8 +35,13 @@ class Trial(NamedTuple):
 class Check:
     """`steps` plays the matches. The attributes hold what has been measured so far."""
 
-    def __init__(self, argument: str, seed: str, control: TimeControl) -> None:
+    def __init__(
+        self, argument: str, seed: str, control: TimeControl, no_sandbox: bool = False
+    ) -> None:
         self.name = self._argument = argument
+        self._no_sandbox = no_sandbox
+        self.left_out = ""
+        """The notice of the dot-names that an upload would lack."""
         self.seed, self.control = seed, control
         self.report = BotReport()
         self.think_time = ThinkTime()
@@ -49,8 +55,11 @@ class Check:
         with ExitStack() as stack:
             bot = None
             try:
-                bot = stack.enter_context(open_bots([self._argument]))[0]
-                self.name = bot.name
+                (bot,) = stack.enter_context(
+                    open_bots([self._argument], no_sandbox=self._no_sandbox)
+                )
+                require_sandbox([bot])
+                self.name, self.left_out = bot.name, left_out_notice(bot.left_out)
                 first = self._trial(bot, seats=2)
             except BotError as error:
                 first = self._no_start(error)
@@ -145,6 +154,7 @@ class Check:
             return Finding(Verdict.SKIP, f"there is no sandbox here: {problem.cause}", problem.fix)
         try:
             with open_bots([self._argument], staged=True) as (staged,):
+                self.left_out = left_out_notice(staged.left_out)
                 trial = self._trial(staged, seats=2, sandbox=LIMITS)
         except BotError as error:
             hint = "A ladder would refuse this upload. Check `files` in its bot.toml."

@@ -1,7 +1,6 @@
 """What an organiser grades from: a row for each member, and each team's files."""
 
 import re
-import shutil
 from collections import defaultdict
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from durak_ladder.contest.results import FinalResults, Row
 from durak_ladder.contest.spreadsheets import as_csv
 from durak_ladder.store import finals, members, users
 from durak_ladder.store.files import BotFiles
+from durak_referee.bots.entries import write_entry
 from durak_referee.text import for_system, listed
 
 _FIGURES = ["rank", "best_rank", "worst_rank", "elo", "low", "high", "games", "forfeits"]
@@ -50,14 +50,14 @@ def _remark(row: Row) -> str:
 def copy_entries(
     db: sa.Connection, results: FinalResults, files: BotFiles, target: Path
 ) -> list[str]:
-    """Each team's frozen files, and the logs of its forfeits. Returns the teams that lack files."""
+    """Each team's frozen bot, and the logs of its forfeits. Returns the teams that lack files."""
     logs = defaultdict(list)
     for match in results.matches:
         if any(match.forfeits):
             for number, text in finals.logs_of(db, match.number).items():
                 logs[number].append(f"== match {match.number}\n{text}")
     taken: set[str] = set()
-    lacking = []
+    lacking, entered = [], finals.entered(db)
     for number in results.plan.teams:
         entry = results.plan.entries[number]
         name = re.sub(r"[/:?]|\.$", "_", entry.team)  # as Windows can take it too
@@ -67,7 +67,7 @@ def copy_entries(
         folder = target / for_system(name)
         folder.mkdir(parents=True)
         if files.folder(entry.digest).is_dir():
-            shutil.copytree(files.folder(entry.digest), folder / "bot")
+            write_entry(files.folder(entry.digest), folder / "bot", entry.name, entered[number].run)
         else:
             lacking.append(entry.team)
         if logs[number]:

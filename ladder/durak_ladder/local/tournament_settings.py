@@ -14,7 +14,7 @@ from durak_referee.bots.naming import is_same_name
 from durak_referee.bots.packing import files_of
 from durak_referee.bots.sources import imports_of, named_files
 from durak_referee.config_files import RuleError, checked
-from durak_referee.errors import ArenaError
+from durak_referee.errors import ArenaError, BotError
 from durak_referee.spec import HOUSE_BOTS, BotKind, BotSpec, Sandbox
 from durak_referee.text import one_line
 
@@ -111,6 +111,12 @@ class TournamentSettings(BaseModel, frozen=True):
 
 def entrant(bot: BotSpec, is_output: Callable[[Path], bool]) -> Entrant:
     """`is_output` picks the files that the tournament writes, which may lie in a bot's folder."""
+    if bot.original:  # in a staged copy, those could not be told from the bot's own
+        try:
+            return entrant(bot.original, is_output)
+        except BotError:
+            if not bot.broken:
+                raise
     if bot.kind is BotKind.HOUSE:
         return Entrant(name=bot.name, revision=HOUSE_BOTS[bot.run[-1]], run=[], files={})
     if bot.broken:

@@ -11,13 +11,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from durak_referee.bots.archives import is_archive
+from durak_referee.bots.entries import entry_bot, entry_copy, entry_folder
 from durak_referee.bots.manifest import MANIFEST, find_manifest, read_manifest
 from durak_referee.bots.naming import SCRATCH_PREFIX, told_apart
-from durak_referee.bots.packing import file_bot, pack, stage, unpacked_bot
+from durak_referee.bots.packing import file_bot, left_out_of, pack, stage, unpacked_bot
 from durak_referee.bots.programs import RUNTIMES, is_interpreter, misnamed
 from durak_referee.bots.sources import named_files, stamped, with_sources
+from durak_referee.config_files import shortened
 from durak_referee.errors import BotError
-from durak_referee.spec import HOUSE_BOTS, BotKind, BotSpec
+from durak_referee.spec import HOUSE_BOTS, BotKind, BotSpec, Sandbox
 
 
 def house_bot(name: str) -> BotSpec:
@@ -26,31 +28,47 @@ def house_bot(name: str) -> BotSpec:
 
 @contextmanager
 def open_bots(
-    arguments: Sequence[str], staged: bool = False, keep_broken: bool = False
+    arguments: Sequence[str],
+    staged: bool = False,
+    keep_broken: bool = False,
+    no_sandbox: bool = False,
 ) -> Iterator[tuple[BotSpec, ...]]:
     """The bots, each under a name of its own. Archives stay unpacked while this is open.
 
     `staged` bots are copies that went through the same steps as an upload to a ladder. With
     `keep_broken`, a file or folder that makes no bot is entered as one that cannot start.
+
+    An archive or a team's entry is somebody else's. It is staged and has a `sandbox` of its own,
+    which every seat obeys, unless the user has asked for `no_sandbox`.
     """
 
     def found(argument: str, scratch: Path) -> BotSpec:
         try:
-            return find_bot(argument, scratch)
+            bot = find_bot(argument, scratch)
         except BotError as error:
             if not (keep_broken and os.path.exists(argument)):
                 raise
             return _broken(file_bot(Path(os.path.abspath(argument))), error)
+        if no_sandbox:
+            return replace(bot, sandbox=None)
+        if bot.sandbox and bot.kind is BotKind.COMMAND:
+            raise BotError(
+                f"{argument} runs in a team's folder, or names something there, and a command line "
+                "cannot be sandboxed: name that folder as the BOT, or give it all your rights "
+                "with --no-sandbox"
+            )
+        return bot
 
     def prepared(bot: BotSpec) -> BotSpec:
         if bot.broken:
             return bot
         try:
-            return _staged(with_sources(bot), scratch) if staged else stamped(with_sources(bot))
+            bot = with_sources(bot)
+            return _staged(bot, scratch) if staged or bot.sandbox else stamped(bot)
         except BotError as error:
             if not (keep_broken and bot.kind is BotKind.FILES):
                 raise
-            return _broken(bot, error)
+            return replace(_broken(bot, error), original=bot)
 
     with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX) as scratch:
         split = list(map(split_name, arguments))
@@ -66,9 +84,19 @@ def _staged(bot: BotSpec, scratch: str) -> BotSpec:
     if bot.kind is BotKind.HOUSE:
         return bot
     folder, files = Path(tempfile.mkdtemp(dir=scratch)), _as_files(bot)
+    if files.kind is BotKind.FILES and entry_folder(Path(files.folder)):
+        return replace(entry_copy(files, folder), original=bot)
     upload = pack(files, folder)
     staged = stage(upload, upload.name, folder / "files")
-    return replace(staged, name=bot.name, sources=bot.sources, run=staged.run + files.arguments)
+    return replace(
+        staged,
+        name=bot.name,
+        run=staged.run + files.arguments,
+        sources=bot.sources,
+        left_out=left_out_of(files),
+        sandbox=bot.sandbox,
+        original=bot,
+    )
 
 
 def _as_files(bot: BotSpec) -> BotSpec:
@@ -103,14 +131,20 @@ def find_bot(argument: str, scratch: Path) -> BotSpec:
 
 
 def _described(path: Path, scratch: Path) -> BotSpec | None:
-    """The bot of a folder, a manifest or an archive."""
+    """The bot of a folder, a manifest, an archive, or anything in a team's entry."""
+    if os.path.isfile(path) and is_archive(path.name):
+        return _strangers(unpacked_bot(path, path.name, scratch))
+    if folder := entry_folder(path):
+        return _strangers(entry_bot(path, folder))
     if os.path.isdir(path):
         return read_manifest(path, path.name)
     if os.path.isfile(path) and path.name.lower() == MANIFEST:
         return read_manifest(path.parent, path.parent.name)
-    if os.path.isfile(path) and is_archive(path.name):
-        return unpacked_bot(path, path.name, scratch)
     return None
+
+
+def _strangers(bot: BotSpec) -> BotSpec:
+    return replace(bot, name=shortened(bot.name), sandbox=Sandbox())
 
 
 def _command_line(line: str, scratch: Path) -> BotSpec:
@@ -125,7 +159,10 @@ def _command_line(line: str, scratch: Path) -> BotSpec:
         hint = misnamed(Path(line)) or f"The house bots are {', '.join(HOUSE_BOTS)}."
         raise BotError(f"cannot find {line}: there is no such file, folder or command. {hint}")
     scripts = [word for word in words if Path(word).suffix.lower() in (*RUNTIMES, ".sh")]
-    return BotSpec(Path((scripts or words)[0]).stem, BotKind.COMMAND, tuple(words), os.getcwd())
+    bot = BotSpec(Path((scripts or words)[0]).stem, BotKind.COMMAND, tuple(words), os.getcwd())
+    used = [bot.folder, shutil.which(words[0]) or "", *words]
+    paths = [*map(Path, used), *named_files(bot).values()]
+    return _strangers(bot) if any(map(entry_folder, paths)) else bot
 
 
 def _runs_a_tool(words: list[str]) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from durak_referee.bots.programs import misnamed
 from durak_referee.config_files import checked, read_toml, shortened
-from durak_referee.errors import BotError
+from durak_referee.errors import ArenaError, BotError
 from durak_referee.spec import BotKind, BotSpec
 from durak_referee.text import for_system
 
@@ -30,7 +30,10 @@ def read_manifest(folder: Path, default_name: str) -> BotSpec:
     if path is None:
         fix = misnamed(folder / MANIFEST) or f"Add one, such as:\n{_EXAMPLE}"
         raise BotError(f"{default_name} has no {MANIFEST}. {fix}")
-    values = {"name": default_name} | read_toml(path)
+    try:
+        values = {"name": default_name} | read_toml(path)
+    except ArenaError as error:
+        raise BotError(str(error)) from None
     bot = checked(Manifest, values, MANIFEST, failure=BotError)
     run, files = _words(bot.run, folder), tuple(bot.files)
     return BotSpec(bot.name, BotKind.FILES, run, str(folder), files, line_tables=bot.line_tables)

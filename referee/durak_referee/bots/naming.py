@@ -27,7 +27,8 @@ def told_apart(bots: Sequence[BotSpec], chosen: Sequence[str]) -> list[BotSpec]:
     unique: dict[int, str] = {}
     for n in sorted(range(len(bots)), key=has_no_claim):
         name, number = names[n], 1
-        while name in unique.values():
+        # An archive can call itself `greedy`, which ratings would take for their anchor.
+        while name in unique.values() or (name in HOUSE_BOTS and has_no_claim(n)):
             number += 1
             name = f"{names[n]}#{number}"
         unique[n] = name

@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -68,15 +68,19 @@ def stage(upload: Path, file_name: str, scratch: Path) -> BotSpec:
     return _tidied(replace(file_bot(program), name=Path(name).stem, left_out=left_out))
 
 
-def left_out_notice(bot: BotSpec) -> str:
-    """Tells which dot-names `stage` left out of this bot, or `pack` leaves out. Empty if none."""
+def left_out_of(bot: BotSpec) -> tuple[str, ...]:
+    """The dot-names that `pack` leaves out of this bot."""
     names = set(bot.left_out)
-    if not names and bot.kind is BotKind.FILES:
-        files_of(bot, names)
+    files_of(bot, names)
+    return tuple(sorted(names))
+
+
+def left_out_notice(names: Sequence[str]) -> str:
+    """Puts a staged bot's `left_out`, or `left_out_of`, into words. Empty for no names."""
     if not names:
         return ""
     return (
-        f"Names that begin with a dot are left out: {listed(list(map(shortened, sorted(names))))}. "
+        f"Names that begin with a dot are left out: {listed(list(map(shortened, names)))}. "
         "If the bot needs one, name it in `files` in bot.toml."
     )
 

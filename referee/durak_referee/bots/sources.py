@@ -41,11 +41,15 @@ def stamped(bot: BotSpec) -> BotSpec:
 
 def named_files(bot: BotSpec) -> dict[str, Path]:
     names = [*bot.run, *(word.partition("=")[2] for word in bot.run)]  # as in --model=weights.npz
+    if bot.sandbox:  # a stranger's words must not make us read the user's files
+        names = [name for name in names if not name.startswith("/") and ".." not in name.split("/")]
     return {name: path for name in names if os.path.isfile(path := Path(bot.folder, name))}
 
 
 def imports_of(bot: BotSpec) -> list[Path]:
     """The modules, and the whole packages, that its Python program imports from beside itself."""
+    if bot.sandbox:  # a stranger's source is not parsed outside the sandbox
+        return []
     found: set[Path] = set()
     for script in named_files(bot).values():
         if script.suffix.lower() == ".py":

@@ -6,6 +6,7 @@ import socket
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 from durak_referee.bots import hints
 from durak_referee.bots.builds import require_same_build
@@ -35,6 +36,8 @@ class ProcessSeat(SeatKind):
 
     async def keep(self, link: SeatLink, arbiter: Arbiter) -> None:
         terms, report = arbiter.terms, self.report
+        if self._bot.sandbox and not terms.sandbox:
+            terms = replace(terms, sandbox=self._bot.sandbox, tcp=False)
         process = self._process(terms)
         # One clock for all its processes, or a crash in a lost game would buy a new bank.
         clock = process.clock(terms.time_control) if terms.time_control else None

@@ -12,6 +12,7 @@ from durak_cli import remote
 from durak_cli.output.terminal import note, say
 from durak_cli.remote import Login
 from durak_referee.bots.brought import BROUGHT, package_key
+from durak_referee.bots.entries import entry_folder
 from durak_referee.bots.manifest import find_manifest, read_manifest
 from durak_referee.config_files import small_text
 from durak_referee.errors import ArenaError
@@ -36,6 +37,8 @@ def bring(
 
     if not folder.is_dir():
         raise ArenaError(f"{folder} is not a folder: name the bot's, which `durak new` writes")
+    if entry_folder(folder):
+        raise ArenaError(f"{folder} is a team's entry, which must stay as it is: name your own bot")
     bot, manifest = read_manifest(folder, str(folder)), find_manifest(folder)
     assert manifest
     settings = tomlkit.parse(small_text(manifest))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from durak_cli import options
-from durak_cli.output.terminal import indented, say, say_json
+from durak_cli.output.terminal import indented, note, say, say_json
 from durak_cli.runs.field import with_flags
 from durak_referee.spec import Sandbox, TimeControl
 from durak_referee.text import one_line
@@ -22,19 +22,22 @@ def check(
     seed: Annotated[str, typer.Option(metavar="TEXT", help="Fixes the deals.")] = "check",
     move_time: options.MoveTime = None,
     bank: options.BankTime = None,
+    no_sandbox: options.TrustBots = False,
     json: options.Json = False,
 ) -> None:
     """Test, step by step, that a bot is fit for a ladder."""
     from durak_ladder.compliance.check import Check
     from durak_ladder.compliance.findings import Verdict
 
-    run = Check(bot, seed, with_flags(TimeControl(), bank, move_time))
+    run = Check(bot, seed, with_flags(TimeControl(), bank, move_time), no_sandbox)
     steps: dict[str, Finding] = {}
     for name, finding in run.steps():
         if not json:
             # One bug often fails several steps, and its output is worth reading once.
             _say_step(name, finding, with_log=not any(step.log for step in steps.values()))
         steps[name] = finding
+    if run.left_out:
+        note(run.left_out)
     failed = [name for name, finding in steps.items() if finding.verdict is Verdict.FAIL]
     if json:
         listed = [{"name": name, **finding._asdict()} for name, finding in steps.items()]

@@ -53,6 +53,7 @@ def match(
     record: options.RecordTo = None,
     logs: options.LogsTo = None,
     sandbox: options.InSandbox = False,
+    no_sandbox: options.TrustBots = False,
     limits: options.LimitsOf = None,
     no_mirror: options.NoMirror = False,
     tcp: Annotated[
@@ -75,7 +76,7 @@ def match(
         raise typer.BadParameter(f"{len(bots)} bots fill {len(bots)} seats: --seats is for --sprt")
     deals = deals or (sequential.DEFAULT_CAP if bounds else DEFAULT_DEALS)
     terms = limits_of(limits, sandbox, bank, move_time)
-    flags = RunFlags(seed, deals, no_mirror, tables, terms, cluster, tcp)
+    flags = RunFlags(seed, deals, no_mirror, tables, terms, cluster, tcp, no_sandbox=no_sandbox)
     with open_field(bots, flags) as field:
         spec = duel_match(field, seats) if bounds else field
         stand_in = field.bots[1] if bounds and seats > 2 else None

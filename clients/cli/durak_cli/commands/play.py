@@ -8,7 +8,7 @@ import typer
 from durak_cli import options
 from durak_cli.output.files import open_record
 from durak_cli.output.terminal import note
-from durak_referee.bots.arguments import open_bots
+from durak_cli.runs.field import open_players
 from durak_referee.text import one_line
 from durak_rules.deals import new_seed
 
@@ -24,6 +24,7 @@ def play(
     ] = None,
     seed: options.Seed = None,
     record: options.RecordTo = None,
+    no_sandbox: options.TrustBots = False,
 ) -> None:
     """Play a game yourself, against one to three bots."""
     from durak_cli.interactive import event_loop
@@ -35,7 +36,7 @@ def play(
     if seat is not None and seat > len(names):
         raise typer.BadParameter(f"this table has seats 0 to {len(names)}", param_hint="--seat")
     seed = seed or new_seed()
-    with open_bots(names) as rivals, ExitStack() as stack:
+    with open_players(names, no_sandbox) as rivals, ExitStack() as stack:
         writer = stack.enter_context(open_record(record, rivals)) if record else None
         played = event_loop.run(play_game(rivals, seed, seat))
         note(f"Seed: {one_line(seed)}")  # only now, because it gives the deck away

@@ -8,7 +8,7 @@ import typer
 from durak_cli import options
 from durak_cli.output.files import open_record
 from durak_cli.output.terminal import note
-from durak_referee.bots.arguments import open_bots
+from durak_cli.runs.field import open_players
 from durak_referee.text import one_line
 from durak_rules.deals import new_seed
 
@@ -37,6 +37,7 @@ def referee(
     ] = None,
     seed: options.Seed = None,
     record: options.RecordTo = None,
+    no_sandbox: options.TrustBots = False,
 ) -> None:
     """Keep seats open for bots that you start by hand, with clocks off and every move shown."""
     from durak_cli.interactive import event_loop
@@ -48,7 +49,7 @@ def referee(
         raise typer.BadParameter(
             f"{len(names)} bots leave none of {seats} seats open: name fewer, or use durak match"
         )
-    with open_bots(names) as seated, ExitStack() as stack:
+    with open_players(names, no_sandbox) as seated, ExitStack() as stack:
         writer = stack.enter_context(open_record(record, seated)) if record else None
         seed = seed or new_seed()
         note(f"Seed: {one_line(seed)}")

@@ -6,9 +6,9 @@ import typer
 
 from durak_cli import options
 from durak_cli.output.terminal import note, titled
+from durak_cli.runs.field import open_players
 from durak_ladder.records.files import numbered_games
 from durak_ladder.store.names import names_meant
-from durak_referee.bots.arguments import open_bots
 from durak_referee.bots.naming import is_variant
 from durak_referee.spec import BotSpec
 from durak_referee.text import one_line
@@ -49,6 +49,7 @@ def rerun(
             min=0, max=65535, metavar="N", help="With --wait. Unset, 50051 or else any free port."
         ),
     ] = None,
+    no_sandbox: options.TrustBots = False,
 ) -> None:
     """Give a bot the turns of one seat in a recorded game, and find the moves that differ."""
     from durak_ladder.records.rerun import Question
@@ -60,7 +61,7 @@ def rerun(
     if port is not None and not wait:
         raise typer.BadParameter("--port is for a bot that you start by hand: add --wait")
     games = numbered_games(file, game or [1])
-    with open_bots([] if bot is None else [bot]) as found:
+    with open_players([] if bot is None else [bot], no_sandbox) as found:
         spec = found[0] if found else None
         chosen: dict[str, Question] = {}
         for number, record in games:

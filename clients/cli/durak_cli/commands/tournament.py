@@ -1,6 +1,6 @@
 """`durak tournament`."""
 
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from json import dumps
 from pathlib import Path
@@ -21,7 +21,6 @@ from durak_ladder.local.tournament import (
     without_first,
 )
 from durak_ladder.local.tournament_folder import REPORT, STANDINGS, TournamentFolder
-from durak_referee.bots.arguments import open_bots
 from durak_referee.errors import NoStartError
 from durak_referee.spec import DEFAULT_TABLES, HOUSE_BOTS, MatchSpec, Sandbox
 from durak_referee.text import one_line
@@ -64,6 +63,7 @@ def tournament(
     record: options.RecordTo = None,
     logs: options.LogsTo = None,
     sandbox: options.InSandbox = False,
+    no_sandbox: options.TrustBots = False,
     limits: options.LimitsOf = None,
     no_mirror: options.NoMirror = False,
     forfeit: Annotated[
@@ -78,15 +78,14 @@ def tournament(
     if out and record:
         raise typer.BadParameter("--out keeps the games in DIR/games.jsonl: leave out --record")
     terms = limits_of(limits, sandbox, bank, move_time)
-    flags = RunFlags(seed, deals, no_mirror, tables, terms, cluster, forfeit=forfeit)
+    flags = RunFlags(
+        seed, deals, no_mirror, tables, terms, cluster, forfeit=forfeit, no_sandbox=no_sandbox
+    )
     with ExitStack() as stack:
         field = stack.enter_context(open_field(names, flags))
         folder = stack.enter_context(TournamentFolder(out).locked()) if out else None
         if folder:
-            # In a staged copy of a bot, our own files could not be told from the bot's.
-            unstaged = open_bots(names, keep_broken=forfeit)
-            with unstaged if flags.plays_copies else nullcontext(field.bots) as originals:
-                _settle(folder, replace(field, bots=originals), flags, seats, gauntlet, logs)
+            _settle(folder, field, flags, seats, gauntlet, logs)
             saved = zip(field.bots, folder.settings.bots, strict=True)
             as_saved = tuple(replace(bot, name=entrant.name) for bot, entrant in saved)
             field = replace(field, bots=as_saved, seed=folder.settings.seed)

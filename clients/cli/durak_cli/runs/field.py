@@ -1,13 +1,18 @@
-"""The field of a run: all its bots, under the flags that `match` and `tournament` share."""
+"""The field of a run: all its bots, and the flags that `match` and `tournament` share."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+import typer
+
+from durak_cli.output.terminal import note
 from durak_ladder.locations import SETTINGS_FILE
 from durak_referee.bots.arguments import open_bots
-from durak_referee.spec import MatchSpec, Sandbox, TimeControl
+from durak_referee.bots.packing import left_out_notice
+from durak_referee.spec import BotSpec, MatchSpec, Sandbox, TimeControl
+from durak_referee.text import listed, one_line
 from durak_rules.deals import new_seed
 
 
@@ -40,15 +45,38 @@ class RunFlags(NamedTuple):
     cluster: str | None
     tcp: bool = False
     forfeit: bool = False
+    no_sandbox: bool = False
 
-    @property
-    def plays_copies(self) -> bool:
-        return bool(self.limits.sandbox or self.cluster)
+
+@contextmanager
+def open_players(
+    arguments: Sequence[str],
+    no_sandbox: bool,
+    staged: bool = False,
+    keep_broken: bool = False,
+    on_cluster: bool = False,
+) -> Iterator[tuple[BotSpec, ...]]:
+    """Opens the BOTs of a command, and tells the user which of them it does not run as they are."""
+    with open_bots(arguments, staged, keep_broken, no_sandbox) as bots:
+        if strangers := [one_line(bot.name) for bot in bots if bot.sandbox]:
+            from durak_referee.doctor import require_sandbox
+
+            if not on_cluster:  # whose workers are asked instead
+                require_sandbox(bots)
+            if on_cluster or not staged:
+                note(f"In the sandbox, unless you add --no-sandbox: {listed(strangers)}")
+        for bot in bots:
+            if bot.left_out and bot.original:
+                note(f"{one_line(bot.name)}: {left_out_notice(bot.left_out)}")
+        yield bots
 
 
 @contextmanager
 def open_field(bots: Sequence[str], flags: RunFlags) -> Iterator[MatchSpec]:
-    with open_bots(bots, staged=flags.plays_copies, keep_broken=flags.forfeit) as found:
+    if flags.no_sandbox and flags.limits.sandbox:
+        raise typer.BadParameter("--sandbox and --limits use the sandbox: leave out --no-sandbox")
+    staged = bool(flags.limits.sandbox or flags.cluster)
+    with open_players(bots, flags.no_sandbox, staged, flags.forfeit, bool(flags.cluster)) as found:
         yield MatchSpec(
             found,
             flags.seed or new_seed(),

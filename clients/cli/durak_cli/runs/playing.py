@@ -70,7 +70,8 @@ class Playing:
             for path in self._log_files.values():
                 begin_log(path, keep=self._resumed)
             note(f"Seed: {one_line(self._seed)}")
-            executor = open_executor(self._jobs, self._cluster, self._matches[0].sandbox)
+            needed = [self._matches[0].sandbox, *(bot.sandbox for bot in self._bots)]
+            executor = open_executor(self._jobs, self._cluster, next(filter(None, needed), None))
             stack.enter_context(closing(executor))
             logs = None if self._cluster else self._log_files
             self._run = Run(

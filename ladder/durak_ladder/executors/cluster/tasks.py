@@ -66,12 +66,17 @@ def play(arena: str, spec: MatchSpec, digests: Sequence[str | None]) -> MatchRes
     with cached.holding([digest for digest in digests if digest]) as absent:
         if absent:
             return None
+
+        def hiding(sandbox: Sandbox | None) -> Sandbox | None:
+            return sandbox and replace(sandbox, hidden=(str(cached.root),))
+
         bots = tuple(
-            replace(bot, folder=str(cached.root / digest)) if digest else bot
+            replace(bot, folder=str(cached.root / digest), sandbox=hiding(bot.sandbox))
+            if digest
+            else bot
             for bot, digest in zip(spec.bots, digests, strict=True)
         )
-        sandbox = spec.sandbox and replace(spec.sandbox, hidden=(str(cached.root),))
-        here = replace(spec, bots=bots, sandbox=sandbox)
+        here = replace(spec, bots=bots, sandbox=hiding(spec.sandbox))
         distributed.secede()  # the fleet counts the slots, and a spare match must not queue here
         return play_match(here, stop=_Abandoned(distributed.get_worker()))
 
