@@ -58,6 +58,10 @@ def test_a_resumed_tournament_adds_to_its_logs(tmp_path):
     assert log.read_text().startswith(earlier)
     added = re.findall(r"^\d+", log.read_text().removeprefix(earlier), re.M)
     assert set(map(int, added)) == set(range(51, 61))
+    games.write_text("".join(games.read_text().splitlines(keepends=True)[:50]))
+    log.write_text("my notes")
+    durak(*words, cwd=tmp_path)
+    assert log.read_text() == "my notes" and (tmp_path / "cup/bot_.log").stat().st_size
 
 
 def test_a_bot_that_never_starts_still_leaves_its_log(tmp_path):
@@ -72,7 +76,7 @@ def test_a_log_stops_at_its_limit_and_says_so(tmp_path, monkeypatch):
     for _ in range(3):
         with log_file.kept_whole(log, path, "some deals"):
             log.write(b"x" * 60_000)
-    assert path.stat().st_size < 100_100 and log_file.is_long_log(path)
+    assert path.stat().st_size < 100_100 and log_file.is_own_log(path)
     assert path.read_text().endswith("x\n[referee] End of the output that fits: a log holds 1 GB\n")
 
 

@@ -14,6 +14,8 @@ from durak_cli.output.files import check_log, open_record, write_page
 from durak_ladder.store.files import BotFiles
 from durak_referee.bots.arguments import open_bots
 from durak_referee.errors import ArenaError
+from durak_referee.result import Log
+from durak_referee.running.log_file import add_cut_log
 
 GAMES = (EXAMPLES / "games.jsonl").read_bytes()
 QUICK = ["--deals", "1", "--no-mirror"]
@@ -57,11 +59,25 @@ def test_a_file_of_another_kind_is_kept(content):
     assert path.read_bytes() == content
 
 
-@pytest.mark.parametrize("content", [GAMES, b"\xff\xd8", b"x" * 200_000])
-def test_a_file_that_is_only_named_like_a_log_is_kept(content):
-    Path("bot.log").write_bytes(content)
-    with pytest.raises(ArenaError, match="not a bot's log"):
-        check_log(Path("bot.log"), [], None)
+def test_a_file_that_is_only_named_like_a_log_is_kept():
+    Path("train.log").write_text("epoch 1\n")
+    done = durak("match", sdk_bot(Path("train.py")), "greedy", "--logs", ".", status=1)
+    assert "would overwrite train.log" in done.stderr
+    assert Path("train.log").read_text() == "epoch 1\n"
+
+
+@pytest.mark.parametrize("mode", ["w", "a"])
+def test_a_log_is_kept_once_somebody_else_has_written_to_it(mode):
+    path, log = Path("bot.log"), Log()
+    log.write(b"printed\n")
+    add_cut_log(log, path)
+    check_log(path, [], None)
+    with path.open(mode) as file:
+        file.write("my note\n")
+    for _ in range(2):  # also if a run that was under way adds to it
+        with pytest.raises(ArenaError, match="not a log as a run left it"):
+            check_log(path, [], None)
+        add_cut_log(log, path)
 
 
 @pytest.mark.parametrize("file", ["b/book.jsonl", "b/helper.py", "opening.jsonl"])

@@ -27,7 +27,10 @@ ARCHIVE_SUFFIXES = (".zip", ".tar.gz", ".tgz", ".tar")
 TOO_LARGE = "the bot is over the limit of 1 GB unpacked: leave out what it does not need to run"
 TOO_MANY = "the bot is over the limit of 20,000 files: leave out what it does not need to run"
 TOO_LARGE_PACKED = "the bot is over the limit of 200 MB packed: leave out what it does not need"
+LOG_RECEIPTS = ".durak-logs"
+"""The folder in which `--logs` notes which of the files beside it are its own."""
 
+_LITTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "__pycache__", ".git", LOG_RECEIPTS)
 _DAMAGED = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError)
 _ZIP_INDEX_BYTES = 6 * 10**6
 _TAR_HEADER_BYTES = 64 * 1024
@@ -42,7 +45,7 @@ def is_archive(name: str) -> bool:
 
 def is_litter(name: str) -> bool:
     """Files that systems and tools drop into people's folders."""
-    return name in ("__MACOSX", ".DS_Store", "Thumbs.db", "__pycache__", ".git") or name[:2] == "._"
+    return name in _LITTER or name[:2] == "._"
 
 
 def link_error(name: str) -> BotError:

@@ -190,7 +190,8 @@ def _walk(paths: Iterable[Path], is_wanted: Callable[[Path], bool]) -> Iterator[
     for path in paths:
         # A virtual environment works only where it is.
         is_venv = not path.is_symlink() and os.path.exists(path / "pyvenv.cfg")
-        if archives.is_litter(path.name) or is_venv or not is_wanted(path):
+        is_receipt = path.parent.name == archives.LOG_RECEIPTS  # a ** reaches into folders
+        if archives.is_litter(path.name) or is_venv or is_receipt or not is_wanted(path):
             continue
         if path.is_file():
             yield path

@@ -1,6 +1,7 @@
 """Keeps all that a bot prints, in a file that the parts of a run add to in turn."""
 
 import fcntl
+import hashlib
 import io
 import os
 import tempfile
@@ -9,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from durak_referee.bots.archives import LOG_RECEIPTS
 from durak_referee.errors import HostError
 from durak_referee.result import HEAD_BYTES, TAIL_BYTES, Log
 
@@ -16,11 +18,23 @@ MOST_BYTES = 10**9  # or a bot that prints in a loop would fill the disk
 _END = b"[referee] End of the output "
 
 
-def is_long_log(path: Path) -> bool:
-    """A short one holds only what the bot printed, and cannot be told from other text."""
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - 200))
-        return file.read().rstrip().rpartition(b"\n")[2].startswith(_END)
+def is_own_log(path: Path) -> bool:
+    """Whether the file is as a run left it. A log has no format, so a receipt must tell."""
+    with suppress(OSError):
+        return _receipt_of(path).read_bytes() == _fingerprint(path)
+    return False
+
+
+def _receipt_of(log: Path) -> Path:
+    return log.parent / LOG_RECEIPTS / log.name
+
+
+def _fingerprint(log: Path) -> bytes:
+    """Of its size and its end, as a log of 1 GB is too long to read again for each part."""
+    with log.open("rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(0, size - (1 << 20)))
+        return f"{size} {hashlib.sha256(file.read()).hexdigest()}\n".encode()
 
 
 @contextmanager
@@ -75,6 +89,8 @@ def _add(held: BinaryIO, path: Path, title: str) -> None:
         with suppress(OSError):  # some network file systems have no locks
             fcntl.flock(file, fcntl.LOCK_EX)
         size, piece = os.fstat(file.fileno()).st_size, ""
+        # Somebody else, such as the bot itself, may have written to the file meanwhile.
+        is_own = path.is_file() and (not size or is_own_log(path))
         while size < MOST_BYTES and (more := text.read(min(MOST_BYTES - size, 1 << 20))):
             size += file.write((piece := more).encode())
         if piece and not piece.endswith("\n"):
@@ -82,3 +98,7 @@ def _add(held: BinaryIO, path: Path, title: str) -> None:
         if piece and size > HEAD_BYTES + TAIL_BYTES:
             what = f"for {title}" if size < MOST_BYTES else "that fits: a log holds 1 GB"
             file.write(_END + f"{what}\n".encode())
+        if is_own:
+            file.flush()
+            _receipt_of(path).parent.mkdir(exist_ok=True)
+            _receipt_of(path).write_bytes(_fingerprint(path))

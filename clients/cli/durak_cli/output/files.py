@@ -8,8 +8,7 @@ from pathlib import Path
 from durak_ladder.local.tournament_folder import is_tournament_file
 from durak_ladder.records.files import RecordWriter, is_stream
 from durak_referee.errors import ArenaError
-from durak_referee.result import HEAD_BYTES, TAIL_BYTES
-from durak_referee.running.log_file import is_long_log
+from durak_referee.running.log_file import is_own_log
 from durak_referee.spec import BotSpec
 from durak_rules.files import MAX_LINE
 from durak_rules.records import Record, RecordError
@@ -21,17 +20,9 @@ def open_record(path: Path, bots: Iterable[BotSpec]) -> "closing[RecordWriter]":
 
 
 def check_log(path: Path, bots: Sequence[BotSpec], record: Path | None) -> None:
-    def is_log(head: bytes) -> bool:
-        if is_long_log(path.resolve()):
-            return True
-        with suppress(UnicodeError):  # a short one has only its name, size and encoding
-            small = len(head.decode()) < 2 * (HEAD_BYTES + TAIL_BYTES)
-            return small and path.resolve().suffix == ".log" and not _is_records(head)
-        return False
-
     if record and os.path.realpath(path) == os.path.realpath(record):
         raise ArenaError(f"--logs and --record would both write {path}: change one of them")
-    _require_replaceable(path, "--logs", "a bot's log", is_log, bots)
+    _require_replaceable(path, "--logs", "a log as a run left it", lambda _: is_own_log(path), bots)
 
 
 def write_page(path: Path, html: str) -> None:
@@ -63,7 +54,9 @@ def _require_replaceable(
             return
     except OSError as error:
         raise ArenaError(f"cannot write {path}: {error.strerror}") from None
-    raise ArenaError(f"{flag} would overwrite {path}, which {reason}: choose another name")
+    raise ArenaError(
+        f"{flag} would overwrite {path}, which {reason}: move it, or choose another name"
+    )
 
 
 def _is_records(head: bytes) -> bool:
