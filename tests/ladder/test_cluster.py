@@ -3,6 +3,7 @@ import shutil
 import sys
 import zipfile
 from contextlib import closing
+from functools import partial
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
@@ -17,10 +18,12 @@ from support import durak, durak_json, is_running, sdk_bot, wait_for, write_bot
 import durak_rules
 from durak_ladder.executors import open_executor
 from durak_ladder.executors.cluster.cache import Cache
+from durak_ladder.executors.cluster.executor import ClusterExecutor
 from durak_ladder.executors.cluster.tasks import arena_version
 from durak_ladder.executors.here import cores
 from durak_ladder.store import read_matches
 from durak_referee import form
+from durak_referee.errors import ArenaError
 
 on_two_workers = pytest.mark.xdist_group("two workers")
 
@@ -79,6 +82,31 @@ def test_a_missing_scheduler_is_explained(tmp_path):
     address = Cluster(tmp_path).address
     done = durak("match", "greedy", "greedy", "--cluster", address, status=1)
     assert "no Dask scheduler answers" in done.stderr and "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("address", "insecure", "allowed"),
+    [
+        ("tcp://127.0.0.1:8786", False, True),
+        ("[::1]:8786", False, True),
+        ("LocalHost:8786", False, True),
+        ("tls://scheduler.invalid:8786", False, True),
+        ("tcp://scheduler.invalid:8786", True, True),
+        ("scheduler.invalid:8786", False, False),
+        ("tcp://192.0.2.1:8786", False, False),
+        ("ws://localhost.invalid:8786", False, False),
+        ("tcp://:8786", False, False),
+    ],
+)
+def test_off_loopback_a_cluster_needs_tls(monkeypatch, address, insecure, allowed):
+    # In place of the one class that connects, so that no address here is ever contacted.
+    monkeypatch.setattr(f"{ClusterExecutor.__module__}.ClusterExecutor", lambda to, *_: to)
+    opening = partial(open_executor, None, address, None, for_ever=True, insecure=insecure)
+    if allowed:
+        assert opening() == address
+    else:
+        with pytest.raises(ArenaError, match=r"tls://.*--insecure"):
+            opening()
 
 
 @pytest.mark.slow

@@ -29,6 +29,9 @@ Jobs = Annotated[
 Cluster = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
 ]
+InsecureCluster = Annotated[
+    bool, typer.Option("--insecure", help="Allow --cluster off loopback without TLS.")
+]
 Tables = Annotated[
     int, typer.Option(min=1, max=MAX_TABLES, metavar="N", help="Games at once for each bot.")
 ]

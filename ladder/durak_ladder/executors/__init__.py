@@ -11,15 +11,24 @@ CLUSTER_PATIENCE = 60.0
 
 
 def open_executor(
-    jobs: int | None, cluster: str | None, sandbox: Sandbox | None, for_ever: bool = False
+    jobs: int | None,
+    cluster: str | None,
+    sandbox: Sandbox | None,
+    for_ever: bool = False,
+    insecure: bool = False,
 ) -> Executor:
-    """`for_ever` suits a server: it outwaits a cluster that is away, even at the start."""
+    """`for_ever` suits a server: it outwaits a cluster that is away, even at the start.
+
+    A cluster off loopback needs TLS, unless the user allows it to be `insecure`.
+    """
     if not cluster:
         return LocalExecutor(jobs)
     if find_spec("distributed") is None:
         raise ArenaError("--cluster needs Dask: in a clone of the arena, pip install '.[cluster]'")
-    from durak_ladder.executors.cluster.executor import ClusterExecutor
+    from durak_ladder.executors.cluster.executor import ClusterExecutor, require_protected
 
+    if not insecure:
+        require_protected(cluster)
     executor = ClusterExecutor(cluster, sandbox, None if for_ever else CLUSTER_PATIENCE)
     if not for_ever:
         try:

@@ -47,6 +47,7 @@ def match(
     seed: options.Seed = None,
     jobs: options.Jobs = None,
     cluster: options.Cluster = None,
+    insecure: options.InsecureCluster = False,
     tables: options.Tables = DEFAULT_TABLES,
     move_time: options.MoveTime = None,
     bank: options.BankTime = None,
@@ -80,7 +81,7 @@ def match(
     with open_field(bots, flags) as field:
         spec = duel_match(field, seats) if bounds else field
         stand_in = field.bots[1] if bounds and seats > 2 else None
-        playing = Playing([spec], jobs, record, logs, stand_in, bool(bounds), cluster)
+        playing = Playing([spec], jobs, record, logs, stand_in, bool(bounds), cluster, insecure)
         test = SequentialTest(*bounds, games_per_deal=len(spec.legs)) if bounds else None
         try:
             _play(playing, test, seats)

@@ -57,6 +57,7 @@ def tournament(
     seed: options.Seed = None,
     jobs: options.Jobs = None,
     cluster: options.Cluster = None,
+    insecure: options.InsecureCluster = False,
     tables: options.Tables = DEFAULT_TABLES,
     move_time: options.MoveTime = None,
     bank: options.BankTime = None,
@@ -97,10 +98,11 @@ def tournament(
             note(f"Resuming after {scores.deals:,} of {counted(len(matches) * deals, 'deal')}.")
         for name, count in (+scores.forfeits).items():
             note(f"{one_line(name)} forfeited {counted(count, 'game')} earlier.", style="yellow")
-        playing = (
-            Playing(left, jobs, record, logs, cluster=cluster, resumed=kept > 0) if left else None
-        )
-        if playing:
+        playing = None
+        if left:
+            playing = Playing(
+                left, jobs, record, logs, cluster=cluster, insecure=insecure, resumed=kept > 0
+            )
             _play(playing, scores, folder)
         summary = playing.summary() if playing else "Nothing is left to play"
         if kept:

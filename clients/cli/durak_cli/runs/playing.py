@@ -1,5 +1,6 @@
 """What `match` and `tournament` share: running the games, and reporting on trouble."""
 
+import os
 import re
 import shlex
 import tempfile
@@ -20,7 +21,7 @@ from durak_ladder.records.files import RecordWriter
 from durak_referee.bots.builds import changed_data
 from durak_referee.errors import RebuiltError
 from durak_referee.result import BotReport, Cause, Game
-from durak_referee.running.log_file import add_cut_log, begin_log
+from durak_referee.running.log_file import add_cut_log, begin_log, is_own_log
 from durak_referee.spec import BotSpec, MatchSpec
 from durak_referee.text import for_system, one_line
 from durak_rules.records import Record
@@ -36,6 +37,7 @@ class Playing:
         stand_in: BotSpec | None = None,
         may_stop_early: bool = False,
         cluster: str | None = None,
+        insecure: bool = False,
         resumed: bool = False,
     ) -> None:
         games = sum(len(match.deals) * len(match.legs) for match in matches)
@@ -45,11 +47,11 @@ class Playing:
         self._seed, self._record, self._logs = matches[0].seed, record, logs
         self._matches, self._jobs, self._cluster = matches, jobs, cluster
         self._stand_in, self._may_stop_early = stand_in, may_stop_early
-        self._resumed = resumed
+        self._insecure, self._resumed = insecure, resumed
         self.reports: defaultdict[str, BotReport] = defaultdict(BotReport)
         seated = [*(bot for match in matches for bot in match.bots), *filter(None, [stand_in])]
         self._bots = list({bot.name: bot for bot in seated}.values())
-        self._log_files = _log_files(logs, self._bots) if logs else {}
+        self._log_files = _log_files(logs, self._bots, resumed) if logs else {}
         self._writer: RecordWriter | None = None
 
     @contextmanager
@@ -67,12 +69,13 @@ class Playing:
                 check_log(path, self._bots, self._record)
             if self._record:
                 self._writer = stack.enter_context(open_record(self._record, self._bots))
+            note(f"Seed: {one_line(self._seed)}")
+            sandboxes = [self._matches[0].sandbox, *(bot.sandbox for bot in self._bots)]
+            sandbox = next(filter(None, sandboxes), None)
+            executor = open_executor(self._jobs, self._cluster, sandbox, insecure=self._insecure)
+            stack.enter_context(closing(executor))
             for path in self._log_files.values():
                 begin_log(path, keep=self._resumed)
-            note(f"Seed: {one_line(self._seed)}")
-            needed = [self._matches[0].sandbox, *(bot.sandbox for bot in self._bots)]
-            executor = open_executor(self._jobs, self._cluster, next(filter(None, needed), None))
-            stack.enter_context(closing(executor))
             logs = None if self._cluster else self._log_files
             self._run = Run(
                 self._matches, executor, advance, self._stand_in, self._may_stop_early, logs
@@ -163,12 +166,19 @@ class Playing:
         return f"durak replay {shlex.quote(str(path))} --game {number}"
 
 
-def _log_files(folder: Path, bots: Sequence[BotSpec]) -> dict[str, Path]:
+def _log_files(folder: Path, bots: Sequence[BotSpec], resumed: bool) -> dict[str, Path]:
+    def path_of(stem: str) -> Path:
+        return folder / for_system(f"{stem}.log")
+
+    def is_in_the_way(path: Path) -> bool:
+        """A tournament resumes even if its log was cut short or edited, and leaves that alone."""
+        return resumed and os.path.isfile(path) and path.stat().st_size > 0 and not is_own_log(path)
+
     files, used = {}, set()
     for bot in bots:
         stem = re.sub(r"[^\w#-]", "_", bot.name)[:60]
-        while stem.lower() in used:
+        while stem.lower() in used or is_in_the_way(path_of(stem)):
             stem += "_"
         used.add(stem.lower())
-        files[bot.name] = folder / for_system(f"{stem}.log")
+        files[bot.name] = path_of(stem)
     return files

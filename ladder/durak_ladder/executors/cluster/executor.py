@@ -4,10 +4,13 @@ import logging
 import tempfile
 from concurrent.futures import Future
 from contextlib import suppress
+from ipaddress import ip_address
 from pathlib import Path
 from threading import Event
 from time import monotonic
 from typing import Any
+
+from distributed.comm.addressing import parse_address, parse_host_port
 
 from durak_ladder.executors.base import MOST_AT_ONCE, MatchThreads, WorkerState
 from durak_ladder.executors.cluster import tasks
@@ -23,6 +26,22 @@ MOST_LOSSES = 10
 POLL_SECONDS = 0.25
 
 log = logging.getLogger("ladder")
+
+
+def require_protected(address: str) -> None:
+    """Judges the address as Dask reads it, and looks up no name."""
+    scheme, place = parse_address(address)
+    if scheme in ("tls", "wss"):
+        return
+    with suppress(ValueError):
+        host, _ = parse_host_port(place, default_port=0)
+        if host.lower() == "localhost" or ip_address(host).is_loopback:
+            return
+    raise ArenaError(
+        f"to {address}, bots, seeds and results would cross the network in the clear, and whoever "
+        "answered could run code here: give --cluster a tls:// address, as in docs/cluster.md, "
+        "or add --insecure if a private network protects them"
+    )
 
 
 class _LostError(Exception):
