@@ -138,8 +138,9 @@ def files_of(bot: BotSpec, left_out: set[str] | None = None) -> list[Path]:
             if len(chosen) > archives.MAX_FILES:
                 raise BotError(f"{archives.TOO_MANY}, with `files` in bot.toml")
         if not found:
-            fix = f"it finds only dot-names: name {min(dotted)} itself" if dotted else None
-            fix = fix or "there is none: build it first"
+            fix = "there is none: build it first"
+            if dotted:
+                fix = f"it finds only dot-names: name {min(dotted)} itself"
             raise BotError(f"bot.toml lists {pattern} in files, but {fix}")
         dropped |= dotted
     if left_out is not None and dropped:  # another pattern may have named one

@@ -100,5 +100,6 @@ def _add(held: BinaryIO, path: Path, title: str) -> None:
             file.write(_END + f"{what}\n".encode())
         if is_own:
             file.flush()
-            _receipt_of(path).parent.mkdir(exist_ok=True)
-            _receipt_of(path).write_bytes(_fingerprint(path))
+            with suppress(PermissionError):  # in a shared folder: the log is then never replaced
+                _receipt_of(path).parent.mkdir(exist_ok=True)
+                _receipt_of(path).write_bytes(_fingerprint(path))

@@ -66,7 +66,7 @@ def open_players(
             if on_cluster or not staged:
                 note(f"In the sandbox, unless you add --no-sandbox: {listed(strangers)}")
         for bot in bots:
-            if bot.left_out and bot.original:
+            if bot.left_out and bot.original:  # as only a copy lacks them
                 note(f"{one_line(bot.name)}: {left_out_notice(bot.left_out)}")
         yield bots
 
