@@ -50,7 +50,9 @@ def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
         ladder.open_boards(settings.provisional_games, settings.seats)
         ladder.note_terms(settings.terms)
         limits = settings.limits if settings.sandbox else None
-        executor = open_executor(settings.jobs, settings.cluster, limits, for_ever=True)
+        executor = open_executor(
+            settings.jobs, settings.cluster, limits, for_ever=True, insecure=settings.insecure
+        )
         stack.enter_context(closing(executor))
         runner = Runner(ladder, settings, executor, intake)
         runner.check_sandbox()

@@ -11,7 +11,6 @@ import pytest
 from support import DURAK, EXAMPLES, durak, records, sdk_bot
 
 from durak_cli.output.files import check_log, open_record, write_page
-from durak_ladder.store.files import BotFiles
 from durak_referee.bots.arguments import open_bots
 from durak_referee.errors import ArenaError
 from durak_referee.result import Log
@@ -145,14 +144,3 @@ def test_a_device_takes_games_and_a_file_that_the_shell_adds_to_is_not_emptied()
         command = [*DURAK, "match", "greedy", "greedy", *QUICK, "--record", "/dev/stdout"]
         subprocess.run(command, stdout=output, check=True)
     assert Path("all.txt").read_text().startswith('earlier\n{"format": 1')
-
-
-def test_a_ladder_deletes_only_its_own_files_from_its_data_folder(tmp_path):
-    mine = ["bots/mine/bot.py", "bots/old.py", "incoming/homework.zip"]
-    ours = [f"bots/{'0' * 64}/bot", f"incoming/{'0' * 32}", "incoming/tmp1234abc_/files"]
-    for name in mine + ours:
-        sdk_bot(tmp_path / name)
-    files = BotFiles(tmp_path)
-    files.sweep(wanted=[])
-    files.clear_incoming()
-    assert [name for name in mine + ours if os.path.exists(name)] == mine

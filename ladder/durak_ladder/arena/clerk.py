@@ -17,7 +17,7 @@ from durak_ladder.store.names import checked_name
 from durak_ladder.store.upload_names import name_for
 from durak_ladder.store.users import User
 from durak_ladder.store.versions import BotVersion, Upload, label_of
-from durak_referee.bots.packing import digest_of, stage
+from durak_referee.bots.packing import digest_of, left_out_notice, stage
 from durak_referee.errors import ArenaError, HostError
 from durak_referee.text import one_line
 
@@ -125,4 +125,4 @@ def _store(ladder: Ladder, user: User, ticket: Ticket, scratch: Path, keep_free_
         taken = wanted if name != wanted and version.number == 1 else ""
         notice = notices.after_upload(db, user, ladder.closes_at, version, replaced, taken)
     log.info("%s submitted %s%s", user.name, label_of(version), " again" * known)
-    return Receipt(notice, version, known)
+    return Receipt(f"{notice} {left_out_notice(bot.left_out)}".strip(), version, known)

@@ -32,7 +32,8 @@ log = logging.getLogger("ladder")
 def open_referees(ladder: Ladder, settings: Settings) -> Iterator["Referees"]:
     specs = Specs(settings, ladder.files)
     limits = specs.sandbox if settings.sandbox else None
-    with closing(open_executor(settings.jobs, settings.cluster, limits)) as executor:
+    executor = open_executor(settings.jobs, settings.cluster, limits, insecure=settings.insecure)
+    with closing(executor):
         if limits and (problem := executor.sandbox_problem(limits)):
             raise HostError(problem)
         yield Referees(ladder, executor, specs)

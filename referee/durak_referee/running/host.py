@@ -62,7 +62,10 @@ def _survey() -> Platform:
 
 
 def _version(runtime: str) -> str | None:
-    if program := shutil.which(runtime, path=environment(Sandbox())["PATH"]):
+    # The referee looks for a bot's runtime on its own PATH, and the sandbox must show it too.
+    if program := shutil.which(runtime) and shutil.which(
+        runtime, path=environment(Sandbox())["PATH"]
+    ):
         with suppress(OSError, subprocess.SubprocessError):
             command = [program, _RUNTIMES[runtime]]
             said = subprocess.check_output(

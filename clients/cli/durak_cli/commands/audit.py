@@ -26,6 +26,7 @@ def audit(
     seats: options.LadderSeats = None,
     jobs: options.Jobs = None,
     cluster: options.Cluster = None,
+    insecure: options.InsecureCluster = False,
     no_sandbox: options.NoSandbox = False,
     data: options.Data = options.DEFAULT_DATA,
     db: options.Db = None,
@@ -39,7 +40,7 @@ def audit(
     from durak_ladder.store.database import host_errors
 
     flags = {"db": db, "jobs": jobs, "cluster": cluster, "sandbox": False if no_sandbox else None}
-    with open_with_settings(data, config, **flags) as (ladder, settings):
+    with open_with_settings(data, config, insecure=insecure or None, **flags) as (ladder, settings):
         prepare_to_play(settings)
         sizes = [seats] if seats else settings.seats
         crowded = [size for size in sizes if size > 2]

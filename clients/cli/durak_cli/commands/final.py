@@ -41,6 +41,7 @@ def run(
     ] = False,
     jobs: options.Jobs = None,
     cluster: options.Cluster = None,
+    insecure: options.InsecureCluster = False,
     no_sandbox: options.NoSandbox = False,
     data: Data = DEFAULT_DATA,
     db: Db = None,
@@ -58,7 +59,7 @@ def run(
 
     wishes = Wishes(games, hours, places, seats)
     flags = {"db": db, "jobs": jobs, "cluster": cluster, "sandbox": False if no_sandbox else None}
-    with open_with_settings(data, config, **flags) as (ladder, settings):
+    with open_with_settings(data, config, insecure=insecure or None, **flags) as (ladder, settings):
         prepare_to_play(settings)
         if forecast:
             running.forecast(ladder, settings, wishes, json)

@@ -43,7 +43,8 @@ def serve(
     tls_cert: Annotated[str | None, typer.Option(metavar="FILE", help="A PEM chain.")] = None,
     tls_key: Annotated[str | None, typer.Option(metavar="FILE", help="Its PEM key.")] = None,
     insecure: Annotated[
-        bool, typer.Option("--insecure", help="Take tokens without TLS, even off loopback.")
+        bool,
+        typer.Option("--insecure", help="Allow tokens and --cluster off loopback without TLS."),
     ] = False,
     no_sandbox: options.NoSandbox = False,
 ) -> None:

@@ -67,7 +67,7 @@ def submit(
     import grpc
 
     from durak_protocol.v1 import ladder_pb2 as pb
-    from durak_referee.bots.packing import pack
+    from durak_referee.bots.packing import left_out_notice, left_out_of, pack
 
     with (
         tempfile.TemporaryDirectory(prefix="durak-bots-") as scratch,
@@ -85,6 +85,7 @@ def submit(
         typed = name or chosen
         name = checked_name(typed or found.name)
         file = pack(found, Path(scratch))
+        _tell(left_out_notice(left_out_of(found)))
         header = pb.Upload(
             file_name=file.name, size=file.stat().st_size, name=name, name_is_default=not typed
         )
