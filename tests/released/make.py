@@ -1,5 +1,6 @@
 """Has a release write the files that later versions must open. README.md says how to run it."""
 
+import csv
 import gzip
 import importlib
 import json
@@ -11,6 +12,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote
 from urllib.request import ProxyHandler, build_opener
@@ -29,6 +31,15 @@ jobs = 1
 bank_ms = 2000
 memory_mb = 256
 processes = 32
+"""
+ROSTER = """\
+Team;Name;E-mail
+Aces;Student 1;s1@example.org
+Aces;Student 2;s2@example.org
+Aces;Student 3;s3@example.org
+Короли;Студент 4;s4@example.org
+Jacks;Student 5;
+007;=Student 6;s6@example.org
 """
 PUBLIC = ["durak_rules", "durak_client", "durak_client.training"]
 CAUSES = {
@@ -78,9 +89,12 @@ class Server:
     def durak(self, *arguments, **options):
         return durak(*arguments, "--server", self.address, **options)
 
-    def get(self, route):
+    def download(self, route):
         with build_opener(ProxyHandler({})).open(self.site + quote(route, "/?=&")) as answer:
-            return answer.read().decode()
+            return answer.read()
+
+    def get(self, route):
+        return self.download(route).decode()
 
     def matches(self, bot=""):
         return json.loads(self.get(f"/api/matches?limit=200&bot={bot}"))["matches"]
@@ -192,6 +206,61 @@ def ladder(folder):
     )
 
 
+def play_season(data, roster):
+    """Returns the tokens that work, by member, and those that do not."""
+    rows = csv.DictReader(durak("user", "import", roster, "--data", data).splitlines())
+    tokens = {row["name"]: row["token"] for row in rows}
+    refused = [tokens["Student 2"], tokens.pop("Student 3")]
+    replace = ("user", "replace", "Aces", "--member", "Student 2", "--data", data)
+    tokens["Student 2"] = durak(*replace).strip()
+    durak("user", "drop", "Aces", "Student 3", "--data", data)
+    tokens["staff"] = durak("user", "add", "staff", "--reference", "--data", data).strip()
+    durak("remove", "search", "--data", data)
+    Path("last.py").write_text((BOTS / "steady.py").read_text().replace("[0]", "[-1]"))
+
+    settings = SETTINGS + 'seats = [2]\ntitle = "Durak Cup"\ncloses_at = '
+    with serving(data, settings + "2999-01-01T00:00:00Z\n") as server:
+        for member, *command in [
+            ("staff", "submit", BOTS / "steady.py", "--name", "baseline", "--wait"),
+            # One team chooses its older version, and one retires its newer bot.
+            ("Student 1", "submit", BOTS / "steady.py", "--name", "ace", "--wait"),
+            ("Student 2", "submit", "last.py", "--name", "ace", "--wait"),
+            ("Student 2", "entry", "ace@1"),
+            ("Student 5", "submit", "last.py", "--name", "jack", "--wait"),
+            ("Student 5", "submit", BOTS / "steady.py", "--name", "knave", "--wait"),
+            ("Student 5", "retire", "knave"),
+            ("Студент 4", "submit", BOTS / "liner", "--wait"),
+        ]:
+            server.durak(*command, "--token", tokens[member])
+        server.rest()
+    with serving(data, f"{settings}{datetime.now(UTC):%FT%TZ}\n") as server:
+        server.durak("submit", "last.py", "--token", tokens["Student 1"], status=1)
+    durak("final", "run", "--games", 48, "--places", 1, "--data", data)
+    durak("final", "publish", "--data", data)
+    durak("final", "disqualify", "Jacks", "--reason", "The entry is a copy.", "--data", data)
+    return tokens, refused
+
+
+def season(folder):
+    (folder := folder / "season").mkdir()
+    (folder / "roster.csv").write_text(ROSTER, "utf-8")
+    tokens, refused = play_season(folder / "data", folder / "roster.csv")
+    data = shutil.copytree(folder / "data", Path("copy of the season"))
+    printed = {"tokens": tokens, "refused tokens": refused}
+    with serving(data, (data / "arena.toml").read_text()) as server:
+        (folder / "results.json").write_bytes(server.download("/api/final"))
+        (folder / "games.jsonl.gz").write_bytes(server.download("/api/final/records"))
+        routes = ["/api/standings", *(f"/api/bots/{name}" for name in ("ace", "knave", "liner"))]
+        printed["api"] = {route: json.loads(server.get(route)) for route in routes}
+        printed["entries"] = {
+            member: re.findall(r"\w+@\d+", server.durak("entry", "--token", token))
+            for member, token in tokens.items()
+        }
+    printed["history"] = durak_json("history", "--data", data)["history"]
+    save(folder / "printed.json", printed)
+    (folder / "grades.csv").write_text(durak("final", "results", "--csv", "--data", data), "utf-8")
+
+
 def tournament(folder):
     folder = shutil.copytree(BOTS / "newcomer", folder / "tournament")
     (folder / "bot.toml").unlink()
@@ -245,6 +314,6 @@ if __name__ == "__main__":
         os.environ |= {"XDG_CONFIG_HOME": scratch, "PYTHONDONTWRITEBYTECODE": "1"}
         for variable in ("DURAK_SERVER", "DURAK_TOKEN", "DURAK_DB"):
             os.environ.pop(variable, None)
-        for write in (library, tournament, record_file, ladder):
+        for write in (library, season, tournament, record_file, ladder):
             write(out)
         check_for_paths(out)

@@ -1,5 +1,6 @@
 """What earlier releases wrote opens whole. Only public commands, routes and calls are used."""
 
+import csv
 import gzip
 import importlib
 import json
@@ -19,6 +20,7 @@ from durak_rules.deals import deck_for
 
 HERE = Path(__file__).parent
 RELEASES = sorted(path.parent.name for path in HERE.glob("*/moves.txt"))
+SEASONS = sorted(path.parent.name for path in HERE.glob("*/season"))
 # A difference that is meant: this release showed all removed bots and their versions alike.
 RENAMED = {
     "144e118": {'"name": "(removed)"': '"name": "(removed 4)"', '"(removed)"': '"(removed 4)@1"'}
@@ -72,8 +74,8 @@ def assert_same(new, old, where=""):
         assert (new, type(new)) == (old, type(old)), where
 
 
-def test_the_first_release_is_among_them():
-    assert "144e118" in RELEASES
+def test_the_releases_are_found():
+    assert "144e118" in RELEASES and "9bb03dd" in SEASONS
 
 
 def test_every_move_keeps_its_index(release):
@@ -85,7 +87,7 @@ def test_every_move_keeps_its_index(release):
 def test_the_public_names_can_still_be_imported(release):
     for name, exports in saved(release, "names.json").items():
         module = importlib.import_module(name)
-        assert set(exports) <= set(module.__all__) & set(dir(module)), name
+        assert set(exports) <= {each for each in module.__all__ if hasattr(module, each)}, name
     # The manual names these too.
     for name in ("random", "greedy", "heuristic", "search"):
         assert callable(importlib.import_module(f"durak_client.house.{name}").choose)
@@ -130,13 +132,16 @@ def arena_on_a_copy(release, folder):
     return arena
 
 
-@pytest.fixture(scope="module")
-def arena(release, tmp_path_factory):
+def idle(arena):
     """No disk is this free, so the ladder plays nothing."""
-    arena = arena_on_a_copy(release, tmp_path_factory.mktemp("released"))
     with (arena.data / "arena.toml").open("a") as settings:
         settings.write("keep_free_mb = 1_000_000_000\nsandbox = false\n")
-    with arena:
+    return arena
+
+
+@pytest.fixture(scope="module")
+def arena(release, tmp_path_factory):
+    with idle(arena_on_a_copy(release, tmp_path_factory.mktemp("released"))) as arena:
         yield arena
 
 
@@ -180,15 +185,17 @@ def test_a_ladder_keeps_its_logs(arena, printed):
     assert logs and logs == printed["logs"]
 
 
-def test_a_ladder_takes_and_refuses_the_same_tokens(arena, printed):
-    def user_of(token):
-        try:
-            return arena.stub.WhoAmI(pb.WhoAmIRequest(), metadata=bearer(token)).user
-        except grpc.RpcError as refusal:
-            return refusal.code()
+def user_of(arena, token):
+    try:
+        return arena.stub.WhoAmI(pb.WhoAmIRequest(), metadata=bearer(token)).user
+    except grpc.RpcError as refusal:
+        return refusal.code()
 
-    assert {user_of(token): token for token in printed["tokens"].values()} == printed["tokens"]
-    assert set(map(user_of, printed["refused tokens"])) == {grpc.StatusCode.UNAUTHENTICATED}
+
+def test_a_ladder_takes_and_refuses_the_same_tokens(arena, printed):
+    tokens, refused = printed["tokens"], printed["refused tokens"]
+    assert {user_of(arena, token): token for token in tokens.values()} == tokens
+    assert {user_of(arena, token) for token in refused} == {grpc.StatusCode.UNAUTHENTICATED}
 
 
 @pytest.mark.slow
@@ -212,3 +219,74 @@ def test_a_ladder_plays_on_with_its_bots_and_knows_their_files(release, printed,
     assert match.seed_hash == stopped["seed_hash"]
     assert {entry.forfeits for entry in match.entries if entry.name == "Новичок"} == {0}
     assert (again.number, again.digest) == (1, first["digest"])
+
+
+@pytest.fixture(scope="module", params=SEASONS)
+def season(request):
+    return HERE / request.param / "season"
+
+
+@pytest.fixture(scope="module")
+def contest(season, tmp_path_factory):
+    with idle(arena_on_a_copy(season, tmp_path_factory.mktemp("season"))) as arena:
+        yield arena
+
+
+def download(arena, route):
+    return httpx.get(arena.site + route, trust_env=False, timeout=60).raise_for_status()
+
+
+def rows_of(text):
+    return list(csv.DictReader(text.splitlines()))
+
+
+def test_a_season_keeps_its_members_tokens_and_entries(season, contest):
+    printed = saved(season, "printed.json")
+    teams = {row["name"]: row["team"] for row in rows_of((season / "grades.csv").read_text())}
+    for member, token in printed["tokens"].items():
+        assert user_of(contest, token) == teams.get(member, member).removeprefix("'")
+        entry = contest.stub.GetEntry(pb.GetEntryRequest(), metadata=bearer(token)).entry
+        assert entry.split() == printed["entries"][member], member
+    refusals = {user_of(contest, token) for token in printed["refused tokens"]}
+    assert refusals == {grpc.StatusCode.UNAUTHENTICATED}
+    api = {route: download(contest, route).json() for route in printed["api"]}
+    assert_same(api, printed["api"])
+
+
+def test_a_published_final_keeps_its_results_games_and_amendment(season, contest):
+    results = saved(season, "results.json")
+    assert_same(download(contest, "/api/final").json(), results)
+    games = download(contest, "/api/final/records").content
+    assert gzip.decompress(games) == gzip.decompress((season / "games.jsonl.gz").read_bytes())
+    assert results["amendments"][0]["reason"] in download(contest, "/final").text
+
+
+def test_a_published_final_verifies(season):
+    files, results = (
+        (season / "results.json", season / "games.jsonl.gz"),
+        saved(season, "results.json"),
+    )
+    done = durak("final", "verify", *files, "--commitment", results["commitment"])
+    assert results["digest"] in done.stdout
+
+
+def test_a_season_keeps_its_history_grades_and_roster(season, tmp_path):
+    copy = shutil.copytree(season, tmp_path / "season")
+    data = ("--data", copy / "data")
+    assert_same(durak_json("history", *data)["history"], saved(season, "printed.json")["history"])
+    grades = rows_of(durak("final", "results", "--csv", *data).stdout)
+    assert_same(grades, rows_of((season / "grades.csv").read_text()))
+    added = rows_of(durak("user", "import", copy / "roster.csv", *data).stdout)
+    assert [row["name"] for row in added] == ["Student 3"]  # who was dropped
+
+
+def test_a_line_bot_plays_on(season, tmp_path, sandbox):
+    def played():
+        return [match for match in arena.matches("liner") if match.state == "finished"]
+
+    with arena_on_a_copy(season, tmp_path) as arena:
+        [old] = played()
+        durak("void", old.id, "--data", arena.data)
+        [new] = wait_for(played)
+    assert new.id > old.id
+    assert [entry.forfeits for entry in new.entries if entry.name == "liner"] == [0]

@@ -1,0 +1,4 @@
+from durak_client import run
+
+print("Ready to play ♠")
+run(lambda turn: turn.legal_moves[0])

@@ -1,0 +1,5 @@
+from policy import choose
+
+from durak_client import run
+
+run(choose)
