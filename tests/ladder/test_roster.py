@@ -3,17 +3,22 @@
 import csv
 import io
 import os
+import resource
+import shutil
+from contextlib import closing
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import EXAMPLES, durak
 
-from durak_ladder.contest.enrolment import enrol
+from durak_ladder.contest.enrolment import enrol, import_students
 from durak_ladder.contest.roster import read_roster
 from durak_ladder.contest.spreadsheets import as_csv, unguarded
 from durak_ladder.errors import TokenError
-from durak_ladder.store import members, users
+from durak_ladder.store import history, members, users
+from durak_ladder.store.database import Store
+from durak_ladder.store.handover import hand_over
 from durak_referee.errors import ArenaError
 
 TWO = [("Kløver", "Søren Bø", "a@example.org"), ("R&D", "B, C", "b@example.org")]
@@ -37,9 +42,19 @@ def holder(ladder, token):
         return users.authenticate(db, token)
 
 
-def test_the_command_prints_a_token_for_each_member_once(tmp_path):
-    command = ["user", "import", EXAMPLES / "roster.csv", "--data", tmp_path / "new"]
-    rows = list(csv.DictReader(io.StringIO(durak(*command).stdout)))
+@pytest.fixture
+def roster(tmp_path):
+    return shutil.copyfile(EXAMPLES / "roster.csv", tmp_path / "my class.csv")
+
+
+def full_output():
+    os.dup2(os.open("/dev/full", os.O_WRONLY), 1)
+
+
+def test_the_command_prints_and_saves_a_token_for_each_member_once(tmp_path, roster):
+    command = ["user", "import", roster, "--data", tmp_path / "new"]
+    first, saved = durak(*command), tmp_path / "my class-tokens.csv"
+    rows = list(csv.DictReader(io.StringIO(first.stdout)))
     assert [(row["team"], row["name"], row["email"]) for row in rows] == [
         ("R&D", "Student 1", "s1@example.org"),
         ("R&D", "Student 2", "s2@example.org"),
@@ -50,14 +65,76 @@ def test_the_command_prints_a_token_for_each_member_once(tmp_path):
     assert again.stdout == "team,name,email,token\n" and "3 earlier members" in again.stderr
     assert "--member" in durak("user", "replace", "r&d", *command[3:], status=1).stderr
 
+    roster.write_text("team,name\nLate,Comer")
+    later = durak(*command).stdout
+    assert {path.name: path.read_text() for path in tmp_path.glob("*tokens*")} == {
+        saved.name: f"\ufeff{first.stdout}",
+        "my class-tokens-2.csv": f"\ufeff{later}",
+    }
+    assert saved.stat().st_mode & 0o777 == 0o600 and str(saved) in first.stderr
 
-def test_tokens_that_cannot_be_written_are_not_given_out(tmp_path):
-    command = ["user", "import", EXAMPLES / "roster.csv", "--data", tmp_path / "new"]
-    full = durak(
-        *command, status=1, preexec_fn=lambda: os.dup2(os.open("/dev/full", os.O_WRONLY), 1)
+
+def test_a_failing_output_adds_nobody_and_a_piped_roster_is_saved_too(tmp_path, roster):
+    data = ["--data", tmp_path / "new"]
+    full = durak("user", "import", roster, *data, status=1, preexec_fn=full_output)
+    assert "No space left" in full.stderr and not list(tmp_path.glob("*tokens*"))
+    piped = durak(
+        "user", "import", "/dev/stdin", *data, input=PLAIN + "R&D,Student 1,s1@example.org"
     )
-    assert "No space left" in full.stderr
-    assert durak(*command).stdout.count("durak_") == 3
+    assert piped.stdout.count("durak_") == 3
+    assert (tmp_path / "new/roster-tokens.csv").read_text("utf_8_sig") == piped.stdout
+
+
+@pytest.mark.parametrize("limit", [100, 2**16], ids=["for the tokens", "for the database"])
+def test_a_full_disk_leaves_no_token_that_was_not_stored(tmp_path, limit):
+    path, shown = tmp_path / "roster.csv", []
+    path.write_text("team,name\n" + "".join(f"T{n},Student\n" for n in range(300)))
+    soft, hard = resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def show(text):
+        shown.append(text)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, hard))
+
+    with closing(Store(tmp_path / "data", create=True)) as store:
+        store.close()  # which empties the write-ahead log
+        try:
+            with pytest.raises(ArenaError, match="cannot write" if limit == 100 else "database"):
+                import_students(store, path, read_roster(path), show)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (soft, hard))
+        with store.read() as db:
+            assert not members.list_members(db)
+    assert shown == ["team,name,email,token\n"] and not list(tmp_path.glob("*tokens*"))
+
+
+def test_a_token_that_cannot_be_shown_changes_nothing(ladder):
+    def fail(token):
+        assert holder(ladder, token)
+        raise ArenaError("no output")
+
+    def state():
+        with ladder.store.read() as db:
+            return users.list_users(db), history.of_team(db, None)
+
+    tokens = [imported(ladder, "Aces,Ann,").tokens[0][-1]]
+    hand_over(ladder.store, lambda db: users.add_user(db, "bob"), tokens.append)
+    before = state()
+    for make in (
+        lambda db: users.add_user(db, "cy"),
+        lambda db: users.replace_token(db, "bob"),
+        lambda db: members.replace_token(db, members.find_member(db, "Aces", "Ann")),
+    ):
+        with pytest.raises(ArenaError, match="Nothing has changed"):
+            hand_over(ladder.store, make, fail)
+    assert state() == before
+    assert [holder(ladder, token).actor for token in tokens] == ["Ann", "bob"]
+
+
+def test_the_commands_notice_an_output_that_is_full_or_closed(tmp_path):
+    for command, spoil in [("add", lambda: os.close(1)), ("replace", full_output)]:
+        arguments = ["user", command, "ann", "--data", tmp_path]
+        assert "Nothing has changed" in durak(*arguments, status=1, preexec_fn=spoil).stderr
+        assert durak(*arguments).stdout.startswith("durak_")
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,21 @@
 """Adds a roster's new teams and members. Nobody loses a token, a team or a bot by it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from durak_ladder.contest.roster import Student, refuse_rows
+from durak_ladder.contest.spreadsheets import as_csv
+from durak_ladder.contest.token_file import save_tokens
 from durak_ladder.store import members, users
+from durak_ladder.store.database import Store
+from durak_ladder.store.identity import knows_token
 from durak_ladder.store.members import Member
 from durak_ladder.store.names import name_key
 from durak_ladder.store.schema import HOUSE
+from durak_referee.errors import ArenaError
 
 
 class Enrolment(NamedTuple):
@@ -22,6 +27,36 @@ class Enrolment(NamedTuple):
     """Of the known members, those whose name or address is now another."""
     unlisted: int
     """Members that the roster does not have, and who stay."""
+
+
+def import_students(
+    store: Store, path: Path, students: Sequence[Student], show: Callable[[str], None]
+) -> tuple[Enrolment, Path | None]:
+    """Saves the new tokens before they work, and shows them after. Also returns their file."""
+    saved = None
+    try:
+        with store.write() as db:
+            done = enrol(db, path, students)
+            text = as_csv(["team", "name", "email", "token"], done.tokens)
+            header, _, rows = text.partition("\n")
+            show(f"{header}\n")  # so that an output which takes nothing stops the import
+            if rows:
+                saved = save_tokens(text, path, store.folder)
+    except BaseException:
+        # A commit may have taken effect even though it was interrupted.
+        if saved and not _works(store, done.tokens[0][-1]):
+            saved.unlink()
+        raise
+    try:
+        show(rows)
+    except ArenaError as error:
+        raise ArenaError(f"{error}. The members are added, with their tokens in {saved}") from None
+    return done, saved
+
+
+def _works(store: Store, token: str) -> bool:
+    with store.read() as db:
+        return knows_token(db, token)
 
 
 def enrol(db: sa.Connection, path: Path, students: Sequence[Student]) -> Enrolment:

@@ -1,14 +1,17 @@
 """`durak user`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from durak_cli.data_folder import open_ladder, open_store
 from durak_cli.options import DEFAULT_DATA, Data, Db, Name
-from durak_cli.output.terminal import counted, note, say, say_csv, say_table
+from durak_cli.output.terminal import counted, note, say, say_csv, say_table, say_token
 from durak_referee.errors import ArenaError
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
 
 user = typer.Typer(help="Manage a ladder's users and teams.", no_args_is_help=True)
 MEMBER_HELP = "A member's name or address."
@@ -25,10 +28,10 @@ def add_user(
 ) -> None:
     """Add a user, and print their token. It cannot be shown again."""
     from durak_ladder.store import users
+    from durak_ladder.store.handover import hand_over
 
-    with open_store(data, db, create=True) as store, store.write() as connection:
-        token = users.add_user(connection, name, reference)
-    print(token)
+    with open_store(data, db, create=True) as store:
+        hand_over(store, lambda connection: users.add_user(connection, name, reference), say_token)
 
 
 @user.command("import")
@@ -39,17 +42,16 @@ def import_roster(
     data: Data = DEFAULT_DATA,
     db: Db = None,
 ) -> None:
-    """Add a class list's new teams and members, and print their tokens as CSV."""
-    from durak_ladder.contest.enrolment import enrol
+    """Add a class list's new teams and members. Print their tokens as CSV, and save them too."""
+    from durak_ladder.contest.enrolment import import_students
     from durak_ladder.contest.roster import read_roster
-    from durak_ladder.contest.spreadsheets import as_csv
 
     students = read_roster(roster)
-    with open_store(data, db, create=True) as store, store.write() as connection:
-        done = enrol(connection, roster, students)
-        # Before the commit: members whose tokens cannot be written are not added.
-        say_csv(as_csv(["team", "name", "email", "token"], done.tokens))
+    with open_store(data, db, create=True) as store:
+        done, saved = import_students(store, roster, students, say_csv)
     note(f"Added {counted(len(done.tokens), 'member')} and {counted(done.new_teams, 'team')}.")
+    if saved:
+        note(f"Their tokens are saved in {saved}, which only you can read.")
     if done.known:
         note(f"Not printed, as their tokens stay: {counted(done.known, 'earlier member')}.")
     if done.corrected:
@@ -67,16 +69,18 @@ def replace_token(
 ) -> None:
     """Print a new token for a user, or for a team's member. The old one stops working."""
     from durak_ladder.store import members, users
+    from durak_ladder.store.handover import hand_over
 
-    with open_store(data, db) as store, store.write() as connection:
+    def replace(connection: "Connection") -> str:
         if member is not None:
-            token = members.replace_token(connection, members.find_member(connection, name, member))
-        elif team := members.members_of(connection, name):
+            return members.replace_token(connection, members.find_member(connection, name, member))
+        if team := members.members_of(connection, name):
             names = ", ".join(each.name for each in team)
             raise ArenaError(f"{name} is a team: say whose token with --member. It has {names}")
-        else:
-            token = users.replace_token(connection, name)
-    print(token)
+        return users.replace_token(connection, name)
+
+    with open_store(data, db) as store:
+        hand_over(store, replace, say_token)
 
 
 @user.command()

@@ -54,12 +54,18 @@ def say_json(value: object) -> None:
 
 
 def say_csv(text: str) -> None:
-    """In UTF-8 whatever the locale, as it is meant for a file."""
+    """In UTF-8 whatever the locale, as it is meant for a file. A failure to write is an error."""
+    if not sys.stdout:
+        raise ArenaError("cannot write to standard output: it is closed")
     try:
         with open(sys.stdout.fileno(), "wb", closefd=False) as output:
             output.write(text.encode())
     except OSError as error:
         raise ArenaError(f"cannot write to standard output: {error.strerror}") from None
+
+
+def say_token(token: str) -> None:
+    say_csv(f"{token}\n")
 
 
 def indented(text: str) -> str:
