@@ -178,10 +178,9 @@ def test_a_wrong_choice_of_bots_is_refused_and_the_rest_is_kept(guest):
         assert "Choose one to three bots" in guest.ask_for(*bots).text
 
 
-def test_no_game_starts_during_a_final(arena, guest):
+def test_a_game_starts_during_a_final_as_at_any_time(arena, guest):
     with locks.held(arena.data / locks.FINAL, ""):
-        assert "The final is being played" in guest.ask_for("greedy").text
-    guest.sit("greedy")
+        guest.sit("greedy")
 
 
 def test_a_ladder_bot_is_sandboxed_and_only_the_cause_of_its_fault_shows(arena, guest, tmp_path):

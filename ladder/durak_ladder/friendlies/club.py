@@ -8,10 +8,10 @@ import sqlalchemy as sa
 from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.jobs import Specs
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.errors import LimitError, NotFoundError, UnavailableError
+from durak_ladder.errors import LimitError, NotFoundError
 from durak_ladder.friendlies.friendly import Friendly, Visitor
 from durak_ladder.settings import Settings
-from durak_ladder.store import locks, versions
+from durak_ladder.store import versions
 from durak_ladder.store.names import name_key, split_version
 from durak_ladder.store.versions import BotVersion
 from durak_referee.errors import ArenaError
@@ -38,8 +38,6 @@ class Club:
         """A name means the version that plays now, whichever it names."""
         if not 1 <= len(names) <= MOST_RIVALS:
             raise ArenaError("choose one to three bots to play against")
-        if locks.is_held(self._store.folder / locks.FINAL):
-            raise UnavailableError("the final is being played: come back when it is over")
         with self._store.read() as db:
             playing = {name_key(version.name): version for version in self.rivals(db)}
         lineup = []
