@@ -19,8 +19,12 @@ SMALL_FORM = 16 * 1024
 _FORGED = "this form is out of date, or came from another site: reload its page and try again"
 
 
+def cookie_of(request: Request, name: str) -> str:
+    return request.cookies.get(name, "")
+
+
 def token_of(request: Request) -> str:
-    return request.cookies.get(TOKEN_COOKIE, "")
+    return cookie_of(request, TOKEN_COOKIE)
 
 
 def set_cookie(request: Request, response: Response, name: str, value: str) -> None:
@@ -31,7 +35,7 @@ def set_cookie(request: Request, response: Response, name: str, value: str) -> N
 
 def private_page(request: Request, template: str, status: int = 200, **values: object) -> Response:
     """A page for this visitor alone, whose forms can use `csrf`."""
-    visitor = request.cookies.get(VISITOR_COOKIE, "")
+    visitor = cookie_of(request, VISITOR_COOKIE)
     if not (visitor.isascii() and visitor.isalnum()):
         visitor = secrets.token_hex(16)
     page = site_of(request).render(template, csrf=_csrf(visitor, token_of(request)), **values)
@@ -44,7 +48,7 @@ def declared_size(request: Request) -> int:
     """Checks all that can be checked before a form's body is read."""
     if request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
         raise DeniedError(_FORGED)
-    if VISITOR_COOKIE not in request.cookies:
+    if not cookie_of(request, VISITOR_COOKIE):
         raise DeniedError(_FORGED)
     length = request.headers.get("content-length", "")
     if "transfer-encoding" in request.headers or not length.isdecimal():
@@ -70,7 +74,7 @@ async def received(request: Request, with_file: bool = False) -> AsyncIterator[F
 
 
 def require_ours(request: Request, form: FormData) -> None:
-    expected = _csrf(request.cookies[VISITOR_COOKIE], token_of(request))
+    expected = _csrf(cookie_of(request, VISITOR_COOKIE), token_of(request))
     if not same_secret(text_of(form, "csrf"), expected):
         raise DeniedError(_FORGED)
 
@@ -81,7 +85,7 @@ async def require_ours_of_any_age(request: Request) -> None:
     if request.headers.get("sec-fetch-site") == "same-origin" or origin == own_origin:
         return
     async with received(request) as form:
-        browsers_half = _half_of_csrf(request.cookies[VISITOR_COOKIE])
+        browsers_half = _half_of_csrf(cookie_of(request, VISITOR_COOKIE))
         if origin or not same_secret(text_of(form, "csrf")[: len(browsers_half)], browsers_half):
             require_ours(request, form)
 

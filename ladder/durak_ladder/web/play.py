@@ -33,7 +33,7 @@ async def _require_play(site: TheSite) -> None:
 
 
 def _browser(request: Request) -> str:
-    return request.cookies.get(forms.VISITOR_COOKIE, "")
+    return forms.cookie_of(request, forms.VISITOR_COOKIE)
 
 
 async def _own_game(site: TheSite, request: Request, game_id: str) -> Friendly:

@@ -44,7 +44,7 @@ async def join(site: TheSite, joins: TheJoins, request: Request) -> Response:
                 return welcome
         try:
             forms.require_ours(request, form)
-            address, visitor = address_of(request), request.cookies[forms.VISITOR_COOKIE]
+            address, visitor = address_of(request), forms.cookie_of(request, forms.VISITOR_COOKIE)
             token = joins.join(Applicant(name, code, address, visitor, once))
         except ArenaError as error:
             return refused(site, request, "you have not joined", error, form)
@@ -89,7 +89,7 @@ async def sign_out(joins: TheJoins, request: Request) -> Response:
     if not forms.token_of(request):
         return go_home(request)
     await forms.require_ours_of_any_age(request)
-    await run_in_threadpool(joins.forget, request.cookies.get(forms.VISITOR_COOKIE, ""))
+    await run_in_threadpool(joins.forget, forms.cookie_of(request, forms.VISITOR_COOKIE))
     return _holding("", request, go_home(request))
 
 
