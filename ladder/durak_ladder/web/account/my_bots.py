@@ -69,7 +69,7 @@ def refused(
 @router.get("/me")
 def my_bots(site: TheSite, request: Request, page: PageNumber = 1) -> Response:
     # A page that refreshes itself asks with its number, and must not use up another's notice.
-    notice = "" if "page" in request.query_params else request.cookies.get(NOTICE_COOKIE, "")
+    notice = "" if "page" in request.query_params else forms.cookie_of(request, NOTICE_COOKIE)
     response = _page(site, request, page, notice=unquote(notice))
     if notice:
         forms.set_cookie(request, response, NOTICE_COOKIE, "")
