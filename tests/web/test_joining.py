@@ -95,15 +95,52 @@ def test_guessing_ends_for_that_address_alone(visit):
     assert token_on(join(other, "mallory"))
 
 
+def cookie(client, kind):
+    [name] = (name for name in client.cookies if name.startswith(f"durak_{kind}_"))
+    return name
+
+
 def test_a_join_that_is_sent_twice_gives_that_browser_alone_one_token(visit):
     client = visit()
     replies = at_once(client, "/me/join", copies=4, name="bob", code=CODE)
-    [token] = {reply.cookies["durak_token"] for reply in replies}
+    [token] = {reply.cookies[cookie(client, "token")] for reply in replies}
     assert "is taken" in told(join(visit(), "bob"))
-    client.cookies.delete("durak_token")  # every reply was lost, and they fill in the form anew
+    client.cookies.delete(cookie(client, "token"))  # all replies were lost, so they start anew
     assert token_on(join(client, "Bob")) == token
-    client.cookies.delete("durak_token")
+    client.cookies.delete(cookie(client, "token"))
     assert "is taken" in told(join(client, "bob"))
+
+
+@pytest.mark.slow
+def test_two_ladders_on_one_host_keep_their_own_cookies_through_a_restart(arena, visit, tmp_path):
+    client = visit()
+    join(client, "hal")
+    other = Arena(tmp_path, keep_free_mb=10**9, sandbox=False, invite_code=CODE)
+    with other:
+        client.base_url = other.site
+        assert not who(client) and not told(client.get("/me"))
+        token = token_on(join(client, "ida"))
+    client.base_url = arena.site
+    assert who(client) == "hal"
+    post(client, "/me/sign-out")
+    with other:
+        client.base_url = other.site
+        assert token_on(client.get("/me/token")) == token
+
+
+def test_the_cookie_that_ladders_once_shared_counts_only_where_its_token_belongs(visit):
+    ours, anothers = token_on(join(visit(), "jo")), users.new_token()
+    client = visit()
+    client.cookies.set("durak_token", ours, "127.0.0.1")
+    assert token_on(client.get("/me/token")) == ours
+    post(client, "/me/sign-out")
+    assert not who(client)
+
+    client.cookies.set("durak_token", anothers, "127.0.0.1")
+    assert not told(client.get("/me"))
+    assert token_on(join(client, "kit")) != anothers and who(client) == "kit"
+    post(client, "/me/sign-out")
+    assert not who(client) and client.cookies["durak_token"] == anothers
 
 
 def test_a_second_click_after_the_cookie_has_come_is_no_error(visit):
@@ -162,6 +199,6 @@ def test_a_stale_page_signs_out_and_another_site_does_not(arena, visit):
         assert client.post("/me/sign-out", data=stale).status_code == 200 and not who(client)
 
     post(client, "/me/sign-in", token=other_token)
-    client.cookies.delete("durak_visitor")
+    client.cookies.delete(cookie(client, "visitor"))
     client.post("/me/sign-out", data=stale, headers={"Origin": arena.site})
     assert not who(client)

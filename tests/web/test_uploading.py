@@ -96,7 +96,7 @@ def test_forms_that_are_sent_twice_act_once_and_get_one_answer(arena, author):
     ]:
         replies = at_once(fay, path, copies=3, **form)
         assert {reply.status_code for reply in replies} == {303}
-        assert len({reply.cookies.get("durak_notice") for reply in replies}) == 1
+        assert len({tuple(reply.cookies.values()) for reply in replies}) == 1
     with arena.db() as db:
         changes = history.of_team(db, users.find_user(db, "fay").id)
     done = [change.action for change in changes if change.actor == "fay"]

@@ -10,27 +10,51 @@ from fastapi.responses import HTMLResponse
 from starlette.datastructures import FormData
 
 from durak_ladder.errors import DeniedError
+from durak_ladder.store.identity import knows_token
 from durak_ladder.web.site import site_of
 
 TOKEN_COOKIE = "durak_token"
 VISITOR_COOKIE = "durak_visitor"
+# All ladders of a host once shared this cookie, and it may hold the only copy of a token.
+_SHARED_COOKIE = "durak_token"
 COOKIE_SECONDS = 30 * 24 * 3600
 SMALL_FORM = 16 * 1024
 _FORGED = "this form is out of date, or came from another site: reload its page and try again"
 
 
 def cookie_of(request: Request, name: str) -> str:
-    return request.cookies.get(name, "")
-
-
-def token_of(request: Request) -> str:
-    return cookie_of(request, TOKEN_COOKIE)
+    return request.cookies.get(_own_name(request, name), "")
 
 
 def set_cookie(request: Request, response: Response, name: str, value: str) -> None:
     secure = request.url.scheme == "https" or site_of(request).settings.public_url[:6] == "https:"
-    seconds = COOKIE_SECONDS if value else 0
+    name, seconds = _own_name(request, name), COOKIE_SECONDS if value else 0
     response.set_cookie(name, value, seconds, httponly=True, secure=secure, samesite="lax")
+
+
+def _own_name(request: Request, name: str) -> str:
+    """A browser sends the same cookies to every port of a host, so each ladder marks its own."""
+    return f"{name}_{site_of(request).mark}"
+
+
+def token_of(request: Request) -> str:
+    """It may read the database, so call it in a thread."""
+    return cookie_of(request, TOKEN_COOKIE) or _our_shared_token(request)
+
+
+def set_token(request: Request, response: Response, token: str) -> None:
+    """An empty token signs the browser out. It may read the database too."""
+    set_cookie(request, response, TOKEN_COOKIE, token)
+    if _our_shared_token(request):
+        response.delete_cookie(_SHARED_COOKIE)
+
+
+def _our_shared_token(request: Request) -> str:
+    if token := request.cookies.get(_SHARED_COOKIE):
+        with site_of(request).read() as db:
+            if knows_token(db, token):
+                return token
+    return ""
 
 
 def private_page(request: Request, template: str, status: int = 200, **values: object) -> Response:
@@ -38,7 +62,7 @@ def private_page(request: Request, template: str, status: int = 200, **values: o
     visitor = cookie_of(request, VISITOR_COOKIE)
     if not (visitor.isascii() and visitor.isalnum()):
         visitor = secrets.token_hex(16)
-    page = site_of(request).render(template, csrf=_csrf(visitor, token_of(request)), **values)
+    page = site_of(request).render(template, csrf=_csrf(request, visitor), **values)
     response = HTMLResponse(page, status, {"Cache-Control": "no-store"})
     set_cookie(request, response, VISITOR_COOKIE, visitor)
     return response
@@ -74,7 +98,7 @@ async def received(request: Request, with_file: bool = False) -> AsyncIterator[F
 
 
 def require_ours(request: Request, form: FormData) -> None:
-    expected = _csrf(cookie_of(request, VISITOR_COOKIE), token_of(request))
+    expected = _csrf(request, cookie_of(request, VISITOR_COOKIE))
     if not same_secret(text_of(form, "csrf"), expected):
         raise DeniedError(_FORGED)
 
@@ -99,8 +123,9 @@ def same_secret(given: str, expected: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
 
 
-def _csrf(visitor: str, token: str) -> str:
+def _csrf(request: Request, visitor: str) -> str:
     # Bound to the token too, as a neighbouring site can plant a cookie but cannot read ours.
+    token = cookie_of(request, TOKEN_COOKIE) or request.cookies.get(_SHARED_COOKIE, "")
     return _half_of_csrf(visitor) + _half_of_csrf(f"{visitor}/{token}")
 
 

@@ -11,6 +11,7 @@ from durak_ladder.arena.ladder import Ladder
 from durak_ladder.deadline import deadline_words
 from durak_ladder.errors import NotFoundError
 from durak_ladder.settings import Settings
+from durak_ladder.store.identity import mark_of
 from durak_ladder.store.schema import MAX_ID, now
 from durak_ladder.web.cache import Build, PageCache
 from durak_ladder.web.careers import Careers
@@ -40,6 +41,8 @@ class Site:
         self.ladder, self.settings, self.intake = ladder, settings, intake
         self.grpc_port, self.platform = grpc_port, platform
         self.read = ladder.store.read
+        with self.read() as db:
+            self.mark = mark_of(db)
         self.careers = Careers()
         self._cache = PageCache(ladder)
 

@@ -86,13 +86,13 @@ async def sign_in(site: TheSite, request: Request) -> Response:
 @router.post("/me/sign-out")
 async def sign_out(joins: TheJoins, request: Request) -> Response:
     # Another site's form comes without our cookies too, so this answer must not clear any.
-    if not forms.token_of(request):
+    if not await run_in_threadpool(forms.token_of, request):
         return go_home(request)
     await forms.require_ours_of_any_age(request)
     await run_in_threadpool(joins.forget, forms.cookie_of(request, forms.VISITOR_COOKIE))
-    return _holding("", request, go_home(request))
+    return await run_in_threadpool(_holding, "", request, go_home(request))
 
 
 def _holding(token: str, request: Request, response: Response) -> Response:
-    forms.set_cookie(request, response, forms.TOKEN_COOKIE, token)
+    forms.set_token(request, response, token)
     return response
