@@ -1,9 +1,11 @@
-"""Compiles each module that has a .pxd beside it: all of them, or none.
+"""Packs the committed source, and compiles each module that has a .pxd beside it: all, or none.
 
-Hatchling calls `CoreHook` for a wheel or an editable install, and `make setup` runs this file.
+Hatchling calls `BuildHook` for every kind of build, and `make setup` runs this file.
 A binary is kept in build/ under a digest of all that went into it, so no file's time matters.
 """
 
+import gzip
+import io
 import os
 import platform
 import re
@@ -13,8 +15,10 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tarfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from importlib.machinery import EXTENSION_SUFFIXES
 from importlib.metadata import version as version_of
 from itertools import dropwhile
@@ -23,6 +27,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from hatchling.builders.sdist import SdistBuilder
 
 ROOT = Path(__file__).resolve().parent
 BUILD = ROOT / "build/core"
@@ -41,9 +46,9 @@ C_FLAGS = "-O2 -g0 -ffp-contract=off"
 if platform.machine() == "x86_64":
     C_FLAGS += " -mpopcnt"  # numpy needs this instruction too
 KEEP_UNUSED_SECONDS = 24 * 3600
-# A wheel has what it takes to build another, so that its website can offer the source.
-RECIPE = ("pyproject.toml", "hatch_build.py", "README.md", ".gitignore")
-COPIES = "durak_ladder/project/checkout"
+SOURCE = ROOT / "ladder/durak_ladder/project/source.tar.gz"
+# Any fixed time after 1980, where a wheel's calendar starts, so that the same files pack the same.
+PACKED_AT = 1_600_000_000
 
 form = runpy.run_path(str(PACKAGES["durak_referee"] / "form.py"))
 STAMP = f"durak_rules/{form['STAMP']}"
@@ -55,6 +60,57 @@ class BuildError(Exception):
 
 class NoCompilerError(BuildError):
     pass
+
+
+def source_archive() -> bytes:
+    """The source that the website hands out. It builds as a checkout does, on any system."""
+    sdist = SdistBuilder(str(ROOT))
+    if (ROOT / ".git").exists():
+        files = _unpacked(_last_commit())
+        return _packed({name: files[name] for name in files if sdist.config.include_path(name)})
+    files = {f.relative_path: Path(f.path).read_bytes() for f in sdist.recurse_included_files()}
+    # Without git, a user's changes look like the project's files. So the first archive is kept,
+    # unless another commit's files have been unpacked here since.
+    if SOURCE.exists():
+        packed_from = _commit_of(_unpacked(SOURCE.read_bytes()))
+        if packed_from and _commit_of(files) in (packed_from, None):
+            return SOURCE.read_bytes()
+    return _packed(files)
+
+
+def _last_commit() -> bytes:
+    # Named outright, a repository may belong to another user, as it does under sudo.
+    command = ["git", "--git-dir", ".git", "archive", "--prefix", "source/", "HEAD"]
+    try:
+        return subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise BuildError(f"Building in a clone needs git and a commit: {error}") from None
+
+
+def _commit_of(files: dict[str, bytes]) -> bytes | None:
+    found = re.search(rb"[0-9a-f]{40}", files.get(".gitattributes", b""))
+    return found[0] if found else None
+
+
+def _unpacked(data: bytes) -> dict[str, bytes]:
+    with tarfile.open(fileobj=io.BytesIO(data)) as archive:
+        entries = filter(tarfile.TarInfo.isfile, archive)
+        return {e.name.partition("/")[2]: archive.extractfile(e).read() for e in entries}
+
+
+def _packed(files: dict[str, bytes]) -> bytes:
+    # pip installs over an older download only if the versions differ.
+    head, release, tail = re.split(rb'(?m)^version = "([^"+]+).*"', files.pop("pyproject.toml"))
+    digest = form["digest"](files | {"pyproject.toml": head + tail})
+    version = f"{release.decode()}+{digest[:10]}"
+    files["pyproject.toml"] = head + f'version = "{version}"'.encode() + tail
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as archive:
+        for name, data in sorted(files.items()):
+            entry = tarfile.TarInfo(f"durak_arena-{version}/{name}")
+            entry.size, entry.mtime = len(data), PACKED_AT
+            archive.addfile(entry, io.BytesIO(data))
+    return gzip.compress(packed.getvalue(), compresslevel=6, mtime=0)
 
 
 def build() -> dict[str, Path]:
@@ -98,6 +154,7 @@ def build_in_place() -> None:
 def _write(path: Path, content: bytes) -> None:
     """Replaces the file rather than its content, which a running process may have mapped."""
     if not path.exists() or path.read_bytes() != content:
+        path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f"{path.name}.{os.getpid()}.so")
         draft.write_bytes(content)
         draft.replace(path)
@@ -182,11 +239,17 @@ def _run(command: list[str], folder: Path) -> None:
         raise BuildError(f"{done.stdout}{done.stderr}Failed: {shlex.join(command)}")
 
 
-class CoreHook(BuildHookInterface[Any]):
+class BuildHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        source = source_archive()
+        with suppress(OSError):  # a wheel can be built from a folder that is read-only
+            _write(SOURCE, source)
         if version != "editable":
-            recipe = (name for name in RECIPE if (ROOT / name).exists())
-            build_data["force_include"] |= {str(ROOT / name): f"{COPIES}/{name}" for name in recipe}
+            self._scratch = TemporaryDirectory()
+            _write(copy := Path(self._scratch.name, SOURCE.name), source)
+            build_data["force_include"][str(copy)] = str(SOURCE.relative_to(ROOT))
+        if self.target_name == "sdist":
+            return
         try:
             if version == "editable":
                 build_in_place()
@@ -200,6 +263,7 @@ class CoreHook(BuildHookInterface[Any]):
 
 if __name__ == "__main__":
     try:
+        _write(SOURCE, source_archive())
         build_in_place()
     except NoCompilerError as error:
         print(error, file=sys.stderr)

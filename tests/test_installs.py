@@ -1,5 +1,6 @@
-"""The kits, the manual and the source reach every kind of install whole, and without leftovers."""
+"""The kits, the manual and the source reach every kind of install whole, and as committed."""
 
+import io
 import os
 import shutil
 import subprocess
@@ -14,16 +15,14 @@ from durak_ladder.project.kits import Language
 
 ROOT = TESTS.parent
 PROTO = "proto/referee.proto"
-COPIES = "durak_ladder/project/checkout"
-PATH = ["proto", "referee", "clients/python", "clients/cli", "ladder"]
-# What an organiser may leave in a checkout, in no form that the project's own files have there.
-STRAYS = [
-    *("arena.toml", "tokens.csv", ".env", "data/arena.db", "docs/an exam.md", "docs/images/a.png"),
-    *("clients/solution/bot.py", "clients/python/kit/solution.py", "clients/go/arena.toml"),
-    *("ladder/durak_ladder/data/bots/bot.py", "ladder/durak_ladder/web/key.pem"),
-    "ladder/durak_ladder/web/static/site.css.orig",
+SOURCE = "durak_ladder/project/source.tar.gz"
+# What an organiser may add to a checkout, or change in it.
+PRIVATE = [
+    *("arena.toml", "tokens.csv", "data/arena.db", "clients/solution/bot.py", "docs/an exam.md"),
+    *("clients/python/kit/solution.py", "clients/python/durak_client/house/solution.py"),
+    *("clients/python/kit/bot.py", "clients/go/bot.go", "docs/rules.md"),
 ]
-STRAY_MODULE = "durak_client/house/solution.py"
+SECRET = "the organiser's own"
 KITS = {name: f"clients/{'python/kit' if name == 'python' else name}" for name in Language}
 
 
@@ -64,86 +63,90 @@ def build(kind, folder):
     return folder.parent / name.strip()
 
 
-@pytest.mark.parametrize("through_sdist", [False, pytest.param(True, marks=pytest.mark.slow)])
-def test_a_wheel_has_the_kits_and_the_rules_but_no_leftovers(checkout, tmp_path, through_sdist):
-    folder, kits = checkout
-    if through_sdist:
-        subprocess.run(["tar", "-xf", build("sdist", folder)], cwd=tmp_path, check=True)
-        (folder,) = tmp_path.glob("durak_arena-*/")
-        assert not products(folder)
+def git(folder, *arguments):
+    author = ["-c", "user.name=Ann", "-c", "user.email=ann@example.org", "-c", "commit.gpgsign=0"]
+    subprocess.run(["git", *author, *arguments], cwd=folder, check=True, capture_output=True)
+
+
+def commit(folder):
+    git(folder, "init")
+    git(folder, "add", "--all")
+    git(folder, "commit", "--message", "A release")
+
+
+def spoil(folder):
+    for name in PRIVATE:
+        write_bot(folder / name, SECRET)
+
+
+def offered_by(folder):
+    """The download of a wheel that is built there."""
     with zipfile.ZipFile(build("wheel", folder)) as wheel:
-        wheel.extractall(installed := tmp_path / "installed")
-    assert wheel.filename.endswith("-py3-none-any.whl") and not products(installed)
+        assert all(name.startswith("durak_") for name in wheel.namelist())
+        assert not [name for name in wheel.namelist() if name.endswith((".so", ".sha256"))]
+        return wheel.read(SOURCE)
+
+
+def unpacked(download, folder):
+    with tarfile.open(fileobj=io.BytesIO(download)) as archive:
+        archive.extractall(folder, filter="data")
+    [top] = folder.iterdir()
+    return top
+
+
+def test_a_wheel_of_a_copy_has_the_kits_and_the_rules_but_no_leftovers(checkout, tmp_path):
+    folder, kits = checkout
+    source = unpacked(offered_by(folder), tmp_path / "download")
     for name, kit in kits.items():
-        assert contents(installed / COPIES / KITS[name]) == kit, "see exclude in pyproject.toml"
-    rules = installed / COPIES / "docs/rules.md"
-    assert rules.read_bytes() == (ROOT / "docs/rules.md").read_bytes()
-    assert all(path.name.startswith("durak_") for path in installed.iterdir())
+        assert contents(source / KITS[name]) == kit, "see exclude in pyproject.toml"
+    assert (source / "docs/rules.md").read_bytes() == (ROOT / "docs/rules.md").read_bytes()
+    assert not products(source)
 
 
 @pytest.mark.slow
-def test_an_editable_install_reads_the_checkout_as_it_is_now(checkout, tmp_path):
+def test_an_editable_install_of_a_dirty_clone_has_what_was_committed(checkout, tmp_path):
     folder, kits = checkout
+    commit(folder)
+    spoil(folder)
     with zipfile.ZipFile(build("editable", folder)) as wheel:
         wheel.extractall(installed := tmp_path / "installed")
-    (folder / "clients/go/bot.go").write_text("edited")
-    (folder / "docs/rules.md").write_text("Aces are low.")
     code = """if True:
         import pathlib, sys
         sys.path[:0] = next(pathlib.Path("installed").glob("*.pth")).read_text().splitlines()
         from durak_cli.commands.new import new
-        from durak_ladder.project.files import project_files
         from durak_ladder.project.kits import Language
         for language in Language:
             new(pathlib.Path("new", language), language)
-        print(project_files()["docs/rules.md"].read_text())
     """
-    said = subprocess.check_output([sys.executable, "-c", code], cwd=installed.parent, text=True)
-    assert "Aces are low." in said
-    assert (tmp_path / "new/go/bot.go").read_text() == "edited"
+    subprocess.run([sys.executable, "-c", code], cwd=installed.parent, check=True)
     for name, kit in kits.items():
         added = {"c": [], "cpp": [PROTO, "src/durak.h"]}.get(name, [PROTO])
-        assert set(contents(tmp_path / "new" / name)) == {*kit, *added}
-
-
-def source_archive(path, target):
-    """What the website of the install on that import path offers."""
-    code = "import durak_ladder.project.archives as a; open(1, 'wb').write(a.source_archive())"
-    env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, path))}
-    target.write_bytes(subprocess.check_output([sys.executable, "-c", code], env=env))
-    return target.read_bytes()
-
-
-def install(folder, target):
-    with zipfile.ZipFile(build("wheel", folder)) as wheel:
-        wheel.extractall(target)
-    return {name: data for name, data in contents(target).items() if ".dist-info/" not in name}
+        written = contents(tmp_path / "new" / name)
+        assert set(written) == {*kit, *added}
+        assert all(written[file] == kit[file] for file in kit.keys() - {"bot.toml"})
 
 
 @pytest.mark.slow
-def test_every_install_offers_the_same_whole_source_and_nothing_else(checkout, tmp_path):
+def test_every_install_offers_the_same_committed_source_and_nothing_else(checkout, tmp_path):
     folder, _ = checkout
-    path, download = [folder / part for part in PATH], tmp_path / "download.tar.gz"
-    original = install(folder, installed := tmp_path / "installed")
-    write_bot(installed / STRAY_MODULE, "secret")
-    offered = source_archive([installed], download)
+    commit(folder)
+    spoil(folder)
+    offered = offered_by(folder)
+    download = unpacked(offered, tmp_path / "download")
+    assert not [name for name, data in contents(download).items() if SECRET.encode() == data]
+    assert offered_by(download) == offered
+    assert offered_by(unpacked(build("sdist", folder).read_bytes(), tmp_path / "sdist")) == offered
 
-    subprocess.run(["tar", "-xf", download], cwd=tmp_path, check=True)
-    (unpacked,) = tmp_path.glob("durak_arena-*+*/")
-    rebuilt = install(unpacked, tmp_path / "rebuilt")
-    differing = {name for name, _ in original.items() ^ rebuilt.items()}
-    assert differing == {f"{COPIES}/pyproject.toml"}, "see durak_ladder/project/"  # in its version
-    assert source_archive([tmp_path / "rebuilt"], download) == offered
+    def unzip():
+        git(folder, "archive", "--output", tmp_path / "main.zip", "HEAD")
+        shutil.unpack_archive(tmp_path / "main.zip", tmp_path / "main")
+        return tmp_path / "main"
 
-    subprocess.run("git init -q && git add .", shell=True, cwd=folder, check=True)
-    for name in (*STRAYS, f"clients/python/{STRAY_MODULE}"):
-        write_bot(folder / name, "secret")
-    assert source_archive(path, download) == offered
-    shutil.rmtree(folder / ".git")
-    (folder / "clients/python" / STRAY_MODULE).unlink()
-    assert source_archive(path, download) == offered
+    assert offered_by(unzipped := unzip()) == offered
+    spoil(unzipped)
+    assert offered_by(unzipped) == offered
 
-    (folder / "referee/durak_rules/cards.pxd").write_text("# edited")
-    source_archive(path, download)
-    with tarfile.open(download) as archive:  # or pip would not install it over the last one
-        assert not archive.getnames()[0].startswith(unpacked.name)
+    commit(folder)
+    newer = unpacked(offered_by(unzip()), tmp_path / "newer")
+    assert (newer / "docs/rules.md").read_text() == SECRET
+    assert newer.name != download.name  # or pip would not install it over the last one

@@ -6,8 +6,8 @@ from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
 from durak_ladder.errors import NotFoundError
-from durak_ladder.project.archives import KIT_NAME, kit_archive, source_archive
-from durak_ladder.project.kits import KITS, Language
+from durak_ladder.project.kits import KIT_NAME, KITS, Language, kit_archive
+from durak_ladder.project.source import source_archive
 from durak_ladder.web.once import once
 
 # pip would take a name with a hyphen for that of a release, and keep its first build for ever.

@@ -11,7 +11,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
 from durak_ladder.errors import NotFoundError
-from durak_ladder.project.files import project_files
+from durak_ladder.project.source import files_in, project_files
 from durak_ladder.web.downloads import download
 from durak_ladder.web.once import once
 from durak_ladder.web.prose import Prose, prose
@@ -69,8 +69,7 @@ def _chapters() -> list[Chapter]:
 @once
 def _prose(name: str) -> Prose:
     """Of a page, or the list of a folder."""
-    inside = [file.removeprefix(name) for file in project_files() if file.startswith(name)]
-    if name.endswith("/") and inside:
+    if name.endswith("/") and (inside := files_in(name)):
         markdown = f"# `{name}`\n" + "".join(f"- [`{file}`]({file})\n" for file in inside)
     else:
         markdown = _read(name).decode()
@@ -80,7 +79,7 @@ def _prose(name: str) -> Prose:
 def _read(name: str) -> bytes:
     if name not in project_files():
         raise NotFoundError("the guide has no such page or file: start from Take part")
-    return project_files()[name].read_bytes()
+    return project_files()[name]
 
 
 _file = once(_read)
@@ -93,8 +92,7 @@ def _relink(folder: str, link: str) -> str | None:
     name = posixpath.normpath(posixpath.join(folder, url.path))
     if name in project_files():
         return _address(name) + (f"#{url.fragment}" if url.fragment else "")
-    is_folder = any(file.startswith(f"{name}/") for file in project_files())
-    return _address(f"{name}/") if is_folder else None
+    return _address(f"{name}/") if files_in(f"{name}/") else None
 
 
 def _address(name: str) -> str:

@@ -2,7 +2,6 @@
 
 import shlex
 from contextlib import suppress
-from importlib.resources import files
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse
@@ -10,7 +9,8 @@ from starlette.datastructures import URL
 
 from durak_ladder.arena.ladder import visitors_log
 from durak_ladder.errors import NotFoundError
-from durak_ladder.project.kits import KITS
+from durak_ladder.project.kits import KITS, PROTO_FOLDER
+from durak_ladder.project.source import project_files
 from durak_ladder.web import downloads, guide
 from durak_ladder.web.prose import about_html
 from durak_ladder.web.site import Site, TheSite
@@ -80,7 +80,7 @@ def about(site: TheSite) -> HTMLResponse:
 
 
 @router.get("/protocol/{name}")
-async def proto_file(name: str) -> PlainTextResponse:
+def proto_file(name: str) -> PlainTextResponse:
     if name not in PROTO_FILES:
         raise NotFoundError(f"the protocol's files are {' and '.join(PROTO_FILES)}")
-    return PlainTextResponse((files("durak_protocol.v1") / name).read_text(encoding="utf-8"))
+    return PlainTextResponse(project_files()[PROTO_FOLDER + name])
