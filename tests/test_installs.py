@@ -142,7 +142,8 @@ def test_every_install_offers_the_same_committed_source_and_nothing_else(checkou
         shutil.unpack_archive(tmp_path / "main.zip", tmp_path / "main")
         return tmp_path / "main"
 
-    assert offered_by(unzipped := unzip()) == offered
+    unzipped = unzip()
+    assert offered_by(unzipped) == offered
     spoil(unzipped)
     assert offered_by(unzipped) == offered
 
