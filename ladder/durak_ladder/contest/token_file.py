@@ -4,6 +4,7 @@ import os
 from itertools import count
 from pathlib import Path
 
+from durak_ladder.store.files import flush
 from durak_referee.errors import ArenaError
 
 
@@ -18,19 +19,11 @@ def save_tokens(text: str, roster: Path, data: Path) -> Path:
         path.touch(0o600, exist_ok=False)
         try:
             path.write_bytes(text.encode("utf_8_sig"))  # or Excel would garble the names
-            _sync(path)
-            _sync(path.parent)
+            flush(path)
+            flush(path.parent)
         except OSError:
             path.unlink()
             raise
     except OSError as error:
         raise ArenaError(f"nothing is imported: cannot write {path}: {error.strerror}") from None
     return path
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
