@@ -64,6 +64,8 @@ class Simulated:
         self.whole_forfeits = {}
         """The share of its matches that a version forfeits whole."""
         self.matches, self.fresh_after = 0, {}
+        self.played = []
+        """The line-up of each match, its losses, and whether those were forfeits."""
         self.ledger, self.board = Ledger(seats), None
         self.scheduler = Scheduler(Settings(seats=(seats,)), Random(seed))
 
@@ -101,7 +103,18 @@ class Simulated:
         for version in lineup:
             if self.dice.random() < self.whole_forfeits.get(version, 0):
                 lost = GAMES * (np.array(lineup) == version)
+                self.played.append((lineup, lost, True))
                 return match_sums(lineup, lost, forfeits=lost)
-        return match_sums(
-            lineup, self.dice.multinomial(GAMES, chances([*map(self.elo.get, lineup)]))
-        )
+        lost = self.dice.multinomial(GAMES, chances([*map(self.elo.get, lineup)]))
+        self.played.append((lineup, lost, False))
+        return match_sums(lineup, lost)
+
+    def export(self):
+        """Its games as records, with only the keys that ratings read."""
+        for match, (lineup, losses, forfeited) in enumerate(self.played, 1):
+            players = ["greedy" if version == ANCHOR else str(version) for version in lineup]
+            end = "forfeit" if forfeited else "fool"
+            for seat, lost in enumerate(losses):
+                yield from [
+                    {"players": players, "losers": [seat], "end": end, "match": match}
+                ] * lost

@@ -68,6 +68,8 @@ class Game(NamedTuple):
     """Indexes into `MOVES`."""
     outcome: Outcome
     fault: Fault | None
+    part: int | None = None
+    """The first deal of its part of a local run, once that part has had a forfeit."""
 
     def players(self, names: Sequence[str]) -> tuple[str, ...]:
         """The names of the match's bots, put in the order of this game's seats."""
@@ -83,6 +85,7 @@ class Game(NamedTuple):
             deal=self.deal,
             leg=self.leg,
             cause=str(self.fault) if self.fault else None,
+            part=self.part,
         )
 
 

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from durak_rules.cards import Card, format_cards, parse_cards
 from durak_rules.deals import deck_for, seed_hash
@@ -34,6 +34,8 @@ class Record:
     cause: str | None = None
     seed_hash: str | None = None
     match: int | None = None
+    part: int | None = None
+    """The first deal of its part of a local run, once that part has had a forfeit."""
 
     @staticmethod
     def parse(line: str, strict: bool = False) -> "Record":
@@ -128,17 +130,36 @@ class Record:
 
 Origin = tuple[str, int, int]
 """The seed, deal and leg of a game that is not a ladder's."""
-Result = tuple[tuple[str, ...], tuple[int, ...], tuple[Card, ...] | None, Origin | None]
+
+
+class Result(NamedTuple):
+    """What ratings need of a line. It must have players and losers, and may lack the rest."""
+
+    players: tuple[str, ...]
+    losers: tuple[int, ...]
+    deck: tuple[Card, ...] | None = None
+    origin: Origin | None = None
+    forfeiter: str | None = None
+    part: int | None = None
+    match: tuple[str | None, int] | None = None
+    """A ladder's match, with its seed: two ladders use the same numbers."""
 
 
 def parse_result(line: str) -> Result:
-    """Only what ratings need of a line: players, losers, and any deck and origin."""
     fields = _fields(line)
     players, losers = _players_and_losers(fields)
     get = fields.get
     origin = _as(str, get("seed")), _as(int, get("deal")), _as(int, get("leg"))
-    is_local = None not in origin and get("match") is None
-    return players, losers, _deck(fields) if get("deck") else None, origin if is_local else None
+    match = _as(int, get("match"))
+    return Result(
+        players,
+        losers,
+        _deck(fields) if get("deck") else None,
+        origin if None not in origin and get("match") is None else None,
+        players[losers[0]] if str(get("end")).strip().lower() == End.FORFEIT else None,
+        _as(int, get("part")),
+        None if match is None else (origin[0], match),
+    )
 
 
 def player_name(text: str) -> str:
@@ -146,7 +167,15 @@ def player_name(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
 
-_EXTRAS = {"seed": str, "deal": int, "leg": int, "cause": str, "seed_hash": str, "match": int}
+_EXTRAS = {
+    "seed": str,
+    "deal": int,
+    "leg": int,
+    "cause": str,
+    "seed_hash": str,
+    "match": int,
+    "part": int,
+}
 
 
 def _as(kind: type, value: object) -> Any:

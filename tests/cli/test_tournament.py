@@ -58,7 +58,7 @@ def test_line_ups_are_balanced_and_share_no_deal(seats, gauntlet):
 
 def test_the_crosstable_counts_only_the_losses_of_the_two_bots():
     scores = Scores()
-    scores.add_deal([("abc", Outcome(End.FOOL, (seat,))) for seat in (0, 1, 1, 1, 2)])
+    scores.add_deal([("abc", Outcome(End.FOOL, (seat,)), None) for seat in (0, 1, 1, 1, 2)])
     assert scores.between("a", "b") == (0.75, 5)
     assert scores.between("a", "a") is None
 

@@ -24,7 +24,7 @@ def run(bots, deals, legs=None, seed="s", mirrored=True, **fields):
 def incomplete(games):
     legs = Legs()
     for game in games:
-        players, _, _, origin = parse_result(json.dumps(game))
+        players, _, _, origin, *_ = parse_result(json.dumps(game))
         if origin:
             legs.add(players, origin)
     return legs.count_incomplete_deals()

@@ -35,9 +35,10 @@ def test_a_score_lies_in_its_interval_between_zero_and_one(counts):
 
 
 @given(matches)
-def test_an_elo_difference_is_finite_and_flips_with_the_bots(counts):
+def test_an_elo_difference_is_open_only_beyond_a_sweep_and_flips_with_the_bots(counts):
     elo = elo_difference(counts, 2)
-    assert -math.inf < elo.low < elo.value < elo.high < math.inf
+    assert elo.low < elo.value < elo.high
+    assert (elo.low == -math.inf, elo.high == math.inf) == ({*counts} == {0}, {*counts} == {1})
     other = elo_difference({1 - score: count for score, count in counts.items()}, 2)
     assert (-other.high, -other.value, -other.low) == pytest.approx(
         (elo.low, elo.value, elo.high), abs=0.01

@@ -6,7 +6,7 @@ from rules.helpers import EXAMPLE_IDS, EXAMPLES
 
 from durak_rules import End, Outcome
 from durak_rules.deals import deck_for, seed_hash
-from durak_rules.records import Record, RecordError, parse_result
+from durak_rules.records import Record, RecordError, Result, parse_result
 
 GAME = json.loads(EXAMPLES[0])
 every_example = pytest.mark.parametrize("line", EXAMPLES, ids=EXAMPLE_IDS)
@@ -125,5 +125,5 @@ def test_the_seed_must_match_the_deck_and_the_published_hash(fields, words):
 
 def test_a_result_needs_only_players_and_losers():
     line = '{"players": ["a", "b"], "losers": [1, 0]}'
-    assert parse_result(line) == (("a", "b"), (0, 1), None, None)
+    assert parse_result(line) == Result(("a", "b"), (0, 1))
     assert parse_result(seeded().to_json())[2] == seeded().deck

@@ -1,7 +1,7 @@
 """Cuts matches into parts, plays those side by side, and puts the deals back in order."""
 
 import math
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
@@ -9,6 +9,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from durak_ladder.executors.base import Executor
+from durak_ladder.ratings.parts import has_failed
 from durak_referee.result import BotReport, Game, MatchResult
 from durak_referee.spec import BotSpec, Cast, MatchSpec
 
@@ -26,6 +27,9 @@ class Run:
     With a `stand_in`, each deal is played and yielded a second time, with that bot in the first
     bot's place. `may_stop_early` begins with small parts, so that early deals end soon. `logs` has
     a file for each bot's name, if the executor plays on this machine.
+
+    A game is marked with its part only from that part's first forfeit on. So games without
+    forfeits are the same however a run is cut.
     """
 
     def __init__(
@@ -44,7 +48,10 @@ class Run:
         ]
         self._executor, self._on_progress = executor, on_progress
         self._may_stop_early, self._logs = may_stop_early, logs or {}
-        self._early: defaultdict[tuple[int, int], list[Game]] = defaultdict(list)
+        # By deal and cast, each game with the deals of its part.
+        self._early: defaultdict[tuple[int, int], list[tuple[Game, range]]] = defaultdict(list)
+        self._forfeits: Counter[tuple[int, int, int]] = Counter()  # by cast, leg and first deal
+        self._has_failed_part = False
         self._news: SimpleQueue[tuple[MatchSpec, list[Game] | Future[MatchResult]]] = SimpleQueue()
         self._parts = self._cut()
         self._running: list[MatchSpec] = []
@@ -58,7 +65,7 @@ class Run:
                     while len(self._early[deal, cast]) < legs:
                         self._hand_out(deal)
                         self._receive()
-                    yield match, sorted(self._early.pop((deal, cast)))
+                    yield match, self._take(deal, cast)
         while self._running:
             self._receive()
 
@@ -74,7 +81,17 @@ class Run:
         """After an interruption: the games that had ended but were not yielded."""
         for deal, cast in sorted(self._early):
             match = next(casts[cast] for casts in self._casts if deal in casts[0].deals)
-            yield from ((match, game) for game in sorted(self._early.pop((deal, cast))))
+            yield from ((match, game) for game in self._take(deal, cast))
+
+    def _take(self, deal: int, cast: int) -> list[Game]:
+        games = []
+        for game, deals in sorted(self._early.pop((deal, cast))):
+            part = cast, game.leg, deals.start
+            if game.fault:
+                self._forfeits[part] += 1
+                self._has_failed_part |= has_failed(self._forfeits[part], len(deals))
+            games.append(game._replace(part=deals.start) if part in self._forfeits else game)
+        return games
 
     def _cut(self) -> Iterator[MatchSpec]:
         slots = max(1, self._executor.slots)
@@ -87,7 +104,9 @@ class Run:
             blocks = wanted * math.ceil(len(deals) / largest / wanted)
             even = max(SMALLEST_PART, math.ceil(len(deals) / max(1, blocks)))
             while first < len(deals):
-                size = min(even, max(EARLY_PART, first // 2)) if self._may_stop_early else even
+                # Once a part has failed, it takes more parts to decide, and not longer ones.
+                grown = EARLY_PART if self._has_failed_part else max(EARLY_PART, first // 2)
+                size = min(even, grown) if self._may_stop_early else even
                 block, first = deals[first : first + size], first + size
                 for number, match in enumerate(casts):
                     cast = Cast(number, len(casts))
@@ -124,5 +143,5 @@ class Run:
                 self.reports[bot.name].add(report)
             games = result.games
         for game in games:
-            self._early[game.deal, part.cast.number].append(game)
+            self._early[game.deal, part.cast.number].append((game, part.deals))
         self._on_progress(len(games))

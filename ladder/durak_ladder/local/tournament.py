@@ -50,14 +50,17 @@ class Scores:
         self.forfeits: Counter[str] = Counter()
         self._meetings = Meetings()
 
-    def add_deal(self, games: Sequence[tuple[Sequence[str], Outcome]]) -> None:
-        self.results.add_deal([(players, outcome.losers) for players, outcome in games])
+    def add_deal(self, games: Sequence[tuple[Sequence[str], Outcome, int | None]]) -> None:
+        """Takes the next deal's games, leg by leg: the players, the outcome and the part."""
+        self.results.add_deal([(players, outcome.losers) for players, outcome, _ in games])
+        for leg, (players, (end, losers), part) in enumerate(games):
+            self._meetings.add(players, 1, [(seat, 1 / len(losers)) for seat in losers])
+            forfeiter = players[losers[0]] if end is End.FORFEIT else None
+            self.results.parts.add_local_game(players, forfeiter, ("", self.deals, leg), part)
+            if forfeiter:
+                self.forfeits[forfeiter] += 1
         self.deals += 1
         self.games += len(games)
-        for players, (end, losers) in games:
-            self._meetings.add(players, 1, [(seat, 1 / len(losers)) for seat in losers])
-            for seat in losers:
-                self.forfeits[players[seat]] += end is End.FORFEIT
 
     def between(self, bot: str, other: str) -> tuple[float, int] | None:
         return self._meetings.between(bot, other)

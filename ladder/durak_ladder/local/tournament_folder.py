@@ -135,7 +135,7 @@ class TournamentFolder:
 
     def _whole_blocks(
         self, lines: Iterator[Line], matches: Sequence[MatchSpec]
-    ) -> Iterator[list[list[tuple[list[str], Outcome]]]]:
+    ) -> Iterator[list[list[tuple[list[str], Outcome, int | None]]]]:
         block = []
         for match in matches:
             names = {player_name(bot.name): bot.name for bot in match.bots}
@@ -152,7 +152,8 @@ class TournamentFolder:
                     found = (record.seed, record.deal, record.leg, sorted(record.players))
                     if found != (match.seed, deal, leg, sorted(names)):
                         raise self._damaged(number, f"not this tournament's deal {deal}, leg {leg}")
-                    games.append(([names[name] for name in record.players], record.outcome))
+                    players = [names[name] for name in record.players]
+                    games.append((players, record.outcome, record.part))
                 block.append(games)
                 if _ends_block(match, deal):
                     yield block

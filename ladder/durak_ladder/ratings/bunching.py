@@ -2,18 +2,21 @@
 
 A bot's bunching is the variance of its forfeits in a match, for each game, beyond that of
 independent forfeits. It is 0 for most bots, and 7.5 for one that forfeits 15% of 60-game matches.
+In a local run, a part takes the place of the match: see `parts`.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
-from durak_ladder.ratings.sample import Floats
+Floats = NDArray[np.float64]
+Total = Floats | float
 
 
-def estimate(matches: Floats, games: Floats, forfeits: Floats, squares: Floats) -> Floats:
+def estimate(matches: Total, games: Total, forfeits: Total, squares: Total) -> Floats:
     """From each bot's totals. `squares` sums forfeits² / games over its matches."""
     rate = forfeits / np.maximum(games, 1)
     variance = (squares - rate * forfeits) / np.maximum(matches - 1, 1)
-    return np.maximum(variance - rate * (1 - rate), 0)
+    return np.asarray(np.maximum(variance - rate * (1 - rate), 0))
 
 
 def weight(seated: Floats, seats: int) -> Floats:

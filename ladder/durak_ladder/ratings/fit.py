@@ -1,16 +1,17 @@
 """Elo ratings with 95% intervals and rank ranges, from all results at once."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 import numpy as np
 
-from durak_ladder.ratings import graph, model
+from durak_ladder.ratings import bunching, folding, graph, model
 from durak_ladder.ratings.paired import ELO_PER_LOG, Z95
+from durak_ladder.ratings.parts import Bunches
 from durak_ladder.ratings.results import Results
-from durak_ladder.ratings.sample import Floats, from_results
+from durak_ladder.ratings.sample import Floats, Sample, from_results
 
 ANCHOR_BOT = "greedy"
 BASE_ELO = 1500.0
@@ -49,6 +50,7 @@ class Ratings:
     games: list[int]
     groups: list[list[str]]  # more than one if some bots never met, even through others
     anchors: list[str]  # none where the pool's mean is fixed
+    unsure: list[str] = field(default_factory=list)  # those with too few parts to tell
 
     @cached_property
     def standings(self) -> list[Placing]:
@@ -117,14 +119,26 @@ def fit(
             f"no finite ratings without the prior: {cause}. Keep the prior, or add more games"
         )
 
-    precision = np.full(len(names), PRIOR_PRECISION if prior else 0.0)
+    measured = results.parts.measure(dict(zip(names, games, strict=True)))
+    bunches = [measured.get(name, Bunches()) for name in names]
+    bunched = np.array([bot.bunching for bot in bunches])
+    weights = bunching.weight(bunched[sample.lineups].sum(axis=0), results.seats)
+    precision = (PRIOR_PRECISION if prior else 0.0) * bunching.weight(bunched, results.seats)
     start = np.zeros(len(names))
     stepper: model.Stepper = model.dense_step
     if len(tied) > 1:
         start[tied] = (levels - levels.mean()) / ELO_PER_LOG
         stepper = partial(model.tied_step, tied)
-    theta = model.strengths(sample, precision, start, stepper)
-    clustered, independent = model.covariances(deals, theta, precision, tied)
+    start = model.centred(start, precision)
+    theta = model.strengths(sample.weighted(weights), precision, start, stepper)
+    noise = _noise_of(bunches, sample, weights, theta)
+    clustered, independent = model.covariances(deals, theta, precision, tied, weights, noise)
+    for bot in (at for at in range(len(names)) if bunches[at].too_few):
+        # All its parts may have failed by chance, so its interval reaches past its rivals' mean,
+        # by as much as if each part were one game between even bots.
+        gap = theta[bot] - np.delete(theta, bot).mean()
+        moved = tied if bot in tied else [bot]
+        clustered[np.ix_(moved, moved)] += (gap / Z95) ** 2 + 4 / bunches[bot].parts
     # The ratings are relative to this weighted mean.
     origin = np.array([name in fixed or not fixed for name in names], np.float64)
     origin /= origin.sum()
@@ -138,7 +152,19 @@ def fit(
         games=games,
         groups=graph.groups(names, lost),
         anchors=list(fixed),
+        unsure=[name for name, bot in zip(names, bunches, strict=True) if bot.too_few],
     )
+
+
+def _noise_of(bunches: Sequence[Bunches], sample: Sample, weights: Floats, theta: Floats) -> Floats:
+    """What bunched forfeits add to the noise of these games, as links between bots."""
+    at = weights < 1
+    sample = Sample(sample.bots, sample.lineups[:, at], sample.games[at], sample.losses[:, at])
+    cautious, rates = np.array([(bot.cautious, bot.rate) for bot in bunches]).T
+    chances, _ = model.evaluate(sample, theta, np.zeros_like(theta))
+    seated, pairs = sample.lineups, folding.seat_pairs(len(sample.lineups))
+    noise = bunching.noise(cautious[seated], rates[seated], chances, pairs)
+    return model.by_pair(sample, weights[at] ** 2 * sample.games * noise)
 
 
 def _choose_anchors(names: list[str], anchors: dict[str, float]) -> dict[str, float]:

@@ -4,7 +4,7 @@ Seat i loses with chance exp(-θᵢ) / Σ exp(-θⱼ). `precision` is that of th
 each θ, and 0 for no prior.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -25,7 +25,7 @@ Stepper = Callable[[Sample, Floats, Floats, Floats], Floats]
 
 def dense_step(sample: Sample, chances: Floats, precision: Floats, slope: Floats) -> Floats:
     step = np.linalg.solve(_curvature(_links(sample, chances), precision), slope)
-    return np.asarray(step - step.mean(), np.float64)
+    return centred(np.asarray(step, np.float64), precision)
 
 
 def tied_step(
@@ -33,7 +33,12 @@ def tied_step(
 ) -> Floats:
     """A step that keeps the differences between the `tied` bots."""
     step = _inverse(_curvature(_links(sample, chances), precision), tied) @ slope
-    return np.asarray(step - step.mean(), np.float64)
+    return centred(step, precision)
+
+
+def centred(values: Floats, precision: Floats) -> Floats:
+    """Less their mean, as the prior weighs it."""
+    return values - float(_centre(precision) @ values)
 
 
 def strengths(
@@ -58,22 +63,29 @@ def strengths(
 
 
 def covariances(
-    deals: Deals, theta: Floats, precision: Floats, tied: Sequence[int]
+    deals: Deals,
+    theta: Floats,
+    precision: Floats,
+    tied: Sequence[int],
+    weights: Floats,
+    bunches: Floats,
 ) -> tuple[Floats, Floats]:
     """The covariance of θ clustered by deal, and the one that takes games as independent.
 
     Both hold only for differences between strengths. Those between `tied` bots are given.
+    Each column's games count by its weight, and `bunches` holds the links that bunched forfeits
+    add to the noise.
     """
     sample = deals.sample
     chances, _ = evaluate(sample, theta, precision)
-    links = _links(sample, chances)
+    links = _links(sample.weighted(weights), chances)
     model = _inverse(_curvature(links, precision), tied)
     # At most as much padding as if all the games of a deal were one game.
     per_deal = sample.games_played() / np.maximum(deals.played(), 1)
     links *= padding(difference_variances(model))
     links *= np.maximum.outer(per_deal, per_deal)
-    noise = _scatter(deals, chances)
-    noise += laplacian(links)
+    noise = _scatter(deals, chances, weights)
+    noise += laplacian(links + bunches)
     noise[np.diag_indices_from(noise)] += precision
     return model @ noise @ model, model
 
@@ -124,21 +136,31 @@ def laplacian(links: Floats) -> Floats:
     return matrix
 
 
-def _links(sample: Sample, chances: Floats) -> Floats:
-    """How much the games say about each pair's difference."""
+def by_pair(sample: Sample, values: Iterable[Floats]) -> Floats:
+    """Sums values that are given for each pair of seats, by the two bots that sit there."""
     links = np.zeros(sample.bots**2)
-    for one, other in combinations(range(len(chances)), 2):
-        cells = sample.lineups[one] * sample.bots + sample.lineups[other]
-        np.add.at(links, cells, sample.games * chances[one] * chances[other])
+    for (one, other), row in zip(combinations(sample.lineups, 2), values, strict=True):
+        np.add.at(links, one * sample.bots + other, row)
     square = links.reshape(sample.bots, -1)
     return square + square.T
+
+
+def _links(sample: Sample, chances: Floats) -> Floats:
+    """How much the games say about each pair's difference."""
+    return by_pair(sample, (sample.games * one * other for one, other in combinations(chances, 2)))
+
+
+def _centre(precision: Floats) -> Floats:
+    weights = precision if precision.any() else np.ones_like(precision)
+    return weights / float(weights.sum())
 
 
 def _curvature(links: Floats, precision: Floats) -> Floats:
     curvature = laplacian(links)
     curvature[np.diag_indices_from(curvature)] += precision
-    # Games say nothing about the pool's mean. The constant pins it, and changes no difference.
-    curvature += 1 / len(links)
+    # Games say nothing about the pool's mean. This term pins it, and changes no difference.
+    centre = _centre(precision)
+    curvature += np.outer(len(links) * centre, centre)
     return curvature
 
 
@@ -153,14 +175,14 @@ def _inverse(curvature: Floats, tied: Sequence[int]) -> Floats:
     return np.asarray(inverse, np.float64)
 
 
-def _scatter(deals: Deals, chances: Floats) -> Floats:
+def _scatter(deals: Deals, chances: Floats, weights: Floats) -> Floats:
     """The sum over deals of the outer product of (losses - expected losses)."""
-    sample, scatter = deals.sample, deals.products.copy()
-    expected_by_seat = sample.games * chances
+    sample = deals.sample
+    scatter = np.zeros((sample.bots, sample.bots))
+    surprises = weights * (sample.losses - sample.games * chances)
     for members in deals.batches():
-        lost, expected = members.sum_of(sample.losses), members.sum_of(expected_by_seat)
-        # Σ (y - e)(y - e)ᵀ is the symmetric part of Σ yyᵀ + (Σ e - 2 Σ y) eᵀ.
+        summed = members.sum_of(surprises)
         first, second = members.pairs()
-        terms = (expected - 2 * lost)[first] * (expected / deals.count[members.kinds])[second]
+        terms = summed[first] * (summed / deals.count[members.kinds])[second]
         np.add.at(scatter.ravel(), members.bots[first] * sample.bots + members.bots[second], terms)
-    return (scatter + scatter.T) / 2
+    return scatter

@@ -1,11 +1,14 @@
 """One match's scores and Elo difference, with 95% intervals clustered by deal.
 
 `counts` maps a bot's mean score over one deal's games, from 0 to 1, to how many deals had it.
+`table` holds the bots at its table that have forfeited.
 """
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+
+from durak_ladder.ratings.parts import Bunches, added_noise
 
 Z95 = 1.959963984540054
 ELO_PER_LOG = 400 / math.log(10)
@@ -25,7 +28,13 @@ class Estimate:
     high: float
 
 
-def mean_score(counts: Mapping[float, int], games_per_deal: int, seats: int) -> Estimate:
+def mean_score(
+    counts: Mapping[float, int],
+    games_per_deal: int,
+    seats: int,
+    bot: str = "",
+    table: Mapping[str, Bunches] = {},
+) -> Estimate:
     """The bot's score. Raises ValueError if there are no deals.
 
     >>> score = mean_score({1.0: 1}, games_per_deal=2, seats=2)
@@ -39,34 +48,44 @@ def mean_score(counts: Mapping[float, int], games_per_deal: int, seats: int) -> 
         raise ValueError("counts must map scores from 0 to 1 to numbers of deals")
     mean = math.fsum(score * count for score, count in counts.items()) / deals
     scatter = math.fsum((score - mean) ** 2 * count for score, count in counts.items())
+    bunched = added_noise(bot, 1 - mean, table) * deals / games_per_deal
 
     # The normal interval collapses on few deals, a perfect score or identical bots. Wilson's does
     # not. It needs the number of coin flips that the deals are worth: one each if a deal is won or
     # lost whole, more as they prove steadier than that.
     padding = _PADDING_DEALS * (seats - 1) / seats**2 / games_per_deal
-    flips = deals * (deals * mean * (1 - mean) + padding) / (scatter + padding)
+    flips = deals * (deals * mean * (1 - mean) + padding) / (scatter + bunched + padding)
+    if few := [bunches.parts for bunches in table.values() if bunches.too_few]:
+        # All parts may have failed by chance, so none is worth more than one flip.
+        return Estimate(mean, *_wilson(mean, min(flips, *few)))
     low, high = _wilson(mean, flips)
 
-    trust = min(scatter / _AMPLE_SCATTER, 1.0)
-    margin = Z95 * math.sqrt(scatter) / deals
+    trust = min(scatter / _AMPLE_SCATTER, 1.0) * (scatter / (scatter + bunched) if bunched else 1)
+    margin = Z95 * math.sqrt(scatter + bunched) / deals
     low += trust * (mean - margin - low)
     high += trust * (mean + margin - high)
     return Estimate(mean, max(low, 0.0), min(high, 1.0))
 
 
-def elo_difference(counts: Mapping[float, int], games_per_deal: int) -> Estimate:
-    """The Elo of the bot that `counts` describes, minus its one opponent's. Always finite.
+def elo_difference(
+    counts: Mapping[float, int],
+    games_per_deal: int,
+    bot: str = "",
+    table: Mapping[str, Bunches] = {},
+) -> Estimate:
+    """The Elo of the bot that `counts` describes, minus its one opponent's.
+
+    The value is always finite. The far end of a clean sweep's interval is not.
 
     >>> round(elo_difference({0.5: 50, 1.0: 50}, games_per_deal=2).value)
     191
     """
-    score = mean_score(counts, games_per_deal, seats=2)
+    score = mean_score(counts, games_per_deal, 2, bot, table)
     # A clean sweep counts as if one more game had been drawn.
     least = 0.5 / (sum(counts.values()) * games_per_deal + 1)
     value = _elo({0.0: least, 1.0: 1 - least}.get(score.value, score.value))
-    # Nothing bounds a sweep on its far side, so that side mirrors the other.
-    low = _elo(score.low) if score.low > 0 else 2 * value - _elo(score.high)
-    high = _elo(score.high) if score.high < 1 else 2 * value - low
+    low = _elo(score.low) if score.low > 0 else -math.inf
+    high = _elo(score.high) if score.high < 1 else math.inf
     return Estimate(value, low, high)
 
 

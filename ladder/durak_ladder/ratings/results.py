@@ -3,6 +3,8 @@
 from array import array
 from collections.abc import Sequence
 
+from durak_ladder.ratings.parts import Parts
+
 GameResult = tuple[Sequence[str], Sequence[int]]
 """The names in seat order, and the losing seats."""
 
@@ -10,25 +12,23 @@ GameResult = tuple[Sequence[str], Sequence[int]]
 class Results:
     """Results at one table size. They grow with the kinds of deal, not with the games.
 
-    Deals are of one kind if the same line-ups played them, equally often. A file can hold as many
-    kinds as games, so the sums are kept in flat arrays, with a column for each game of a kind.
+    Deals are of one kind if the same line-ups played them, with the same losses. A file can hold as
+    many kinds as games, so they are kept in flat arrays, with a column for each line-up of a kind.
 
     >>> results = Results()
     >>> results.add_deal([(["a", "b"], [1]), (["b", "a"], [0, 1])], count=3)
     >>> list(results.lineups), list(results.losses), list(results.deals)
-    ([0, 1, 0, 1], [0.0, 3.0, 1.5, 1.5], [3.0])
+    ([0, 1], [0.5, 1.5], [3.0])
     """
 
     def __init__(self) -> None:
         self.seats = 0  # until the first game
         self.numbers: dict[str, int] = {}
-        # By column and seat. A line-up's bots are sorted: the model gives no seat an edge.
+        # By column and seat, for one deal. The bots are sorted: the model gives no seat an edge.
         self.lineups, self.losses = array("i"), array("d")
         # By kind.
         self.first_columns, self.deals = array("q"), array("d")
-        # Products of two bots' losses in a deal, summed: they show how its games hang together.
-        # A bot's row ends at its own number.
-        self.products: list[array[float]] = []
+        self.parts = Parts()  # for the caller to fill, if it knows which games fail together
         self._kinds: dict[bytes, int] = {}
 
     def add_deal(self, games: Sequence[GameResult], count: int = 1) -> None:
@@ -46,37 +46,23 @@ class Results:
                 _check(names, losers, seats)  # the usual game skips the call
         self.seats = seats
 
-        tables = [(sorted(map(self._number, names)), names, losers) for names, losers in games]
-        tables.sort(key=lambda table: table[0])
-        kind = self._kind(array("i", [bot for table in tables for bot in table[0]]))
-        self.deals[kind] += count
-        lost: dict[int, float] = {}
-        for column, (lineup, names, losers) in enumerate(tables, self.first_columns[kind]):
-            share = 1 / len(losers)
+        tables: dict[tuple[int, ...], list[float]] = {}
+        for names, losers in games:
+            bots = [self.numbers.setdefault(name, len(self.numbers)) for name in names]
+            lineup = tuple(sorted(bots))
+            lost = tables.setdefault(lineup, [0.0] * seats)
             for seat in losers:
-                bot = self.numbers[names[seat]]
-                self.losses[column * seats + lineup.index(bot)] += share * count
-                lost[bot] = lost.get(bot, 0.0) + share
-        for bot, loss in lost.items():
-            row = self.products[bot]
-            for other, others_loss in lost.items():
-                if other <= bot:
-                    row[other] += loss * others_loss * count
-
-    def _number(self, name: str) -> int:
-        if name not in self.numbers:
-            self.numbers[name] = len(self.numbers)
-            self.products.append(array("d", [0]) * len(self.numbers))
-        return self.numbers[name]
-
-    def _kind(self, lineups: "array[int]") -> int:
-        kind = self._kinds.setdefault(lineups.tobytes(), len(self.deals))
+                lost[lineup.index(bots[seat])] += 1 / len(losers)
+        order = sorted(tables)
+        lineups = array("i", [bot for lineup in order for bot in lineup])
+        losses = array("d", [loss for lineup in order for loss in tables[lineup]])
+        kind = self._kinds.setdefault(lineups.tobytes() + losses.tobytes(), len(self.deals))
         if kind == len(self.deals):
             self.deals.append(0)
-            self.first_columns.append(len(self.lineups) // self.seats)
+            self.first_columns.append(len(self.lineups) // seats)
             self.lineups += lineups
-            self.losses += array("d", [0]) * len(lineups)
-        return kind
+            self.losses += losses
+        self.deals[kind] += count
 
 
 def _check(names: Sequence[str], losers: Sequence[int], seats: int) -> None:

@@ -30,6 +30,10 @@ class Sample:
         """Sum values given for each seat by the bot that sits there."""
         return total(self.lineups, values, self.bots)
 
+    def weighted(self, weights: Floats) -> "Sample":
+        """Counts each column's games by its weight."""
+        return Sample(self.bots, self.lineups, weights * self.games, weights * self.losses)
+
     def games_played(self) -> Floats:
         # A bot in two seats has still played only once.
         seated = self.lineups
@@ -64,7 +68,6 @@ class Deals:
     sample: Sample
     kinds: Indexes  # [columns] the kind of deal, in rising order
     count: Floats  # [kinds] deals of each kind
-    products: Floats  # [bots, bots] summed outer products of a deal's losses
 
     def batches(self) -> Iterator[Members]:
         starts = np.unique(np.searchsorted(self.kinds, self.kinds[::BATCH_COLUMNS]))
@@ -93,7 +96,6 @@ def from_results(results: Results) -> tuple[list[str], Deals]:
     losses = np.asarray(results.losses).reshape(-1, results.seats).T.copy()
     count = np.array(results.deals)
     kinds = np.repeat(np.arange(len(count)), np.diff(results.first_columns, append=len(losses[0])))
-    products = np.zeros((len(names), len(names)))
-    for place, row in zip(places, results.products, strict=True):
-        products[place, places[: len(row)]] = products[places[: len(row)], place] = row
-    return names, Deals(Sample(len(names), lineups, count[kinds], losses), kinds, count, products)
+    games = losses.sum(axis=0).round() * count[kinds]
+    losses *= count[kinds]
+    return names, Deals(Sample(len(names), lineups, games, losses), kinds, count)

@@ -6,8 +6,10 @@ deal results that fit each hypothesis.
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
+
+from durak_ladder.ratings.parts import Bunches, added_noise
 
 ERROR_RATE = 0.05
 BOUND = math.log((1 - ERROR_RATE) / ERROR_RATE)
@@ -33,8 +35,7 @@ def _best_fit(deals: Mapping[Losses, float], elo: float) -> float:
     The hypothesis says that old's expected share of the two bots' losses is `share`, or that
     the mean of `gap` is zero. With two seats that share is simply new's score.
     """
-    share = 1 / (1 + 10 ** (-elo / 400))
-    cells = [(lost.old - share * (lost.new + lost.old), count) for lost, count in deals.items()]
+    cells = _gaps(deals, _share(elo))
     # The likeliest probabilities are count / (1 + x * gap), for the x that makes the mean zero.
     low, high = -1 / max(gap for gap, _ in cells), -1 / min(gap for gap, _ in cells)
     for _ in range(45):
@@ -46,21 +47,64 @@ def _best_fit(deals: Mapping[Losses, float], elo: float) -> float:
     return -sum([count * math.log1p(x * gap) for gap, count in cells])
 
 
+def _share(elo: float) -> float:
+    return 1 / (1 + math.pow(10, -elo / 400))
+
+
+def _gaps(deals: Mapping[Losses, float], share: float) -> list[tuple[float, float]]:
+    return [(lost.old - share * (lost.new + lost.old), count) for lost, count in deals.items()]
+
+
+class Duel(NamedTuple):
+    """Who is tested, and how to measure the forfeits of all bots so far."""
+
+    new: str
+    old: str
+    face_to_face: bool
+    measure: Callable[[], Mapping[str, Bunches]]
+
+
 class SequentialTest:
     def __init__(self, elo0: float, elo1: float, games_per_deal: int) -> None:
         """`games_per_deal` is how many games each of the two bots plays on a deal."""
         self.elo0, self.elo1 = elo0, elo1
         self.deals: Counter[Losses] = Counter()
         self.llr = 0.0
+        self._games_per_deal = games_per_deal
         # Results that have not come up stay possible, so identical bots and clean sweeps end too.
         shares = (0, 0.25, 0.5, 0.75, 1)
         self._possible = [Losses(games_per_deal * (1 - s), games_per_deal * s) for s in shares]
 
-    def add(self, losses: Losses) -> None:
+    def add(self, losses: Losses, duel: Duel | None = None) -> None:
         self.deals[losses] += 1
         if self.deals.total() % BLOCK == 0:
             cells = dict.fromkeys(self._possible, EMPTY_CELL) | self.deals
             self.llr = log_likelihood_ratio(cells, self.elo0, self.elo1)
+            if duel and (table := duel.measure()):
+                too_few = any(bunches.too_few for bunches in table.values())
+                self.llr = 0.0 if too_few else self.llr * self._worth(cells, duel, table)
+
+    def _worth(
+        self, cells: Mapping[Losses, float], duel: Duel, table: Mapping[str, Bunches]
+    ) -> float:
+        """Returns the share of the ratio that is left, once bunched forfeits count as noise."""
+        deals, share = sum(cells.values()), _share((self.elo0 + self.elo1) / 2)
+        new, old = (
+            sum(lost[side] * count for lost, count in cells.items()) / deals for side in (0, 1)
+        )
+        mean = old - share * (new + old)
+        scatter = sum((gap - mean) ** 2 * count for gap, count in _gaps(cells, share)) / deals
+        games = self._games_per_deal
+        if duel.face_to_face:
+            noise = added_noise(duel.new, new / games, table)
+        else:
+            with_new, with_old = (
+                {name: bunches for name, bunches in table.items() if name != absent}
+                for absent in (duel.old, duel.new)
+            )
+            noise = share**2 * added_noise(duel.new, new / games, with_new)
+            noise += (1 - share) ** 2 * added_noise(duel.old, old / games, with_old)
+        return scatter / (scatter + games * noise)
 
     @property
     def verdict(self) -> str:

@@ -17,6 +17,7 @@ def report_page(settings: TournamentSettings, scores: Scores, ratings: Ratings) 
         settings=settings,
         scores=scores,
         rows=rows,
+        ratings=ratings,
         anchor=next(iter(ratings.anchors), None),
         scale=Scale.covering([edge for row in rows for edge in (row.low, row.high)]),
         cells=[[scores.between(row.name, other.name) for other in rows] for row in rows],

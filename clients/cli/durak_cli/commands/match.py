@@ -84,7 +84,7 @@ def match(
         playing = Playing([spec], jobs, record, logs, stand_in, bool(bounds), cluster, insecure)
         test = SequentialTest(*bounds, games_per_deal=len(spec.legs)) if bounds else None
         try:
-            _play(playing, test, seats)
+            _play(playing, test, seats, field.names)
         except RebuiltError:
             if playing.tally.deals > 1 and not json:  # what the first build played still counts
                 MatchReport(field, seats, playing).say(with_verdict=False)
@@ -100,9 +100,9 @@ def match(
     playing.report_trouble()
 
 
-def _play(playing: Playing, test: SequentialTest | None, seats: int) -> None:
+def _play(playing: Playing, test: SequentialTest | None, seats: int, names: list[str]) -> None:
     if test:
-        sequential.play_until_decided(playing, test, seats)
+        sequential.play_until_decided(playing, test, seats, *names[:2])
     else:
         with playing.deals() as played:
             for _ in played:

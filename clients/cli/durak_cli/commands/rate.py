@@ -134,9 +134,12 @@ def _read_boards(file: Path) -> tuple[dict[int, Results], dict[int, Legs]]:
             )
         return game
 
-    for players, losers, deck, origin in read_lines(file, parse):
+    for players, losers, deck, origin, forfeiter, part, match in read_lines(file, parse):
         if origin:
             legs[len(players)].add(players, origin)
+            boards[len(players)].parts.add_local_game(players, forfeiter, origin, part)
+        elif match:
+            boards[len(players)].parts.add_ladder_game(players, forfeiter, match)
         if deck:
             packed = (2 * numbers[name] + (seat in losers) for seat, name in enumerate(players))
             by_deck[bytes([len(players), *deck])].extend(packed)

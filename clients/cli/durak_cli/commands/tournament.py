@@ -158,7 +158,7 @@ def _play(playing: Playing, scores: Scores, folder: TournamentFolder | None) -> 
     try:
         with playing.deals() as played:
             for match, games in played:
-                scores.add_deal([(game.players(match.names), game.outcome) for game in games])
+                scores.add_deal([(g.players(match.names), g.outcome, g.part) for g in games])
                 if folder:
                     folder.add_deal(match, games)
     except NoStartError:

@@ -1,5 +1,7 @@
 """Shows fitted ratings."""
 
+import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from durak_cli.output.terminal import note, say, say_table
@@ -13,14 +15,32 @@ def rank_range(best: int, worst: int) -> str:
     return str(best) if best == worst else f"{best}-{worst}"
 
 
+def end_json(end: float) -> float | None:
+    """Returns the end of an interval, or None if nothing bounds that side."""
+    return end if math.isfinite(end) else None
+
+
+def interval_text(low: float, high: float, form: str = ".0f") -> str:
+    if math.isinf(low):
+        return f"{high:{form}} or less"
+    return f"{low:{form}} or more" if math.isinf(high) else f"{low:{form}} to {high:{form}}"
+
+
+def too_few_parts(names: Sequence[str]) -> str:
+    return (
+        f"{one_line(', '.join(names))} forfeited most games of a start, and had too few starts "
+        "to tell how often that happens."
+    )
+
+
 def standings_json(ratings: "Ratings") -> list[dict[str, object]]:
     return [
         {
             "rank": row.rank,
             "name": row.name,
             "elo": round(row.elo, 2),
-            "low": round(row.low, 2),
-            "high": round(row.high, 2),
+            "low": end_json(round(row.low, 2)),
+            "high": end_json(round(row.high, 2)),
             "games": row.games,
             "best_rank": row.best_rank,
             "worst_rank": row.worst_rank,
@@ -37,7 +57,7 @@ def say_standings(ratings: "Ratings") -> None:
                 rank_range(row.best_rank, row.worst_rank),
                 row.name,
                 f"{row.elo:.0f}",
-                "anchor" if row.name in ratings.anchors else f"{row.low:.0f} to {row.high:.0f}",
+                "anchor" if row.name in ratings.anchors else interval_text(row.low, row.high),
                 f"{row.games:,}",
             ]
             for row in ratings.standings
@@ -45,6 +65,8 @@ def say_standings(ratings: "Ratings") -> None:
     )
     if any(row.best_rank != row.worst_rank for row in ratings.standings):
         say("\nA range of ranks means that these games cannot tell those bots apart.")
+    if ratings.unsure:
+        say(too_few_parts(ratings.unsure))
 
 
 def warn_of_groups(ratings: "Ratings") -> None:

@@ -1,5 +1,6 @@
 """The result of `durak match`."""
 
+from durak_cli.output.standings import end_json, interval_text, too_few_parts
 from durak_cli.output.terminal import say, say_table
 from durak_cli.runs.playing import Playing
 from durak_ladder.ratings.paired import Estimate, elo_difference, mean_score
@@ -12,11 +13,14 @@ class MatchReport:
         self._seed, self._seats, self._playing = field.seed, seats, playing
         self._bots = {bot.name: playing.tally.bots[bot.name] for bot in field.bots}
         legs = seats if field.mirrored else 1
+        table = playing.tally.bunches()
+        self._unsure = [name for name, bunches in table.items() if bunches.too_few]
         self._scores = {
-            name: mean_score(bot.deal_scores, legs, seats) for name, bot in self._bots.items()
+            name: mean_score(bot.deal_scores, legs, seats, name, table)
+            for name, bot in self._bots.items()
         }
-        first = self._bots[field.bots[0].name]
-        self._elo = elo_difference(first.deal_scores, legs) if seats == 2 else None
+        name, first = next(iter(self._bots.items()))
+        self._elo = elo_difference(first.deal_scores, legs, name, table) if seats == 2 else None
 
     def as_json(self) -> dict[str, object]:
         tally = self._playing.tally
@@ -29,7 +33,8 @@ class MatchReport:
             "bots": [self._bot_json(name) for name in self._bots],
         }
         if self._elo:
-            result["elo"] = {"diff": self._elo.value, "low": self._elo.low, "high": self._elo.high}
+            low, high = end_json(self._elo.low), end_json(self._elo.high)
+            result["elo"] = {"diff": self._elo.value, "low": low, "high": high}
         return result
 
     def _bot_json(self, name: str) -> dict[str, object]:
@@ -69,13 +74,15 @@ class MatchReport:
 
     def _say_elo(self, elo: Estimate) -> None:
         first, second = map(one_line, self._bots)
-        interval = f"{elo.low:+.0f} to {elo.high:+.0f}"
-        # After a clean sweep the games set no far bound.
-        if (score := next(iter(self._scores.values())).value) in (0, 1):
-            interval = f"{elo.low:+.0f} or more" if score else f"{elo.high:+.0f} or less"
+        interval = interval_text(elo.low, elo.high, "+.0f")
         say(f"Elo of {first} minus {second}: {elo.value:+.0f} (95% interval {interval})")
 
     def _verdict(self) -> str:
+        if self._unsure:
+            return (
+                f"No verdict: {too_few_parts(self._unsure)} "
+                "Mend the fault, or use --sprt, which plays on until it can tell."
+            )
         scores = self._scores
         leader, *others = sorted(scores, key=lambda name: -scores[name].value)
         if self._elo:

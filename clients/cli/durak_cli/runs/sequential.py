@@ -5,7 +5,7 @@ import typer
 from durak_cli.output.terminal import counted, say
 from durak_cli.runs.playing import Playing
 from durak_ladder.local.duel import deal_losses
-from durak_ladder.ratings.sprt import BOUND, SequentialTest
+from durak_ladder.ratings.sprt import BOUND, Duel, SequentialTest
 from durak_referee.text import one_line
 
 DEFAULT_CAP = 100_000
@@ -25,10 +25,13 @@ def parse_bounds(text: str) -> tuple[float, float]:
     )
 
 
-def play_until_decided(playing: Playing, test: SequentialTest, seats: int) -> None:
+def play_until_decided(
+    playing: Playing, test: SequentialTest, seats: int, new: str, old: str
+) -> None:
+    duel = Duel(new, old, seats == 2, playing.tally.bunches)
     with playing.deals() as deals:
         for losses in deal_losses(deals, seats):
-            test.add(losses)
+            test.add(losses, duel)
             playing.progress.status = f"LLR {test.llr:+.2f} (decides at ±{BOUND:.2f})"
             if test.verdict != "undecided":
                 break
