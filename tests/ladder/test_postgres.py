@@ -30,7 +30,8 @@ def fill(data):
     with closing(Store(data, create=True)) as store:
         ladder = Ladder(store)
         add_bot(ladder, "Zoë", "a")
-        (ladder.files.folder("a-")).mkdir()
+        ladder.files.folder("a-").mkdir()
+        (ladder.files.folder("a-") / "bot.py").write_text("# 10 bytes")
         play(ladder, "a", "greedy", resigner="a")
         ladder.set_disabled("Zoë", True)
         schedule(ladder, ["random", "greedy"])
