@@ -177,7 +177,7 @@ def test_choices_and_refusals_outlive_a_kill_and_a_backup_holds_what_waits(tmp_p
             assert "yet to check 1 of" in arena.durak("entry", token=tokens["king"]).stdout
             arena.kill()
     queue = durak_json("status", "--data", arena.data)["queue"]
-    assert [job["kind"] for job in queue] == ["change", "upload"]
+    assert [job["kind"] for job in queue[:2]] == ["change", "upload"]
     durak("backup", tmp_path / "backup", "--data", arena.data)
     said = durak("final", "run", "--games", 4, "--data", tmp_path / "backup")
     assert "What KING sent is refused: not a whole zip" in said.stderr

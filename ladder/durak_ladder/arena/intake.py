@@ -42,7 +42,7 @@ ANSWER_SECONDS = 30
 """After this long, a sender is told that the request is kept, in place of what came of it."""
 RETRY_SECONDS = 10
 
-Answer = asyncio.Future[Receipt | ArenaError]
+_Outcome = asyncio.Future[Receipt | ArenaError]
 log = logging.getLogger("ladder")
 visitors_log = logging.getLogger("ladder.visitors")
 
@@ -52,7 +52,7 @@ class Intake:
         self.sandbox_problem: str | None = None
         self._ladder, self._settings, self._inbox = ladder, settings, ladder.inbox
         self._arrivals: set[Arrival] = set()
-        self._queues: dict[str, dict[Ticket, Answer]] = {}
+        self._queues: dict[str, dict[Ticket, _Outcome]] = {}
         self._workers: dict[str, asyncio.Task[None]] = {}
         self._latest_forms: dict[str, tuple[Hashable, Receipt]] = {}
         # Threads that may wait for the database's lock have lanes, which keeps them from others.
@@ -188,8 +188,8 @@ class Intake:
         kept = f"your {what} arrived on {arrived} and is kept, but the ladder has yet to check it"
         return KeptError(f"{kept}: `durak entry` shows what comes of it", on_site=kept)
 
-    def _enqueue(self, ticket: Ticket) -> Answer:
-        answer: Answer = asyncio.get_running_loop().create_future()
+    def _enqueue(self, ticket: Ticket) -> _Outcome:
+        answer: _Outcome = asyncio.get_running_loop().create_future()
         if ticket.owner not in self._queues:
             self._queues[ticket.owner] = {}
             self._workers[ticket.owner] = asyncio.create_task(self._work_off(ticket.owner))

@@ -19,6 +19,7 @@ from durak_ladder.store.versions import BotVersion, label_of
 from durak_referee.bots.programs import RUNTIMES
 from durak_referee.errors import HostError, NoStartError
 from durak_referee.result import MatchResult
+from durak_referee.running.host import Platform
 from durak_referee.text import listed
 
 _OFFERS = sa.select(schema.ladder.c.offers)
@@ -52,9 +53,9 @@ def judge(
     return None
 
 
-def note_offers(ladder: Ladder, executor: Executor) -> bool:
+def note_offers(ladder: Ladder, platform: Platform) -> bool:
     """Stores what the server's bots can use. False while uploads wait that were offered more."""
-    here = _offers_of(executor)
+    here = _offers_of(platform)
     with ladder.store.read() as db:
         before = set(db.scalar(_OFFERS) or ())
         owed = before if ladder.inbox.waiting() or versions.qualifying(db) else set()
@@ -72,7 +73,7 @@ def require_offers(ladder: Ladder, executor: Executor, failed: Sequence[BotVersi
         programs = [word for version in failed for word in version.run[:1]]
         needed = {RUNTIMES.get(Path(program).suffix.lower(), [program])[0] for program in programs}
         offered = needed & {command[0] for command in RUNTIMES.values()}
-    if lacking := sorted(set(offered) - _offers_of(executor)):
+    if lacking := sorted(set(offered) - _offers_of(executor.platform())):
         raise HostError(
             f"{listed(list(map(label_of, failed)))} failed on a machine that lacks "
             f"{listed(lacking)}, which the ladder offered its bots: install what is missing, or "
@@ -80,6 +81,5 @@ def require_offers(ladder: Ladder, executor: Executor, failed: Sequence[BotVersi
         )
 
 
-def _offers_of(executor: Executor) -> set[str]:
-    platform = executor.platform()
+def _offers_of(platform: Platform) -> set[str]:
     return {*platform.runtimes, *platform.python_packages}

@@ -16,7 +16,7 @@ from durak_ladder.store.users import User
 from durak_ladder.store.versions import BotVersion, label_of, versions_of
 
 
-class Entry(NamedTuple):
+class ShownEntry(NamedTuple):
     """What an owner is shown of their entry. A label is empty if there is no such version."""
 
     label: str
@@ -91,7 +91,7 @@ def pending(db: sa.Connection, user: User, waiting: int) -> str:
     return ""
 
 
-def entry_of(db: sa.Connection, user: User) -> Entry:
+def entry_of(db: sa.Connection, user: User) -> ShownEntry:
     entry, heir = choices.entry_of(db, user.id), choices.heir_of(db, user.id)
     chosen, label, notice = _label(choices.choice_of(db, user.id)), _label(entry), ""
     why = "as you chose" if label == chosen else "your newest version on the boards"
@@ -103,13 +103,13 @@ def entry_of(db: sa.Connection, user: User) -> Entry:
                 f"The organiser froze the entries on {in_its_zone(frozen_at)}, so the final gets "
                 f"{frozen or 'none of yours'}, whatever you change."
             )
-            return Entry(frozen, "as it was frozen", chosen, notice)
+            return ShownEntry(frozen, "as it was frozen", chosen, notice)
     if heir and heir != entry:
         instead = f", in place of {label}" if label else ""
         notice = (
             f"{label_of(heir)} becomes your entry for the final once it has qualified{instead}."
         )
-    return Entry(label, why, chosen, notice)
+    return ShownEntry(label, why, chosen, notice)
 
 
 def _label(version: BotVersion | None) -> str:

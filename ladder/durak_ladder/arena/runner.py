@@ -26,6 +26,7 @@ from durak_ladder.store.matches import Fixture
 from durak_ladder.store.schema import now
 from durak_referee.errors import HostError
 from durak_referee.result import MatchResult
+from durak_referee.running.host import Platform
 from durak_referee.text import one_line
 
 POLL_SECONDS = 1.0
@@ -56,7 +57,7 @@ class Runner:
         self._paused_until = self._sandbox_checked = 0.0
         self._latest_troubles: deque[tuple[datetime, str]] = deque(maxlen=TROUBLES_KEPT)
         self._told: Activity | None = None
-        self._has_noted_offers = False
+        self._noted: Platform | None = None
 
     def run(self) -> NoReturn:
         while True:
@@ -68,9 +69,7 @@ class Runner:
                     self._fill()
             except HostError as error:
                 self._pause(f"The ladder is held up: {error}")
-            if not self._has_noted_offers:
-                with suppress(HostError):  # a cluster has no worker yet
-                    self._has_noted_offers = judging.note_offers(self._ladder, self._executor)
+            self._note_offers()
             self.tell_activity()
             self._ladder.news.wait(POLL_SECONDS)
 
@@ -97,6 +96,12 @@ class Runner:
             else:
                 log.info("The sandbox works again")
         self._intake.sandbox_problem = problem
+
+    def _note_offers(self) -> None:
+        with suppress(HostError):  # as while a cluster has no worker
+            platform = self._executor.platform()
+            if platform != self._noted and judging.note_offers(self._ladder, platform):
+                self._noted = platform
 
     def _collect(self) -> None:
         """A job leaves its slot only when it is stored, so a failed write is tried again."""

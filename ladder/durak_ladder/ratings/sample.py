@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from durak_ladder.ratings.bunching import Floats as Floats
 from durak_ladder.ratings.results import Results
 
-Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
 
 # Work on the kinds of deal takes memory for each pair of their members, so it goes in batches.
