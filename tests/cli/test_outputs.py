@@ -74,7 +74,7 @@ def test_a_log_is_kept_once_somebody_else_has_written_to_it(mode):
     with path.open(mode) as file:
         file.write("my note\n")
     for _ in range(2):  # also if a run that was under way adds to it
-        with pytest.raises(ArenaError, match="not a log as a run left it"):
+        with pytest.raises(ArenaError, match="not an unchanged log of an earlier run"):
             check_log(path, [], None)
         add_cut_log(log, path)
 

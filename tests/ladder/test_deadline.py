@@ -277,7 +277,7 @@ def test_an_early_final_never_passes_for_the_real_one(tmp_path):
         assert "before the deadline of" in final("run", status=1).stderr
         final("run", "--early")
         said = arena.durak("submit", "--wait", f"ace={tmp_path / 'king.py'}", token=tokens["ace"])
-        assert "so the final gets ace@1, whatever you change" in said.stderr
+        assert "so the final gets ace@1. Later changes count only if" in said.stderr
         assert (entry("ace").entry, entry("king").entry) == ("ace@1", "king@2")
         assert not entry("king").notice
         for flags in ([], ["--early"]):
@@ -285,5 +285,7 @@ def test_an_early_final_never_passes_for_the_real_one(tmp_path):
             assert "were frozen on" in refusal and "ACE changed theirs" in refusal
             assert "durak final discard" in refusal
         assert "ACE changed theirs" in final("results", "--csv").stderr
+        assert "cannot be undone" in final("publish", status=1).stderr
+        assert "ACE changed" in durak_json("status", "--data", arena.data)["final"]["outdated"]
         final("discard")
         assert (entry("ace").entry, entry("ace").notice) == ("ace@2", "")

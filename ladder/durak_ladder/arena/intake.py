@@ -41,6 +41,7 @@ SMALL_UPLOAD = 20 * 10**6
 ANSWER_SECONDS = 30
 """After this long, a sender is told that the request is kept, in place of what came of it."""
 RETRY_SECONDS = 10
+_DOING = {Action.CHOSE: "choosing", Action.ACTIVATED: "activating", Action.RETIRED: "retiring"}
 
 _Outcome = asyncio.Future[Receipt | ArenaError]
 log = logging.getLogger("ladder")
@@ -91,7 +92,8 @@ class Intake:
             await to_thread.run_sync(self._check_the_hour, user, began)
             yield arrival
         except ArenaError as error:
-            visitors_log.info("An upload by %s was not stored: %s", user.name, error)
+            if not isinstance(error, KeptError):
+                visitors_log.info("An upload by %s was refused: %s", user.name, error)
             raise
         finally:
             self._arrivals.discard(arrival)
@@ -201,9 +203,9 @@ class Intake:
         while queue:
             ticket = min(queue, key=lambda ticket: ticket.arrived)
             lane = self._small if ticket.size <= SMALL_UPLOAD else self._large
+            lane = lane if ticket.action is Action.UPLOADED else self._changes
             outcome: Receipt | ArenaError
             try:
-                lane = lane if ticket.action is Action.UPLOADED else self._changes
                 outcome = await to_thread.run_sync(self._carry_out_once, ticket, limiter=lane)
             except Exception as error:
                 if isinstance(error, HostError) or not isinstance(error, ArenaError):
@@ -245,9 +247,6 @@ class Intake:
                 receipt = carry_out(self._ladder, ticket, self._settings.keep_free_mb)
         self._latest_forms[ticket.owner] = sent, receipt
         return receipt
-
-
-_DOING = {Action.CHOSE: "choosing", Action.ACTIVATED: "activating", Action.RETIRED: "retiring"}
 
 
 def _clear_unless_kept(folder: Path) -> None:

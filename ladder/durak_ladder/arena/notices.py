@@ -101,8 +101,9 @@ def entry_of(db: sa.Connection, user: User) -> ShownEntry:
         if {frozen} != {label, _label(heir)}:
             notice = (
                 f"The organiser froze the entries on {in_its_zone(frozen_at)}, so the final gets "
-                f"{frozen or 'none of yours'}, whatever you change."
+                f"{frozen or 'none of yours'}. Later changes count only if it is frozen anew."
             )
+            notice += f" You have since chosen {chosen}." if chosen not in ("", frozen) else ""
             return ShownEntry(frozen, "as it was frozen", chosen, notice)
     if heir and heir != entry:
         instead = f", in place of {label}" if label else ""

@@ -40,6 +40,7 @@ class Check:
     ) -> None:
         self.name = self._argument = argument
         self._no_sandbox = no_sandbox
+        self.is_sandboxed = False
         self.left_out = ""
         """The notice of the dot-names that an upload would lack."""
         self.seed, self.control = seed, control
@@ -59,6 +60,7 @@ class Check:
                     open_bots([self._argument], no_sandbox=self._no_sandbox)
                 )
                 require_sandbox([bot])
+                self.is_sandboxed = bool(bot.sandbox)
                 self.name, self.left_out = bot.name, left_out_notice(bot.left_out)
                 first = self._trial(bot, seats=2)
             except BotError as error:

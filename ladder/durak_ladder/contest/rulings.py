@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager
 
 from durak_ladder.arena.ladder import Ladder
+from durak_ladder.contest.closing import outdated
 from durak_ladder.contest.plan import Plan, sha256
 from durak_ladder.contest.results import FinalResults, read_results
 from durak_ladder.errors import NotFoundError
@@ -20,10 +21,15 @@ def alone(store: Store) -> AbstractContextManager[None]:
     return locks.held(store.folder / locks.FINAL, busy)
 
 
-def publish(ladder: Ladder) -> FinalResults:
+def publish(ladder: Ladder, early: bool = False) -> FinalResults:
     with ladder.changing(is_news=False) as db:
         results = read_results(db)
         if not finals.require(db).published:
+            if not early and (problem := outdated(db, ladder)):
+                raise ArenaError(
+                    f"{problem}, and publishing cannot be undone. If it was a rehearsal, run "
+                    "`durak final discard`. To publish it all the same, add --early"
+                )
             finals.publish(db)
             history.note(db, ORGANISER, Action.PUBLISHED, results.digest)
     return results

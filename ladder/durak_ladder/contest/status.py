@@ -2,13 +2,13 @@
 
 import shutil
 from datetime import datetime
-from pathlib import Path
 
 import sqlalchemy as sa
 
 from durak_ladder.arena import activity
 from durak_ladder.arena.activity import Activity
 from durak_ladder.arena.ladder import Ladder
+from durak_ladder.contest.closing import outdated
 from durak_ladder.contest.plan import Plan, sha256
 from durak_ladder.contest.results import Fields
 from durak_ladder.settings import Settings
@@ -60,7 +60,7 @@ def status_of(ladder: Ladder, settings: Settings) -> Fields:
             },
             "teams": len(teams),
             "teams_without_bot": [team.name for team in teams if team.id not in entries],
-            "final": _final(db, store.folder),
+            "final": _final(db, ladder),
         }
 
 
@@ -82,14 +82,15 @@ def _failures(db: sa.Connection, live: Activity) -> list[Fields]:
     ]
 
 
-def _final(db: sa.Connection, data: Path) -> Fields | None:
+def _final(db: sa.Connection, ladder: Ladder) -> Fields | None:
     if not (final := finals.find(db)):
         return None
-    state = "playing" if locks.is_held(data / locks.FINAL) else "interrupted"
+    state = "playing" if locks.is_held(ladder.store.folder / locks.FINAL) else "interrupted"
     plan = Plan.model_validate_json(final.plan)
     return {
         "state": "published" if final.published else "sealed" if final.results else state,
         "games": finals.games_played(db),
         "budget": {"games": plan.games, "hours": plan.hours},
         "commitment": sha256(final.plan),
+        "outdated": outdated(db, ladder) or None,
     }

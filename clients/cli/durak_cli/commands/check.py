@@ -36,6 +36,8 @@ def check(
             # One bug often fails several steps, and its output is worth reading once.
             _say_step(name, finding, with_log=not any(step.log for step in steps.values()))
         steps[name] = finding
+    if run.is_sandboxed:
+        note("Every step ran in the sandbox, as the bot is an archive or a team's entry.")
     if run.left_out:
         note(run.left_out)
     failed = [name for name, finding in steps.items() if finding.verdict is Verdict.FAIL]

@@ -66,6 +66,8 @@ def run(
             return
         running.play(ladder, settings, wishes, early)
     results(data=data, db=settings.db, json=json)
+    if early:
+        note("If this was a rehearsal, end it with `durak final discard`.", style="yellow")
 
 
 @final.command()
@@ -104,12 +106,18 @@ def _note_changed_entries(ladder: "Ladder") -> None:
 
 
 @final.command()
-def publish(data: Data = DEFAULT_DATA, db: Db = None) -> None:
+def publish(
+    early: Annotated[
+        bool, typer.Option("--early", help="Publish it, though teams have changed their entries.")
+    ] = False,
+    data: Data = DEFAULT_DATA,
+    db: Db = None,
+) -> None:
     """Show the results at /final, for good."""
     from durak_ladder.contest import rulings
 
     with open_ladder(data, db) as ladder:
-        digest = rulings.publish(ladder).digest
+        digest = rulings.publish(ladder, early).digest
     say(f"The results are published at /final. Their digest is {digest}")
 
 

@@ -30,6 +30,8 @@ def status(
         say(deadline_words(settings.closes_at, datetime.now(UTC)))
     if final := found["final"]:
         say(f"The final is {final['state']}, after {counted(final['games'], 'game')}.")
+        if final["outdated"]:
+            say(f"Note that {final['outdated']}.", style="yellow")
     disk = found["disk"]
     is_full = disk["free_mb"] < disk["keep_free_mb"]
     warning = " That is under keep_free_mb, so uploads and matches stop." if is_full else ""

@@ -22,7 +22,9 @@ def open_record(path: Path, bots: Iterable[BotSpec]) -> "closing[RecordWriter]":
 def check_log(path: Path, bots: Sequence[BotSpec], record: Path | None) -> None:
     if record and os.path.realpath(path) == os.path.realpath(record):
         raise ArenaError(f"--logs and --record would both write {path}: change one of them")
-    _require_replaceable(path, "--logs", "a log as a run left it", lambda _: is_own_log(path), bots)
+    _require_replaceable(
+        path, "--logs", "an unchanged log of an earlier run", lambda _: is_own_log(path), bots
+    )
 
 
 def write_page(path: Path, html: str) -> None:
