@@ -89,7 +89,8 @@ def offered_by(folder):
 
 def unpacked(download, folder):
     with tarfile.open(fileobj=io.BytesIO(download)) as archive:
-        archive.extractall(folder, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
+        archive.extractall(folder)
     [top] = folder.iterdir()
     return top
 
