@@ -1,11 +1,19 @@
 """Where a ladder is found, for commands that need none of its other settings."""
 
+import ipaddress
 from pathlib import Path
 
 from durak_referee.config_files import read_toml
 
 SETTINGS_FILE = "arena.toml"
 DEFAULT_PORT = 7070
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 def database_url(data: Path, flag: str | None) -> str:

@@ -14,8 +14,8 @@ from durak_ladder.arena.runner import Runner
 from durak_ladder.arena.service import LadderService
 from durak_ladder.executors import open_executor
 from durak_ladder.executors.here import cores
+from durak_ladder.locations import is_loopback
 from durak_ladder.network import rpc
-from durak_ladder.network.addresses import is_loopback
 from durak_ladder.network.listening import listen
 from durak_ladder.network.thread import in_background
 from durak_ladder.settings import DEFAULT_WEB_PORT, Settings

@@ -53,8 +53,8 @@ def open_with_settings(
         settings = written.under(served)
         if file and (ignored := [k for k, v in written.terms.items() if v != settings.terms[k]]):
             note(
-                f"{file} has another {', '.join(ignored)} than the server last started with, so "
-                "the server's count. To put the file in force, start the server with it.",
+                f"{file} has another {', '.join(ignored)} than the server last started with. "
+                "This command uses the server's values: to change them, start it with that file.",
                 style="yellow",
             )
         ladder.closes_at = settings.closes_at

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
-from durak_ladder.locations import DEFAULT_PORT
-from durak_ladder.network.addresses import is_loopback, join_address
+from durak_ladder.locations import DEFAULT_PORT, is_loopback
+from durak_ladder.network.addresses import join_address
 from durak_ladder.network.metadata import Metadata, bearer, is_own_error
 from durak_referee.errors import ArenaError
 from durak_rules.files import as_text

@@ -4,7 +4,6 @@ import logging
 import tempfile
 from concurrent.futures import Future
 from contextlib import suppress
-from ipaddress import ip_address
 from pathlib import Path
 from threading import Event
 from time import monotonic
@@ -15,6 +14,7 @@ from distributed.comm.addressing import parse_address, parse_host_port
 from durak_ladder.executors.base import MOST_AT_ONCE, MatchThreads, WorkerState
 from durak_ladder.executors.cluster import tasks
 from durak_ladder.executors.cluster.fleet import Fleet, Worker
+from durak_ladder.locations import is_loopback
 from durak_referee.bots.packing import digest_of, files_of, require_files, zip_of
 from durak_referee.errors import ArenaError, HostError, StoppedError
 from durak_referee.match import OnGames
@@ -35,7 +35,7 @@ def require_protected(address: str) -> None:
         return
     with suppress(ValueError):
         host, _ = parse_host_port(place, default_port=0)
-        if host.lower() == "localhost" or ip_address(host).is_loopback:
+        if is_loopback(host):
             return
     raise ArenaError(
         f"to {address}, bots, seeds and results would cross the network in the clear, and whoever "
