@@ -50,8 +50,8 @@ SOURCE = ROOT / "ladder/durak_ladder/project/source.tar.gz"
 # Any fixed time after 1980, where a wheel's calendar starts, so that the same files pack the same.
 PACKED_AT = 1_600_000_000
 
-form = runpy.run_path(str(PACKAGES["durak_referee"] / "form.py"))
-STAMP = f"durak_rules/{form['STAMP']}"
+compiled = runpy.run_path(str(PACKAGES["durak_referee"] / "compiled.py"))
+STAMP = f"durak_rules/{compiled['STAMP']}"
 
 
 class BuildError(Exception):
@@ -101,7 +101,7 @@ def _unpacked(data: bytes) -> dict[str, bytes]:
 def _packed(files: dict[str, bytes]) -> bytes:
     # pip installs over an older download only if the versions differ.
     head, release, tail = re.split(rb'(?m)^version = "([^"+]+).*"', files.pop("pyproject.toml"))
-    digest = form["digest"](files | {"pyproject.toml": head + tail})
+    digest = compiled["digest"](files | {"pyproject.toml": head + tail})
     version = f"{release.decode()}+{digest[:10]}"
     files["pyproject.toml"] = head + f'version = "{version}"'.encode() + tail
     packed = io.BytesIO()
@@ -117,7 +117,7 @@ def build() -> dict[str, Path]:
     """The files that make an install compiled, by their paths in a wheel."""
     if os.environ.get("DURAK_INTERPRETED", "") not in ("", "0"):
         return {}
-    sources = form["core_sources"](PACKAGES.values())
+    sources = compiled["core_sources"](PACKAGES.values())
     modules = [name for name in sources if name.endswith(".py") and name not in HEADER_ONLY]
     if not modules:
         return {}
@@ -125,7 +125,7 @@ def build() -> dict[str, Path]:
     BUILD.mkdir(parents=True, exist_ok=True)
     if missing := {module: path for module, path in binaries.items() if not path.exists()}:
         _compile_all(missing, sources)
-    digest = form["digest"](sources)
+    digest = compiled["digest"](sources)
     _write(stamp := BUILD / f"{digest}.stamp", digest.encode())
     files = {name.removesuffix(".py") + EXTENSION_SUFFIXES[0]: binaries[name] for name in modules}
     files[STAMP] = stamp
@@ -143,7 +143,7 @@ def build_in_place() -> None:
             package, _, rest = name.partition("/")
             files[PACKAGES[package] / rest] = built
     finally:
-        stamp = PACKAGES["durak_rules"] / form["STAMP"]
+        stamp = PACKAGES["durak_rules"] / compiled["STAMP"]
         present = {path for package in PACKAGES.values() for path in package.rglob("*.so")}
         for path in {stamp, *present} - files.keys():
             path.unlink(missing_ok=True)
@@ -164,7 +164,7 @@ def _binary_for(module: str, sources: dict[str, bytes]) -> Path:
     inputs = {name: sources[name] for name in {module, *_declarations_for(module, sources)}}
     tools = [sys.version, EXTENSION_SUFFIXES, version_of("cython"), DIRECTIVES, _c_compiler()]
     inputs["tools"] = repr(tools).encode()
-    return BUILD / f"{_dotted(module)}-{form['digest'](inputs)[:20]}.so"
+    return BUILD / f"{_dotted(module)}-{compiled['digest'](inputs)[:20]}.so"
 
 
 def _declarations_for(module: str, sources: dict[str, bytes]) -> list[str]:

@@ -5,10 +5,11 @@ import shutil
 from support import write_bot
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.contest.enrolment import enrol
-from durak_ladder.contest.roster import Student
-from durak_ladder.store import users, versions
-from durak_ladder.store.versions import Quota, Upload
+from durak_ladder.contest.roster.enrolment import enrol
+from durak_ladder.contest.roster.reading import Student
+from durak_ladder.store.bots import versions
+from durak_ladder.store.bots.versions import Quota, Upload
+from durak_ladder.store.people import users
 from durak_referee.bots.packing import digest_of, stage
 
 _RUN = "from durak_client import run\n"

@@ -9,7 +9,7 @@ from hosting import post
 
 def seeded(seed):
     """An arena's prelude, which gives every friendly the same seed."""
-    return f"from durak_ladder.friendlies import club; club.new_seed = lambda: {seed!r}"
+    return f"from durak_ladder.web.play import lobby; lobby.new_seed = lambda: {seed!r}"
 
 
 class Guest:

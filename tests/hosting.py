@@ -15,8 +15,9 @@ import tomlkit
 from support import DURAK, durak, wait_for
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.store import read_bots, users
-from durak_ladder.store.database import Store
+from durak_ladder.store.bots import read_bots
+from durak_ladder.store.db.database import Store
+from durak_ladder.store.people import users
 from durak_protocol.v1 import ladder_pb2 as pb
 from durak_protocol.v1.ladder_pb2_grpc import LadderServiceStub
 

@@ -2,8 +2,10 @@
 
 from random import Random
 
-from durak_ladder.store import matches, read_bots, users, versions
-from durak_ladder.store.versions import Quota, Upload
+from durak_ladder.store.bots import read_bots, versions
+from durak_ladder.store.bots.versions import Quota, Upload
+from durak_ladder.store.matches import write_matches
+from durak_ladder.store.people import users
 from durak_referee.result import BotReport, Cause, Fault, Game, MatchResult
 from durak_rules import Position
 from durak_rules.deals import deck_for, seating_for
@@ -35,7 +37,9 @@ def add_bot(ladder, owner, name, content="", failure=None, most=3):
 
 def schedule(ladder, names, games=12):
     with ladder.changing(is_news=False) as db:
-        return matches.schedule(db, [versions.find_version(db, name) for name in names], games)
+        return write_matches.schedule(
+            db, [versions.find_version(db, name) for name in names], games
+        )
 
 
 def random_games(seed, seats, games, resigner=None):

@@ -4,12 +4,12 @@ from random import Random
 
 import numpy as np
 
-from durak_ladder.arena.board import Board
-from durak_ladder.arena.ledger import Ledger
-from durak_ladder.arena.scheduler import Scheduler
+from durak_ladder.arena.boards.board import Board
+from durak_ladder.arena.scheduling.scheduler import Scheduler
+from durak_ladder.ratings.ledger import Ledger
 from durak_ladder.ratings.losses import WHOLE_LOSS
 from durak_ladder.settings import Settings
-from durak_ladder.store.fits import Listing
+from durak_ladder.store.matches.fits import Listing
 
 DEFAULTS = Settings()
 ANCHOR, GAMES, SLOTS = 1, 60, 4

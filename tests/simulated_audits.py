@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 from simulated import chances, match_sums
 
-from durak_ladder.contest.audit import helpers
+from durak_ladder.contest.audit import collusion
 from durak_ladder.contest.audit.report import ROUND_MATCHES
 
 FRIENDS = (0, 1)
@@ -36,13 +36,13 @@ class Field:
         for _ in range(ladder_games // 60):
             self.play(sorted(self.rng.sample(bots, self.seats)))
         findings, sides = (
-            helpers.examine(self.matches, self.seats, self.pairs),
+            collusion.examine(self.matches, self.seats, self.pairs),
             {b: b for b in bots},
         )
         for _ in range(more_games // 60 // ROUND_MATCHES):
-            for lineup in helpers.follow_ups(
+            for lineup in collusion.follow_ups(
                 findings, self.pairs, sides, self.seats, ROUND_MATCHES, self.rng
             ):
                 self.play(lineup)
-            findings = helpers.examine(self.matches, self.seats, self.pairs)
+            findings = collusion.examine(self.matches, self.seats, self.pairs)
         return [found.pair for found in findings.flagged]

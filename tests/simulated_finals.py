@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from simulated import chances, match_sums
 
-from durak_ladder.contest.ranking import Ranking
-from durak_ladder.contest.stages import Stages, opening_size
-from durak_ladder.store.finals import FinalMatch
+from durak_ladder.contest.final.ranking import Ranking
+from durak_ladder.contest.final.stages import Stages, opening_size
+from durak_ladder.store.matches.finals import FinalMatch
 
 
 class Outcome(NamedTuple):

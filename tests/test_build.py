@@ -13,7 +13,7 @@ from support import TESTS, lacking, need_tool, write_bot
 
 pytestmark = pytest.mark.xdist_group("build")
 
-REAL = ["hatch_build.py", "pyproject.toml", "README.md", "referee/durak_referee/form.py"]
+REAL = ["hatch_build.py", "pyproject.toml", "README.md", "referee/durak_referee/compiled.py"]
 RULES, CLIENT = "referee/durak_rules", "clients/python/durak_client"
 TOY = {
     "referee/durak_referee/__init__.py": "",
@@ -28,8 +28,8 @@ TOY = {
 }
 ASK = """if True:
     from durak_client import wire
-    from durak_referee import form
-    print(wire.say(), wire.__file__.endswith(".so"), form.is_compiled(), form.is_stale())
+    from durak_referee import compiled
+    print(wire.say(), wire.__file__.endswith(".so"), compiled.is_compiled(), compiled.is_stale())
 """
 COMPILED, INTERPRETED = "C True True False", "Python False False False"
 

@@ -114,7 +114,7 @@ def test_an_editable_install_of_a_dirty_clone_has_what_was_committed(checkout, t
     code = """if True:
         import pathlib, sys
         sys.path[:0] = next(pathlib.Path("installed").glob("*.pth")).read_text().splitlines()
-        from durak_cli.commands.new import new
+        from durak_cli.author.new import new
         from durak_ladder.project.kits import Language
         for language in Language:
             new(pathlib.Path("new", language), language)

@@ -4,7 +4,7 @@ import asyncio
 
 import httpx
 
-from durak_ladder.arena.intake import Intake
+from durak_ladder.arena.uploads.intake import Intake
 from durak_ladder.settings import Settings
 from durak_ladder.web.app import make_app
 from durak_ladder.web.site import Site

@@ -1,4 +1,7 @@
-"""Where a ladder is found, for commands that need none of its other settings."""
+"""Where a ladder is found, for commands that need none of its other settings.
+
+Network addresses as people write them.
+"""
 
 import ipaddress
 from pathlib import Path
@@ -22,3 +25,14 @@ def database_url(data: Path, flag: str | None) -> str:
     if flag is not None or not file.is_file():
         return flag or ""
     return str(read_toml(file).get("db", ""))
+
+
+def is_wildcard(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_unspecified
+    except ValueError:
+        return False
+
+
+def join_address(host: str, port: int) -> str:
+    return f"[{host.strip('[]')}]:{port}" if ":" in host else f"{host}:{port}"

@@ -7,8 +7,7 @@ from durak_referee.play.dealer import Dealer
 from durak_referee.play.observer import Observer
 from durak_referee.play.table import Deal
 from durak_referee.result import Game
-from durak_referee.seats.arbiter import Arbiter
-from durak_referee.seats.base import SeatKind
+from durak_referee.seats.arbiter import Arbiter, SeatKind
 from durak_referee.seats.link import SeatLink
 from durak_referee.spec import Terms
 

@@ -89,14 +89,14 @@ class Terms:
     """Use loopback TCP even where there are Unix sockets."""
 
 
-class Cast(NamedTuple):
+class LineupNumber(NamedTuple):
     """Which of the line-ups that play the same deals, and share a record."""
 
     number: int
     of: int
 
 
-ONLY_CAST = Cast(0, 1)
+ONLY_LINEUP = LineupNumber(0, 1)
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class MatchSpec(Terms):
     mirrored: bool = True
     only_leg: int | None = None
     """Set to play one leg of a mirrored match, so that the others can run elsewhere."""
-    cast: Cast = ONLY_CAST
+    lineup: LineupNumber = ONLY_LINEUP
     logs: tuple[Path, ...] = ()
     """If set, a file on this machine for each bot, to which all its output is added."""
     in_background: bool = False

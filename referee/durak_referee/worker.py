@@ -16,9 +16,8 @@ from durak_referee.errors import ArenaError
 from durak_referee.leg import play_leg
 from durak_referee.play.table import seeded_deals
 from durak_referee.result import Game, MatchResult
+from durak_referee.running.descendants import PausableLoop, owning_children
 from durak_referee.running.log_file import kept_whole
-from durak_referee.running.orphans import owning_children
-from durak_referee.running.pausing import PausableLoop
 from durak_referee.running.priority import give_way
 from durak_referee.seats.process import ProcessSeat
 from durak_referee.spec import MatchSpec
@@ -47,7 +46,7 @@ async def _play(spec: MatchSpec, parent: Connection) -> MatchResult | ArenaError
     reporter = asyncio.create_task(keep_reporting())
     try:
         for leg in spec.legs:
-            deals = seeded_deals(spec.seed, spec.deals, len(seats), leg, spec.mirrored, spec.cast)
+            deals = seeded_deals(spec.seed, spec.deals, len(seats), leg, spec.mirrored, spec.lineup)
             title = f"deals {spec.deals.start} to {spec.deals.stop - 1}, leg {leg}"
             with owning_children(), ExitStack() as logs:
                 for seat, path in zip(seats, spec.logs, strict=False):

@@ -13,8 +13,8 @@ from measure import DURAK, report
 
 from durak_client import Turn
 from durak_client.house import search
-from durak_ladder.analysis.chances import chances_of
-from durak_ladder.analysis.review import review
+from durak_ladder.records.analysis.commentary import chances_of
+from durak_ladder.records.analysis.mistakes import review
 from durak_rules import Move, read_records
 
 

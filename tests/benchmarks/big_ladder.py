@@ -5,8 +5,11 @@ from random import Random
 from ladders import random_games
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.store import matches, schema, users, versions
-from durak_ladder.store.database import Store
+from durak_ladder.store.bots import versions
+from durak_ladder.store.db import schema
+from durak_ladder.store.db.database import Store
+from durak_ladder.store.matches import write_matches
+from durak_ladder.store.people import users
 from durak_referee.result import BotReport, MatchResult
 
 BOTS, MATCHES, GAMES = 200, 16_667, 60
@@ -36,7 +39,7 @@ def build(folder, sizes):
         with ladder.changing(is_news=False) as db:
             for number in range(first, min(MATCHES, first + 100)):
                 seats, seed = sizes[number % len(sizes)], rng.choice(seeds)
-                fixture = matches.schedule(db, rng.sample(playing, seats), GAMES)
+                fixture = write_matches.schedule(db, rng.sample(playing, seats), GAMES)
                 db.execute(schema.matches.update().filter_by(id=fixture.id).values(seed=seed))
                 result = MatchResult(real[seed, seats], [BotReport()] * seats)
                 played.append((fixture._replace(seed=seed), result))

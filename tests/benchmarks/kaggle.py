@@ -6,7 +6,7 @@ import venv
 from contextlib import contextmanager
 from pathlib import Path
 
-from durak_ladder.executors.here import cores
+from durak_ladder.executors.this_machine import cores
 
 PACKAGE = "kaggle-environments==1.33.2"
 # Its other dependencies, gigabytes of them, are for other games.

@@ -17,11 +17,14 @@ from measure import report
 from simulated import GAMES, history, match_sums
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.arena.scheduler import Scheduler
+from durak_ladder.arena.scheduling.scheduler import Scheduler
 from durak_ladder.settings import Settings
-from durak_ladder.store import matches, schema, users, versions
-from durak_ladder.store.database import Store
-from durak_ladder.store.read_bots import side_of
+from durak_ladder.store.bots import versions
+from durak_ladder.store.bots.read_bots import side_of
+from durak_ladder.store.db import schema
+from durak_ladder.store.db.database import Store
+from durak_ladder.store.matches import write_matches
+from durak_ladder.store.people import users
 
 VERSIONS, PLAYING, RUNS = 5000, 300, 21
 
@@ -95,7 +98,7 @@ def measure(folder, seats):
     def after_a_match():
         lineup = choose()
         with ladder.changing() as db:
-            fixture = matches.schedule(db, lineup, GAMES)
+            fixture = write_matches.schedule(db, lineup, GAMES)
         played = [(fixture, result_of(fixture))]
         return timed(lambda: (ladder.finish(played), choose()))
 

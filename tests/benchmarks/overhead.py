@@ -11,13 +11,13 @@ from threading import Thread
 from measure import report
 from support import wait_for
 
-from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.arena.runner import Runner
-from durak_ladder.executors.here import LocalExecutor
+from durak_ladder.arena.scheduling.runner import Runner
+from durak_ladder.arena.uploads.intake import Intake
+from durak_ladder.executors.this_machine import LocalExecutor
 from durak_ladder.settings import Settings
-from durak_ladder.store import matches
-from durak_ladder.store.database import Store
+from durak_ladder.store.db.database import Store
+from durak_ladder.store.matches import write_matches
 
 MATCHES, ROUNDS = 20, 7
 SETTINGS = Settings(seats=(2,), rest_margin=0, rest_games=10**9)
@@ -51,7 +51,7 @@ def on_the_ladder(ladder, rationed):
     assert not any(game.fault for future in rationed.futures for game in future.result().games)
     while True:
         with ladder.store.read() as db:
-            if not matches.unfinished(db, but=set()):
+            if not write_matches.unfinished(db, but=set()):
                 return time.perf_counter() - started
         time.sleep(0.005)
 

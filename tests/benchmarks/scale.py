@@ -10,10 +10,10 @@ from hosting import Arena
 from ladders import result_of, schedule
 from measure import report
 
-from durak_ladder.arena.scheduler import Scheduler
+from durak_ladder.arena.scheduling.scheduler import Scheduler
 from durak_ladder.settings import Settings
-from durak_ladder.store import versions
-from durak_ladder.store.read_bots import side_of
+from durak_ladder.store.bots import versions
+from durak_ladder.store.bots.read_bots import side_of
 from durak_protocol.v1 import ladder_pb2 as pb
 
 RUNS = 21

@@ -12,7 +12,7 @@ import pytest
 from hosting import Arena
 from support import durak, sdk_bot, write_bot
 
-from durak_cli.packages import fetch
+from durak_cli.author.bring import fetch
 from durak_referee.errors import ArenaError
 from durak_referee.running.host import this_platform
 

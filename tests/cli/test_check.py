@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 from support import durak, durak_json, sdk_bot, write_bot
 
-from durak_ladder.compliance import findings
+from durak_ladder.local import findings
 from durak_referee.bots.arguments import house_bot, open_bots
 from durak_referee.errors import NoHelloError
 from durak_referee.match import play_match

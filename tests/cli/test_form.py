@@ -11,7 +11,7 @@ import pytest
 from hosting import Arena
 from support import DURAK, durak, sdk_bot
 
-from durak_referee import form
+from durak_referee import compiled
 from durak_rules import position
 
 COMPILED = position.__file__.endswith(".so")
@@ -26,9 +26,9 @@ EVERY_RUN_IS_LONG = """if True:
 @pytest.fixture
 def interpreted(tmp_path):
     """The environment of a process that uses a copy without binaries."""
-    leave_out = shutil.ignore_patterns("*.so", form.STAMP)
-    for package in form.PACKAGES:
-        shutil.copytree(form.folder_of(package), tmp_path / "copy" / package, ignore=leave_out)
+    leave_out = shutil.ignore_patterns("*.so", compiled.STAMP)
+    for package in compiled.PACKAGES:
+        shutil.copytree(compiled.folder_of(package), tmp_path / "copy" / package, ignore=leave_out)
     return os.environ | {"PYTHONPATH": str(tmp_path / "copy")}
 
 
@@ -76,6 +76,6 @@ def test_a_bot_in_the_sandbox_gets_the_same_form(tmp_path, sandbox):
 
 def test_a_stale_binary_is_named_before_it_can_fail_to_load(interpreted, tmp_path):
     (tmp_path / f"copy/durak_rules/position{EXTENSION_SUFFIXES[0]}").touch()
-    (tmp_path / "copy/durak_rules" / form.STAMP).write_text("of other sources")
+    (tmp_path / "copy/durak_rules" / compiled.STAMP).write_text("of other sources")
     done = subprocess.run([*DURAK, "--version"], env=interpreted, capture_output=True, text=True)
     assert "run make setup" in done.stderr.splitlines()[0]

@@ -8,7 +8,7 @@ import pytest
 from support import sdk_bot
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.store.database import Store
+from durak_ladder.store.db.database import Store
 
 COMMAND = """
 from durak_cli.main import main

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from support import TESTS, durak
 
-from durak_cli.commands.new import new
+from durak_cli.author.new import new
 from durak_ladder.project.kits import Language
 from durak_referee.bots.manifest import read_manifest
 

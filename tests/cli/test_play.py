@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from support import DURAK, durak, is_running, records, sdk_bot
 
-from durak_cli.interactive.typed_moves import typed_move
+from durak_cli.author.play import typed_move
 from durak_rules import DECK, IllegalMoveError, Move, NotationError, Position
 from durak_rules.deals import deck_for
 from durak_rules.records import Record

@@ -7,7 +7,7 @@ from unittest.mock import Mock
 import grpc
 from support import durak
 
-from durak_ladder.arena.service import LadderService
+from durak_ladder.server.grpc_service import LadderService
 from durak_ladder.settings import Settings
 from durak_protocol.v1 import ladder_pb2_grpc
 from durak_referee.errors import HostError

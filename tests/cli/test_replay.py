@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 from support import EXAMPLES, durak, records
 
-from durak_cli.output.game_text import say_game
+from durak_cli.records.replay import say_game
 from durak_ladder.records.filter import GameFilter
 from durak_rules import Position
 from durak_rules.cards import format_cards

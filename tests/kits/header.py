@@ -1,6 +1,6 @@
 """What a position that durak.h has sampled must have in common with the true one."""
 
-from durak_cli.commands.trace import position_fields
+from durak_cli.records.verify import position_fields
 from durak_rules import DECK
 
 

@@ -4,7 +4,7 @@ import pytest
 from postgres import running_postgres
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.store.database import Store
+from durak_ladder.store.db.database import Store
 
 
 @pytest.fixture(scope="session")

@@ -6,10 +6,8 @@ import pytest
 from rules.endgames import small_endgame, values_of_moves
 from support import EXAMPLES, durak, durak_json, sdk_bot
 
-from durak_ladder.analysis.estimates import estimate
-from durak_ladder.analysis.habits import Habit, Habits
-from durak_ladder.analysis.proofs import prove
-from durak_ladder.analysis.review import review
+from durak_ladder.records.analysis.habits import Habit, Habits
+from durak_ladder.records.analysis.mistakes import estimate, prove, review
 from durak_rules import TAKE, End, Move, Outcome, Position, read_records, solve
 from durak_rules.cards import DECK, parse_cards
 from durak_rules.deals import deck_for

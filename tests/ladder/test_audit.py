@@ -8,8 +8,10 @@ from simulated_audits import BONUS, FRIENDS, Field
 from support import durak, durak_json, write_bot
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.contest.audit import copies, helpers
-from durak_ladder.store import matches, schema, versions
+from durak_ladder.contest.audit import collusion, copies
+from durak_ladder.store.bots import versions
+from durak_ladder.store.db import schema
+from durak_ladder.store.matches import write_matches
 
 
 @pytest.mark.slow
@@ -51,9 +53,9 @@ def test_helpers_on_a_ladder_are_named_with_their_shares(ladder, sandbox, reques
         playing = [version for version in versions.playing(db) if version.competes]
         for row in field.matches:
             lineup = [playing[row[4 * seat]] for seat in range(3)]
-            summed = matches.sums.relabelled(row, [version.id for version in lineup])
+            summed = write_matches.sums.relabelled(row, [version.id for version in lineup])
             finished = schema.matches.update().values(state="finished", sums=summed)
-            db.execute(finished.filter_by(id=matches.schedule(db, lineup, 60).id))
+            db.execute(finished.filter_by(id=write_matches.schedule(db, lineup, 60).id))
     url = request.getfixturevalue("postgres").url("postgres") if ladder.store.on_postgres else ""
     command = ["audit", "--data", ladder.store.folder, "--db", url, "--seats", 3, "--games", 180]
     found = durak_json(*command)
@@ -97,4 +99,4 @@ def test_a_rivals_run_of_forfeits_makes_no_helpers():
     field = Field(6, 3, seed=1)
     field.flagged(6000)
     field.matches += [match_sums([0, 1, 2], [0, 0, 60], forfeits=[0, 0, 60])] * 10
-    assert helpers.examine(field.matches, 3, field.pairs).flagged == []
+    assert collusion.examine(field.matches, 3, field.pairs).flagged == []

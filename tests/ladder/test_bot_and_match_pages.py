@@ -5,7 +5,7 @@ import pytest
 from ladders import add_bot, board, play, states
 from visiting import visitor
 
-from durak_ladder.store import versions
+from durak_ladder.store.bots import versions
 
 
 def figure_and_chart(page):

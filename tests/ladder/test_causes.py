@@ -2,7 +2,7 @@
 
 import zlib
 
-from durak_ladder.store.packed_games import pack_games, unpack_games
+from durak_ladder.store.matches.packed_games import pack_games, unpack_games
 from durak_referee.result import WORDING, Cause, Fault, Game
 from durak_rules import End, Outcome
 

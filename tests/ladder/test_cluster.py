@@ -17,12 +17,11 @@ from support import durak, durak_json, is_running, sdk_bot, wait_for, write_bot
 
 import durak_rules
 from durak_ladder.executors import open_executor
-from durak_ladder.executors.cluster.cache import Cache
 from durak_ladder.executors.cluster.executor import ClusterExecutor
-from durak_ladder.executors.cluster.tasks import arena_version
-from durak_ladder.executors.here import cores
-from durak_ladder.store import read_matches
-from durak_referee import form
+from durak_ladder.executors.cluster.tasks import Cache, arena_version
+from durak_ladder.executors.this_machine import cores
+from durak_ladder.store.matches import read_matches
+from durak_referee import compiled
 from durak_referee.errors import ArenaError
 
 on_two_workers = pytest.mark.xdist_group("two workers")
@@ -190,7 +189,7 @@ def test_a_worker_of_another_version_or_without_a_sandbox_rates_nothing(tmp_path
 
 
 def test_the_version_covers_declarations_and_stale_binaries_but_not_the_form(tmp_path, monkeypatch):
-    monkeypatch.setattr(form, "folder_of", tmp_path.joinpath)
+    monkeypatch.setattr(compiled, "folder_of", tmp_path.joinpath)
     version, rules = arena_version.__wrapped__, tmp_path / "durak_rules"
     write_bot(rules / "position.py", "seats = 2")
     write_bot(rules / "position.pxd", "cdef int seats")
@@ -198,7 +197,7 @@ def test_the_version_covers_declarations_and_stale_binaries_but_not_the_form(tmp
 
     def compile_with(compiler):
         (rules / f"position{EXTENSION_SUFFIXES[0]}").write_text(compiler)
-        (rules / form.STAMP).write_text(form.digest(form.core_sources([rules])))
+        (rules / compiled.STAMP).write_text(compiled.digest(compiled.core_sources([rules])))
 
     for compiler in ("gcc", "clang"):
         compile_with(compiler)

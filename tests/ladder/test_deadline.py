@@ -21,14 +21,16 @@ from loiterers import Loiterers, form
 from support import durak, durak_json, need_tool, wait_for, write_bot
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.store import finals, history, versions
+from durak_ladder.store.bots import versions
+from durak_ladder.store.matches import finals
+from durak_ladder.store.people import history
 from durak_protocol.v1 import ladder_pb2 as pb
 
 pytestmark = pytest.mark.slow
 
 # The server's calendar is behind by the seconds in this file, so no test waits for a deadline.
 CALENDAR = (
-    "import datetime as d, pathlib, durak_ladder.store.schema as schema; schema.now = lambda: "
+    "import datetime as d, pathlib, durak_ladder.store.db.schema as schema; schema.now = lambda: "
     "d.datetime.now(d.UTC) - d.timedelta(seconds=float(pathlib.Path({!r}).read_text()))"
 )
 
@@ -166,7 +168,7 @@ def test_choices_and_refusals_outlive_a_kill_and_a_backup_holds_what_waits(tmp_p
     with arena.store() as store:
         tokens = add_teams(store, ace=FIRST, king=FIRST)
         add_files(store, tokens["ace"], "ace", LAST)
-    arena.prelude += "; from durak_ladder.arena import intake; intake.ANSWER_SECONDS = 0.1"
+    arena.prelude += "; from durak_ladder.arena.uploads import intake; intake.ANSWER_SECONDS = 0.1"
     with ThreadPoolExecutor() as pool:
         arena.start()
         with arena.locked():
@@ -193,7 +195,7 @@ def test_a_full_disk_keeps_an_upload_waiting_and_stops_the_final(tmp_path):
     with arena.store() as store:
         tokens = add_teams(store, ace=FIRST, king=FIRST)
     arena.prelude += (
-        "; from durak_ladder.arena import clerk, intake; intake.RETRY_SECONDS = 0.1; "
+        "; from durak_ladder.arena.uploads import clerk, intake; intake.RETRY_SECONDS = 0.1; "
         "flush = clerk.flush_tree; "
         f"clerk.flush_tree = lambda path: open('/dev/full', 'wb', 0).write(b'x') "
         f"if pathlib.Path({str(full)!r}).exists() else flush(path)"

@@ -8,9 +8,10 @@ from ladders import add_bot
 
 from durak_ladder.deadline import in_words
 from durak_ladder.errors import DeniedError
-from durak_ladder.store import choices, history, read_bots, users, versions
-from durak_ladder.store.schema import now
-from durak_ladder.store.versions import label_of
+from durak_ladder.store.bots import choices, read_bots, versions
+from durak_ladder.store.bots.versions import label_of
+from durak_ladder.store.db.schema import now
+from durak_ladder.store.people import history, users
 from durak_referee.errors import ArenaError
 
 

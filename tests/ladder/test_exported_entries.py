@@ -9,9 +9,10 @@ from contests import FIRST, add_team
 from support import durak, need_tool, write_bot
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.store import users, versions
-from durak_ladder.store.database import Store
-from durak_ladder.store.versions import Quota, Upload
+from durak_ladder.store.bots import versions
+from durak_ladder.store.bots.versions import Quota, Upload
+from durak_ladder.store.db.database import Store
+from durak_ladder.store.people import users
 from durak_referee.bots.arguments import find_bot, open_bots
 from durak_referee.bots.entries import MARK
 from durak_referee.bots.packing import digest_of, stage

@@ -12,7 +12,8 @@ from hosting import Arena
 from ladders import add_bot, result_of, schedule
 from support import durak, is_running, sdk_bot, wait_for, write_bot
 
-from durak_ladder.store import read_matches, versions
+from durak_ladder.store.bots import versions
+from durak_ladder.store.matches import read_matches
 from durak_protocol.v1 import ladder_pb2 as pb
 from durak_referee.result import Cause, Fault
 from durak_rules import End, Outcome

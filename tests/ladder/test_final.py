@@ -17,10 +17,11 @@ from contests import DEAD, DICE, FIRST, GREEDY, HEURISTIC, LAST, add_files, add_
 from hosting import Arena
 from support import DURAK, durak, durak_json, wait_for
 
-from durak_ladder.contest import rulings, verifying
-from durak_ladder.contest.plan import canonical, sha256
-from durak_ladder.contest.results import UNSEALED
-from durak_ladder.store import finals, users
+from durak_ladder.contest.final import rulings, verifying
+from durak_ladder.contest.final.plan import canonical, sha256
+from durak_ladder.contest.final.results import UNSEALED
+from durak_ladder.store.matches import finals
+from durak_ladder.store.people import users
 from durak_referee.errors import ArenaError
 
 PAGES = [

@@ -3,9 +3,10 @@
 import pytest
 from ladders import add_bot, states
 
-from durak_ladder.arena.notices import outlook
-from durak_ladder.store import history, versions
-from durak_ladder.store.versions import Quota, Upload
+from durak_ladder.arena.uploads.notices import outlook
+from durak_ladder.store.bots import versions
+from durak_ladder.store.bots.versions import Quota, Upload
+from durak_ladder.store.people import history
 
 
 def upload(ladder, user, content):

@@ -7,14 +7,15 @@ from types import SimpleNamespace
 import pytest
 from contests import DEAD, FIRST, LAST, add_team
 
-from durak_ladder.arena.intake import Intake
+from durak_ladder.arena.uploads.intake import Intake
 from durak_ladder.errors import KeptError, LimitError
 from durak_ladder.settings import Settings
-from durak_ladder.store import choices, history, users, versions
-from durak_ladder.store.history import Action
-from durak_ladder.store.inbox import PAYLOAD, Inbox
-from durak_ladder.store.schema import now
-from durak_ladder.store.upload_names import Naming
+from durak_ladder.store.bots import choices, versions
+from durak_ladder.store.bots.inbox import PAYLOAD, Inbox
+from durak_ladder.store.bots.upload_names import Naming
+from durak_ladder.store.db.schema import now
+from durak_ladder.store.people import history, users
+from durak_ladder.store.people.history import Action
 
 LINK = SimpleNamespace(last_heard=now)
 

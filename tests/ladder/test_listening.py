@@ -5,7 +5,7 @@ import sys
 import pytest
 from support import TESTS, need_tool
 
-from durak_ladder.network.listening import listen
+from durak_ladder.server.listening import listen
 from durak_referee.errors import ArenaError
 
 VISIT = """
@@ -22,7 +22,7 @@ for host in sys.argv[2:]:
 """
 KNOCK = """
 import socket, sys
-from durak_ladder.network.listening import listen
+from durak_ladder.server.listening import listen
 for host in sys.argv[1:]:
     with listen(host, [0], "--port") as listeners:
         port = listeners[0].getsockname()[1]
@@ -55,7 +55,7 @@ def test_both_ports_answer_at_the_printed_addresses(tmp_path, sandbox):
 def test_a_port_that_is_taken_in_one_family_is_not_used(sandbox):
     code = """if True:
         import socket
-        from durak_ladder.network.listening import listen
+        from durak_ladder.server.listening import listen
         with socket.create_server(("127.0.0.1", 8080)), listen("::", [8080, 8081], "") as found:
             print(*(listener.getsockname()[1] for listener in found))
     """

@@ -5,7 +5,8 @@ import re
 from ladders import add_bot, play, random_games
 from visiting import visitor
 
-from durak_ladder.store import logs, users
+from durak_ladder.store.bots import logs
+from durak_ladder.store.people import users
 from durak_referee.result import BotReport
 
 

@@ -3,8 +3,8 @@
 import pytest
 from ladders import add_bot, play
 
-from durak_ladder.store import read_matches
-from durak_ladder.store.names import names_meant
+from durak_ladder.names import names_meant
+from durak_ladder.store.matches import read_matches
 
 NAMES = ["v3@1", "v3@2", "v30@1", "greedy", "bot", "Bot", "bot@2", "Zoë@1", "me@home", "my bot@1"]
 

@@ -7,13 +7,14 @@ import sqlalchemy as sa
 from ladders import add_bot, play
 from pydantic import TypeAdapter
 
-from durak_ladder.arena.intake import Intake
+from durak_ladder.arena.uploads.intake import Intake
+from durak_ladder.pages.rendering import render
 from durak_ladder.settings import Settings
-from durak_ladder.store import rows, users
-from durak_ladder.web import pages
+from durak_ladder.store.db import rows
+from durak_ladder.store.people import users
 from durak_ladder.web.app import make_app
 from durak_ladder.web.cache import PageCache
-from durak_ladder.web.rendering import render
+from durak_ladder.web.public import ladder as pages
 from durak_ladder.web.site import Site
 from durak_referee.running.host import this_platform
 

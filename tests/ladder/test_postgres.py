@@ -13,8 +13,8 @@ from postgres import PASSWORD, query, running_postgres
 from support import durak, durak_json, wait_for
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.store import copying, schema
-from durak_ladder.store.database import Store
+from durak_ladder.store.db import copying, schema
+from durak_ladder.store.db.database import Store
 from durak_referee.errors import ArenaError, HostError
 
 slow = pytest.mark.slow
@@ -139,7 +139,9 @@ def test_a_copy_that_fails_changes_neither_side(tmp_path, url, monkeypatch):
     fill(tmp_path)
     before = rows(tmp_path)
     with monkeypatch.context() as patch, pytest.raises(HostError, match="data folder failed"):
-        patch.setattr("durak_ladder.store.pairing.flush", lambda path: (path / "absent").stat())
+        patch.setattr(
+            "durak_ladder.store.db.folder_tie.flush", lambda path: (path / "absent").stat()
+        )
         copying.move_to_postgres(tmp_path, url)
     assert rows(tmp_path) == before
     copying.move_to_postgres(tmp_path, url)
@@ -189,7 +191,7 @@ def test_a_ladder_outlives_a_restart_and_still_keeps_a_second_server_out(tmp_pat
 
 @slow
 def test_a_server_that_lost_its_lock_to_another_writes_nothing(tmp_path, url, monkeypatch):
-    monkeypatch.setattr("durak_ladder.store.server_lock.CHECK_SECONDS", 3600)
+    monkeypatch.setattr("durak_ladder.store.db.postgres.CHECK_SECONDS", 3600)
     with closing(Store(tmp_path / "data", create=True, url=url)) as first, first.serving():
         twin = shutil.copytree(first.folder, tmp_path / "twin")
         query(url, f"SELECT pg_terminate_backend(pid, 60000) FROM ({LOCKS}) AS holders")

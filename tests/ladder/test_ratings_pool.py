@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from simulated import ANCHOR, history, listing_of, match_sums
 
-from durak_ladder.arena.board import Board
-from durak_ladder.arena.ledger import Ledger
+from durak_ladder.arena.boards.board import Board
 from durak_ladder.ratings import pool
 from durak_ladder.ratings.fit import fit
+from durak_ladder.ratings.ledger import Ledger
 from durak_ladder.ratings.results import Results
 
 

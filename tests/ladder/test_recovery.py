@@ -15,7 +15,7 @@ import pytest
 from hosting import Arena
 from support import is_running, sdk_bot, wait_for, write_bot
 
-from durak_ladder.store import read_matches
+from durak_ladder.store.matches import read_matches
 
 BUSY = {"rest_games": 10**6, "rest_margin": 0, "jobs": 2}
 
@@ -122,7 +122,9 @@ def test_a_broken_sandbox_refuses_uploads_and_costs_no_game(tmp_path, sandbox):
     write_bot(tmp_path / "bin/bwrap", script).chmod(0o755)
     env = os.environ | {"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
     arena = Arena(tmp_path, env=env, **BUSY | {"jobs": 1}).without_search()
-    arena.prelude = "from durak_ladder.arena import runner; runner.SANDBOX_RETRY_SECONDS = 2"
+    arena.prelude = (
+        "from durak_ladder.arena.scheduling import runner; runner.SANDBOX_RETRY_SECONDS = 2"
+    )
     with arena:
         token = arena.add_user("ann")
         arena.qualify(token, sdk_bot(tmp_path / "bot.py"))

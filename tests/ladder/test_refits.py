@@ -7,17 +7,19 @@ import pytest
 import sqlalchemy as sa
 from ladders import add_bot, board, play, result_of, schedule, states
 
-from durak_ladder.arena import rater
+from durak_ladder.arena.boards import rater
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.ratings import pool
-from durak_ladder.store import choices, fits, read_details, read_matches, schema, versions
-from durak_ladder.store.database import Store
+from durak_ladder.store.bots import choices, read_bots, versions
+from durak_ladder.store.db import schema
+from durak_ladder.store.db.database import Store
+from durak_ladder.store.matches import fits, read_matches
 from durak_referee.errors import HostError
 
 
 def history(ladder, name):
     with ladder.store.read() as db:
-        return read_details.career(db, versions.find_version(db, name).id, 2).history
+        return read_bots.career(db, versions.find_version(db, name).id, 2).history
 
 
 def during_the_next_fit(monkeypatch, action):

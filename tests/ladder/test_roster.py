@@ -12,13 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import EXAMPLES, durak
 
-from durak_ladder.contest.enrolment import enrol, import_students
-from durak_ladder.contest.roster import read_roster
+from durak_ladder.contest.roster.enrolment import enrol, import_students
+from durak_ladder.contest.roster.reading import read_roster
 from durak_ladder.contest.spreadsheets import as_csv, unguarded
 from durak_ladder.errors import TokenError
-from durak_ladder.store import history, members, users
-from durak_ladder.store.database import Store
-from durak_ladder.store.handover import hand_over
+from durak_ladder.store.db.database import Store
+from durak_ladder.store.people import history, members, users
+from durak_ladder.store.people.handover import hand_over
 from durak_referee.errors import ArenaError
 
 TWO = [("Kløver", "Søren Bø", "a@example.org"), ("R&D", "B, C", "b@example.org")]

@@ -4,10 +4,10 @@ import pytest
 from ladders import add_bot, play
 from simulated import Simulated, match_sums
 
-from durak_ladder.arena.scheduler import Scheduler
+from durak_ladder.arena.scheduling.scheduler import Scheduler
 from durak_ladder.settings import Settings, load_settings
-from durak_ladder.store import versions
-from durak_ladder.store.read_bots import side_of
+from durak_ladder.store.bots import versions
+from durak_ladder.store.bots.read_bots import side_of
 from durak_referee.errors import ArenaError
 
 

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from durak_ladder.arena.shares import Shares
+from durak_ladder.arena.scheduling.shares import Shares
 from durak_referee.result import BotReport
 
 Version = namedtuple("Version", "id owner_id name is_house competes", defaults=["bot", False, True])

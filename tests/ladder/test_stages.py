@@ -8,9 +8,9 @@ import pytest
 from ladders import add_bot, result_of, schedule
 from simulated_finals import field, judged, mean_of, round_robin, staged
 
-from durak_ladder.contest.forecast import Paces
-from durak_ladder.contest.ranking import APART, SETTLED, Ranking
-from durak_ladder.store import choices, versions
+from durak_ladder.contest.final.forecast import Paces
+from durak_ladder.contest.final.ranking import APART, SETTLED, Ranking
+from durak_ladder.store.bots import choices, versions
 
 
 @pytest.mark.slow

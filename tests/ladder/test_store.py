@@ -8,19 +8,14 @@ from ladders import add_bot, board, play, result_of, schedule, states
 
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.errors import DeniedError, LimitError, NotFoundError, TokenError
+from durak_ladder.names import checked_name
 from durak_ladder.ratings.fit import fit
 from durak_ladder.ratings.results import Results
-from durak_ladder.store import (
-    logs,
-    read_bots,
-    read_details,
-    read_matches,
-    schema,
-    users,
-    versions,
-)
-from durak_ladder.store.names import checked_name
-from durak_ladder.store.packed_games import unpack_games
+from durak_ladder.store.bots import logs, read_bots, versions
+from durak_ladder.store.db import schema
+from durak_ladder.store.matches import read_matches
+from durak_ladder.store.matches.packed_games import unpack_games
+from durak_ladder.store.people import users
 from durak_referee.errors import ArenaError
 from durak_rules.deals import seed_hash
 
@@ -145,7 +140,7 @@ def test_a_version_that_comes_back_is_ranked_on_fresh_games_alone(ladder, way):
     assert row.games == 96
     assert row.forfeit_rate == (36 / 96 if way == "bench" else 0)
     with ladder.store.read() as db:
-        assert len(read_details.career(db, versions.find_version(db, "a").id, 2).history) == 7
+        assert len(read_bots.career(db, versions.find_version(db, "a").id, 2).history) == 7
     Ladder(ladder.store).refit()  # as after a restart
     assert board(ladder)["a"].elo == pytest.approx(row.elo, abs=0.02)
 
@@ -306,8 +301,8 @@ def test_the_website_s_details_are_plain_numbers_and_huge_ids_find_nothing(ladde
     fixture = play(ladder, "a", "greedy")
     rows = [board(ladder)[name] for name in ("a", "greedy")]
     with ladder.store.read() as db:
-        assert list(map(type, read_details.matrix(db, rows, 2)[0][1])) == [float, int]
-        assert read_details.career(db, fixture.versions[0].id, 2).history[0].games == 12
-        assert not read_details.versions_owned_by(db, ann, 2**40, 10)
+        assert list(map(type, read_bots.matrix(db, rows, 2)[0][1])) == [float, int]
+        assert read_bots.career(db, fixture.versions[0].id, 2).history[0].games == 12
+        assert not read_bots.versions_owned_by(db, ann, 2**40, 10)
         with pytest.raises(NotFoundError):
             read_matches.find_match(db, 2**40)

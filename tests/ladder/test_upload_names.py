@@ -1,8 +1,8 @@
 import pytest
 from ladders import add_bot
 
-from durak_ladder.store.names import checked_name
-from durak_ladder.store.upload_names import Naming, name_for
+from durak_ladder.names import checked_name
+from durak_ladder.store.bots.upload_names import Naming, name_for
 
 
 def named(ladder, user, wanted, naming=Naming.DEFAULT, digest="new"):

@@ -15,7 +15,7 @@ from durak_referee.bots.arguments import open_bots
 from durak_referee.leg import play_leg
 from durak_referee.play.observer import Observer, SeatObserver
 from durak_referee.play.table import seeded_deals
-from durak_referee.seats.base import SeatKind
+from durak_referee.seats.arbiter import SeatKind
 from durak_referee.seats.callback import CallbackSeat
 from durak_referee.seats.process import ProcessSeat
 from durak_referee.spec import Sandbox, Terms

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from support import sdk_bot, write_bot
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.store import users
+from durak_ladder.store.people import users
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("account browser")]
 

@@ -7,10 +7,9 @@ from statistics import mean
 from support import EXAMPLES, durak_json
 
 from durak_client.house.search.playouts import cheapest_first
-from durak_ladder.analysis.chances import chances_of
-from durak_ladder.analysis.commentary import commentary
-from durak_ladder.analysis.review import review
-from durak_ladder.web import analyst
+from durak_ladder.records.analysis.commentary import chances_of, commentary
+from durak_ladder.records.analysis.mistakes import review
+from durak_ladder.web.public import analyst
 from durak_rules import End, Outcome, Position, Record
 from durak_rules.deals import deck_for
 

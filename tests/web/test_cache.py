@@ -7,7 +7,7 @@ from ladders import play
 from visiting import visitor
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.store.database import Store
+from durak_ladder.store.db.database import Store
 from durak_ladder.web import cache
 
 

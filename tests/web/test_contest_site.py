@@ -17,12 +17,12 @@ from durak_protocol.v1 import ladder_pb2 as pb
 
 # The server's calendar stands still at the time in this file, so that no test has to wait for it.
 CALENDAR = (
-    "import datetime, pathlib, durak_ladder.store.schema as schema; "
+    "import datetime, pathlib, durak_ladder.store.db.schema as schema; "
     "schema.now = lambda: datetime.datetime.fromisoformat(pathlib.Path({!r}).read_text())"
 )
 # Bots that wait for a test's signal must not run out of time to start, however slow the machine.
 PATIENT = (
-    "import functools, durak_ladder.arena.jobs as jobs; "
+    "import functools, durak_ladder.arena.scheduling.jobs as jobs; "
     "jobs.MatchSpec = functools.partial(jobs.MatchSpec, start_seconds=600)"
 )
 CLOSES_AT = datetime(2031, 3, 1, 23, 59, tzinfo=timezone(timedelta(hours=1)))

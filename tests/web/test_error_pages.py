@@ -10,7 +10,7 @@ from ladders import add_bot, play
 from support import durak
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.store import users
+from durak_ladder.store.people import users
 from durak_ladder.web.problems import words_for_page
 from durak_referee.errors import SandboxError
 

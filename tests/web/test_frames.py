@@ -7,8 +7,8 @@ from itertools import pairwise
 import pytest
 from support import EXAMPLES, need_tool
 
+from durak_ladder.pages.rendering import STATIC
 from durak_ladder.records.frames import frames_of
-from durak_ladder.web.rendering import STATIC
 from durak_rules.records import Record
 
 GAMES = [Record.parse(line) for line in (EXAMPLES / "games.jsonl").read_text().splitlines()]

@@ -4,12 +4,11 @@ import pytest
 from fastapi import Request
 
 from durak_ladder.errors import LimitError
-from durak_ladder.store import users
-from durak_ladder.store.database import Store
-from durak_ladder.web import throttle
+from durak_ladder.store.db.database import Store
+from durak_ladder.store.people import users
 from durak_ladder.web.account import joins
-from durak_ladder.web.throttle import Throttle
-from durak_ladder.web.visitors import address_of
+from durak_ladder.web.account.joins import Throttle
+from durak_ladder.web.site import address_of
 
 
 def test_one_address_makes_only_so_many_users(tmp_path, monkeypatch):
@@ -30,7 +29,7 @@ def test_one_address_makes_only_so_many_users(tmp_path, monkeypatch):
 
 def test_a_limit_says_how_long_it_lasts_and_then_ends(monkeypatch):
     clock = [0]
-    monkeypatch.setattr(throttle, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(joins, "monotonic", lambda: clock[0])
     limit = Throttle(1)
     limit.count("192.0.2.1")
     clock[0] = 50 * 60 + 1

@@ -12,7 +12,7 @@ from hosting import Arena, at_once, hidden_fields, post, told
 from postgres import running_postgres
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.store import users
+from durak_ladder.store.people import users
 from durak_ladder.web.account.joins import WRONG_CODES
 
 pytestmark = pytest.mark.xdist_group("joining")

@@ -12,7 +12,7 @@ from ladders import add_bot, play, result_of, schedule
 from support import sdk_bot
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.store import users
+from durak_ladder.store.people import users
 from durak_referee.bots.archives import MAX_PACKED, TOO_LARGE_PACKED
 from durak_rules.deals import seed_hash
 from durak_rules.records import Record

@@ -11,9 +11,9 @@ import httpx
 import pytest
 from hosting import Arena
 
-from durak_cli.commands.new import new
+from durak_cli.author.new import new
 from durak_ladder.project.kits import Language
-from durak_ladder.web.prose import prose
+from durak_ladder.web.guide.markdown import prose
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +89,7 @@ def test_only_the_projects_own_files_are_served_and_never_as_a_page(client):
         *("/source/.git", "/source/docs/%2e%2e/Makefile", "/source/.venv/", "/source/%00"),
     ):
         assert client.get(path).status_code == 404, path
-    template = client.get("/source/ladder/durak_ladder/web/templates/base.html")
+    template = client.get("/source/ladder/durak_ladder/pages/templates/base.html")
     assert template.headers["content-type"].startswith("text/plain")
 
 

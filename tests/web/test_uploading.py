@@ -9,7 +9,7 @@ from contests import FIRST, LAST, add_files
 from hosting import Arena, at_once, hidden_fields, post, told
 from support import sdk_bot, wait_for, write_bot
 
-from durak_ladder.store import history, users
+from durak_ladder.store.people import history, users
 from durak_protocol.v1 import ladder_pb2 as pb
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("uploading")]

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from support import durak, durak_json
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.store import matches
+from durak_ladder.store.matches import write_matches
 from durak_rules import TAKE, Position, Record
 from durak_rules.deals import deck_for
 
@@ -28,7 +28,7 @@ PLACES = """() => [...document.querySelectorAll("#moves li")].map(() => {
 @pytest.fixture(scope="module")
 def arena(tmp_path_factory):
     arena = Arena(tmp_path_factory.mktemp("viewer"), keep_free_mb=10**9)
-    with arena.store() as store, mock.patch.object(matches, "new_seed", lambda: "viewer"):
+    with arena.store() as store, mock.patch.object(write_matches, "new_seed", lambda: "viewer"):
         ladder = Ladder(store)
         ladder.open_boards(12, [2])
         for name in ("ace", "bee"):

@@ -14,29 +14,44 @@ import typer
 from durak_cli.output import install, terminal
 from durak_referee.errors import ArenaError, BotError
 
-# Each command is the function of that name in a module of `commands`.
+# For each panel of the help: modules, and the commands that are functions of theirs.
 COMMANDS = {
-    "Write a bot": {"new": "new", "bring": "bring", "check": "check", "play": "play"},
-    "Play on this machine": {"match": "match", "tournament": "tournament", "referee": "referee"},
-    "Study records": {
-        name: name for name in ("verify", "rate", "replay", "analyse", "rerun", "trace")
+    "Write a bot": {
+        "author.new": "new",
+        "author.bring": "bring",
+        "author.check": "check",
+        "author.play": "play",
     },
-    "Enter a ladder": dict.fromkeys(
-        ["login", "submit", "log", "activate", "retire", "entry"], "submit"
-    ),
-    "Read a ladder": dict.fromkeys(
-        ["standings", "versions", "matches", "head-to-head", "records", "platform"], "results"
-    ),
-    "Host a ladder": {"serve": "serve", "doctor": "serve", "user": "users"}
-    | dict.fromkeys(["history", "void", "remove", "export", "backup", "copy-db"], "organise"),
-    "Run a contest": {"final": "final", "audit": "audit", "status": "status"},
+    "Play on this machine": {
+        "local.match": "match",
+        "local.tournament": "tournament",
+        "author.referee": "referee",
+    },
+    "Study records": {
+        "records.verify": "verify trace",
+        "records.rate": "rate",
+        "records.replay": "replay",
+        "records.analyse": "analyse",
+        "author.rerun": "rerun",
+    },
+    "Enter a ladder": {"remote.own_bots": "login submit log activate retire entry"},
+    "Read a ladder": {"remote.results": "standings versions matches head-to-head records platform"},
+    "Host a ladder": {
+        "admin.serve": "serve doctor",
+        "admin.users": "user",
+        "admin.upkeep": "history void remove export backup copy-db",
+    },
+    "Run a contest": {"admin.final": "final", "admin.audit": "audit", "admin.upkeep": "status"},
 }
 
 
 def _app(first_word: str) -> typer.Typer:
     """Loads only the command that is asked for, if one is, to start sooner."""
     listed = [
-        (name, module, panel) for panel, of in COMMANDS.items() for name, module in of.items()
+        (name, module, panel)
+        for panel, modules in COMMANDS.items()
+        for module, names in modules.items()
+        for name in names.split()
     ]
     chosen = [row for row in listed if row[0] == first_word]
     app = typer.Typer(
@@ -49,7 +64,7 @@ def _app(first_word: str) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name, module, panel in chosen or listed:
-        command = getattr(import_module(f"durak_cli.commands.{module}"), name.replace("-", "_"))
+        command = getattr(import_module(f"durak_cli.{module}"), name.replace("-", "_"))
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, rich_help_panel=panel)
         else:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from durak_ladder.ratings.losses import forfeited_by
-from durak_ladder.store import rows, schema, versions
-from durak_ladder.store.matches import Fixture
-from durak_ladder.store.schema import MatchState, entries, matches
+from durak_ladder.store.bots import versions
+from durak_ladder.store.db import rows, schema
+from durak_ladder.store.db.schema import MatchState, entries, matches
+from durak_ladder.store.matches.write_matches import Fixture
 from durak_referee.result import Cause, MatchResult
 
 # By matches rather than by games, as one bad match can be forfeited whole.

@@ -10,20 +10,23 @@ from typing import Any, NoReturn
 import sqlalchemy as sa
 
 from durak_ladder.arena import benching
-from durak_ladder.arena.board import Board
-from durak_ladder.arena.rater import Rater
+from durak_ladder.arena.boards.board import Board
+from durak_ladder.arena.boards.rater import Rater
 from durak_ladder.deadline import in_its_zone
 from durak_ladder.errors import DeniedError, LadderError, RetiredError
+from durak_ladder.names import split_version
 from durak_ladder.ratings.fit import ANCHOR_BOT
-from durak_ladder.store import choices, fits, history, matches, schema, users, versions
-from durak_ladder.store.database import Store, host_errors
-from durak_ladder.store.files import BotFiles
-from durak_ladder.store.history import ORGANISER, Action
-from durak_ladder.store.inbox import Inbox
-from durak_ladder.store.matches import Fixture
-from durak_ladder.store.names import split_version
-from durak_ladder.store.users import User
-from durak_ladder.store.versions import BotVersion, label_of
+from durak_ladder.store.bots import choices, versions
+from durak_ladder.store.bots.files import BotFiles
+from durak_ladder.store.bots.inbox import Inbox
+from durak_ladder.store.bots.versions import BotVersion, label_of
+from durak_ladder.store.db import schema
+from durak_ladder.store.db.database import Store, host_errors
+from durak_ladder.store.matches import fits, write_matches
+from durak_ladder.store.matches.write_matches import Fixture
+from durak_ladder.store.people import history, users
+from durak_ladder.store.people.history import ORGANISER, Action
+from durak_ladder.store.people.users import User
 from durak_referee.errors import ArenaError
 from durak_referee.result import MatchResult
 from durak_referee.text import one_line
@@ -130,7 +133,7 @@ class Ladder:
         """Stores any number of matches for the price of one refit."""
         with self.changing(is_news=False) as db:
             for fixture, result in played:
-                if matches.finish(db, fixture, result):
+                if write_matches.finish(db, fixture, result):
                     db.execute(schema.unrated.insert().values(match_id=fixture.id))
                     benching.review(db, fixture, result)
         self.refit()
@@ -198,13 +201,15 @@ class Ladder:
         with self.changing() as db:
             users.set_disabled(db, name, disabled)
             if disabled:
-                matches.void_unfinished_of(db, name, "the owner of one of its bots was disabled")
+                write_matches.void_unfinished_of(
+                    db, name, "the owner of one of its bots was disabled"
+                )
         self.refit()
 
     def void(self, match_id: int, note: str, by: str = ORGANISER) -> bool:
         """False if there is no such match, or it was void already."""
         with self.changing(is_news=False) as db:
-            if not matches.void(db, match_id, one_line(note)):
+            if not write_matches.void(db, match_id, one_line(note)):
                 return False
             history.note(db, by, Action.VOIDED, f"match {match_id}: {one_line(note)}")
         self.refit()
@@ -218,7 +223,7 @@ class Ladder:
                 raise ArenaError(f"{ANCHOR_BOT} anchors the ratings, and cannot be removed")
             versions.remove(db, version.bot_id)
             history.note(db, ORGANISER, Action.REMOVED, version.name, version.owner_id)
-            count = matches.void_all_of(db, version.bot_id, "one of its bots was removed")
+            count = write_matches.void_all_of(db, version.bot_id, "one of its bots was removed")
         self.delete_files_of(removed)
         self.refit()
         return count

@@ -8,14 +8,14 @@ from contextlib import closing, contextmanager
 from functools import partial
 from typing import TypeVar
 
-from durak_ladder.arena import judging
-from durak_ladder.arena.jobs import Qualifier, Specs
 from durak_ladder.arena.ladder import Ladder
+from durak_ladder.arena.scheduling import judging
+from durak_ladder.arena.scheduling.jobs import Qualifier, Specs
 from durak_ladder.executors import open_executor
 from durak_ladder.executors.base import Executor
 from durak_ladder.settings import Settings
-from durak_ladder.store import versions
-from durak_ladder.store.versions import BotVersion
+from durak_ladder.store.bots import versions
+from durak_ladder.store.bots.versions import BotVersion
 from durak_referee.errors import HostError
 from durak_referee.result import MatchResult
 from durak_referee.spec import MatchSpec

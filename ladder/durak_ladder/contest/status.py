@@ -5,18 +5,21 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from durak_ladder.arena import activity
-from durak_ladder.arena.activity import Activity
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.contest.closing import outdated
-from durak_ladder.contest.plan import Plan, sha256
-from durak_ladder.contest.results import Fields
+from durak_ladder.arena.scheduling import activity
+from durak_ladder.arena.scheduling.activity import Activity
+from durak_ladder.contest.final.closing import outdated
+from durak_ladder.contest.final.plan import Plan, sha256
+from durak_ladder.contest.final.results import Fields
 from durak_ladder.settings import Settings
-from durak_ladder.store import choices, finals, history, locks, matches, users, versions
-from durak_ladder.store.database import host_errors
-from durak_ladder.store.history import Action
-from durak_ladder.store.schema import now
-from durak_ladder.store.versions import label_of
+from durak_ladder.store import locks
+from durak_ladder.store.bots import choices, versions
+from durak_ladder.store.bots.versions import label_of
+from durak_ladder.store.db.database import host_errors
+from durak_ladder.store.db.schema import now
+from durak_ladder.store.matches import finals, write_matches
+from durak_ladder.store.people import history, users
+from durak_ladder.store.people.history import Action
 
 FAILURES_SHOWN = 10
 
@@ -43,7 +46,7 @@ def status_of(ladder: Ladder, settings: Settings) -> Fields:
         waiting += [
             {"kind": "match", "bots": list(map(label_of, match.versions)), "match": match.id}
             | _timed(live.matches.get(match.id), None)
-            for match in matches.unfinished(db)
+            for match in write_matches.unfinished(db)
         ]
         return {
             "serving": told is not None,

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 from durak_ladder.executors.base import Executor
-from durak_ladder.executors.here import LocalExecutor
+from durak_ladder.executors.this_machine import LocalExecutor
 from durak_referee.errors import ArenaError
 from durak_referee.spec import Sandbox
 

@@ -1,1 +1,1 @@
-"""Matches and tournaments without a server."""
+"""Plays matches, tournaments and `durak check` without a server."""

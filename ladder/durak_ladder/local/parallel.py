@@ -11,7 +11,7 @@ from queue import SimpleQueue
 from durak_ladder.executors.base import Executor
 from durak_ladder.ratings.parts import has_failed
 from durak_referee.result import BotReport, Game, MatchResult
-from durak_referee.spec import BotSpec, Cast, MatchSpec
+from durak_referee.spec import BotSpec, LineupNumber, MatchSpec
 
 # Each part starts its bots afresh, so parts are large; games that end early wait in memory for
 # their turn, so they are not larger.
@@ -42,15 +42,15 @@ class Run:
         logs: Mapping[str, Path] | None = None,
     ) -> None:
         self.reports: defaultdict[str, BotReport] = defaultdict(BotReport)
-        self._casts = [
+        self._lineups = [
             [match, replace(match, bots=(stand_in, *match.bots[1:]))] if stand_in else [match]
             for match in matches
         ]
         self._executor, self._on_progress = executor, on_progress
         self._may_stop_early, self._logs = may_stop_early, logs or {}
-        # By deal and cast, each game with the deals of its part.
+        # By deal and lineup, each game with the deals of its part.
         self._early: defaultdict[tuple[int, int], list[tuple[Game, range]]] = defaultdict(list)
-        self._forfeits: Counter[tuple[int, int, int]] = Counter()  # by cast, leg and first deal
+        self._forfeits: Counter[tuple[int, int, int]] = Counter()  # by lineup, leg and first deal
         self._has_failed_part = False
         self._news: SimpleQueue[tuple[MatchSpec, list[Game] | Future[MatchResult]]] = SimpleQueue()
         self._parts = self._cut()
@@ -58,35 +58,35 @@ class Run:
         self._unfinished: deque[MatchSpec] = deque()  # handed out, with deals not yet yielded
 
     def __iter__(self) -> Iterator[tuple[MatchSpec, list[Game]]]:
-        for casts in self._casts:
-            legs = len(casts[0].legs)
-            for deal in casts[0].deals:
-                for cast, match in enumerate(casts):
-                    while len(self._early[deal, cast]) < legs:
+        for lineups in self._lineups:
+            legs = len(lineups[0].legs)
+            for deal in lineups[0].deals:
+                for lineup, match in enumerate(lineups):
+                    while len(self._early[deal, lineup]) < legs:
                         self._hand_out(deal)
                         self._receive()
-                    yield match, self._take(deal, cast)
+                    yield match, self._take(deal, lineup)
         while self._running:
             self._receive()
 
     def wait_for_reports(self) -> None:
         """After stopping early: lets the parts of the first deals end, as they bring reports."""
-        names = {bot.name for casts in self._casts for match in casts for bot in match.bots}
+        names = {bot.name for lineups in self._lineups for match in lineups for bot in match.bots}
         while self._running and not all(self.reports[name].think_time.worst for name in names):
-            if all(part.deals.start > self._casts[0][0].deals.start for part in self._running):
+            if all(part.deals.start > self._lineups[0][0].deals.start for part in self._running):
                 return
             self._receive()
 
     def leftovers(self) -> Iterator[tuple[MatchSpec, Game]]:
         """After an interruption: the games that had ended but were not yielded."""
-        for deal, cast in sorted(self._early):
-            match = next(casts[cast] for casts in self._casts if deal in casts[0].deals)
-            yield from ((match, game) for game in self._take(deal, cast))
+        for deal, lineup in sorted(self._early):
+            match = next(lineups[lineup] for lineups in self._lineups if deal in lineups[0].deals)
+            yield from ((match, game) for game in self._take(deal, lineup))
 
-    def _take(self, deal: int, cast: int) -> list[Game]:
+    def _take(self, deal: int, lineup: int) -> list[Game]:
         games = []
-        for game, deals in sorted(self._early.pop((deal, cast))):
-            part = cast, game.leg, deals.start
+        for game, deals in sorted(self._early.pop((deal, lineup))):
+            part = lineup, game.leg, deals.start
             if game.fault:
                 self._forfeits[part] += 1
                 self._has_failed_part |= has_failed(self._forfeits[part], len(deals))
@@ -95,12 +95,12 @@ class Run:
 
     def _cut(self) -> Iterator[MatchSpec]:
         slots = max(1, self._executor.slots)
-        legs = sum(len(match.legs) for casts in self._casts for match in casts)
+        legs = sum(len(match.legs) for lineups in self._lineups for match in lineups)
         largest = max(SMALLEST_PART, min(LARGEST_PART, MOST_GAMES_AHEAD // self._window()))
         # Enough blocks that no core idles at the end, unless there are plenty of legs anyway.
         wanted = 1 if legs >= 4 * slots else slots // math.gcd(slots, legs)
-        for casts in self._casts:
-            deals, first = casts[0].deals, 0
+        for lineups in self._lineups:
+            deals, first = lineups[0].deals, 0
             blocks = wanted * math.ceil(len(deals) / largest / wanted)
             even = max(SMALLEST_PART, math.ceil(len(deals) / max(1, blocks)))
             while first < len(deals):
@@ -108,11 +108,11 @@ class Run:
                 grown = EARLY_PART if self._has_failed_part else max(EARLY_PART, first // 2)
                 size = min(even, grown) if self._may_stop_early else even
                 block, first = deals[first : first + size], first + size
-                for number, match in enumerate(casts):
-                    cast = Cast(number, len(casts))
+                for number, match in enumerate(lineups):
+                    lineup = LineupNumber(number, len(lineups))
                     logs = tuple(self._logs[name] for name in match.names if self._logs)
                     for leg in match.legs:
-                        yield replace(match, deals=block, only_leg=leg, cast=cast, logs=logs)
+                        yield replace(match, deals=block, only_leg=leg, lineup=lineup, logs=logs)
 
     def _window(self) -> int:
         """How many parts may be ahead. It holds all parts of one block, which are at most 8."""
@@ -143,5 +143,5 @@ class Run:
                 self.reports[bot.name].add(report)
             games = result.games
         for game in games:
-            self._early[game.deal, part.cast.number].append((game, part.deals))
+            self._early[game.deal, part.lineup.number].append((game, part.deals))
         self._on_progress(len(games))

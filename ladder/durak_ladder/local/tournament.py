@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from durak_ladder.ratings.meetings import Meetings
+from durak_ladder.ratings.losses import Meetings
 from durak_ladder.ratings.results import Results
 from durak_referee.spec import MatchSpec
 from durak_rules import End, Outcome

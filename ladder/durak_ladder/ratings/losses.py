@@ -1,6 +1,11 @@
-"""Who lost what. A bot's place is its index among the match's bots, whatever its seat."""
+"""Who lost what. A bot's place is its index among the match's bots, whatever its seat.
 
-from collections.abc import Sequence
+How each two bots did at one table: the cells of a crosstable.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import permutations
 
 from durak_referee.result import Game
 
@@ -35,3 +40,27 @@ def forfeiter(game: Game) -> int:
 
 def forfeited_by(place: int, games: Sequence[Game]) -> list[Game]:
     return [game for game in games if game.fault and forfeiter(game) == place]
+
+
+class Meetings:
+    """Bots go by name or by number."""
+
+    def __init__(self) -> None:
+        self._met: Counter[tuple[Hashable, Hashable]] = Counter()
+        self._lost: defaultdict[tuple[Hashable, Hashable], float] = defaultdict(float)
+
+    def add(
+        self, table: Sequence[Hashable], games: int, losses: Iterable[tuple[int, float]]
+    ) -> None:
+        """`losses` holds places at the table, each with how many of the games it lost."""
+        for pair in permutations(table, 2):
+            self._met[pair] += games
+        for place, lost in losses:
+            for other in table:
+                self._lost[table[place], other] += lost
+
+    def between(self, bot: Hashable, other: Hashable) -> tuple[float, int] | None:
+        """The share of the two bots' losses at one table that `other` took, and their games."""
+        if not (games := self._met[bot, other]):
+            return None
+        return pair_score(self._lost[bot, other], self._lost[other, bot]), games

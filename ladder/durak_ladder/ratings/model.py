@@ -2,6 +2,8 @@
 
 Seat i loses with chance exp(-θᵢ) / Σ exp(-θⱼ). `precision` is that of the normal prior on
 each θ, and 0 for no prior.
+
+Newton's step without a matrix, for pools too large to have a cell for each pair.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -186,3 +188,36 @@ def _scatter(deals: Deals, chances: Floats, weights: Floats) -> Floats:
         terms = summed[first] * (summed / deals.count[members.kinds])[second]
         np.add.at(scatter.ravel(), members.bots[first] * sample.bots + members.bots[second], terms)
     return scatter
+
+
+# A rough step will do, as the next one mends it.
+_RESIDUAL_LEFT = 1e-5
+
+
+def sparse_step(sample: Sample, chances: Floats, precision: Floats, slope: Floats) -> Floats:
+    """By conjugate gradients. It needs a prior, and keeps the mean of θ that the prior weighs."""
+    expected = sample.games * chances
+    own = sample.by_bot(expected) + precision
+    diagonal = own - sample.by_bot(expected * chances)
+
+    def centred(values: Floats) -> Floats:
+        return values - float(precision @ values / precision.sum())
+
+    def curvature_times(values: Floats) -> Floats:
+        table_means = np.einsum("sc,sc->c", chances, values.take(sample.lineups))
+        return own * values - sample.by_bot(expected * table_means)
+
+    step, residual = np.zeros_like(slope), slope
+    direction = centred(residual / diagonal)
+    size = float(residual @ direction)
+    enough = max(_RESIDUAL_LEFT * size, TOLERANCE / 100)
+    for _ in range(sample.bots):
+        if size <= enough:
+            break
+        bent = curvature_times(direction)
+        length = size / (direction @ bent)
+        step, residual = step + length * direction, residual - length * bent
+        scaled = centred(residual / diagonal)
+        size, before = float(residual @ scaled), size
+        direction = scaled + size / before * direction
+    return step

@@ -7,9 +7,9 @@ import numpy as np
 
 from durak_ladder.ratings import bunching, folding, graph, model
 from durak_ladder.ratings.fit import BASE_ELO, PRIOR_PRECISION, Ratings
+from durak_ladder.ratings.model import sparse_step
 from durak_ladder.ratings.paired import ELO_PER_LOG, Z95
 from durak_ladder.ratings.sample import Floats, Indexes, Sample, total
-from durak_ladder.ratings.sparse import sparse_step
 
 # Those who played last join the bots that must be compared, up to this many in all.
 KEPT = 300

@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
+from durak_ladder.names import names_meant
 from durak_ladder.records.files import NumberedRecord, checked, lines_of
-from durak_ladder.store.names import names_meant
 from durak_referee.errors import ArenaError
 from durak_referee.text import one_line
 from durak_rules.events import End

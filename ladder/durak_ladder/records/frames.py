@@ -46,7 +46,7 @@ def shown_names(players: Iterable[str]) -> list[str]:
     return seat_names([one_line(name) for name in players])
 
 
-class Film:
+class FrameBuilder:
     """The frames of a game so far. It must see a view of the deal, and one after each move."""
 
     def __init__(self, names: Sequence[str], reword: Callable[[str], str] = str) -> None:
@@ -73,7 +73,7 @@ class Film:
 
 
 def frames_of(record: Record, names: Sequence[str]) -> list[Frame]:
-    film, position = Film(names), Position(record.deck, len(record.players))
+    film, position = FrameBuilder(names), Position(record.deck, len(record.players))
     film.see(position.view(0), position.hand)
     for move in record.moves:
         told = len(position.history)

@@ -6,7 +6,7 @@ from durak_referee.leg import play_leg
 from durak_referee.play.observer import Observer
 from durak_referee.play.table import Deal, Table
 from durak_referee.result import Cause, Fault, Game
-from durak_referee.seats.base import SeatKind
+from durak_referee.seats.arbiter import SeatKind
 from durak_referee.seats.callback import CallbackSeat
 from durak_referee.spec import Terms
 from durak_rules import Move, Record, View

@@ -13,15 +13,16 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Array
 
 from durak_ladder.locations import SETTINGS_FILE
+from durak_ladder.names import label
 from durak_ladder.settings import load_settings
-from durak_ladder.store import versions
-from durak_ladder.store.copying import copy_rows
-from durak_ladder.store.database import Store
-from durak_ladder.store.files import BotFiles, new_folder, size_of
-from durak_ladder.store.inbox import Inbox
-from durak_ladder.store.names import label
-from durak_ladder.store.sqlite import DATABASE_FILE, open_engine
-from durak_ladder.store.versions import StoredFiles
+from durak_ladder.store.bots import versions
+from durak_ladder.store.bots.files import BotFiles
+from durak_ladder.store.bots.inbox import Inbox
+from durak_ladder.store.bots.versions import StoredFiles
+from durak_ladder.store.db.copying import copy_rows
+from durak_ladder.store.db.database import Store
+from durak_ladder.store.db.sqlite import DATABASE_FILE, open_engine
+from durak_ladder.store.folders import new_folder, size_of
 from durak_referee.config_files import small_text
 from durak_referee.errors import ArenaError
 from durak_referee.text import listed

@@ -1,1 +1,1 @@
-"""The arena's website, and pages that stand alone."""
+"""The routes of the ladder's website."""

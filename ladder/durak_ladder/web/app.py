@@ -6,9 +6,12 @@ from fastapi import FastAPI, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from durak_ladder.web import account, api, final_routes, metrics, pages, play, reference, replays
+from durak_ladder.pages.rendering import STATIC
+from durak_ladder.web import account
+from durak_ladder.web.guide import take_part
+from durak_ladder.web.play import routes as play
 from durak_ladder.web.problems import explain_problems
-from durak_ladder.web.rendering import STATIC
+from durak_ladder.web.public import api, final, ladder, metrics, replays
 from durak_ladder.web.site import Site
 
 _HEADERS = [
@@ -39,8 +42,8 @@ def make_app(site: Site) -> ASGIApp:
         docs_url=None,  # FastAPI's own pages load scripts from outside
         redoc_url=None,
     )
-    app.state.site, app.state.final = site, final_routes.Published(site.ladder.store)
-    for routes in (pages, replays, play, reference, account, api, final_routes, metrics):
+    app.state.site, app.state.final = site, final.Published(site.ladder.store)
+    for routes in (ladder, replays, play, take_part, account, api, final, metrics):
         app.include_router(routes.router)
     app.add_api_route("/health", api.health, include_in_schema=False)
     app.mount("/static", _Assets(directory=STATIC))

@@ -1,4 +1,7 @@
-"""Answers the readers of public pages in turn, and keeps each page until the ladder changes."""
+"""Answers the readers of public pages in turn, and keeps each page until the ladder changes.
+
+Keeps the part of a bot's page that grows with its matches, while other bots play on.
+"""
 
 import asyncio
 from collections import OrderedDict, deque
@@ -10,7 +13,9 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.store import history
+from durak_ladder.store.bots import read_bots
+from durak_ladder.store.matches import fits
+from durak_ladder.store.people import history
 
 MOST_BYTES = 32 * 2**20
 BATCH = 64
@@ -97,3 +102,27 @@ class PageCache:
             _, (dropped, _) = self._pages.popitem(last=False)
             self._bytes -= len(dropped)
         return page
+
+
+MOST_CAREERS = 1000
+"""Each takes some 40 kB on a ladder of 200 bots."""
+
+
+class Careers:
+    """For the thread that builds pages."""
+
+    def __init__(self) -> None:
+        self._kept: OrderedDict[Hashable, tuple[Hashable, read_bots.Career]] = OrderedDict()
+
+    def of(self, db: sa.Connection, version_id: int, seats: int, games: int) -> read_bots.Career:
+        """`games` are those that its rating counts."""
+        key, stamp = (version_id, seats), (games, fits.retracted(db))
+        was, career = self._kept.pop(key, (None, None))
+        if career is None or was != stamp:
+            career = read_bots.career(db, version_id, seats)
+        # Else a fit is on its way, which will add a point or mend the count.
+        if career.history and career.history[-1].games == games:
+            self._kept[key] = stamp, career
+        if len(self._kept) > MOST_CAREERS:
+            self._kept.popitem(last=False)
+        return career

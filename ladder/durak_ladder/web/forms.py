@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse
 from starlette.datastructures import FormData
 
 from durak_ladder.errors import DeniedError
-from durak_ladder.store.identity import knows_token
+from durak_ladder.store.people.users import knows_token
 from durak_ladder.web.site import site_of
 
 TOKEN_COOKIE = "durak_token"

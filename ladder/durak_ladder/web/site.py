@@ -1,21 +1,24 @@
-"""What all routes share."""
+"""What all routes share.
 
+What the routes share that let a visitor cause work.
+"""
+
+import ipaddress
 import math
 from collections.abc import Callable, Hashable, Sequence
 from typing import Annotated, Generic, NamedTuple, TypeVar
 
 from fastapi import Depends, Path, Query, Request, Response
 
-from durak_ladder.arena.intake import Intake
 from durak_ladder.arena.ladder import Ladder
+from durak_ladder.arena.uploads.intake import Intake
 from durak_ladder.deadline import deadline_words
 from durak_ladder.errors import NotFoundError
+from durak_ladder.pages.rendering import render
 from durak_ladder.settings import Settings
-from durak_ladder.store.identity import mark_of
-from durak_ladder.store.schema import MAX_ID, now
-from durak_ladder.web.cache import Build, PageCache
-from durak_ladder.web.careers import Careers
-from durak_ladder.web.rendering import render
+from durak_ladder.store.db.schema import MAX_ID, now
+from durak_ladder.store.people.users import mark_of
+from durak_ladder.web.cache import Build, Careers, PageCache
 from durak_referee.running.host import Platform
 
 T = TypeVar("T")
@@ -95,3 +98,17 @@ def paged(rows: Sequence[T], number: int, size: int) -> Page[T]:
     if number > last:
         raise NotFoundError(f"there is no page {number}: this list ends at page {last}")
     return Page(rows[(number - 1) * size : number * size], number, last)
+
+
+POLL_SECONDS = 2.0
+"""A request that waits holds a place at the door, so after this long the browser asks anew."""
+
+
+def address_of(request: Request) -> str:
+    """With IPv6 that is the network, as one subscriber has all of a /64."""
+    host = request.client.host if request.client else ""
+    try:
+        address = ipaddress.IPv6Address(host)
+    except ValueError:
+        return host
+    return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from durak_referee.play.news import GameOver, Turn
 from durak_referee.result import Fault, Game
-from durak_referee.spec import ONLY_CAST, Cast
+from durak_referee.spec import ONLY_LINEUP, LineupNumber
 from durak_rules.cards import Card
 from durak_rules.deals import deck_for, seating_for, turn_seeds
 from durak_rules.moves import Move
@@ -34,13 +34,13 @@ def seeded_deals(
     seats: int,
     leg: int = 0,
     mirrored: bool = False,
-    cast: Cast = ONLY_CAST,
+    lineup: LineupNumber = ONLY_LINEUP,
 ) -> Iterator[Deal]:
     legs = seats if mirrored else 1
     for number in numbers:
         seating = seating_for(seed, number, leg, seats, mirrored)
-        # Records are in the order of deals, then casts, then legs.
-        game_id = ((number * cast.of + cast.number) * legs + leg) % LARGEST_ID + 1
+        # Records are in the order of deals, then lineups, then legs.
+        game_id = ((number * lineup.of + lineup.number) * legs + leg) % LARGEST_ID + 1
         yield Deal(seed, number, leg, deck_for(seed, number), seating, game_id)
 
 

@@ -12,8 +12,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 from threading import Lock
 
-from durak_referee.bots.brought import package_key
-from durak_referee.bots.programs import this_processor
+from durak_referee.bots.programs import package_key, this_processor
 from durak_referee.running.sandbox.command import environment
 from durak_referee.running.sandbox.runtimes import packages
 from durak_referee.spec import Sandbox

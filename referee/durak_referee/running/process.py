@@ -12,9 +12,8 @@ from typing import Any
 
 import psutil
 
-from durak_referee.bots.brought import python_path
 from durak_referee.bots.hints import lacking
-from durak_referee.bots.programs import command_for
+from durak_referee.bots.programs import command_for, python_path
 from durak_referee.errors import BotError, HostError
 from durak_referee.result import BotReport, Cause, Fault
 from durak_referee.running.clock import Clock

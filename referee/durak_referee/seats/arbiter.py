@@ -1,12 +1,16 @@
-"""Stands between the dealer and the seats: keeps the clocks, and wakes whoever has news."""
+"""Stands between the dealer and the seats: keeps the clocks, and wakes whoever has news.
+
+What all kinds of seat have in common.
+"""
 
 import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from durak_referee.play.dealer import Answer, Dealer
 from durak_referee.play.news import GameOver, Turn
-from durak_referee.result import Fault
+from durak_referee.result import BotReport, Fault
 from durak_referee.seats.link import SeatLink
 from durak_referee.spec import Terms
 
@@ -98,3 +102,20 @@ class Arbiter:
         for link in self.links:
             if link is not absent:
                 link.excuse_wait()
+
+
+class SeatKind(ABC):
+    """One player of a leg. Each deal's seating says where at the table it sits."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.report = BotReport()
+        """Over all the legs that it has played."""
+
+    @abstractmethod
+    async def keep(self, link: SeatLink, arbiter: Arbiter) -> None:
+        """Has the player's turns answered, until the arbiter is done."""
+
+
+async def first_of(futures: Iterable[asyncio.Future[Any]], timeout: float | None = None) -> None:
+    await asyncio.wait(futures, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)

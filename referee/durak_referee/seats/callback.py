@@ -3,8 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from durak_referee.result import Cause, Fault
-from durak_referee.seats.arbiter import Arbiter
-from durak_referee.seats.base import SeatKind
+from durak_referee.seats.arbiter import Arbiter, SeatKind
 from durak_referee.seats.link import SeatLink
 from durak_rules import Move, View
 

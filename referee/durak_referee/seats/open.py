@@ -5,8 +5,7 @@ from contextlib import asynccontextmanager
 
 from durak_referee.errors import HostError
 from durak_referee.result import Fault
-from durak_referee.seats.arbiter import Arbiter
-from durak_referee.seats.base import SeatKind, first_of
+from durak_referee.seats.arbiter import Arbiter, SeatKind, first_of
 from durak_referee.seats.link import SeatLink
 from durak_referee.seats.service import Service
 

@@ -14,8 +14,7 @@ from durak_referee.errors import BotError, HostError, NoHelloError, NoStartError
 from durak_referee.result import Cause, Fault
 from durak_referee.running.clock import LEAST_AFTER_RESTART, MOST_REFUNDED, Clock
 from durak_referee.running.process import BotProcess
-from durak_referee.seats.arbiter import TICK, Arbiter
-from durak_referee.seats.base import SeatKind, first_of
+from durak_referee.seats.arbiter import TICK, Arbiter, SeatKind, first_of
 from durak_referee.seats.link import SeatLink
 from durak_referee.seats.service import Service
 from durak_referee.spec import BotSpec, Terms, TimeControl

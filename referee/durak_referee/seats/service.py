@@ -14,8 +14,7 @@ from durak_referee.errors import HostError
 from durak_referee.play.news import GameOver, Turn
 from durak_referee.result import Cause, Fault
 from durak_referee.running.clock import UNTIMED_BUDGET_MS, budget_ms
-from durak_referee.seats.arbiter import Arbiter
-from durak_referee.seats.base import first_of
+from durak_referee.seats.arbiter import Arbiter, first_of
 from durak_referee.seats.link import SeatLink
 from durak_referee.wire.batches import BatchWriter
 from durak_referee.wire.replies import MAX_MESSAGE, read_answers, read_request

@@ -3,7 +3,7 @@
 from functools import cache
 
 from durak_cli.output.terminal import note
-from durak_referee import form
+from durak_referee import compiled
 
 LONG_RUN_SECONDS = 10.0
 
@@ -11,12 +11,12 @@ LONG_RUN_SECONDS = 10.0
 def version_line() -> str:
     from importlib.metadata import version
 
-    return f"{version('durak-arena')} ({'compiled' if form.is_compiled() else 'interpreted'})"
+    return f"{version('durak-arena')} ({'compiled' if compiled.is_compiled() else 'interpreted'})"
 
 
 @cache  # so it speaks once
 def mention_fast_build() -> None:
-    if not form.is_compiled():
+    if not compiled.is_compiled():
         note(
             "This install is interpreted, and a compiled one is several times faster. Install a C "
             "compiler and Python's headers (apt install gcc python3-dev). Then run make setup in a "
@@ -26,7 +26,7 @@ def mention_fast_build() -> None:
 
 
 def warn_if_stale() -> None:
-    if form.is_stale():
+    if compiled.is_stale():
         note(
             "The compiled core was built from other sources than those beside it: "
             "run make setup, or install again.",

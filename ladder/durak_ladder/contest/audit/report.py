@@ -9,11 +9,13 @@ from statistics import median
 from typing import NamedTuple
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.contest.audit import copies, helpers
+from durak_ladder.contest.audit import collusion, copies
 from durak_ladder.contest.referees import Referees
-from durak_ladder.store import choices, finals, matches, sums, versions
-from durak_ladder.store.read_bots import side_of
-from durak_ladder.store.versions import BotVersion, label_of
+from durak_ladder.ratings import sums
+from durak_ladder.store.bots import choices, versions
+from durak_ladder.store.bots.read_bots import side_of
+from durak_ladder.store.bots.versions import BotVersion, label_of
+from durak_ladder.store.matches import finals, write_matches
 from durak_referee.spec import MatchSpec
 from durak_rules.deals import new_seed
 
@@ -102,19 +104,22 @@ class Audit:
         played, rng = self._stored(seats), Random()
         sides = {bot.id: side_of(bot) for bot in self.bots if not bot.removed}
         able = {pair for pair in pairs if sides.keys() >= set(pair)}
-        findings, left = helpers.examine(played, seats, pairs), math.ceil(more_games / match_games)
+        findings, left = (
+            collusion.examine(played, seats, pairs),
+            math.ceil(more_games / match_games),
+        )
 
         def spec(lineup: Sequence[int]) -> MatchSpec:
             seated = [self._by_id[version] for version in lineup]
             return self._referees.specs.between(seated, new_seed(), match_games)
 
-        while lineups := helpers.follow_ups(
+        while lineups := collusion.follow_ups(
             findings, able, sides, seats, min(left, ROUND_MATCHES), rng
         ):
             for lineup, result in self._referees.results(lineups, spec):
                 played.append(sums.sum_games(lineup, result.games))
                 self._on_games(match_games)
-            findings, left = helpers.examine(played, seats, pairs), left - len(lineups)
+            findings, left = collusion.examine(played, seats, pairs), left - len(lineups)
 
         games = int(sums.split(sums.rows_of(played, seats), seats).games.sum())
         reach = Reach(seats, len(pairs), games, 2 / seats, findings.detectable)
@@ -123,7 +128,7 @@ class Audit:
     def _stored(self, seats: int) -> list[bytes]:
         """The sums of the matches of these bots, with version ids for the final's numbers."""
         with self._ladder.store.read() as db:
-            rated, final = matches.rated_sums(db, self._by_id, seats), finals.played(db)
+            rated, final = write_matches.rated_sums(db, self._by_id, seats), finals.played(db)
         return rated + [
             sums.relabelled(match.sums, [self._finalists[number].id for number in match.lineup])
             for match in final
@@ -139,7 +144,7 @@ class Audit:
             pairs=[AlikePair([label_of(self.bots[n]) for n in p[:2]], *p[2:]) for p in group],
         )
 
-    def _named(self, found: helpers.Evidence, seats: int) -> Helpers:
+    def _named(self, found: collusion.Evidence, seats: int) -> Helpers:
         two = [self._by_id[version] for version in found.pair]
         return Helpers(
             [bot.name for bot in two],

@@ -1,8 +1,14 @@
-"""What runs on a worker."""
+"""The bots' files that a worker has been sent.
+
+What runs on a worker.
+"""
 
 import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -13,14 +19,62 @@ from typing import Any, NamedTuple
 
 import distributed
 
-from durak_ladder.executors.cluster.cache import Cache
-from durak_ladder.executors.here import LocalExecutor, cores
-from durak_referee import form
+from durak_ladder.executors.this_machine import LocalExecutor, cores
+from durak_referee import compiled
+from durak_referee.bots.archives import unpack
+from durak_referee.bots.packing import tidy
 from durak_referee.errors import HostError
 from durak_referee.match import play_match
 from durak_referee.result import MatchResult
 from durak_referee.running.host import Platform, this_platform
 from durak_referee.spec import MatchSpec, Sandbox
+
+
+class Cache:
+    """Past its size, it drops the bots that have not played for longest and are not playing."""
+
+    def __init__(self, folder: Path, most_bytes: int) -> None:
+        self.root, self._most_bytes = folder, most_bytes
+        self._sizes: dict[str, int] = {}  # least recently used first
+        self._in_use: Counter[str] = Counter()
+        self._lock = Lock()
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(0o700, parents=True)
+
+    @contextmanager
+    def holding(self, digests: Collection[str]) -> Iterator[set[str]]:
+        """Keeps these from being dropped, and tells which of them are missing."""
+        with self._lock:
+            self._in_use.update(digests)
+            for digest in self._sizes.keys() & digests:
+                self._sizes[digest] = self._sizes.pop(digest)
+            missing = set(digests) - self._sizes.keys()
+        try:
+            yield missing
+        finally:
+            with self._lock:
+                self._in_use.subtract(digests)
+
+    def add(self, digest: str, packed: bytes, program: str) -> None:
+        with tempfile.TemporaryDirectory(dir=self.root) as scratch:
+            archive, folder = Path(scratch, "bot.zip"), Path(scratch, "files")
+            archive.write_bytes(packed)
+            folder.mkdir()
+            unpack(archive, folder)
+            tidy(folder, program)
+            size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+            with self._lock:
+                if digest not in self._sizes:
+                    self._make_room(size)
+                    folder.rename(self.root / digest)
+                    self._sizes[digest] = size
+
+    def _make_room(self, size: int) -> None:
+        for digest in [digest for digest in self._sizes if not self._in_use[digest]]:
+            if sum(self._sizes.values()) + size > self._most_bytes:
+                del self._sizes[digest]
+                shutil.rmtree(self.root / digest)
+
 
 CACHE_MB = 5000
 _PLAYING_CODE = ("durak_rules", "durak_referee", "durak_protocol", "durak_client")
@@ -44,13 +98,13 @@ def arena_version() -> str:
     """
     code = {
         path.relative_to(package.parent).as_posix(): path.read_bytes()
-        for package in map(form.folder_of, _PLAYING_CODE)
+        for package in map(compiled.folder_of, _PLAYING_CODE)
         for pattern in ("*.py", "*.pxd")
         for path in package.rglob(pattern)
     }
-    stale = f" with stale binaries ({form.stamp()[:10]})" if form.is_stale() else ""
+    stale = f" with stale binaries ({compiled.stamp()[:10]})" if compiled.is_stale() else ""
     release = version("durak-arena").partition("+")[0]  # a website's download adds to it
-    return f"{release}+{form.digest(code)[:10]}{stale}"
+    return f"{release}+{compiled.digest(code)[:10]}{stale}"
 
 
 def survey(sandbox: Sandbox | None) -> Survey:

@@ -1,15 +1,52 @@
-"""Who may join with the invite code, and who has just done so."""
+"""Limits how often a visitor may try something.
 
+Who may join with the invite code, and who has just done so.
+"""
+
+from collections import deque
 from dataclasses import dataclass, field
-from threading import Lock
+from threading import Lock, RLock
 from time import monotonic
 
-from durak_ladder.errors import DeniedError
-from durak_ladder.store import users
-from durak_ladder.store.database import Store
-from durak_ladder.store.names import name_key
+from durak_ladder.errors import DeniedError, LimitError
+from durak_ladder.names import name_key
+from durak_ladder.store.db.database import Store
+from durak_ladder.store.people import users
 from durak_ladder.web.forms import same_secret
-from durak_ladder.web.throttle import Throttle
+
+MOST_IN_ALL = 2000
+_HOUR = 3600
+
+
+class Throttle:
+    def __init__(self, per_hour: int, what: str = "tries") -> None:
+        self._per_hour, self._what = per_hour, what
+        self._tries: deque[tuple[float, str]] = deque()
+        self._lock = RLock()
+
+    def check(self, address: str) -> None:
+        """Refuses as `count` does, but counts nothing."""
+        with self._lock:
+            tries, hour_ago = self._tries, monotonic() - _HOUR
+            while tries and tries[0][0] < hour_ago:
+                tries.popleft()
+            theirs = [at for at, whose in tries if whose == address]
+            if len(theirs) >= self._per_hour:
+                oldest, where = theirs[0], " from your network"
+            elif len(tries) >= MOST_IN_ALL:
+                oldest, where = tries[0][0], ""
+            else:
+                return
+        minutes = min(60, int(oldest - hour_ago) // 60 + 1)
+        raise LimitError(
+            f"there have been too many {self._what}{where}: try again in {minutes} min"
+        )
+
+    def count(self, address: str) -> None:
+        with self._lock:
+            self.check(address)
+            self._tries.append((monotonic(), address))
+
 
 # For each address in an hour. A whole class may share one.
 WRONG_CODES = 120

@@ -9,10 +9,12 @@ from fastapi import APIRouter, Query, Request, Response
 
 from durak_ladder.errors import NotFoundError
 from durak_ladder.ratings.losses import forfeited_by
-from durak_ladder.store import logs, read_bots, read_matches, views
-from durak_ladder.store.logs import Appearance
-from durak_ladder.store.schema import MAX_ID
-from durak_ladder.store.versions import label_of
+from durak_ladder.store import views
+from durak_ladder.store.bots import logs, read_bots
+from durak_ladder.store.bots.logs import Appearance
+from durak_ladder.store.bots.versions import label_of
+from durak_ladder.store.db.schema import MAX_ID
+from durak_ladder.store.matches import read_matches
 from durak_ladder.web import forms
 from durak_ladder.web.account.my_bots import signed_in
 from durak_ladder.web.site import PageNumber, TheSite, paged

@@ -11,11 +11,12 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
 from starlette.datastructures import FormData
 
-from durak_ladder.arena import notices
+from durak_ladder.arena.uploads import notices
 from durak_ladder.errors import DisabledError, KeptError, NotFoundError, RetiredError, TokenError
-from durak_ladder.store import read_bots, read_details, users, versions
-from durak_ladder.store.history import Action
-from durak_ladder.store.users import User
+from durak_ladder.store.bots import read_bots, versions
+from durak_ladder.store.people import users
+from durak_ladder.store.people.history import Action
+from durak_ladder.store.people.users import User
 from durak_ladder.web import forms
 from durak_ladder.web.problems import status_of, words_for_page
 from durak_ladder.web.site import PageNumber, Site, TheSite
@@ -98,7 +99,7 @@ def _page(
     waiting = site.intake.waiting_of(user)
     with site.read() as db:
         skip = (page - 1) * VERSIONS_SHOWN
-        owned = read_details.versions_owned_by(db, user, skip, VERSIONS_SHOWN + 1)
+        owned = read_bots.versions_owned_by(db, user, skip, VERSIONS_SHOWN + 1)
         if page > 1 and not owned:
             raise NotFoundError(f"your list of versions has no page {page}")
         contest = {

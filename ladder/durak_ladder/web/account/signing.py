@@ -10,13 +10,12 @@ from fastapi.responses import RedirectResponse
 from starlette.datastructures import FormData
 
 from durak_ladder.errors import TokenError
-from durak_ladder.store import users
-from durak_ladder.store.names import name_key
+from durak_ladder.names import name_key
+from durak_ladder.store.people import users
 from durak_ladder.web import forms
 from durak_ladder.web.account.joins import Applicant, Joins
 from durak_ladder.web.account.my_bots import go_home, refused, signed_in
-from durak_ladder.web.site import Site, TheSite
-from durak_ladder.web.visitors import address_of
+from durak_ladder.web.site import Site, TheSite, address_of
 from durak_referee.errors import ArenaError
 
 router = APIRouter()

@@ -9,12 +9,12 @@ from python_multipart import create_form_parser
 from python_multipart.multipart import Field, File
 from starlette.datastructures import FormData
 
-from durak_ladder.arena.arrival import Arrival
-from durak_ladder.arena.intake import Intake
-from durak_ladder.store.database import host_errors
-from durak_ladder.store.inbox import PAYLOAD
-from durak_ladder.store.upload_names import Naming
-from durak_ladder.store.versions import label_of
+from durak_ladder.arena.uploads.arrival import Arrival
+from durak_ladder.arena.uploads.intake import Intake
+from durak_ladder.store.bots.inbox import PAYLOAD
+from durak_ladder.store.bots.upload_names import Naming
+from durak_ladder.store.bots.versions import label_of
+from durak_ladder.store.db.database import host_errors
 from durak_ladder.web import forms
 from durak_ladder.web.account.my_bots import go_home, refused, signed_in
 from durak_ladder.web.site import TheSite

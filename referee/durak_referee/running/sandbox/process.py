@@ -11,8 +11,7 @@ from contextlib import suppress
 
 import psutil
 
-from durak_referee.bots.brought import python_path
-from durak_referee.bots.programs import command_for
+from durak_referee.bots.programs import command_for, python_path
 from durak_referee.errors import HostError, SandboxError
 from durak_referee.result import BotReport, Cause, Fault
 from durak_referee.running.clock import Clock, CpuClock

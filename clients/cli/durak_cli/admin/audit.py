@@ -1,0 +1,116 @@
+"""`durak audit`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from durak_cli import options
+from durak_cli.admin.data_folder import open_with_settings, prepare_to_play
+from durak_cli.output.terminal import Progress, counted, say, say_json, say_table
+from durak_ladder.ratings import use_one_thread
+
+if TYPE_CHECKING:
+    from durak_ladder.contest.audit.report import Copies, Helpers, Reach
+
+MOST_PAIRS_SHOWN = 10
+
+
+def audit(
+    games: Annotated[
+        int,
+        typer.Option(
+            min=0, max=10**7, metavar="N", help="Unrated games to play in search of helpers."
+        ),
+    ] = 0,
+    seats: options.LadderSeats = None,
+    jobs: options.Jobs = None,
+    cluster: options.Cluster = None,
+    insecure: options.InsecureCluster = False,
+    no_sandbox: options.NoSandbox = False,
+    data: options.Data = options.DEFAULT_DATA,
+    db: options.Db = None,
+    config: options.Config = None,
+    json: options.Json = False,
+) -> None:
+    """Look for bots that are copies, and for pairs that help each other. It gives no verdict."""
+    use_one_thread()
+    from durak_ladder.contest.audit.report import PROBE_GAMES, Audit
+    from durak_ladder.contest.referees import open_referees
+    from durak_ladder.store.db.database import host_errors
+
+    flags = {"db": db, "jobs": jobs, "cluster": cluster, "sandbox": False if no_sandbox else None}
+    with open_with_settings(data, config, insecure=insecure or None, **flags) as (ladder, settings):
+        prepare_to_play(settings)
+        sizes = [seats] if seats else settings.seats
+        crowded = [size for size in sizes if size > 2]
+        if games and not crowded:
+            raise typer.BadParameter("at two seats nobody can help another", param_hint="--games")
+        ladder.refit()  # adds the house bots to a ladder that was never served
+        with open_referees(ladder, settings) as referees, host_errors():
+            auditing = Audit(ladder, referees, lambda played: progress.advance(played))
+            progress = Progress(PROBE_GAMES * len(auditing.bots) + games, "games")
+            with progress.shown():
+                copies, usual = auditing.find_copies(sizes[0], settings.match_games)
+                found = [
+                    auditing.find_helpers(size, games // len(crowded), settings.match_games)
+                    for size in crowded
+                ]
+    helpers, reaches = [pair for pairs, _ in found for pair in pairs], [r for _, r in found]
+    if json:
+        say_json(
+            {
+                "copies": [c._asdict() | {"pairs": [p._asdict() for p in c.pairs]} for c in copies],
+                "usual_agreement": usual,
+                "helpers": [pair._asdict() for pair in helpers],
+                "reach": [reach._asdict() for reach in reaches],
+            }
+        )
+        return
+    say(f"{counted(len(auditing.bots), 'bot')} audited. This is evidence, and no verdict.")
+    _say_copies(copies, usual)
+    _say_helpers(helpers, reaches)
+
+
+def _say_copies(copies: Sequence["Copies"], usual: float | None) -> None:
+    say("\nCopies", style="bold")
+    if not copies:
+        say("No two teams have the same files, or play alike.")
+    for group in copies:
+        say(", ".join(map("{} ({})".format, group.bots, group.teams)))
+        for pair in group.pairs[:MOST_PAIRS_SHOWN]:
+            files = "the same files, and " * pair.same_files
+            moves = f"the same move in {pair.same_moves:,} of {pair.positions:,} unforced positions"
+            say(f"  {' and '.join(pair.versions)}: {files}{moves}")
+        if more := group.pairs[MOST_PAIRS_SHOWN:]:
+            say(f"  and {counted(len(more), 'more pair')}, which --json lists")
+    if usual is not None:
+        say(f"The median pair agrees on {usual:.0%}. Simple rules can agree without any copying.")
+
+
+def _say_helpers(helpers: Sequence["Helpers"], reaches: Sequence["Reach"]) -> None:
+    say("\nHelpers", style="bold")
+    if helpers:
+        say_table(
+            ["Bots", "Teams", ">Seats", ">Games together", ">Their losses", ">Expected", ">z"],
+            [
+                [
+                    *(" and ".join(pair.versions), " and ".join(pair.teams), pair.seats),
+                    *(
+                        f"{pair.games:,}",
+                        f"{pair.lost:.1%}",
+                        f"{pair.expected:.1%}",
+                        f"{pair.z:.1f}",
+                    ),
+                ]
+                for pair in helpers
+            ],
+        )
+    else:
+        say("No pair is seen to do better together." if reaches else "Two seats allow for none.")
+    for reach in reaches:
+        seen = "are too few to show most helpers"
+        if reach.detectable:
+            seen = f"show a typical pair that takes {reach.detectable:.0%} of the losses"
+            seen += f" in place of {reach.expected:.0%}"
+        say(f"At {reach.seats} seats, {counted(reach.games, 'game')} {seen}. --games plays more.")

@@ -1,0 +1,149 @@
+"""`durak bring`.
+
+Fetches Python packages into a bot's folder, in the builds that suit a ladder.
+
+It uses uv, as pip judges a package's conditions by the Python that runs pip, and not by the target.
+"""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import tomlkit
+import typer
+
+from durak_cli.output.terminal import note, say
+from durak_cli.remote import connection
+from durak_cli.remote.connection import Login
+from durak_referee.bots.entries import entry_folder
+from durak_referee.bots.manifest import find_manifest, read_manifest
+from durak_referee.bots.programs import BROUGHT, package_key
+from durak_referee.config_files import small_text
+from durak_referee.errors import ArenaError
+from durak_referee.running.host import Platform
+
+
+def bring(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A bot's folder, with a bot.toml.")],
+    package: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PACKAGE]...", help="Added to those that bot.toml lists."),
+    ] = None,
+    here: Annotated[
+        bool, typer.Option("--here", help="Fetch for this machine, and ask no ladder.")
+    ] = False,
+    server: connection.Server = None,
+    tls_ca: connection.Authority = None,
+    insecure: connection.Insecure = False,
+) -> None:
+    """Fetch Python packages into a bot's folder, in the builds that its ladder can run."""
+    from durak_referee.running.host import this_platform
+
+    if not folder.is_dir():
+        raise ArenaError(f"{folder} is not a folder: name the bot's, which `durak new` writes")
+    if entry_folder(folder):
+        raise ArenaError(f"{folder} is a team's entry, which must stay as it is: name your own bot")
+    bot, manifest = read_manifest(folder, str(folder)), find_manifest(folder)
+    assert manifest
+    settings = tomlkit.parse(small_text(manifest))
+    keys = {key.lower(): key for key in settings}
+    wanted = _wanted(settings.unwrap().get(keys.get("packages", ""), []), package or [])
+    try:
+        platform = this_platform() if here else Login.of(server, None, tls_ca, insecure).platform()
+    except ArenaError as error:
+        raise ArenaError(f"{error}\nWith --here, it fetches for this machine instead.") from None
+    note(f"Fetching for {in_words(platform)}...")
+    settings[keys.get("packages", "packages")] = wanted
+    if bot.files and BROUGHT not in bot.files:
+        settings[keys["files"]] = [*bot.files, BROUGHT]
+    try:
+        chosen = fetch(wanted, folder, platform)
+        manifest.write_text(settings.as_string(), encoding="utf-8")
+    except OSError as error:
+        raise ArenaError(f"cannot write in {folder}: {error.strerror}") from None
+    say(f"{folder / BROUGHT} holds {', '.join(chosen) or 'nothing, as the arena has it all'}.")
+    if in_words(platform) != in_words(this_platform()):
+        note(
+            f"This machine has {in_words(this_platform())}. If the bot does not start here, give "
+            f"the arena its own copies, which come first: pip install {shlex.join(wanted)}"
+        )
+
+
+def _wanted(listed: object, added: list[str]) -> list[str]:
+    """Of two that name one package, the later counts."""
+    by_name = {}
+    for each in [*(listed if isinstance(listed, list) else [listed]), *added]:
+        text = each.strip() if isinstance(each, str) else ""
+        if not (name := re.fullmatch(r"([A-Za-z0-9][\w.-]*)([ \[<>=!~;@].*)?", text)):
+            raise ArenaError(f"{each!r} is not a package: write onnxruntime, or 'scipy>=1.14'")
+        by_name[package_key(name[1])] = text
+    if not by_name:
+        raise typer.BadParameter("name a package, as bot.toml lists none")
+    return list(by_name.values())
+
+
+# The SDK is built on these, so a bot gets the arena's.
+ARENAS_OWN = ("numpy", "protobuf", "grpcio")
+_GLIBCS = (17, 28, *range(31, 41))  # those that uv has a name for
+_MARK = "# `durak bring` replaces all of this folder.\n*\n"
+# A ladder's words go into a file that could also hold options.
+_PIN = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*==\d+(\.\d+)*((a|b|rc)\d+)?(\.post\d+)?(\.dev\d+)?")
+
+
+def fetch(wanted: Sequence[str], folder: Path, platform: Platform) -> list[str]:
+    """Replaces the folder's packages, or else leaves them whole. Returns what it holds now."""
+    target, mark = folder / BROUGHT, folder / BROUGHT / ".gitignore"
+    if target.exists() and not (
+        mark.is_file() and mark.read_bytes().split() == _MARK.encode().split()
+    ):
+        raise ArenaError(f"{target} was not made by this command, which would replace it: move it")
+    with tempfile.TemporaryDirectory(prefix=".bring-", dir=folder) as scratch:
+        fresh = Path(scratch, "fresh")
+        pins = [f"{name}=={version}" for name, version in platform.python_packages.items()]
+        Path(scratch, "pins").write_text("\n".join(filter(_PIN.fullmatch, pins)))
+        flags = ["--no-header", "--no-annotate", *(f"--no-emit-package={n}" for n in ARENAS_OWN)]
+        flags += ["--constraints", Path(scratch, "pins").absolute().as_uri(), "-"]
+        chosen = _uv(["compile", *flags], "\n".join(wanted), platform)
+        fresh.mkdir()
+        flags = ["--no-deps", "--link-mode=copy", f"--target={fresh}", "--requirements", "-"]
+        _uv(["install", *flags], chosen, platform)
+        shutil.rmtree(fresh / "bin", ignore_errors=True)  # its scripts name this machine's Python
+        (fresh / mark.name).write_text(_MARK)
+        if target.exists():
+            target.rename(Path(scratch, "old"))
+        fresh.rename(target)
+    return chosen.splitlines()
+
+
+def _uv(words: list[str], requirements: str, platform: Platform) -> str:
+    python = platform.runtimes.get("python", "")
+    command = [sys.executable, "-P", "-m", "uv", "pip", *words, "--quiet", "--only-binary=:all:"]
+    command += [f"--python={sys.executable}", "--no-python-downloads"]
+    command += [f"--python-version={python}", f"--python-platform={_target(platform)}"]
+    done = subprocess.run(command, input=requirements, capture_output=True, encoding="utf-8")
+    if done.returncode:
+        raise ArenaError(
+            f"these packages cannot be had ready-built for {in_words(platform)}, beside the "
+            f"versions that are installed there. Nothing was changed.\n{done.stderr.rstrip()}"
+        )
+    return done.stdout
+
+
+def _target(platform: Platform) -> str:
+    if platform.system == "Darwin":
+        return f"{platform.processor}-apple-darwin"
+    if glibc := re.match(r"glibc 2\.(\d+)", platform.c_library):
+        newest = max((minor for minor in _GLIBCS if minor <= int(glibc[1])), default=_GLIBCS[0])
+        return f"{platform.processor}-manylinux_2_{newest}"
+    return f"{platform.processor}-unknown-linux-musl"
+
+
+def in_words(platform: Platform) -> str:
+    python = ".".join(platform.runtimes.get("python", "").split(".")[:2])
+    return f"Python {python} on {platform.processor} with {platform.c_library or platform.system}"

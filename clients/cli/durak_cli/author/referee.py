@@ -1,0 +1,139 @@
+"""`durak referee`.
+
+The table of `durak referee`: says how to join it, and shows and records its games.
+"""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from durak_cli import options
+from durak_cli.local.field import open_players
+from durak_cli.options import MAX_DEALS
+from durak_cli.output.files import open_record
+from durak_cli.output.terminal import indented, note, say
+from durak_ladder.records.files import RecordWriter
+from durak_referee.leg import play_leg
+from durak_referee.play.observer import Observer
+from durak_referee.play.table import Table, seeded_deals
+from durak_referee.result import Cause, Fault, Game
+from durak_referee.seats.open import OpenSeat, open_port
+from durak_referee.seats.process import ProcessSeat
+from durak_referee.spec import BotSpec, Terms
+from durak_referee.text import one_line
+from durak_rules.cards import format_cards
+from durak_rules.deals import new_seed
+from durak_rules.words import Narrator, outcome_words
+
+
+def referee(
+    bots: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[BOT]...", help=f"{options.BOT_HELP} Unset, greedy."),
+    ] = None,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, metavar="N", help="Unset, 50051 or else any free port."),
+    ] = None,
+    seats: Annotated[
+        int | None,
+        typer.Option(min=2, max=4, metavar="N", help="Unset, one more than there are BOTs."),
+    ] = None,
+    deals: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=options.MAX_DEALS,
+            metavar="N",
+            help="Stop after N games. Unset, each start of your bot plays up to 10.",
+        ),
+    ] = None,
+    seed: options.Seed = None,
+    record: options.RecordTo = None,
+    no_sandbox: options.TrustBots = False,
+) -> None:
+    """Keep seats open for bots that you start by hand, with clocks off and every move shown."""
+    from durak_cli.author import event_loop
+
+    names = bots or ["greedy"]
+    seats = seats or min(4, len(names) + 1)
+    if len(names) >= seats:
+        raise typer.BadParameter(
+            f"{len(names)} bots leave none of {seats} seats open: name fewer, or use durak match"
+        )
+    with open_players(names, no_sandbox) as seated, ExitStack() as stack:
+        writer = stack.enter_context(open_record(record, seated)) if record else None
+        seed = seed or new_seed()
+        note(f"Seed: {one_line(seed)}")
+        event_loop.run(host(seated, seats - len(seated), seed, deals, port, writer))
+
+
+# Without an end, a quick bot would scroll games past for ever.
+ROUND_GAMES = 10
+
+
+async def host(
+    bots: Sequence[BotSpec],
+    open_seats: int,
+    seed: str,
+    games: int | None,
+    port: int | None,
+    writer: RecordWriter | None,
+) -> None:
+    """With no number of `games`, it plays in rounds until it is stopped."""
+    async with open_port(port) as service:
+        guests = [
+            OpenSeat(name, service, partial(note, f"{name} has joined."), partial(_left, name))
+            for name in (f"open-{n + 1}" for n in range(open_seats))
+        ]
+        seats = [*guests, *map(ProcessSeat, bots)]
+        names = [seat.name for seat in seats]
+
+        def on_game(game: Game) -> None:
+            if game.fault:
+                say(indented(f"{game.fault.cause}: {game.fault.detail.rstrip()}"))
+            if writer:
+                writer.write([game.record(seed, names)])
+            if games is None and (game.deal + 1) % ROUND_GAMES == 0:
+                for guest in guests:
+                    guest.dismiss()
+
+        for guest in guests:
+            say(f"\nStart a bot for the seat {guest.name} with these two variables set:")
+            say(f"DURAK_REFEREE={service.target}\nDURAK_SEAT_TOKEN={guest.name}", style="bold")
+        note("\nWaiting. Clocks are off, and Ctrl-C stops the referee.")
+        # Never mirrored, as one process would remember the cards.
+        deals = seeded_deals(seed, range(games or MAX_DEALS), len(seats))
+        await play_leg(seats, deals, Terms(tables=1, time_control=None), on_game, Commentary(names))
+
+
+def _left(name: str, fault: Fault | None) -> None:
+    why = "has left" if fault else "has finished this round"
+    if fault and fault.cause is not Cause.CLOSED:
+        why = f"was cut off ({fault})"
+    note(f"\n{name} {why}. Start it again to play on.")
+
+
+class Commentary(Observer):
+    """Shows games as they are played, one table at a time."""
+
+    def __init__(self, bots: Sequence[str]) -> None:
+        self._bots = [one_line(name) for name in bots]
+        self._table: Table | None = None
+
+    def see(self, table: Table) -> None:
+        position = table.position
+        names = [self._bots[bot] for bot in table.deal.seating]
+        if table is not self._table:
+            self._table, self._told, self._narrator = table, 0, Narrator(names)
+            say(f"\nGame {table.game_id}, trump {position.trump_card}", style="bold")
+            for seat, name in enumerate(names):
+                say(f"  seat {seat}, {name}: {format_cards(position.hand(seat))}")
+        for event in position.history[self._told :]:
+            say(f"  {self._narrator.tell(event)}")
+        self._told = len(position.history)
+        if position.outcome:
+            say(outcome_words(position.outcome, names), style="bold")

@@ -1,0 +1,1 @@
+"""The commands that play many games on this machine: `match` and `tournament`."""

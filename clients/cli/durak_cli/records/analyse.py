@@ -1,0 +1,230 @@
+"""`durak analyse`.
+
+Mistakes in the terminal: one game's in full, or a file's as each bot's habits.
+"""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from durak_cli import options
+from durak_cli.output.seat_view import say_turn
+from durak_cli.output.terminal import Progress, counted, say, say_cards, say_json, say_table
+from durak_ladder.names import names_meant
+from durak_ladder.records.analysis.habits import Habit, Habits, Instances
+from durak_ladder.records.analysis.mistakes import FILE_NODES, GAME_NODES, Mistake, Review
+from durak_ladder.records.files import NumberedRecord, numbered_games
+from durak_ladder.records.filter import GameFilter
+from durak_ladder.records.frames import shown_names
+from durak_referee.text import one_line
+from durak_rules.words import outcome_words
+
+if TYPE_CHECKING:
+    from durak_ladder.records.analysis.mistakes import Review
+
+MOST_NODES = 50_000_000
+ESTIMATED_GAMES = 100
+
+
+def analyse(
+    file: options.RecordFile,
+    game: Annotated[
+        list[int] | None,
+        typer.Option(min=1, metavar="N", help="Show this game's mistakes, from 1. Repeated, each."),
+    ] = None,
+    move: Annotated[
+        list[int] | None,
+        typer.Option(min=1, metavar="N", help="With --game: only this move. Repeated, each."),
+    ] = None,
+    bot: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Only this bot's mistakes. Repeated, each."),
+    ] = None,
+    estimate: Annotated[
+        int,
+        typer.Option(
+            min=0, metavar="N", help="Estimate in each bot's first N games. 0 only proves."
+        ),
+    ] = ESTIMATED_GAMES,
+    nodes: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            max=MOST_NODES,
+            metavar="N",
+            help=f"For each endgame. Unset, {FILE_NODES:,}, or {GAME_NODES:,} with --game.",
+        ),
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Find the mistakes in recorded games, and sum up each bot's habits."""
+
+    if move and not game:
+        raise typer.BadParameter("choose the game too, with --game N", param_hint="--move")
+    if nodes is None:
+        nodes = GAME_NODES if game else FILE_NODES
+    games: Iterable[NumberedRecord]
+    if game:
+        games = numbered_games(file, game)
+        _check_choices(games, move or [], bot or [])
+    else:
+        games = GameFilter(any_of=bot or ()).games(file)
+    summary, progress = Summary(keeps_mistakes=json), Progress(None, "games")
+    shown = []
+    with progress.shown():
+        for review, seats in _reviews(games, bot, estimate, nodes):
+            summary.add(wanted := _narrowed(review, seats, move), seats)
+            if game:
+                shown.append(wanted)
+            progress.advance(1)
+    if json:
+        summary.say_json()
+    elif game:
+        for place, review in enumerate(shown):
+            say_review(review, file, is_first=not place)
+    else:
+        summary.say(file, nodes, GAME_NODES)
+
+
+def _reviews(
+    games: Iterable[NumberedRecord], bots: list[str] | None, estimate: int, nodes: int
+) -> Iterator[tuple["Review", list[int]]]:
+    """Each with the seats that were asked about."""
+    from durak_ladder.records.analysis.mistakes import review
+
+    played: defaultdict[str, int] = defaultdict(int)
+    for number, record in games:
+        names = record.players
+        meant = {name for typed in bots for name in names_meant(typed, names)} if bots else names
+        seats = [seat for seat, name in enumerate(names) if name in meant]
+        estimated = [seat for seat in seats if played[names[seat]] < estimate]
+        for seat in seats:
+            played[names[seat]] += 1
+        yield review(number, record, nodes, estimated), seats
+
+
+def _narrowed(review: "Review", seats: list[int], moves: list[int] | None) -> "Review":
+    theirs = [mistake for mistake in review.mistakes if mistake.seat in seats]
+    return review._replace(mistakes=[m for m in theirs if not moves or m.move in moves])
+
+
+def _check_choices(games: list[NumberedRecord], moves: list[int], bots: list[str]) -> None:
+    for number, record in games:
+        if max(moves, default=0) > len(record.moves):
+            raise typer.BadParameter(
+                f"game {number} has {len(record.moves)} moves", param_hint="--move"
+            )
+    names = {name for _, record in games for name in record.players}
+    for typed in bots:
+        if not names_meant(typed, names):
+            raise typer.BadParameter(f"{typed!r} is not among {sorted(names)}", param_hint="--bot")
+
+
+_RESULTS = {1.0: "wins", 0.5: "draws", 0.0: "loses"}
+_ESTIMATES = (
+    "Estimates come from samples of the cards that the seat had not seen, and can be wrong."
+)
+
+
+class Summary:
+    def __init__(self, keeps_mistakes: bool) -> None:
+        self._bots: defaultdict[str, Habits] = defaultdict(Habits)
+        self._games = self._unsolved = 0
+        self._mistakes: list[dict[str, object]] = []
+        self._keeps_mistakes = keeps_mistakes
+
+    def add(self, review: Review, seats: Iterable[int]) -> None:
+        self._games += 1
+        self._unsolved += not review.proof.is_whole
+        for seat in seats:
+            self._bots[review.record.players[seat]].add(review, seat)
+        if self._keeps_mistakes:
+            self._mistakes += [_as_json(review.game, mistake) for mistake in review.mistakes]
+
+    def say_json(self) -> None:
+        bots = [_bot_json(name, habits) for name, habits in self._bots.items()]
+        counts = {"games": self._games, "unsolved": self._unsolved}
+        say_json({"mistakes": self._mistakes, **counts, "bots": bots})
+
+    def say(self, file: Path, nodes: int, nodes_of_examples: int) -> None:
+        def command(instances: Instances) -> str:
+            assert instances.example
+            game, mistake = instances.example
+            words = f"durak analyse {_typed(file)} --game {game} --move {mistake.move}"
+            return words if nodes <= nodes_of_examples else f"{words} --nodes {nodes}"
+
+        for name, habits in sorted(self._bots.items()):
+            found = habits.commonest_first()
+            thrown = next((its.proven for habit, its in found if habit is Habit.THROWS_AWAY), 0)
+            say(one_line(name), style="bold")
+            say(
+                f"{counted(habits.games, 'game')}, {habits.estimated_games:,} with estimates. It "
+                f"threw away {thrown:,} of {counted(habits.won_endgames, 'won endgame')}."
+            )
+            if found:
+                rows = [(h, f"{i.proven:,}", f"{i.estimated:,}", command(i)) for h, i in found]
+                say_table(["Habit", ">Proven", ">Estimated", "Example"], rows)
+            say()
+        if self._unsolved:
+            say(
+                f"In {counted(self._unsolved, 'game')}, the endgame's first moves were too much "
+                f"for {nodes:,} nodes: a larger --nodes proves more."
+            )
+        if any(habits.estimated_games for habits in self._bots.values()):
+            say(_ESTIMATES)
+
+
+def say_review(review: Review, file: Path, is_first: bool) -> None:
+    record, names = review.record, shown_names(review.record.players)
+    title = f"Game {review.game}: {outcome_words(record.outcome, names)}."
+    say(title if is_first else f"\n{title}", style="bold")
+    for mistake in review.mistakes:
+        kind = "proven" if mistake.proven else "an estimate"
+        say(f"\nMove {mistake.move}, by {names[mistake.seat]}: {kind}.", style="bold")
+        say_turn(record, mistake.move)
+        say_cards(f"Played: {mistake.played}, which {_scores(mistake.after, mistake.proven)}")
+        say_cards(f"Better: {mistake.better}, which {_scores(mistake.before, mistake.proven)}")
+    say()
+    if not review.mistakes:
+        say("No mistake was found.")
+    if not review.proof.is_whole:
+        solved = f"from move {min(review.proof.scores)} on" if review.proof.scores else "nowhere"
+        say(f"The endgame is solved {solved}: a larger --nodes proves more.")
+    if not all(mistake.proven for mistake in review.mistakes):
+        say(_ESTIMATES)
+    if review.mistakes:
+        asked = f"--game {review.game} --move {review.mistakes[-1].move}"
+        say(f"To ask a bot: durak rerun {_typed(file)} BOT {asked}")
+
+
+def _scores(score: float, proven: bool) -> str:
+    return f"{_RESULTS[score]} with best play" if proven else f"scores about {score:.0%}"
+
+
+def _typed(file: Path) -> str:
+    """`Path` has dropped the ./ that kept a name from being read as a flag."""
+    is_like_a_flag = str(file).startswith("-") and str(file) != "-"
+    return shlex.quote("./" * is_like_a_flag + str(file))
+
+
+def _as_json(game: int, mistake: Mistake) -> dict[str, object]:
+    moves = {"played": str(mistake.played), "better": str(mistake.better)}
+    return {"game": game, **mistake._asdict(), **moves}
+
+
+def _bot_json(name: str, habits: Habits) -> dict[str, object]:
+    found = [
+        {
+            "habit": habit.name.lower(),
+            "proven": its.proven,
+            "estimated": its.estimated,
+            "example": its.example and _as_json(*its.example),
+        }
+        for habit, its in habits.commonest_first()
+    ]
+    counts = {key: getattr(habits, key) for key in ("games", "estimated_games", "won_endgames")}
+    return {"name": name, **counts, "habits": found}

@@ -1,1 +1,0 @@
-"""What `match` and `tournament` do with their many games."""

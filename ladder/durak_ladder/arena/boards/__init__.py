@@ -1,0 +1,1 @@
+"""Keeps a ladder's ratings up to date as its matches finish."""

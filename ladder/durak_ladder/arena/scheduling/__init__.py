@@ -1,0 +1,1 @@
+"""Decides which matches a ladder plays, plays them, and stores what comes back."""

@@ -1,0 +1,81 @@
+"""The two kinds of work that a ladder hands to its executor."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from durak_ladder.settings import Settings
+from durak_ladder.store.bots.files import BotFiles
+from durak_ladder.store.bots.versions import BotVersion, label_of
+from durak_ladder.store.matches.write_matches import Fixture
+from durak_referee.bots.arguments import house_bot
+from durak_referee.spec import BotKind, BotSpec, MatchSpec, TimeControl
+from durak_rules.deals import new_seed
+
+QUALIFYING_GAMES = {2: 6, 3: 3, 4: 4}
+
+
+class Specs:
+    def __init__(self, settings: Settings, files: BotFiles) -> None:
+        self._files, self._seats = files, settings.seats
+        self.sandbox = replace(settings.limits, hidden=(str(files.root.parent),))
+        self._common = MatchSpec(
+            bots=(),
+            seed="",
+            deals=range(0),
+            mirrored=False,
+            in_background=True,
+            time_control=TimeControl(settings.bank_ms, settings.move_ms),
+            sandbox=self.sandbox if settings.sandbox else None,
+        )
+
+    def match(self, fixture: Fixture, sandbox_works: bool = True) -> MatchSpec:
+        spec = self.between(fixture.versions, fixture.seed, fixture.games)
+        return spec if sandbox_works or not is_house_only(fixture) else replace(spec, sandbox=None)
+
+    def between(self, lineup: Sequence[BotVersion], seed: str, games: int) -> MatchSpec:
+        bots = tuple(replace(self._bot(version), qualified=True) for version in lineup)
+        return replace(self._common, bots=bots, seed=seed, deals=range(games))
+
+    def qualifiers(self, version: BotVersion) -> list[MatchSpec]:
+        """A few games at each table size. Any forfeit fails, so there are no restarts."""
+        rival = replace(house_bot("greedy"), qualified=True)
+        return [
+            replace(
+                self._common,
+                bots=(self._bot(version), *[rival] * (seats - 1)),
+                seed=new_seed(),
+                deals=range(QUALIFYING_GAMES[seats]),
+                restarts=0,
+            )
+            for seats in self._seats
+        ]
+
+    def _bot(self, version: BotVersion) -> BotSpec:
+        if version.is_house:
+            return house_bot(version.name)
+        folder = str(self._files.folder(version.digest))
+        name, run = label_of(version), tuple(version.run)
+        return BotSpec(name, BotKind.FILES, run, folder, line_tables=version.line_tables)
+
+
+def is_house_only(fixture: Fixture) -> bool:
+    return all(version.is_house for version in fixture.versions)
+
+
+class Qualifier(NamedTuple):
+    version: BotVersion
+    specs: Sequence[MatchSpec]
+    """Those still to play."""
+    log: str = ""
+    cut_off_after: float = 0.0
+    """The longest that it ran before it had to make way for another, in seconds."""
+
+
+Job = Fixture | Qualifier
+
+
+def title_of(job: Job) -> str:
+    if isinstance(job, Qualifier):
+        return f"The qualifier of {label_of(job.version)}"
+    return f"Match {job.id} ({', '.join(map(label_of, job.versions))})"

@@ -1,0 +1,126 @@
+"""Chooses the next match."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from durak_ladder.arena.boards.board import Board
+from durak_ladder.ratings import bunching
+from durak_ladder.ratings.sample import Floats, Indexes
+from durak_ladder.settings import Settings
+
+CANDIDATES = 400
+LEAST_PLAYED_EVERY = 5
+
+Lineup = tuple[int, ...]
+"""Version ids, in rising order."""
+
+
+class _Need(NamedTuple):
+    version: int
+    seats: int
+    is_new: bool
+    games: int
+    """Played or under way."""
+
+
+class Scheduler:
+    def __init__(self, settings: Settings, rng: Random | None = None) -> None:
+        self._settings, self._rng = settings, rng or Random()
+        self._chosen: Counter[int] = Counter()
+
+    def choose(
+        self, boards: Mapping[int, Board], sides: Mapping[int, int], under_way: Sequence[Lineup]
+    ) -> Lineup | None:
+        """`sides` maps each version that may play to its owner. None means that all can rest."""
+        if not (needs := self._needs(boards, sides, under_way)):
+            return None
+        # By games rather than by width, or a bot that always wins would starve the other boards.
+        first = max(needs, key=lambda need: (need.is_new, -need.games, -need.seats, need.version))
+        seats, board = first.seats, boards[first.seats]
+        # A provisional version gets games first. Otherwise any that is not yet settled will do.
+        wanted = [first.version] if first.is_new else [n.version for n in needs if n.seats == seats]
+        candidates = self._candidates(wanted, sides, seats)
+        pending = [lineup for lineup in under_way if len(lineup) == seats]
+        self._chosen[seats] += 1
+        if self._chosen[seats] % LEAST_PLAYED_EVERY == 0:
+            games = self._settings.match_games
+            return min(candidates, key=lambda c: board.games_of(c) + games * pending.count(c))
+        gains = _variance_saved(board, list(sides), candidates, pending, self._settings.match_games)
+        return candidates[int(np.argmax(gains))]
+
+    def in_need(
+        self, boards: Mapping[int, Board], sides: Mapping[int, int], under_way: Sequence[Lineup]
+    ) -> dict[int, set[int]]:
+        """By table size, the versions that need games there."""
+        found: dict[int, set[int]] = {}
+        for need in self._needs(boards, sides, under_way):
+            found.setdefault(need.seats, set()).add(need.version)
+        return found
+
+    def _needs(
+        self, boards: Mapping[int, Board], sides: Mapping[int, int], under_way: Sequence[Lineup]
+    ) -> list[_Need]:
+        """At the table sizes that can be filled."""
+        settings, needs = self._settings, []
+        for seats in settings.seats:
+            if len(set(sides.values())) < seats:
+                continue
+            board = boards[seats]
+            pending = Counter(v for lineup in under_way if len(lineup) == seats for v in lineup)
+            for version in sides:
+                games = board.fresh_games(version) + pending[version] * settings.match_games
+                _, margin = board.rating_of(version)
+                is_new = games < max(1, settings.provisional_games)
+                # The interval of a bot that always wins or loses never gets tight, hence the cap.
+                if is_new or (margin > settings.rest_margin and games < settings.rest_games):
+                    needs.append(_Need(version, seats, is_new, games))
+        return needs
+
+    def _candidates(self, wanted: list[int], sides: Mapping[int, int], seats: int) -> list[Lineup]:
+        """A sample of the line-ups that hold a wanted version and no two of one side."""
+        members = defaultdict(list)
+        for version, side in sides.items():
+            members[side].append(version)
+        rng, all_sides = self._rng, list(members)
+        found: dict[Lineup, None] = {}
+        for _ in range(min(CANDIDATES, 4 * len(sides) ** (seats - 1) * len(wanted))):
+            first = rng.choice(wanted)
+            others = [side for side in rng.sample(all_sides, seats) if side != sides[first]]
+            rest = [rng.choice(members[side]) for side in others[: seats - 1]]
+            found[tuple(sorted([first, *rest]))] = None
+        return list(found)
+
+
+def _variance_saved(
+    board: Board, playing: list[int], candidates: list[Lineup], pending: list[Lineup], games: int
+) -> Floats:
+    """By how much each candidate would shrink the summed variance of the playing versions."""
+    versions = list(dict.fromkeys([*playing, *(v for lineup in pending for v in lineup)]))
+    index = {version: at for at, version in enumerate(versions)}
+    strengths, covariance, bunched = board.beliefs(versions)
+
+    def places(lineups: list[Lineup]) -> Indexes:
+        return np.array([[index[version] for version in lineup] for lineup in lineups])
+
+    def gain(at: Indexes) -> Floats:
+        """G, such that a match changes the covariance C to C - C[:, at] G C[at, :]."""
+        odds = np.exp(strengths[at].min(axis=1, keepdims=True) - strengths[at])
+        loses = odds / odds.sum(axis=1, keepdims=True)
+        identity = np.eye(board.seats)
+        worth = games * bunching.weight(bunched[at].sum(axis=1), board.seats)
+        information = worth[:, None, None] * (loses[:, :, None] * (identity - loses[:, None, :]))
+        among = covariance[at[:, :, None], at[:, None, :]]
+        solved: Floats = np.linalg.solve(identity + information @ among, information)
+        return solved
+
+    for lineup in pending:
+        at = places([lineup])
+        covariance = covariance - covariance[:, at[0]] @ gain(at)[0] @ covariance[at[0]]
+    reach = covariance[: len(playing)]
+    squared, at = reach.T @ reach, places(candidates)
+    saved: Floats = np.einsum("cij,cji->c", gain(at), squared[at[:, :, None], at[:, None, :]])
+    return saved

@@ -1,0 +1,1 @@
+"""Takes in what owners send: new versions, and changes to those that they have."""

@@ -1,0 +1,129 @@
+"""Carries out a request from the inbox, for a server or for a final that finds some waiting."""
+
+import logging
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from durak_ladder.arena.ladder import Ladder
+from durak_ladder.arena.uploads import notices
+from durak_ladder.errors import NotFoundError
+from durak_ladder.names import checked_name
+from durak_ladder.store.bots import versions
+from durak_ladder.store.bots.inbox import Ticket
+from durak_ladder.store.bots.upload_names import name_for
+from durak_ladder.store.bots.versions import BotVersion, Upload, label_of
+from durak_ladder.store.db.database import host_errors
+from durak_ladder.store.folders import flush_tree, size_of
+from durak_ladder.store.people import history, users
+from durak_ladder.store.people.history import Action
+from durak_ladder.store.people.users import User
+from durak_referee.bots.packing import digest_of, left_out_notice, stage
+from durak_referee.errors import ArenaError, HostError
+from durak_referee.text import one_line
+
+log = logging.getLogger("ladder")
+
+
+class Receipt(NamedTuple):
+    notice: str
+    """What follows from the request, for its owner to read."""
+    version: BotVersion | None = None
+    """The version that was uploaded or activated."""
+    known: bool = False
+    """The bot had the uploaded files before."""
+
+
+def carry_out(ladder: Ladder, ticket: Ticket, keep_free_mb: int) -> Receipt:
+    """Hand it each owner's tickets in order, one at a time. It is safe to repeat after a crash.
+
+    After a `HostError` the ticket stays in the inbox. Any other `ArenaError` is a refusal.
+    """
+    with host_errors():
+        user = _sender(ladder, ticket)
+        try:
+            if ticket.action is Action.UPLOADED:
+                receipt = _upload(ladder, user, ticket, keep_free_mb)
+            else:
+                receipt = _change(ladder, user, ticket)
+        except HostError:
+            raise
+        except ArenaError:
+            ladder.inbox.remove(ticket)
+            raise
+        ladder.inbox.remove(ticket)
+    return receipt
+
+
+def _sender(ladder: Ladder, ticket: Ticket) -> User:
+    try:
+        with ladder.store.read() as db:
+            account = users.find_user(db, ticket.owner)
+    except NotFoundError:
+        raise HostError(
+            f"the database has no user {ticket.owner}, who sent {ladder.inbox.root / ticket.id}: "
+            "restore a newer database, add that user, or move that folder elsewhere"
+        ) from None
+    return User(account.id, account.name, ticket.member, account.reference)
+
+
+def _change(ladder: Ladder, user: User, ticket: Ticket) -> Receipt:
+    bot, at, version = ticket.bot, ticket.arrived, None
+    with ladder.store.read() as db:
+        history.require_room_for_a_change(db, user.id, at)
+    if ticket.action is Action.CHOSE:
+        ladder.choose(user, bot, at)
+        return Receipt("")
+    if ticket.action is Action.RETIRED:
+        ladder.retire(user, bot, at)
+    else:
+        version = ladder.activate(user, bot, ticket.quota.bots, at)
+    with ladder.store.read() as db:
+        return Receipt(notices.after_change(db, user, ladder.closes_at, bot), version)
+
+
+def _upload(ladder: Ladder, user: User, ticket: Ticket, keep_free_mb: int) -> Receipt:
+    scratch, counts = ladder.inbox.payload(ticket).with_name("files"), False
+    try:
+        with ladder.store.read() as db:
+            users.require_room_for_an_upload(db, user, ticket.quota.uploads, ticket.arrived)
+        counts = True
+        shutil.rmtree(scratch, ignore_errors=True)  # what a killed server had unpacked
+        return _store(ladder, user, ticket, scratch, keep_free_mb)
+    except HostError:
+        raise
+    except ArenaError as error:
+        # Whoever sent it may be gone by now, so the history keeps the cause.
+        why = one_line(f"{ticket.file_name[:80]}: {str(error)[:600]}")
+        with ladder.store.write() as db:
+            if counts:
+                users.count_upload(db, user, ticket.arrived)
+            history.note(db, user.actor, Action.REFUSED, why, user.id, ticket.arrived)
+        raise
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _store(ladder: Ladder, user: User, ticket: Ticket, scratch: Path, keep_free_mb: int) -> Receipt:
+    name, payload = ticket.bot and checked_name(ticket.bot), ladder.inbox.payload(ticket)
+    if not ticket.size:
+        raise ArenaError("the file is empty: save the bot in it, and send it again")
+    if not payload.is_file() or payload.stat().st_size != ticket.size:
+        raise ArenaError("the ladder lost power before the upload was on its disk: submit it again")
+    ladder.files.require_free(keep_free_mb)
+    bot = stage(payload, ticket.file_name, scratch)
+    ladder.files.require_free(keep_free_mb)
+    folder, wanted, digest = Path(bot.folder), name or checked_name(bot.name), digest_of(bot)
+    flush_tree(folder)
+    size = size_of(folder)
+    with ladder.changing() as db:
+        users.count_upload(db, user, ticket.arrived)
+        name = name_for(db, user, wanted, ticket.naming, digest)
+        replaced = notices.playing_label(db, name)
+        upload = Upload(name, digest, bot.run, size, ticket.arrived, bot.line_tables)
+        version, known = versions.add_version(db, user, upload, ticket.quota)
+        ladder.files.keep(folder, digest)
+        taken = wanted if name != wanted and version.number == 1 else ""
+        notice = notices.after_upload(db, user, ladder.closes_at, version, replaced, taken)
+    log.info("%s submitted %s%s", user.name, label_of(version), " again" * known)
+    return Receipt(f"{notice} {left_out_notice(bot.left_out)}".strip(), version, known)

@@ -1,0 +1,256 @@
+"""Takes in what owners send. Its coroutines all run on the server's one event loop.
+
+A request is stamped and put in the inbox when its last byte arrives, and nothing on that way waits
+for a lock. Each owner's requests are then carried out in order, whether or not anybody listens.
+"""
+
+import asyncio
+import logging
+import shutil
+from collections.abc import AsyncIterator, Hashable
+from contextlib import asynccontextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from anyio import CapacityLimiter, to_thread
+
+from durak_ladder.arena.ladder import Ladder
+from durak_ladder.arena.uploads.arrival import Arrival
+from durak_ladder.arena.uploads.clerk import Receipt, carry_out
+from durak_ladder.connections import ClientConnection
+from durak_ladder.deadline import in_its_zone
+from durak_ladder.errors import KeptError, LimitError, UnavailableError
+from durak_ladder.settings import Settings
+from durak_ladder.store.bots.inbox import TICKET, Ticket
+from durak_ladder.store.bots.upload_names import Naming
+from durak_ladder.store.bots.versions import Quota
+from durak_ladder.store.db.database import host_errors
+from durak_ladder.store.people import users
+from durak_ladder.store.people.history import Action
+from durak_ladder.store.people.users import User
+from durak_referee.bots.archives import MAX_PACKED, TOO_LARGE_PACKED
+from durak_referee.bots.builds import file_digest
+from durak_referee.errors import ArenaError, BotError, HostError
+
+UPLOADS_AT_ONCE = 4
+"""For each user. As many of their requests may hold a connection while they wait for an answer."""
+MOST_WAITING = 50
+"""One user's requests in the inbox."""
+SMALL_UPLOAD = 20 * 10**6
+ANSWER_SECONDS = 30
+"""After this long, a sender is told that the request is kept, in place of what came of it."""
+RETRY_SECONDS = 10
+_DOING = {Action.CHOSE: "choosing", Action.ACTIVATED: "activating", Action.RETIRED: "retiring"}
+
+_Outcome = asyncio.Future[Receipt | ArenaError]
+log = logging.getLogger("ladder")
+visitors_log = logging.getLogger("ladder.visitors")
+
+
+class Intake:
+    def __init__(self, ladder: Ladder, settings: Settings) -> None:
+        self.sandbox_problem: str | None = None
+        self._ladder, self._settings, self._inbox = ladder, settings, ladder.inbox
+        self._arrivals: set[Arrival] = set()
+        self._queues: dict[str, dict[Ticket, _Outcome]] = {}
+        self._workers: dict[str, asyncio.Task[None]] = {}
+        self._latest_forms: dict[str, tuple[Hashable, Receipt]] = {}
+        # Threads that may wait for the database's lock have lanes, which keeps them from others.
+        # Unpacking few at once also bounds the memory and the room that it takes.
+        self._small, self._large = CapacityLimiter(3), CapacityLimiter(1)
+        self._changes, self._flushes = CapacityLimiter(2), CapacityLimiter(8)
+
+    @asynccontextmanager
+    async def serving(self) -> AsyncIterator[None]:
+        """Goes on with what an earlier server left in the inbox."""
+        with host_errors():
+            self._inbox.clear_unfinished()
+            for ticket in self._inbox.waiting():
+                self._enqueue(ticket)
+        yield
+
+    @asynccontextmanager
+    async def admitting(
+        self, user: User, size: int, link: ClientConnection
+    ) -> AsyncIterator[Arrival]:
+        """Refuses what it can before any bytes are read. Hold it for the whole upload."""
+        if self.sandbox_problem:
+            broken = "this ladder takes no uploads, as its sandbox does not work"
+            raise UnavailableError(
+                f"{broken}: the organiser can run `durak doctor`",
+                on_site=f"{broken}: tell the organiser, and try again later",
+            )
+        if size > MAX_PACKED:
+            raise BotError(TOO_LARGE_PACKED)
+        began = link.last_heard()
+        await self._require_open(user, "an upload", began)
+        with host_errors():
+            self._ladder.files.require_free(self._settings.keep_free_mb + 2 * size // 10**6)
+            arrival = Arrival(user, size, self._inbox.new_folder(), link)
+        try:
+            self._make_room(user)
+            self._arrivals.add(arrival)
+            await to_thread.run_sync(self._check_the_hour, user, began)
+            yield arrival
+        except ArenaError as error:
+            if not isinstance(error, KeptError):
+                visitors_log.info("An upload by %s was refused: %s", user.name, error)
+            raise
+        finally:
+            self._arrivals.discard(arrival)
+            _clear_unless_kept(arrival.folder)
+
+    def require_free(self, arrival: Arrival) -> None:
+        """Call it for each piece, as uploads that are under way together must not fill the disk."""
+        self._ladder.files.require_free(self._settings.keep_free_mb + arrival.size // 10**6)
+
+    async def upload(
+        self,
+        arrival: Arrival,
+        file_name: str,
+        size: int,
+        name: str,
+        naming: Naming,
+        form: str = "",
+        patience: float | None = ANSWER_SECONDS,
+    ) -> Receipt:
+        """Call it as soon as the payload is whole. Without a `name`, the files give one."""
+        if arrival.refusal:
+            raise arrival.refusal
+        self._arrivals.remove(arrival)
+        user, at = arrival.user, arrival.link.last_heard()
+        if size > MAX_PACKED:
+            raise BotError(TOO_LARGE_PACKED)
+        await self._require_open(user, "an upload that began in time", at)
+        details = {"file_name": file_name, "size": size, "naming": naming, "form": form}
+        ticket = self._ticket(arrival.folder, user, at, Action.UPLOADED, name, **details)
+        return await self._take(ticket, patience)
+
+    async def change(self, user: User, action: Action, bot: str, at: datetime) -> Receipt:
+        """Chooses, activates or retires, after all else that the owner sent before `at`."""
+        await self._require_open(user, f"{_DOING[action]} {bot or 'the newest'}", at)
+        with host_errors():
+            folder = self._inbox.new_folder()
+        try:
+            return await self._take(self._ticket(folder, user, at, action, bot), ANSWER_SECONDS)
+        finally:
+            _clear_unless_kept(folder)
+
+    def waiting_of(self, user: User) -> int:
+        """How many of the owner's requests are in the inbox. Any thread may ask."""
+        return len(self._queues.get(user.name, ()))
+
+    async def _require_open(self, user: User, what: str, at: datetime) -> None:
+        if self._ladder.is_late(user, at):
+            await to_thread.run_sync(
+                self._ladder.refuse_late, user, what, at, limiter=self._changes
+            )
+
+    def _check_the_hour(self, user: User, at: datetime) -> None:
+        """Counts nothing, so that uploads which never arrive cannot use up the hour's."""
+        with self._ladder.store.read() as db:
+            users.require_room_for_an_upload(db, user, self._settings.uploads_per_hour, at)
+
+    def _make_room(self, user: User) -> None:
+        theirs = [arrival for arrival in self._arrivals if arrival.user.id == user.id]
+        if len(theirs) >= UPLOADS_AT_ONCE:
+            idlest = min(theirs, key=lambda arrival: arrival.heard)
+            idlest.refusal = LimitError(
+                f"the limit is {UPLOADS_AT_ONCE} uploads at once, and a newer one took its place: "
+                "submit it again"
+            )
+            self._arrivals.remove(idlest)
+
+    def _ticket(
+        self, folder: Path, user: User, at: datetime, action: Action, bot: str, **details: Any
+    ) -> Ticket:
+        its = self._settings
+        quota = Quota(its.bots_per_owner, its.storage_per_owner_mb, its.uploads_per_hour)
+        details |= {"owner": user.name, "member": user.member, "quota": quota, "bot": bot[:200]}
+        return Ticket(id=folder.name, arrived=at, action=action, **details)
+
+    async def _take(self, ticket: Ticket, patience: float | None) -> Receipt:
+        ahead = len(self._queues.get(ticket.owner, ()))
+        if ahead >= MOST_WAITING:
+            raise LimitError(f"{ahead} of your uploads and changes are waiting: try again later")
+        with host_errors():
+            self._inbox.put(ticket)
+        answer = self._enqueue(ticket)
+        with host_errors():
+            await to_thread.run_sync(self._inbox.flush, ticket, limiter=self._flushes)
+        await asyncio.wait([answer], timeout=patience if ahead < UPLOADS_AT_ONCE else 0)
+        outcome = answer.result() if answer.done() else self._kept(ticket)
+        if isinstance(outcome, ArenaError):
+            raise outcome
+        return outcome
+
+    def _kept(self, ticket: Ticket) -> KeptError:
+        zone = self._settings.closes_at and self._settings.closes_at.tzinfo
+        arrived = in_its_zone(ticket.arrived.astimezone(zone) if zone else ticket.arrived)
+        what = "upload" if ticket.action is Action.UPLOADED else "change"
+        kept = f"your {what} arrived on {arrived} and is kept, but the ladder has yet to check it"
+        return KeptError(f"{kept}: `durak entry` shows what comes of it", on_site=kept)
+
+    def _enqueue(self, ticket: Ticket) -> _Outcome:
+        answer: _Outcome = asyncio.get_running_loop().create_future()
+        if ticket.owner not in self._queues:
+            self._queues[ticket.owner] = {}
+            self._workers[ticket.owner] = asyncio.create_task(self._work_off(ticket.owner))
+        self._queues[ticket.owner][ticket] = answer
+        return answer
+
+    async def _work_off(self, owner: str) -> None:
+        queue = self._queues[owner]
+        while queue:
+            ticket = min(queue, key=lambda ticket: ticket.arrived)
+            lane = self._small if ticket.size <= SMALL_UPLOAD else self._large
+            lane = lane if ticket.action is Action.UPLOADED else self._changes
+            outcome: Receipt | ArenaError
+            try:
+                outcome = await to_thread.run_sync(self._carry_out_once, ticket, limiter=lane)
+            except Exception as error:
+                if isinstance(error, HostError) or not isinstance(error, ArenaError):
+                    await self._try_later(ticket, error)
+                    continue
+                outcome = error
+            if not (answer := queue.pop(ticket)).done():
+                answer.set_result(outcome)
+        del self._queues[owner], self._workers[owner]
+
+    async def _try_later(self, ticket: Ticket, error: Exception) -> None:
+        """The fault is not the owner's, so all that they sent stays in the inbox."""
+        log.warning(
+            "What %s sent waits in %s, because %s",
+            *(ticket.owner, self._inbox.root / ticket.id, error),
+            exc_info=not isinstance(error, HostError),
+        )
+        for waiting, answer in self._queues[ticket.owner].items():
+            if not answer.done():
+                answer.set_result(self._kept(waiting))
+        await asyncio.sleep(RETRY_SECONDS)
+
+    def _carry_out_once(self, ticket: Ticket) -> Receipt:
+        """A form that comes twice in a row counts once, and gets one answer."""
+        payload, sent = self._inbox.payload(ticket), None
+        with host_errors():
+            if ticket.form and payload.is_file():
+                sent = (
+                    ticket.form,
+                    ticket.file_name,
+                    ticket.bot,
+                    ticket.naming,
+                    file_digest(payload),
+                )
+            earlier, receipt = self._latest_forms.pop(ticket.owner, (None, None))
+            if receipt and sent and sent == earlier:
+                self._inbox.remove(ticket)
+            else:
+                receipt = carry_out(self._ladder, ticket, self._settings.keep_free_mb)
+        self._latest_forms[ticket.owner] = sent, receipt
+        return receipt
+
+
+def _clear_unless_kept(folder: Path) -> None:
+    if not (folder / TICKET).exists():
+        shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,123 @@
+"""Tells an owner what follows from a change, in the same words on the site and in a terminal."""
+
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from durak_ladder.deadline import in_its_zone
+from durak_ladder.errors import NotFoundError
+from durak_ladder.names import split_version
+from durak_ladder.store.bots import choices
+from durak_ladder.store.bots.versions import BotVersion, label_of, versions_of
+from durak_ladder.store.db.schema import Status
+from durak_ladder.store.matches import finals
+from durak_ladder.store.people import history
+from durak_ladder.store.people.history import Action
+from durak_ladder.store.people.users import User
+
+
+class ShownEntry(NamedTuple):
+    """What an owner is shown of their entry. A label is empty if there is no such version."""
+
+    label: str
+    why: str
+    chosen: str
+    notice: str
+
+
+def playing_label(db: sa.Connection, bot: str) -> str:
+    """Of the bot's version that is on the boards, if it has one."""
+    with suppress(NotFoundError):
+        return next((label_of(v) for v in versions_of(db, bot) if v.current), "")
+    return ""
+
+
+def outlook(db: sa.Connection, bot: str, it: str = "") -> str:
+    """What becomes of the bot's versions that are still qualifying, if it has any.
+
+    `it` is the label of a version that has just been named.
+    """
+    name = split_version(bot)[0]
+    waiting = [v for v in versions_of(db, name) if v.status == Status.QUALIFYING]
+    if wanted := [(v.wanted, label_of(v)) for v in waiting if v.wanted]:
+        heir, playing = max(wanted)[1], playing_label(db, name)
+        heir = "It" if heir == it else heir
+        if playing:
+            return f"{heir} takes over from {playing} once it has qualified."
+        return f"{heir} plays once it has qualified."
+    if waiting:
+        return f"{label_of(waiting[0])} is still qualifying, but plays only if you activate it."
+    return ""
+
+
+def after_upload(
+    db: sa.Connection,
+    user: User,
+    closes_at: datetime | None,
+    version: BotVersion,
+    replaced: str,
+    taken: str,
+) -> str:
+    """`replaced` was on the boards before, and `taken` is a name that a new bot could not have."""
+    told = [f"The name {taken} is taken, so this bot is called {version.name}."] if taken else []
+    if version.current and replaced != label_of(version):
+        told.append(f"It plays again, in place of {replaced}." if replaced else "It plays again.")
+    return _joined(*told, after_change(db, user, closes_at, version.name, label_of(version)))
+
+
+def after_change(
+    db: sa.Connection, user: User, closes_at: datetime | None, bot: str, it: str = ""
+) -> str:
+    if not is_contest(db, user, closes_at):
+        return outlook(db, bot, it)
+    entry = entry_of(db, user)
+    words = f"Your entry for the final is {entry.label}, {entry.why}."
+    words = words if entry.label else "You have no entry for the final."
+    return _joined(outlook(db, bot, it), entry.notice or words)
+
+
+def is_contest(db: sa.Connection, user: User, closes_at: datetime | None) -> bool:
+    """Whether this owner has reason to hear of entries."""
+    return not user.reference and bool(closes_at or user.member or choices.choice_of(db, user.id))
+
+
+def pending(db: sa.Connection, user: User, waiting: int) -> str:
+    """What the owner has sent and may have had no answer to. `waiting` counts it in the inbox."""
+    if waiting:
+        return f"The ladder has yet to check {waiting} of your uploads and changes."
+    for last in history.latest(db, [Action.UPLOADED, Action.REFUSED], 1, user.id):
+        if last.action == Action.REFUSED:
+            return f"Your last upload, on {in_its_zone(last.at)}, was refused — {last.subject}"
+    return ""
+
+
+def entry_of(db: sa.Connection, user: User) -> ShownEntry:
+    entry, heir = choices.entry_of(db, user.id), choices.heir_of(db, user.id)
+    chosen, label, notice = _label(choices.choice_of(db, user.id)), _label(entry), ""
+    why = "as you chose" if label == chosen else "your newest version on the boards"
+    # A final shows only where silence would name a version that is not in it.
+    if not user.reference and (frozen_at := finals.frozen_at(db)):
+        frozen = _label(choices.frozen_entry_of(db, user.id))
+        if {frozen} != {label, _label(heir)}:
+            notice = (
+                f"The organiser froze the entries on {in_its_zone(frozen_at)}, so the final gets "
+                f"{frozen or 'none of yours'}. Later changes count only if it is frozen anew."
+            )
+            notice += f" You have since chosen {chosen}." if chosen not in ("", frozen) else ""
+            return ShownEntry(frozen, "as it was frozen", chosen, notice)
+    if heir and heir != entry:
+        instead = f", in place of {label}" if label else ""
+        notice = (
+            f"{label_of(heir)} becomes your entry for the final once it has qualified{instead}."
+        )
+    return ShownEntry(label, why, chosen, notice)
+
+
+def _label(version: BotVersion | None) -> str:
+    return label_of(version) if version else ""
+
+
+def _joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))

@@ -1,0 +1,196 @@
+"""Lets connections in up to a cap, and drops those that keep the server waiting."""
+
+import asyncio
+import logging
+import resource
+import socket
+import struct
+import sys
+from collections import Counter, deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
+from datetime import datetime, timedelta
+from time import monotonic
+
+from durak_ladder.store.db.schema import now
+
+WAIT_SECONDS = 10
+STOP_SECONDS = 2
+BACKLOG = 2048
+MOST_CONNECTIONS = 1024
+KEPT_FILES = 256
+"""For the database, unpacking and the process itself."""
+
+# Idleness is counted in ticks of the event loop, which slow down when it does. So a client never
+# looks idle just because the server has not got round to reading it.
+TICK_SECONDS = 0.05
+IDLE_TICKS = 20
+IDLE_TICKS_IN_A_FLOOD = 5
+
+_LAST_DATA_RECV = struct.Struct("52xI")
+"""The field of Linux's `tcp_info` that holds the milliseconds since data last came."""
+
+log = logging.getLogger("ladder.visitors")
+
+
+def places(files_each: int, jobs: int) -> int:
+    """How many connections fit in one port's half of the files that the ladder can spare."""
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    if limit == resource.RLIM_INFINITY:
+        return MOST_CONNECTIONS
+    spare = max(limit - KEPT_FILES - 2 * jobs, limit // 4)
+    return min(spare // 2 // files_each, MOST_CONNECTIONS)
+
+
+class ClientConnection:
+    """One client's connection. Whatever serves it says when the client has made progress."""
+
+    def __init__(self, door: "ConnectionLimiter", connection: socket.socket, host: str) -> None:
+        self.door, self.socket, self.host = door, connection, host
+        self.jobs = self.uploads = 0
+        self.tick, self.due = door.tick, monotonic() + WAIT_SECONDS
+
+    def renew(self, seconds: float = WAIT_SECONDS) -> None:
+        self.tick, self.due = self.door.tick, max(self.due, monotonic() + seconds)
+
+    def last_heard(self) -> datetime:
+        """When the client's latest byte reached this machine, however late the server reads it."""
+        milliseconds = 0
+        if sys.platform == "linux":
+            with suppress(OSError):  # the connection is closed
+                info = self.socket.getsockopt(socket.SOL_TCP, socket.TCP_INFO, _LAST_DATA_RECV.size)
+                [milliseconds] = _LAST_DATA_RECV.unpack(info)
+        return now() - timedelta(milliseconds=milliseconds)
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """While the client waits for the server, it is not idle."""
+        self.jobs += 1
+        try:
+            yield
+        finally:
+            self.jobs -= 1
+            self.renew()
+
+    @contextmanager
+    def uploading(self) -> Iterator[None]:
+        """An upload has deadlines of its own, and is the last to give up its place."""
+        self.uploads += 1
+        try:
+            yield
+        finally:
+            self.uploads -= 1
+            self.renew()
+
+    def drop(self) -> None:
+        with suppress(OSError):
+            # Without lingering, the kernel forgets what the client has not read.
+            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            self.socket.shutdown(socket.SHUT_RDWR)
+        if task := self.door.links.pop(self, None):
+            task.cancel()
+
+
+class ConnectionLimiter:
+    """Accepts by itself, as asyncio and gRPC either take every connection or refuse newcomers."""
+
+    def __init__(
+        self, name: str, cap: int, serve: Callable[[ClientConnection], Awaitable[None]]
+    ) -> None:
+        self._name, self._cap, self._serve = name, cap, serve
+        self.links: dict[ClientConnection, asyncio.Task[None]] = {}
+        self.tick = 0
+        self.has_queue = False
+        """A newcomer is waiting, as nobody inside is idle."""
+        self._dropped: deque[float] = deque(maxlen=cap // 2)
+
+    @asynccontextmanager
+    async def open(self, listeners: Sequence[socket.socket]) -> AsyncIterator[None]:
+        tasks = [asyncio.create_task(job) for job in [self._watch(), *map(self._accept, listeners)]]
+        try:
+            yield
+        finally:
+            for task in tasks:
+                task.cancel()
+            await self._empty()
+
+    async def _accept(self, listener: socket.socket) -> None:
+        listener.setblocking(False)
+        while True:
+            try:
+                connection, address = listener.accept()
+            except BlockingIOError:
+                await _readable(listener)
+            except OSError as error:
+                log.warning("%s cannot take a connection: %s", self._name, error.strerror)
+                await asyncio.sleep(TICK_SECONDS)
+            else:
+                await self._make_room()
+                link = ClientConnection(self, connection, address[0])
+                self.links[link] = asyncio.create_task(self._attend(link))
+
+    async def _attend(self, link: ClientConnection) -> None:
+        try:
+            with suppress(OSError):  # the client has gone, or does not speak TLS
+                link.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                await self._serve(link)
+        finally:
+            self.links.pop(link, None)
+
+    async def _make_room(self) -> None:
+        while len(self.links) >= self._cap:
+            idlest = self._idlest()
+            if idlest and self.tick - idlest.tick >= self._idle_ticks():
+                log.warning(
+                    "%s is full with %d connections, and dropped an idle one from %s",
+                    *(self._name, self._cap, idlest.host),
+                )
+                idlest.drop()
+                self._dropped.append(monotonic())
+                await asyncio.sleep(0)  # for its files to close
+            else:
+                self.has_queue = True
+                await asyncio.sleep(TICK_SECONDS)
+        self.has_queue = False
+
+    def _idle_ticks(self) -> int:
+        """An honest crowd needs patience, and a flood must be cleared quickly."""
+        drops = self._dropped
+        flooded = len(drops) == drops.maxlen and monotonic() - drops[0] < WAIT_SECONDS
+        return IDLE_TICKS_IN_A_FLOOD if flooded else IDLE_TICKS
+
+    def _idlest(self) -> ClientConnection | None:
+        """An address that holds most of the places pays first. Uploads may keep half of them."""
+        waiting = [link for link in self.links if link.jobs <= 0]
+        if sum(link.uploads > 0 for link in waiting) <= self._cap // 2:
+            waiting = [link for link in waiting if not link.uploads]
+        held = Counter(link.host for link in waiting)
+        greedy = [link for link in waiting if held[link.host] > self._cap // 2]
+        return min(greedy or waiting, key=lambda link: link.tick, default=None)
+
+    async def _watch(self) -> None:
+        while True:
+            await asyncio.sleep(TICK_SECONDS)
+            self.tick += 1
+            time = monotonic()
+            for link in [link for link in self.links if link.due < time]:
+                if link.jobs <= 0 and not link.uploads:
+                    link.drop()
+
+    async def _empty(self) -> None:
+        """Finishes the work in hand, but waits for no client."""
+        end = monotonic() + STOP_SECONDS
+        while monotonic() < end and any(link.jobs > 0 for link in self.links):
+            await asyncio.sleep(TICK_SECONDS)
+        await asyncio.sleep(TICK_SECONDS)  # for the last answers to leave
+        for link in list(self.links):
+            link.drop()
+
+
+async def _readable(listener: socket.socket) -> None:
+    loop, ready = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(listener, ready.set)
+    try:
+        await ready.wait()
+    finally:
+        loop.remove_reader(listener)

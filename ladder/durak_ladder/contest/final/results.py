@@ -1,0 +1,170 @@
+"""A final's results: sealed once, and from then on changed only by visible amendments."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+
+from durak_ladder.contest.final.plan import Plan, canonical, sha256
+from durak_ladder.contest.final.ranking import Ranking
+from durak_ladder.ratings import sums
+from durak_ladder.ratings.losses import WHOLE_LOSS
+from durak_ladder.store.matches import finals
+from durak_ladder.store.matches.finals import FinalMatch
+from durak_referee.errors import ArenaError
+
+FORMAT = 1
+UNSEALED = ("digest", "amendments", "original_standings")
+
+Fields = dict[str, Any]
+
+
+class Row(BaseModel, frozen=True):
+    """The ranks are unset for a yardstick, and for a team that is disqualified."""
+
+    rank: int | None = None
+    best_rank: int | None = None
+    worst_rank: int | None = None
+    team: str
+    name: str
+    version: int
+    entry: int
+    elo: float
+    low: float
+    high: float
+    games: int
+    forfeits: int
+    started: bool
+    tied_with: list[str] = []
+    disqualified: str | None = None
+
+
+class MatchRow(BaseModel, frozen=True):
+    number: int
+    round: int
+    games: int
+    entries: list[int]
+    losses: list[float]
+    forfeits: list[int]
+
+
+class Amendment(BaseModel, frozen=True):
+    at: datetime
+    team: str
+    disqualified: bool
+    reason: str
+
+
+class FinalResults(BaseModel, frozen=True):
+    """docs/contests.md explains the fields."""
+
+    format: int = FORMAT
+    seats: int
+    games: int
+    settled: bool
+    finished: datetime
+    standings: list[Row]
+    references: list[Row]
+    matches: list[MatchRow]
+    plan: Plan
+    commitment: str
+    records_sha256: str
+    digest: str = ""
+    amendments: list[Amendment] = []
+    original_standings: list[Row] | None = None
+
+
+def rows_of(plan: Plan, ranking: Ranking) -> tuple[list[Row], list[Row]]:
+    """The standings, and the yardsticks."""
+    teams = plan.teams
+
+    def row(number: int) -> Row:
+        entry, elo, margin = plan.entries[number], ranking.elo[number], ranking.margins[number]
+        tied = ranking.tied_with(number, teams) if entry.competes else []
+        return Row(
+            team=entry.team,
+            name=entry.name,
+            version=entry.version,
+            entry=number,
+            elo=round(elo, 2),
+            low=round(elo - margin, 2),
+            high=round(elo + margin, 2),
+            games=ranking.games[number],
+            forfeits=ranking.forfeits[number],
+            started=not ranking.absent[number],
+            tied_with=[plan.entries[other].team for other in tied],
+        )
+
+    rows = list(map(row, ranking.order(range(len(plan.entries)))))
+    competing = [row for row in rows if row.entry in teams]
+    return ranked(competing, {}), [row for row in rows if row.entry not in teams]
+
+
+def ranked(rows: Sequence[Row], disqualified: Mapping[str, str]) -> list[Row]:
+    """Those below a disqualified team move up. No rating changes, as nothing is fitted again."""
+    staying = [row for row in rows if row.team not in disqualified]
+    places = {row.team: place for place, row in enumerate(staying, 1)}
+    standings = []
+    for place, row in enumerate(staying, 1):
+        tied = [team for team in row.tied_with if team in places]
+        above = sum(places[team] < place for team in tied)
+        ranks = {"best_rank": place - above, "worst_rank": place + len(tied) - above}
+        standings.append(row.model_copy(update={"rank": place, "tied_with": tied, **ranks}))
+    unranked: Fields = {"rank": None, "best_rank": None, "worst_rank": None, "tied_with": []}
+    return standings + [
+        row.model_copy(update=unranked | {"disqualified": disqualified[row.team]})
+        for row in rows
+        if row.team in disqualified
+    ]
+
+
+def amended(rows: Sequence[Row], amendments: Collection[Amendment]) -> list[Row]:
+    latest = {amendment.team: amendment for amendment in amendments}
+    return ranked(rows, {team: last.reason for team, last in latest.items() if last.disqualified})
+
+
+def match_row(match: FinalMatch) -> MatchRow:
+    seats = len(match.lineup)
+    summed = sums.split(sums.rows_of([match.sums], seats), seats)
+    return MatchRow(
+        number=match.number,
+        round=match.round,
+        games=match.games,
+        entries=list(match.lineup),
+        losses=(summed.losses[0] / WHOLE_LOSS).round(4).tolist(),
+        forfeits=summed.forfeits[0].tolist(),
+    )
+
+
+def sealed_text(results: FinalResults, plan: str) -> str:
+    """With the plan as it was hashed, whichever version wrote it."""
+    fields = results.model_dump(mode="json", exclude=set(UNSEALED))
+    return canonical(fields | {"plan": json.loads(plan)})
+
+
+def results_json(db: sa.Connection) -> Fields:
+    """What was sealed, with its digest and any amendments."""
+    if (text := finals.require(db).results) is None:
+        raise ArenaError("the final is not over: `durak final run` goes on with it")
+    fields: Fields = json.loads(text)
+    entries = fields["plan"]["entries"]
+    amendments = [
+        Amendment(at=at, team=entries[entry]["team"], disqualified=disqualified, reason=reason)
+        for at, entry, disqualified, reason in finals.list_amendments(db)
+    ]
+    fields |= {
+        "digest": sha256(text),
+        "amendments": [a.model_dump(mode="json") for a in amendments],
+    }
+    if amendments:
+        original = fields["original_standings"] = fields["standings"]
+        rows = amended([Row(**row) for row in original], amendments)
+        fields["standings"] = [row.model_dump() for row in rows]
+    return fields
+
+
+def read_results(db: sa.Connection) -> FinalResults:
+    return FinalResults(**results_json(db))

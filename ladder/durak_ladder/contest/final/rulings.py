@@ -1,0 +1,66 @@
+"""What an organiser decides of a final: to publish it, to amend it, or to throw it away."""
+
+from contextlib import AbstractContextManager
+
+from durak_ladder.arena.ladder import Ladder
+from durak_ladder.contest.final.closing import outdated
+from durak_ladder.contest.final.plan import Plan, sha256
+from durak_ladder.contest.final.results import FinalResults, read_results
+from durak_ladder.errors import NotFoundError
+from durak_ladder.store import locks
+from durak_ladder.store.db.database import Store
+from durak_ladder.store.matches import finals
+from durak_ladder.store.people import history, users
+from durak_ladder.store.people.history import ORGANISER, Action
+from durak_referee.errors import ArenaError
+from durak_referee.text import one_line
+
+MAX_REASON = 1000
+
+
+def alone(store: Store) -> AbstractContextManager[None]:
+    busy = f"the final of {store.folder} is being played: `durak status` shows how far it is"
+    return locks.held(store.folder / locks.FINAL, busy)
+
+
+def publish(ladder: Ladder, early: bool = False) -> FinalResults:
+    with ladder.changing(is_news=False) as db:
+        results = read_results(db)
+        if not finals.require(db).published:
+            if not early and (problem := outdated(db, ladder)):
+                raise ArenaError(
+                    f"{problem}, and publishing cannot be undone. If it was a rehearsal, run "
+                    "`durak final discard`. To publish it all the same, add --early"
+                )
+            finals.publish(db)
+            history.note(db, ORGANISER, Action.PUBLISHED, results.digest)
+    return results
+
+
+def amend(ladder: Ladder, team: str, disqualified: bool, reason: str) -> str:
+    """Returns the team's name as it is spelled."""
+    reason = one_line(" ".join(reason.split()))
+    if not 0 < len(reason) <= MAX_REASON:
+        raise ArenaError(f"give a --reason of up to {MAX_REASON:,} characters: all will see it")
+    with ladder.changing(is_news=False) as db:
+        plan, owner = Plan.model_validate_json(finals.require(db).plan), users.find_user(db, team)
+        entry = next((n for n in plan.teams if plan.entries[n].team == owner.name), None)
+        if entry is None:
+            raise NotFoundError(f"{owner.name} does not compete in the final")
+        if (entry in finals.disqualified(db)) == disqualified:
+            raise ArenaError(f"{owner.name} is {'already' if disqualified else 'not'} disqualified")
+        finals.amend(db, entry, disqualified, reason)
+        action = Action.DISQUALIFIED if disqualified else Action.REINSTATED
+        history.note(db, ORGANISER, action, reason, owner.id)
+    return owner.name
+
+
+def discard(ladder: Ladder) -> None:
+    with alone(ladder.store), ladder.store.write() as db:
+        final = finals.require(db)
+        if final.published:
+            raise ArenaError("the final is published, and stays: a new season needs a new --data")
+        entered = finals.entered(db)
+        finals.discard(db)
+        history.note(db, ORGANISER, Action.DISCARDED, sha256(final.plan))
+    ladder.delete_files_of(entered)  # those of bots that were removed since the freeze

@@ -1,0 +1,125 @@
+"""Checks a final's published results against its games, without trusting the ladder."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from durak_ladder.contest.final.plan import Plan, canonical, sha256
+from durak_ladder.contest.final.playing import summed
+from durak_ladder.contest.final.ranking import Ranking
+from durak_ladder.contest.final.results import (
+    FORMAT,
+    UNSEALED,
+    Fields,
+    FinalResults,
+    MatchRow,
+    Row,
+    amended,
+    match_row,
+    rows_of,
+)
+from durak_ladder.records.files import checked, line_error, lines_of
+from durak_ladder.store.matches.finals import FinalMatch
+from durak_referee.errors import ArenaError
+from durak_referee.result import Cause, Fault, Game
+from durak_rules import End
+from durak_rules.deals import seating_for
+from durak_rules.files import Line, as_text
+
+MAX_CHARACTERS = 200 * 10**6
+ELO_TOLERANCE = 0.05
+"""For another processor's rounding."""
+_FITTED = {"elo", "low", "high"}
+
+
+def verify(results_file: Path, games_file: Path, announced: str | None) -> FinalResults:
+    """Raises at the first thing that is wrong."""
+    fields, results = _read(results_file)
+    plan, original = results.plan, results.original_standings or results.standings
+    sealed = {key: value for key, value in fields.items() if key not in UNSEALED}
+    sealed["standings"] = fields.get("original_standings") or fields["standings"]
+    _require(sha256(canonical(fields["plan"])) == results.commitment, "the plan's commitment")
+    if announced is not None and announced.strip().lower() != results.commitment:
+        raise ArenaError(f"this is another final: its commitment is {results.commitment}")
+    _require(sha256(canonical(sealed)) == results.digest, "the results' digest")
+
+    hashed = hashlib.sha256()
+
+    def lines() -> Iterator[Line]:
+        for number, line in lines_of(games_file):
+            hashed.update(f"{line}\n".encode())
+            yield number, line
+
+    unread = lines()
+    played = [_replayed(plan, row, games_file, unread) for row in results.matches]
+    for number, _ in unread:
+        raise line_error(games_file, number, "the final ends before this game")
+    _require(hashed.hexdigest() == results.records_sha256, "the hash of the games")
+    _require(list(map(match_row, played)) == results.matches, "a match's result")
+    totals = plan.seats, sum(match.games for match in played)
+    _require(totals == (results.seats, results.games), "the number of games or seats")
+    standings, references = rows_of(plan, Ranking(len(plan.entries), plan.teams, played))
+    _require(_agree(standings + references, original + results.references), "the standings")
+    _require(amended(original, results.amendments) == results.standings, "the amended standings")
+    return results
+
+
+def _require(holds: bool, what: str) -> None:
+    if not holds:
+        raise ArenaError(f"these results do not verify: {what} cannot be reproduced")
+
+
+def _read(path: Path) -> tuple[Fields, FinalResults]:
+    try:
+        with as_text(path.open("rb")) as file:
+            fields = json.loads(file.read(MAX_CHARACTERS))
+        if fields["format"] > FORMAT:
+            raise ArenaError(f"{path} is from a newer durak-arena: upgrade this one")
+        results = FinalResults(**fields)
+        canonical(fields)
+        size, numbers = len(results.plan.entries), [match.number for match in results.matches]
+        lineups = [match.entries for match in results.matches]
+        if not (
+            numbers
+            and numbers == sorted(set(numbers))
+            and all(len(set(lineup)) == len(lineup) == results.plan.seats for lineup in lineups)
+            and all(0 <= entry < size for lineup in lineups for entry in lineup)
+            and all(match.games > 0 for match in results.matches)
+        ):
+            raise ValueError
+        return fields, results
+    except OSError as error:
+        raise ArenaError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise ArenaError(
+            f"{path} does not hold a final's results, as /api/final gives them"
+        ) from None
+
+
+def _replayed(plan: Plan, row: MatchRow, file: Path, lines: Iterator[Line]) -> FinalMatch:
+    seed, games = plan.seed_of(row.number), []
+    for deal in range(row.games):
+        if (line := next(lines, None)) is None:
+            raise ArenaError(f"{file} ends in match {row.number}: download it again")
+        record = checked(file, line)
+        seating = seating_for(seed, deal, 0, plan.seats, mirrored=False)
+        players = tuple(plan.entries[row.entries[place]].label for place in seating)
+        if (record.seed, record.deal, record.players) != (seed, deal, players):
+            raise line_error(file, line[0], f"not game {deal + 1} of match {row.number}")
+        fault = None
+        if record.outcome.end is End.FORFEIT:
+            # No other cause makes a difference to the standings.
+            fault = Fault(
+                Cause.NO_START if record.cause == Cause.NO_START.value else Cause.CRASHED, ""
+            )
+        games.append(Game(deal, 0, seating, b"", record.outcome, fault))
+    return summed(FinalMatch(row.number, row.round, row.entries, row.games), games)
+
+
+def _agree(ours: Sequence[Row], theirs: Sequence[Row]) -> bool:
+    return len(ours) == len(theirs) and all(
+        one.model_dump(exclude=_FITTED) == other.model_dump(exclude=_FITTED)
+        and all(abs(getattr(one, key) - getattr(other, key)) < ELO_TOLERANCE for key in _FITTED)
+        for one, other in zip(ours, theirs, strict=True)
+    )

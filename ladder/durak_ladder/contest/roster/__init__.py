@@ -1,0 +1,1 @@
+"""Turns a class list into teams, members and their tokens."""

@@ -1,1 +1,0 @@
-"""Unrated games between a visitor to the website and bots."""

@@ -1,0 +1,93 @@
+"""A final's pages. They read nothing of the ladder, so they serve its site and an archive alike."""
+
+import gzip
+from collections.abc import Callable
+from typing import NamedTuple
+
+from durak_ladder.contest.final.results import FinalResults
+from durak_ladder.errors import NotFoundError
+from durak_ladder.pages.charts import Scale
+from durak_ladder.pages.rendering import render, viewer_data
+from durak_ladder.ratings.losses import Meetings
+from durak_rules.records import Record
+
+CROSSTABLE_TEAMS = 16
+
+
+class Places(NamedTuple):
+    """Where things are, as patterns for `str.format`."""
+
+    home: str
+    entry: str
+    game: str
+    static: str
+    results: str
+    records: str
+    ladder: str | None
+
+
+ON_THE_LADDER = Places(
+    "/final",
+    "/final/entries/{}",
+    "/final/matches/{}/games/{}",
+    "/static/{}",
+    "/api/final",
+    "/api/final/records",
+    ladder="/",
+)
+IN_AN_ARCHIVE = Places(
+    "index.html",
+    "entry-{}.html",
+    "match-{}.html",
+    "static/{}",
+    "results.json",
+    "games.jsonl.gz",
+    ladder=None,
+)
+
+
+class FinalPages:
+    def __init__(self, results: FinalResults, places: Places) -> None:
+        self.results, self._places = results, places
+        self._rows = {row.entry: row for row in results.standings + results.references}
+        self._matches = {match.number: match for match in results.matches}
+        self._meetings = Meetings()
+        for match in results.matches:
+            self._meetings.add(match.entries, match.games, enumerate(match.losses))
+
+    def home(self) -> str:
+        top = [row for row in self.results.standings if row.rank][:CROSSTABLE_TEAMS]
+        edges = [edge for row in self._rows.values() if row.started for edge in (row.low, row.high)]
+        cells = [[self._meetings.between(row.entry, other.entry) for other in top] for row in top]
+        return self._page("final.html", top=top, cells=cells, scale=Scale.covering(edges))
+
+    def entry(self, number: int) -> str:
+        if number not in self._rows:
+            raise NotFoundError(f"the final has no entry {number}")
+        met = [(row, self._meetings.between(number, other)) for other, row in self._rows.items()]
+        return self._page(
+            "final_entry.html",
+            row=self._rows[number],
+            opponents=[(row, *cell) for row, cell in met if cell],
+            matches=[match for match in self.results.matches if number in match.entries],
+        )
+
+    def record(self, match_number: int, number: int, packed: Callable[[int], bytes]) -> Record:
+        """`packed` gives a match's records."""
+        if not (match := self._matches.get(match_number)):
+            raise NotFoundError(f"the final has no match {match_number}")
+        if number > match.games:
+            raise NotFoundError(f"match {match.number} of the final has games 1 to {match.games}")
+        return Record.parse(gzip.decompress(packed(match.number)).splitlines()[number - 1].decode())
+
+    def game(self, match_number: int, number: int, packed: Callable[[int], bytes]) -> str:
+        record, to = self.record(match_number, number, packed), self._places
+        analysis = to.ladder and f"{to.game.format(match_number, number)}/analysis"
+        games = [viewer_data(number, record, analysis)]
+        match = self._matches[match_number]
+        return self._page("final_game.html", match=match, number=number, games=games)
+
+    def _page(self, template: str, **values: object) -> str:
+        results = self.results
+        common = {"results": results, "plan": results.plan, "rows": self._rows, "to": self._places}
+        return render(template, **common, **values)

@@ -1,0 +1,52 @@
+"""Writes a final to a folder: its grades, its teams' files, and a site that needs no server."""
+
+import json
+import shutil
+from pathlib import Path
+
+from durak_ladder.contest.final.grading import copy_entries, grades_csv
+from durak_ladder.contest.final.playing import packed_records
+from durak_ladder.contest.final.results import FinalResults, results_json
+from durak_ladder.pages.final import IN_AN_ARCHIVE, FinalPages
+from durak_ladder.pages.rendering import STATIC
+from durak_ladder.store.bots.files import BotFiles
+from durak_ladder.store.db.database import Store
+from durak_ladder.store.folders import new_folder
+from durak_ladder.store.matches import finals
+
+
+def export_final(store: Store, target: Path) -> list[str]:
+    """The folder appears only once it is whole. Returns the teams whose files are missing."""
+    with store.read() as db:
+        fields = results_json(db)
+    results = FinalResults(**fields)
+    with new_folder(target, "export") as draft:
+        _write_site(store, results, draft / "site")
+        (draft / "site" / IN_AN_ARCHIVE.results).write_text(json.dumps(fields))
+        with store.read() as db:
+            # Without the mark, a spreadsheet takes the file for its own code page.
+            grades = grades_csv(db, results).encode("utf_8_sig")
+            lacking = copy_entries(db, results, BotFiles(store.folder), draft / "teams")
+        (draft / "grades.csv").write_bytes(grades)
+    return lacking
+
+
+def _write_site(store: Store, results: FinalResults, folder: Path) -> None:
+    """It replays the first game of each match: pages for all would take gigabytes."""
+
+    def packed(match: int) -> bytes:
+        with store.read() as db:
+            return finals.records_of(db, match)[0]
+
+    def write(name: str, page: str) -> None:
+        (folder / name).write_bytes(page.encode(errors="replace"))
+
+    to, pages = IN_AN_ARCHIVE, FinalPages(results, IN_AN_ARCHIVE)
+    shutil.copytree(STATIC, folder / to.static.format(""), copy_function=shutil.copyfile)
+    write(to.home, pages.home())
+    for number in range(len(results.plan.entries)):
+        write(to.entry.format(number), pages.entry(number))
+    for match in results.matches:
+        write(to.game.format(match.number), pages.game(match.number, 1, packed))
+    with (folder / to.records).open("wb") as file:
+        file.writelines(packed_records(store, results.matches[-1].number))

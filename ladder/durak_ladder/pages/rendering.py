@@ -1,0 +1,94 @@
+"""Templates, and the filters that they use. Nothing here needs a server.
+
+What the replay viewer is given.
+"""
+
+from datetime import date, datetime
+from functools import cache, lru_cache
+from pathlib import Path
+from urllib.parse import quote, urlencode
+
+import jinja2
+from pydantic_core import to_json
+
+from durak_ladder.names import is_removed
+from durak_ladder.records.frames import frames_of, shown_names
+from durak_referee.text import one_line, printable
+from durak_rules.records import Record
+from durak_rules.words import outcome_words
+
+HERE = Path(__file__).parent
+STATIC = HERE / "static"
+
+
+def link(path: str, **parameters: object) -> str:
+    query = urlencode({key: value for key, value in parameters.items() if value is not None})
+    return f"{path}?{query}" if query else path
+
+
+def bot_path(name: str) -> str:
+    return f"/bots/{quote(name, safe='')}"
+
+
+def _moment(moment: datetime) -> str:
+    return f"{_day(moment.date())}, {moment.hour:02}:{moment.minute:02} UTC"
+
+
+@lru_cache(maxsize=1024)
+def _day(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
+
+
+def _duration(milliseconds: float) -> str:
+    if milliseconds >= 1000:
+        return f"{milliseconds / 1000:.1f} s"
+    return f"{milliseconds:.0f} ms" if milliseconds >= 10 else f"{milliseconds:.2g} ms"
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(HERE / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    # A replay is mostly JSON, which this writes five times as fast as the standard library.
+    templates.policies["json.dumps_function"] = lambda value, **_: to_json(value).decode()
+    cached = lru_cache(maxsize=4096)
+    templates.globals.update(
+        link=cached(link), bot_path=cached(bot_path), is_removed=is_removed, cached=cached
+    )
+    templates.filters.update(
+        count="{:,}".format,
+        elo="{:.0f}".format,
+        percent="{:.1%}".format,
+        best_first=lambda entries: sorted(entries, key=lambda entry: -(entry.score or 0)),
+        moment=_moment,
+        duration=_duration,
+        printable=printable,
+    )
+    return templates
+
+
+def render(template: str, **values: object) -> str:
+    return _templates().get_template(template).render(values)
+
+
+def viewer_data(
+    number: int, record: Record, analysis: dict[str, object] | str | None
+) -> dict[str, object]:
+    """`analysis` is the game's commentary, or the address that gives it."""
+    names = shown_names(record.players)
+    cause = f" ({one_line(record.cause)})" if record.cause else ""
+    return {
+        "number": number,
+        "players": names,
+        "trump": str(record.deck[-1]),
+        "losers": record.outcome.losers,
+        "frames": frames_of(record, names),
+        "ending": f"{outcome_words(record.outcome, names)}{cause}",
+        "analysis": analysis,
+    }

@@ -1,0 +1,94 @@
+"""What kinds of mistake a bot makes, over many games."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from durak_ladder.records.analysis.mistakes import Mistake, Review
+from durak_rules import PASS, TAKE, Move, Position
+
+
+class Habit(StrEnum):
+    """JSON holds the names, in lower case. The words are free to change."""
+
+    THROWS_AWAY = "throws away a won endgame"
+    TAKES = "takes, where beating is better"
+    BEATS = "beats, where taking is better"
+    PASSES = "passes, where a throw-in is better"
+    THROWS_IN = "throws in, where passing is better"
+    SPENDS_TRUMP = "spends a trump, where a plain card is better"
+    SAVES_TRUMP = "saves a trump, where playing it is better"
+    WRONG_LEAD = "leads the wrong cards"
+    WRONG_DEFENCE = "beats with the wrong card"
+    WRONG_THROW_IN = "throws in the wrong card"
+
+
+class Example(NamedTuple):
+    game: int
+    mistake: Mistake
+
+
+@dataclass
+class Instances:
+    proven: int = 0
+    estimated: int = 0
+    example: Example | None = None
+    """The costliest, and a proven one if there is any."""
+
+    def add(self, example: Example) -> None:
+        self.proven += example.mistake.proven
+        self.estimated += not example.mistake.proven
+        self.example = max(self.example or example, example, key=_weight)
+
+
+@dataclass
+class Habits:
+    """Of one bot."""
+
+    games: int = 0
+    estimated_games: int = 0
+    won_endgames: int = 0
+    """In which it could force a win at some point."""
+    found: defaultdict[Habit, Instances] = field(default_factory=lambda: defaultdict(Instances))
+
+    def add(self, review: Review, seat: int) -> None:
+        self.games += 1
+        self.estimated_games += seat in review.estimated
+        self.won_endgames += any(scores.get(seat) == 1 for scores in review.proof.scores.values())
+        own = [mistake for mistake in review.mistakes if mistake.seat == seat]
+        for mistake in own:
+            position = review.record.position(mistake.move)
+            self.found[habit_of(mistake, position)].add(Example(review.game, mistake))
+        wins_let_go = [mistake for mistake in own if mistake.proven and mistake.before == 1]
+        if wins_let_go and review.record.outcome.score(seat) < 1:
+            self.found[Habit.THROWS_AWAY].add(Example(review.game, wins_let_go[-1]))
+
+    def commonest_first(self) -> list[tuple[Habit, Instances]]:
+        """After the endgames that were thrown away."""
+
+        def place(habit: Habit) -> tuple[bool, int]:
+            its = self.found[habit]
+            return habit is not Habit.THROWS_AWAY, -its.proven - its.estimated
+
+        return [(habit, self.found[habit]) for habit in sorted(self.found, key=place)]
+
+
+def habit_of(mistake: Mistake, position: Position) -> Habit:
+    def has_trump(move: Move) -> bool:
+        return any(card.suit == position.trump_card.suit for card in move.cards)
+
+    played, better = mistake.played, mistake.better
+    if TAKE in (played, better):
+        return Habit.TAKES if played is TAKE else Habit.BEATS
+    if PASS in (played, better):
+        return Habit.PASSES if played is PASS else Habit.THROWS_IN
+    if has_trump(played) != has_trump(better):
+        return Habit.SPENDS_TRUMP if has_trump(played) else Habit.SAVES_TRUMP
+    if not position.attacks:
+        return Habit.WRONG_LEAD
+    return Habit.WRONG_DEFENCE if mistake.seat == position.defender else Habit.WRONG_THROW_IN
+
+
+def _weight(example: Example) -> tuple[bool, float]:
+    return example.mistake.proven, example.mistake.cost

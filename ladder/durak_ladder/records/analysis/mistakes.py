@@ -1,0 +1,140 @@
+"""What a mistake is.
+
+The mistakes of an endgame, where two seats are left and no card is hidden.
+
+Judges a move by what its seat knew: as `search` does, but on many more samples.
+
+Its evaluation at the end of the bout proved far nearer the truth than whole games of simple play.
+
+One game's mistakes: proven in its endgame, and estimated before it.
+
+Playouts misjudge an endgame that outruns the solver, so nothing is said of that.
+"""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from math import sqrt
+from random import Random
+from typing import NamedTuple
+
+from durak_client.house.search.playouts import play_out
+from durak_rules import Move, OutOfNodes, Position, Record, View
+from durak_rules.solver import Prover, is_endgame
+
+
+class Mistake(NamedTuple):
+    move: int
+    """Its number in the game, from 1."""
+    seat: int
+    played: Move
+    better: Move
+    before: float
+    """The mover's score with the better move."""
+    after: float
+    proven: bool
+
+    @property
+    def cost(self) -> float:
+        return self.before - self.after
+
+
+FILE_NODES, GAME_NODES = 100_000, 5_000_000
+"""For each endgame of many, and for one that somebody asks about."""
+
+
+class Proof(NamedTuple):
+    mistakes: list[Mistake]
+    scores: dict[int, dict[int, float]]
+    """For each move that was solved, what the two seats score if play is perfect from before it."""
+    is_whole: bool
+
+
+def prove(positions: Sequence[Position], moves: Sequence[Move], nodes: int) -> Proof:
+    """Goes backwards, until the nodes are spent.
+
+    So the score after each move is known already, and only the other moves of a seat that is not
+    winning take a search. Small positions come first, and are parts of the larger ones.
+    """
+    numbers = [number for number, position in enumerate(positions, 1) if is_endgame(position)]
+    prover, mistakes = Prover(nodes), list[Mistake]()
+    scores: dict[int, dict[int, float]] = {}
+    with suppress(OutOfNodes):
+        for number in reversed(numbers):
+            position = positions[number - 1]
+            seat, was_played = position.to_move, number <= len(moves)  # or else it was forfeited
+            if not was_played:
+                after = 0.0
+            elif outcome := positions[number].outcome:
+                after = outcome.score(seat)
+            else:
+                after = scores[number + 1][seat]
+            is_forced = was_played and len(position.legal_moves) == 1
+            found = None if is_forced else prover.better_than(after, position)
+            if found and was_played:
+                before, better = found
+                mistakes.append(
+                    Mistake(number, seat, moves[number - 1], better, before, after, True)
+                )
+            best = found[0] if found else after
+            rival = position.attacker + position.defender - seat
+            scores[number] = {seat: best, rival: 1 - best}
+    return Proof(mistakes[::-1], scores, len(scores) == len(numbers))
+
+
+LEAST_COST = 0.1
+ROUNDS = (24, 48, 96)
+FINAL_SAMPLES = 600
+SPREAD = 0.3
+"""The usual standard deviation of the difference between two moves' scores on one sample."""
+
+
+def estimate(number: int, view: View, played: Move) -> Mistake | None:
+    """Takes a view and never the position, so that no hidden card can sway it."""
+    rng = Random(number)
+    others = [move for move in view.legal_moves if move is not played]
+    gains, samples = dict.fromkeys(others, 0.0), 0
+    for more in ROUNDS:
+        if not others:
+            return None
+        own, *theirs = _totals(view, [played, *others], more, rng)
+        samples += more
+        for move, total in zip(others, theirs, strict=True):
+            gains[move] += total - own
+        enough = (LEAST_COST - SPREAD / sqrt(samples)) * samples
+        leading = sorted(others, key=lambda move: -gains[move])[: (len(others) + 1) // 2]
+        others = [move for move in leading if gains[move] >= enough]
+    if not others:
+        return None
+    # Fresh samples, as the best of several moves has had more than its share of luck.
+    totals = _totals(view, [others[0], played], FINAL_SAMPLES, rng)
+    before, after = (round(total / FINAL_SAMPLES, 2) for total in totals)
+    mistake = Mistake(number, view.seat, played, others[0], before, after, proven=False)
+    return mistake if round(mistake.cost, 2) >= LEAST_COST else None
+
+
+def _totals(view: View, moves: Sequence[Move], samples: int, rng: Random) -> list[float]:
+    """All moves meet the same cards, so that the luck of the samples cancels out."""
+    worlds = [Position.sample(view, rng) for _ in range(samples)]
+    return [sum([play_out(world.copy(), move, rng)[0] for world in worlds]) for move in moves]
+
+
+class Review(NamedTuple):
+    game: int
+    record: Record
+    proof: Proof
+    mistakes: list[Mistake]
+    """In the order of the game."""
+    estimated: Collection[int]
+    """The seats whose other moves were judged too."""
+
+
+def review(game: int, record: Record, nodes: int, estimated: Collection[int]) -> Review:
+    positions = list(record.positions())
+    proof = prove(positions, record.moves, nodes)
+    guesses = [
+        estimate(number, position.view(position.to_move), move)
+        for number, (move, position) in enumerate(zip(record.moves, positions, strict=False), 1)
+        if position.to_move in estimated and not is_endgame(position)
+    ]
+    mistakes = sorted([*proof.mistakes, *filter(None, guesses)], key=lambda found: found.move)
+    return Review(game, record, proof, mistakes, estimated)

@@ -1,0 +1,71 @@
+"""Passes connections on to a gRPC server on loopback, which cannot be handed a socket.
+
+The bytes pass unread, so TLS is still gRPC's.
+"""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from durak_ladder.connections import ClientConnection
+
+HOST = "127.0.0.1"
+FILES_EACH = 3
+QUIET_SECONDS = 75
+"""Longer than any call may be silent. gRPC says goodbye to an idle channel well before."""
+_READ = 1 << 20
+
+
+class Channel:
+    def __init__(self, link: ClientConnection) -> None:
+        self.link = link
+        self.listeners: set[Callable[[int], None]] = set()
+        """Told the size of each piece that the client sends."""
+
+    def heard(self, size: int) -> None:
+        for listener in self.listeners:
+            listener(size)
+
+
+class Relay:
+    def __init__(self) -> None:
+        self.port = 0
+        self._channels: dict[int, Channel] = {}
+
+    def channel_of(self, peer: str) -> Channel | None:
+        """`peer` is the relay's own end, which is all that gRPC knows of a client."""
+        return self._channels.get(int(peer.rpartition(":")[2] or 0))
+
+    async def serve(self, link: ClientConnection) -> None:
+        with ExitStack() as stack:
+            from_client, to_client = await asyncio.open_connection(sock=link.socket)
+            stack.callback(to_client.transport.abort)
+            if not (greeting := await from_client.read(_READ)):
+                return
+            link.renew(QUIET_SECONDS)
+            from_server, to_server = await asyncio.open_connection(HOST, self.port)
+            stack.callback(to_server.transport.abort)
+            own_port = to_server.get_extra_info("sockname")[1]
+            channel = self._channels[own_port] = Channel(link)
+            stack.callback(self._channels.pop, own_port, None)
+            to_server.write(greeting)
+            ways = [
+                asyncio.create_task(_copy(from_client, to_server, channel.heard)),
+                asyncio.create_task(_copy(from_server, to_client, lambda size: None)),
+            ]
+            for way in ways:
+                stack.callback(way.cancel)
+            await asyncio.wait(ways, return_when=asyncio.FIRST_COMPLETED)
+
+
+async def _copy(
+    source: asyncio.StreamReader, sink: asyncio.StreamWriter, heard: Callable[[int], None]
+) -> None:
+    sink.transport.set_write_buffer_limits(0)  # so nothing is left unsent when the source ends
+    try:
+        while data := await source.read(_READ):
+            heard(len(data))
+            sink.write(data)
+            await sink.drain()
+    except OSError:
+        return

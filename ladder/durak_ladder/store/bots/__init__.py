@@ -1,0 +1,1 @@
+"""Stores bots: their versions, files and logs, and the uploads that wait."""

@@ -1,0 +1,151 @@
+"""Reads what a fit of the ratings needs, and writes what it finds."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from durak_ladder.ratings.fit import ANCHOR_BOT
+from durak_ladder.store.bots.versions import ON_THE_BOARDS, WITH_OWNERS, versions_of
+from durak_ladder.store.db import rows
+from durak_ladder.store.db.schema import (
+    MatchState,
+    Status,
+    entries,
+    ladder,
+    matches,
+    ratings,
+    unrated,
+    versions,
+)
+
+PAGE = 5000
+
+_LISTED = sa.select(versions.c.id, versions.c.status).select_from(WITH_OWNERS).where(ON_THE_BOARDS)
+_CAME_BACK = sa.select(versions.c.id, versions.c.fresh_after).where(versions.c.fresh_after > 0)
+_MATCHES = sa.select(matches.c.id, matches.c.state, matches.c.seats, matches.c.sums)
+_RETRACTED = sa.select(sa.func.count()).where(
+    matches.c.state == MatchState.VOID, matches.c.sums.is_not(None)
+)
+_RATING = ratings.c.seats == sa.bindparam("of_seats"), ratings.c.version_id == sa.bindparam("of")
+_ENTRY = entries.c.match_id == sa.bindparam("match"), entries.c.version_id == sa.bindparam("of")
+
+
+class Listing(NamedTuple):
+    """All that a fit needs besides the matches. Versions go by their ids."""
+
+    anchor: int
+    listed: frozenset[int]
+    """On the boards."""
+    playing: frozenset[int]
+    """Listed, and not benched."""
+    fresh_after: Mapping[int, int]
+    """For each version that has come back, the last match that was scheduled before it did."""
+    provisional_games: int
+
+
+class Rated(NamedTuple):
+    """A row of `ratings`."""
+
+    elo: float
+    margin: float
+    games: int
+    forfeits: int
+    fresh_after: int
+    rank: int | None
+    best_rank: int | None
+    worst_rank: int | None
+
+
+class UnratedEntry(NamedTuple):
+    """A version's part in a match that no stored fit has seen."""
+
+    match_id: int
+    seats: int
+    version_id: int
+
+
+class Bookmark(NamedTuple):
+    """How far the matches have been read. They finish in any order."""
+
+    newest: int = 0
+    unfinished: tuple[int, ...] = ()
+    retracted: int = 0
+    """How many had been voided after they finished."""
+
+
+def listing(db: sa.Connection) -> Listing:
+    listed = db.execute(_LISTED).all()
+    return Listing(
+        anchor=versions_of(db, ANCHOR_BOT)[-1].id,
+        listed=frozenset(version_id for version_id, _ in listed),
+        playing=frozenset(v for v, status in listed if status == Status.QUALIFIED),
+        fresh_after={version_id: last for version_id, last in db.execute(_CAME_BACK)},  # noqa: C416
+        provisional_games=db.execute(sa.select(ladder.c.provisional_games)).scalar_one(),
+    )
+
+
+def retracted(db: sa.Connection) -> int:
+    return int(db.execute(_RETRACTED).scalar_one())
+
+
+def finished_since(
+    db: sa.Connection, mark: Bookmark, take: Callable[[int, dict[int, bytes]], None]
+) -> Bookmark:
+    """Gives `take` a table size and its matches' sums by id, a page at a time."""
+    newest, unfinished = mark.newest, []
+    for which in (matches.c.id.in_(mark.unfinished), matches.c.id > mark.newest):
+        paged = _MATCHES.where(which).order_by("id").execution_options(yield_per=PAGE)
+        for page in db.execute(paged).partitions():
+            found: dict[int, dict[int, bytes]] = {}
+            for match_id, state, seats, sums in page:
+                newest = max(newest, match_id)
+                if state == MatchState.FINISHED:
+                    found.setdefault(seats, {})[match_id] = sums
+                elif state == MatchState.SCHEDULED:
+                    unfinished.append(match_id)
+            for seats, sums_by_id in found.items():
+                take(seats, sums_by_id)
+    return Bookmark(newest, tuple(unfinished), mark.retracted)
+
+
+def unrated_entries(db: sa.Connection) -> list[UnratedEntry]:
+    waiting = rows.select(UnratedEntry, matches, entries).join_from(matches, entries)
+    waiting = waiting.where(matches.c.id.in_(sa.select(unrated.c.match_id)))
+    return rows.fetch(db, UnratedEntry, waiting)
+
+
+def fitted(db: sa.Connection) -> int:
+    """The count of changes that the stored ratings were fitted at."""
+    return int(db.execute(sa.select(ladder.c.fitted)).scalar_one())
+
+
+def stored(db: sa.Connection) -> dict[tuple[int, int], Rated]:
+    """By table size and version."""
+    keyed = sa.select(ratings.c.seats, ratings.c.version_id, *ratings.c[Rated._fields])
+    return {(seats, version_id): Rated(*row) for seats, version_id, *row in db.execute(keyed)}
+
+
+def write(db: sa.Connection, edits: Mapping[tuple[int, int], Rated | None], changes: int) -> None:
+    """Replaces these rows with those of a fit at `changes`. None stands for no row."""
+    db.execute(ladder.update().values(fitted=changes))
+    if edits:
+        keys = [{"of_seats": seats, "of": version_id} for seats, version_id in edits]
+        db.execute(ratings.delete().where(*_RATING), keys)
+    if new := [
+        {"seats": seats, "version_id": version_id, **row._asdict()}
+        for (seats, version_id), row in edits.items()
+        if row
+    ]:
+        db.execute(ratings.insert(), new)
+
+
+def note_history(db: sa.Connection, rated: Mapping[UnratedEntry, Rated | None]) -> None:
+    """Takes matches off `unrated`, and notes each version's rating after them."""
+    if points := [
+        {"match": entry.match_id, "of": entry.version_id, "elo": row.elo, "margin": row.margin}
+        for entry, row in rated.items()
+        if row
+    ]:
+        db.execute(entries.update().where(*_ENTRY), points)
+    db.execute(unrated.delete().where(unrated.c.match_id.in_({entry.match_id for entry in rated})))

@@ -1,0 +1,191 @@
+"""Reads matches and their games. Nothing here tells the seed of a match that is not over."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from durak_ladder.errors import DeniedError, NotFoundError
+from durak_ladder.names import label, removed_name, split_version
+from durak_ladder.ratings import losses
+from durak_ladder.store import views
+from durak_ladder.store.bots.versions import find_version, label_of
+from durak_ladder.store.db import rows
+from durak_ladder.store.db.database import Store
+from durak_ladder.store.db.schema import (
+    MAX_ID,
+    MatchState,
+    bots,
+    entries,
+    match_games,
+    matches,
+    versions,
+)
+from durak_ladder.store.matches.packed_games import unpack_games
+from durak_ladder.store.matches.write_matches import STORED, StoredMatch, lineup_of
+from durak_referee.result import Game
+from durak_rules.deals import seed_hash
+from durak_rules.records import Record
+
+MAX_PAGE = 200
+
+
+class _Seated(NamedTuple):
+    match_id: int
+    bot_id: int
+    name: str
+    removed: bool
+    number: int
+    loss_twelfths: int | None
+    forfeits: int
+
+
+class _Packed(NamedTuple):
+    state: MatchState
+    seats: int
+    seed: str
+    packed: bytes | None
+
+
+class _Selection(NamedTuple):
+    """The statements that read some matches. Building one takes longer than running it."""
+
+    matches: sa.Executable
+    entries: sa.Executable
+
+
+def _selection(ids: "sa.Select[Any] | list[sa.BindParameter[int]]") -> _Selection:
+    seated = rows.select(_Seated, entries, versions, bots)
+    seated = seated.select_from(entries.join(versions).join(bots))
+    return _Selection(
+        STORED.where(matches.c.id.in_(ids)).order_by(matches.c.id.desc()),
+        seated.where(entries.c.match_id.in_(ids)).order_by(entries.c.match_id, entries.c.place),
+    )
+
+
+def _newest(match_id: sa.Column[int], among: sa.FromClause) -> _Selection:
+    seats = sa.bindparam("seats", type_=sa.Integer)
+    ids = sa.select(match_id).select_from(among).where(match_id < sa.bindparam("before"))
+    ids = ids.where((seats == 0) | (matches.c.seats == seats)).correlate(None)
+    return _selection(ids.order_by(match_id.desc()).limit(sa.bindparam("limit", type_=sa.Integer)))
+
+
+def _entered(its: sa.ColumnElement[bool]) -> sa.FromClause:
+    return entries.join(versions, (versions.c.id == entries.c.version_id) & its).join(matches)
+
+
+_ONE = _selection([sa.bindparam("match", type_=sa.Integer)])
+_OF_ALL = _newest(matches.c.id, matches)
+_OF_BOT = _newest(entries.c.match_id, _entered(versions.c.bot_id == sa.bindparam("of")))
+_OF_VERSION = _newest(entries.c.match_id, _entered(versions.c.id == sa.bindparam("of")))
+_PACKED = (
+    rows.select(_Packed, matches, match_games)
+    .select_from(matches.outerjoin(match_games))
+    .where(matches.c.id == sa.bindparam("match"))
+)
+
+
+def list_matches(
+    db: sa.Connection, bot: str, before: int, limit: int, seats: int | None = None
+) -> list[views.Match]:
+    """Newest first. `bot` is a name, `name@3` for one version, or empty for all."""
+    page = {"before": min(before or MAX_ID, MAX_ID), "limit": min(limit, MAX_PAGE)}
+    if not bot:
+        return _described(db, _OF_ALL, seats=seats or 0, **page)
+    version = find_version(db, bot)
+    if split_version(bot)[1] is None:
+        return _described(db, _OF_BOT, of=version.bot_id, seats=seats or 0, **page)
+    return _described(db, _OF_VERSION, of=version.id, seats=seats or 0, **page)
+
+
+def latest_matches(db: sa.Connection, version_id: int, seats: int, limit: int) -> list[views.Match]:
+    return _described(db, _OF_VERSION, of=version_id, seats=seats, before=MAX_ID, limit=limit)
+
+
+def find_match(db: sa.Connection, match_id: int) -> views.Match:
+    if found := _described(db, _ONE, match=min(match_id, MAX_ID)):
+        return found[0]
+    raise _no_match(match_id)
+
+
+def games_of(db: sa.Connection, match_id: int, which: slice = slice(None)) -> list[Game]:
+    return _seed_and_games(db, match_id, which)[1]
+
+
+def _seed_and_games(db: sa.Connection, match_id: int, which: slice) -> tuple[str, list[Game]]:
+    match = rows.first(db, _Packed, _PACKED, match=min(match_id, MAX_ID))
+    if match is None:
+        raise _no_match(match_id)
+    if match.state == MatchState.SCHEDULED:
+        raise DeniedError(f"match {match_id} has not been played out, so its games are secret")
+    if match.packed is None:
+        raise DeniedError(
+            f"match {match_id} was voided before it ended, and has no games. Its seed, which "
+            f"gives its deals, is {match.seed}"
+        )
+    return match.seed, unpack_games(match.packed, match.seed, match.seats, which)
+
+
+def records_of(db: sa.Connection, match_id: int, which: slice = slice(None)) -> list[Record]:
+    seed, games = _seed_and_games(db, match_id, which)
+    names = [
+        label(removed_name(v.bot_id), v.number) if v.removed else label_of(v)
+        for v in lineup_of(db, match_id)
+    ]
+    return public_records(games, match_id, seed, names)
+
+
+def public_records(
+    games: Sequence[Game], match: int, seed: str, names: Sequence[str]
+) -> list[Record]:
+    """Of a fault they tell the cause alone: the details are for the bot's owner."""
+    published = seed_hash(seed)
+    return [
+        replace(
+            game.record(seed, names),
+            cause=game.fault and game.fault.cause.value,
+            seed_hash=published,
+            match=match,
+        )
+        for game in games
+    ]
+
+
+def rated_records(store: Store) -> Iterator[Record]:
+    """In short reads, so that a slow consumer holds nothing up."""
+    with store.read() as db:
+        rated = sa.select(matches.c.id).where(matches.c.state == MatchState.FINISHED)
+        ids = db.scalars(rated.order_by(matches.c.id)).all()
+    for match_id in ids:
+        with store.read() as db:
+            records = records_of(db, match_id)
+        yield from records
+
+
+def _no_match(match_id: int) -> NotFoundError:
+    return NotFoundError(f"there is no match {match_id}")
+
+
+def _described(db: sa.Connection, which: _Selection, **parameters: int) -> list[views.Match]:
+    found = rows.fetch(db, StoredMatch, which.matches, **parameters)
+    games = {match.id: match.games for match in found}
+    lineups = defaultdict(list)
+    for entry in rows.fetch(db, _Seated, which.entries, **parameters):
+        lost = entry.loss_twelfths
+        score = None if lost is None else losses.score(lost, games[entry.match_id])
+        name = removed_name(entry.bot_id) if entry.removed else entry.name
+        lineups[entry.match_id].append(views.Entry(name, entry.number, score, entry.forfeits))
+    return [
+        views.Match(
+            *(match.id, match.state.value, match.games),
+            seed_hash=seed_hash(match.seed),
+            seed="" if match.state == MatchState.SCHEDULED else match.seed,
+            scheduled=match.scheduled,
+            finished=match.finished,
+            entries=lineups[match.id],
+            note=match.note,
+        )
+        for match in found
+    ]

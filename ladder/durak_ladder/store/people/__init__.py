@@ -1,0 +1,1 @@
+"""Stores users, teams' members, their tokens, and the history of what they changed."""

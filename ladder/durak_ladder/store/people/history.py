@@ -1,0 +1,116 @@
+"""Who changed what and when. Each line is written in the transaction of its change."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from durak_ladder.errors import LimitError
+from durak_ladder.store.db import rows
+from durak_ladder.store.db.schema import history, now, users
+
+ORGANISER, LADDER = "(organiser)", "(ladder)"
+HOUR = timedelta(hours=1)
+REFUSALS_AN_HOUR = 20
+"""For each owner, as anybody can be refused as often as they like."""
+CHANGES_AN_HOUR = 100
+"""Each owner's choices, activations and retirements, as each adds a line."""
+
+
+class Action(StrEnum):
+    """Stored, and shown in JSON, so the values never change."""
+
+    ADDED = "added"
+    CORRECTED = "corrected"
+    DROPPED = "dropped"
+    REPLACED_TOKEN = "replaced token"
+    DISABLED = "disabled"
+    ENABLED = "enabled"
+    UPLOADED = "uploaded"
+    REFUSED = "refused"
+    QUALIFIED = "qualified"
+    FAILED = "failed"
+    BENCHED = "benched"
+    ACTIVATED = "activated"
+    RETIRED = "retired"
+    CHOSE = "chose"
+    TOO_LATE = "too late"
+    VOIDED = "voided"
+    REMOVED = "removed"
+    SET = "set"
+    FROZE = "froze final"
+    DISCARDED = "discarded final"
+    PUBLISHED = "published final"
+    DISQUALIFIED = "disqualified"
+    REINSTATED = "reinstated"
+
+
+class Change(NamedTuple):
+    at: datetime
+    team: str | None
+    actor: str
+    action: str
+    subject: str
+
+
+_CHANGES = rows.select(Change, history, team=users.c.name).select_from(history.outerjoin(users))
+_NEWEST = sa.select(sa.func.max(history.c.id))
+
+
+def note(
+    db: sa.Connection,
+    actor: str,
+    action: Action,
+    subject: str,
+    user_id: int | None = None,
+    at: datetime | None = None,
+) -> None:
+    """`user_id` is the owner whom it concerns."""
+    at = at or now()
+    is_refusal = action in (Action.TOO_LATE, Action.REFUSED)
+    if is_refusal and len(_in_the_hour(db, user_id, [action], at)) >= REFUSALS_AN_HOUR:
+        return
+    values = {"user_id": user_id, "actor": actor, "action": action, "subject": subject}
+    db.execute(history.insert().values(at=at, **values))
+
+
+def require_room_for_a_change(db: sa.Connection, user_id: int, at: datetime) -> None:
+    times = _in_the_hour(db, user_id, [Action.CHOSE, Action.ACTIVATED, Action.RETIRED], at)
+    require_under_limit(times, CHANGES_AN_HOUR, "choices, activations and retirements", at)
+
+
+def require_under_limit(times: Sequence[datetime], most: int, what: str, at: datetime) -> None:
+    """`times` are those of the hour before `at`."""
+    if len(times) >= most:
+        minutes = (sorted(times)[-most] + HOUR - at) // timedelta(minutes=1) + 1
+        raise LimitError(f"the limit is {most} {what} an hour: try again in {minutes} min")
+
+
+def _in_the_hour(
+    db: sa.Connection, user_id: int | None, actions: Collection[Action], at: datetime
+) -> Sequence[datetime]:
+    theirs = sa.select(history.c.at).filter_by(user_id=user_id).where(history.c.action.in_(actions))
+    return db.scalars(theirs.where(history.c.at > at - HOUR)).all()
+
+
+def newest_id(db: sa.Connection) -> int:
+    """It grows with every line, so not as matches are played and rated."""
+    return db.scalar(_NEWEST) or 0
+
+
+def of_team(db: sa.Connection, user_id: int | None) -> list[Change]:
+    """Oldest first, with the changes that concern everybody. None stands for all teams."""
+    theirs = (history.c.user_id == user_id) | history.c.user_id.is_(None)
+    chosen = _CHANGES if user_id is None else _CHANGES.where(theirs)
+    return rows.fetch(db, Change, chosen.order_by(history.c.at, history.c.id))
+
+
+def latest(
+    db: sa.Connection, actions: Collection[Action], count: int | None, user_id: int | None = None
+) -> list[Change]:
+    """Newest first. With `user_id`, only that owner's."""
+    chosen = _CHANGES.where(history.c.action.in_(actions)).order_by(history.c.id.desc())
+    chosen = chosen.where(history.c.user_id == user_id) if user_id else chosen
+    return rows.fetch(db, Change, chosen.limit(count))

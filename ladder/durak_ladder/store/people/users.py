@@ -1,0 +1,144 @@
+"""Users and their tokens, of which only hashes are kept.
+
+Tells this ladder, and its tokens, from those of another.
+"""
+
+import hashlib
+import secrets
+from datetime import datetime
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from durak_ladder.errors import DisabledError, LadderError, NotFoundError, TokenError
+from durak_ladder.names import OWNER_MARKS, checked_name, name_key
+from durak_ladder.store.db import rows
+from durak_ladder.store.db.schema import HOUSE, members, uploads, users
+from durak_ladder.store.people import history
+from durak_ladder.store.people.history import HOUR, ORGANISER, Action
+
+TOKEN_PREFIX = "durak_"
+
+
+class User(NamedTuple):
+    """An owner of bots, who may be a team."""
+
+    id: int
+    name: str
+    member: str = ""
+    """Which of the team's members holds the token. It must reach no public page or log."""
+    reference: bool = False
+
+    @property
+    def actor(self) -> str:
+        return self.member or self.name
+
+
+class Account(NamedTuple):
+    """What the organiser knows of a user."""
+
+    id: int
+    name: str
+    disabled: bool
+    created: datetime
+    reference: bool
+
+
+_ACCOUNTS = rows.select(Account, users)
+
+
+def add_user(db: sa.Connection, name: str, reference: bool = False, by: str = ORGANISER) -> str:
+    """Returns the token."""
+    token = new_token()
+    add_owner(db, name, by, reference=reference, token_hash=hash_of(token))
+    return token
+
+
+def add_owner(db: sa.Connection, name: str, by: str = ORGANISER, **values: object) -> int:
+    name = checked_name(name, OWNER_MARKS)
+    if db.scalar(sa.select(users.c.id).where(users.c.key == name_key(name))):
+        raise LadderError(
+            f"the name {name} is taken: choose another, or replace that user's token",
+            on_site=f"the name {name} is taken: choose another, or sign in if it is yours",
+        )
+    added = users.insert().values(name=name, key=name_key(name), **values)
+    user_id: int = db.execute(added.returning(users.c.id)).scalar_one()
+    history.note(db, by, Action.ADDED, name, user_id)
+    return user_id
+
+
+def find_user(db: sa.Connection, name: str) -> Account:
+    named = _ACCOUNTS.where(users.c.key == name_key(name), users.c.key != HOUSE)
+    if account := rows.first(db, Account, named):
+        return account
+    raise NotFoundError(f"there is no user {name}: `durak user list` shows them")
+
+
+def replace_token(db: sa.Connection, name: str) -> str:
+    token = new_token()
+    _update(db, name, Action.REPLACED_TOKEN, token_hash=hash_of(token))
+    return token
+
+
+def set_disabled(db: sa.Connection, name: str, disabled: bool) -> None:
+    _update(db, name, Action.DISABLED if disabled else Action.ENABLED, disabled=disabled)
+
+
+def list_users(db: sa.Connection) -> list[Account]:
+    return rows.fetch(db, Account, _ACCOUNTS.where(users.c.key != HOUSE).order_by(users.c.key))
+
+
+def authenticate(db: sa.Connection, token: str | None) -> User:
+    if not token:
+        raise TokenError("this needs your token: run `durak login`, or set DURAK_TOKEN")
+    hashed = hash_of(token.strip())
+    holder = sa.select(members.c.user_id, members.c.name).filter_by(token_hash=hashed)
+    team_id, member = db.execute(holder).first() or (None, "")
+    theirs = users.c.id == team_id if team_id else users.c.token_hash == hashed
+    account = rows.first(db, Account, _ACCOUNTS.where(theirs))
+    if account is None:
+        raise TokenError(
+            "this token is wrong or was replaced: copy it again, or ask the organiser for a new one"
+        )
+    if account.disabled:
+        raise DisabledError(
+            f"the user {account.name} is disabled, and their bots do not play: ask the organiser"
+        )
+    return User(account.id, account.name, member, account.reference)
+
+
+def require_room_for_an_upload(db: sa.Connection, user: User, per_hour: int, at: datetime) -> None:
+    lately = sa.select(uploads.c.at).filter_by(user_id=user.id).where(uploads.c.at > at - HOUR)
+    history.require_under_limit(db.scalars(lately).all(), per_hour, "uploads", at)
+
+
+def count_upload(db: sa.Connection, user: User, at: datetime) -> None:
+    db.execute(uploads.delete().filter_by(user_id=user.id).where(uploads.c.at < at - HOUR))
+    db.execute(uploads.insert().values(user_id=user.id, at=at))
+
+
+def _update(db: sa.Connection, name: str, action: Action, **values: object) -> None:
+    account = find_user(db, name)
+    db.execute(users.update().filter_by(id=account.id).values(values))
+    history.note(db, ORGANISER, action, account.name, account.id)
+
+
+def new_token() -> str:
+    return TOKEN_PREFIX + secrets.token_hex(24)
+
+
+def hash_of(token: str) -> str:
+    # A token is 192 random bits, so a slow hash would add nothing.
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def mark_of(db: sa.Connection) -> str:
+    """A short word that stays the same for life, as it follows from when the ladder was made."""
+    made = db.execute(sa.select(users.c.created).where(users.c.key == HOUSE)).scalar_one()
+    return hash_of(made.isoformat())[:8]
+
+
+def knows_token(db: sa.Connection, token: str) -> bool:
+    """Whether a user or a member has this token, even one who is disabled."""
+    holders = (sa.select(t.c.id).filter_by(token_hash=hash_of(token)) for t in (users, members))
+    return db.scalar(sa.union_all(*holders)) is not None

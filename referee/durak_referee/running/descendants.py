@@ -1,0 +1,93 @@
+"""Finds and ends the processes that bots leave behind.
+
+Ctrl-Z reaches only the command, so a referee stops its bots and its time when it sees that.
+"""
+
+import ctypes
+import os
+import sys
+import time
+from asyncio import SelectorEventLoop
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+import psutil
+
+PR_SET_CHILD_SUBREAPER = 36
+
+
+@contextmanager
+def owning_children() -> Iterator[None]:
+    """On leaving, ends every child that came meanwhile. So it is not for a server.
+
+    Earlier ones are spared: a shell hands us the reader of `--record >(gzip)` as a child.
+    """
+    if sys.platform == "linux":  # makes this process the parent of any daemon that a bot starts
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    spared = _children()
+    try:
+        yield
+    finally:
+        while children := _children() - spared:
+            for child in children:
+                with suppress(psutil.Error):
+                    for process in (child, *child.children(recursive=True)):
+                        with suppress(psutil.Error):
+                            process.kill()
+                    child.wait()
+
+
+def _children() -> set[psutil.Process]:
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:  # the usual case, and far quicker than a look at every process
+        return set()
+    return set(psutil.Process().children())
+
+
+LOOK_EVERY = 0.2
+
+
+class PausableLoop(SelectorEventLoop):
+    _paused_seconds = 0.0
+
+    def time(self) -> float:
+        return super().time() - self._paused_seconds
+
+    def pause_with_parent(self) -> None:
+        """Blocks for as long as the parent is stopped, and keeps all descendants stopped meanwhile.
+
+        This process itself runs on, as it must end the bots if the parent is killed instead.
+        """
+        if _parent_is_stopped():
+            started = time.monotonic()
+            with descendants_stopped(_parent_is_stopped):
+                while _parent_is_stopped():
+                    time.sleep(LOOK_EVERY)
+            self._paused_seconds += time.monotonic() - started
+
+
+@contextmanager
+def descendants_stopped(is_still_wanted: Callable[[], bool]) -> Iterator[None]:
+    stopped = set[psutil.Process]()
+    try:
+        # Until none is left, as one of them may have been starting a child.
+        while is_still_wanted() and (
+            running := set(psutil.Process().children(recursive=True)) - stopped
+        ):
+            stopped |= running
+            for process in running:
+                with suppress(psutil.Error):
+                    process.suspend()
+        yield
+    finally:
+        for process in stopped:
+            with suppress(psutil.Error):
+                process.resume()
+
+
+def _parent_is_stopped() -> bool:
+    with suppress(psutil.Error):
+        return psutil.Process(os.getppid()).status() == psutil.STATUS_STOPPED
+    return False
