@@ -1,7 +1,6 @@
 """Reads files as people save them. It is the only module of the rules that touches any."""
 
 import io
-import math
 import os
 import sys
 from collections.abc import Generator, Iterator
@@ -11,25 +10,20 @@ from typing import cast
 from durak_rules.records import Record, RecordError
 
 MAX_LINE = 1 << 20
-_SAMPLE_BYTES = 200_000
-# What Notepad, PowerShell and spreadsheets write. More code pages make short files ambiguous.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251"]
 
 Line = tuple[int, str]
 File = str | os.PathLike[str]
 
 
 def as_text(data: io.BufferedIOBase | io.RawIOBase) -> io.TextIOWrapper:
-    """The one way from a user's bytes to text. Reading it may raise `UnicodeError`."""
-    from charset_normalizer import from_bytes
+    """Decodes a file in the encoding that it was saved in. Reading may raise `UnicodeError`."""
+    import chardet  # slow to load, and a bot that reads no file never needs it
 
-    stream = io.BufferedReader(data, _SAMPLE_BYTES)
-    if len(sample := stream.peek()) == _SAMPLE_BYTES:
-        sample = sample[: (sample.rfind(b"\n") + 1) // 2 * 2]  # whole lines, in UTF-16 too
-    fitting = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
-    # Left to itself, it takes a short Russian name in UTF-8 for a code page.
-    ranked = [match.encoding for match in fitting] or ["utf_8"]
-    return io.TextIOWrapper(stream, "utf_8_sig" if "utf_8" in ranked else ranked[0])
+    # One byte more than chardet examines tells it that the file goes on.
+    stream = io.BufferedReader(data, chardet.DEFAULT_MAX_BYTES + 1)
+    encoding = chardet.detect(stream.peek())["encoding"]
+    # A long file that starts in ASCII may have an accent further down.
+    return io.TextIOWrapper(stream, "utf-8" if encoding in ("ascii", None) else encoding)
 
 
 def read_records(path: File) -> Iterator[Record]:
@@ -67,8 +61,7 @@ def numbered_lines(path: File) -> Generator[Line]:
                 number += 1
                 if len(line) > MAX_LINE:
                     raise RecordError(at_line(path, number, "over the limit of 1 MiB for one game"))
-                # Joined files have a BOM in the middle.
-                if line := line.lstrip("\ufeff").strip():
+                if line := line.strip():
                     yield number, line
     except UnicodeError:
         where = f" after line {number:,}" if number else ""

@@ -115,11 +115,14 @@ def test_tokens_are_not_taken_in_the_clear_off_loopback(tmp_path):
 @pytest.mark.slow
 def test_a_ladder_serves_over_tls(tmp_path):
     authority = trustme.CA()
-    (tmp_path / "ca.pem").write_text(authority.cert_pem.bytes().decode(), "utf-16", newline="\r\n")
+    (tmp_path / "ca.pem").write_text(authority.cert_pem.bytes().decode(), newline="\r\n")
+    (tmp_path / "wide.pem").write_text(authority.cert_pem.bytes().decode(), "utf-16")
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(
         both := tmp_path / "server.pem"
     )
     flags = ("--tls-cert", both, "--tls-key", both, "--no-sandbox")
     with Arena(tmp_path, *flags, keep_free_mb=10**9) as arena:  # so that it plays nothing
         assert "greedy" in arena.durak("standings", "--tls-ca", tmp_path / "ca.pem").stdout
+        wide = arena.durak("standings", "--tls-ca", tmp_path / "wide.pem", status=1)
+        assert "not a certificate in PEM" in wide.stderr
         assert "--tls-ca" in arena.durak("standings", status=1).stderr

@@ -63,10 +63,10 @@ def test_it_gives_up_after_twenty_wrong_lines():
 @pytest.mark.parametrize(
     "data",
     [
-        (TEXT.upper() + "\n \n\ufeff" + TEXT.lower()).replace("\n", "\r\n").encode("utf-8-sig"),
+        (TEXT.upper() + "\n \n" + TEXT.lower()).replace("\n", "\r\n").encode("utf-8-sig"),
         gzip.compress((TEXT * 2).encode("utf-16")),
     ],
-    ids=["BOMs, CRLF, blank lines and other case", "gzip and UTF-16"],
+    ids=["a BOM, CRLF, blank lines and other case", "gzip and UTF-16"],
 )
 def test_games_verify_however_they_were_saved(data, tmp_path):
     file = tmp_path / "my old games.txt"
@@ -79,7 +79,7 @@ def test_games_verify_however_they_were_saved(data, tmp_path):
     ("data", "cause"),
     [
         (b"\n", "holds no games"),
-        (b"\x89PNG\r\n\x1a\n\0\0", "line 1: not JSON"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "cannot be read as text"),
         (TEXT.encode() + b" \n" * 200_000 + b"\xe9", "cannot be read as text after line"),
         (gzip.compress(TEXT.encode())[:-20], "cannot read"),
         (b"\n" + b"x" * (2 << 20), "line 2: over the limit of 1 MiB"),

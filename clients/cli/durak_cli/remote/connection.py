@@ -14,7 +14,6 @@ import typer
 from durak_ladder.locations import DEFAULT_PORT, is_loopback, join_address
 from durak_protocol.metadata import Metadata, bearer, is_own_error
 from durak_referee.errors import ArenaError
-from durak_rules.files import as_text
 
 if TYPE_CHECKING:
     import grpc
@@ -160,12 +159,14 @@ class Login:
 
 def _certificate(path: Path) -> bytes:
     try:
-        with as_text(path.open("rb")) as file:
-            return file.read().encode()
+        pem = path.read_bytes()
     except OSError as error:
         raise ArenaError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeError:
-        raise ArenaError(f"{path} is not a certificate in PEM, which is text") from None
+    if b"-----BEGIN " not in pem:
+        raise ArenaError(
+            f"{path} is not a certificate in PEM: use the file as the organiser gave it"
+        )
+    return pem
 
 
 def _address(text: str) -> str:

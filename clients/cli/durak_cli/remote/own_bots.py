@@ -21,7 +21,6 @@ from durak_protocol.metadata import is_own_error
 from durak_referee.bots.arguments import find_bot, split_name
 from durak_referee.errors import BotError
 from durak_referee.result import last_lines
-from durak_rules.files import as_text
 
 if TYPE_CHECKING:
     from durak_protocol.v1 import ladder_pb2 as pb
@@ -48,9 +47,7 @@ def login(
 def _asked_token() -> str:
     if sys.stdin.isatty():
         return str(typer.prompt("Token", hide_input=True, err=True))
-    with as_text(open(sys.stdin.fileno(), "rb", buffering=0, closefd=False)) as file:
-        file.reconfigure(errors="replace")  # `Login` refuses what is no token
-        return file.readline()
+    return sys.stdin.buffer.readline().decode("utf-8-sig", "replace")
 
 
 def submit(

@@ -85,7 +85,7 @@ def _text_of(path: Path) -> str:
             raise ArenaError(f"{path} is a workbook: save its sheet as CSV")
         if len(data) > MAX_BYTES:
             raise ArenaError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB")
-        return as_text(io.BytesIO(data)).read().replace("\ufeff", "")
+        return as_text(io.BytesIO(data)).read()
     except OSError as error:
         raise ArenaError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeError:
