@@ -1,4 +1,18 @@
-"""`durak analyse`: how long its proofs take, and how far its estimates can be trusted."""
+"""Measures how long `durak analyse` takes, and how far its estimates can be trusted.
+
+docs/performance.md has the main figures. The proofs are timed with `--estimate 0` on 1,000 games at
+two seats. `search` against `heuristic` takes 18 s, with 62% of the endgames solved from their first
+move. `random` against itself takes 31 s, with 32%.
+
+The estimates are tested on the first 300 games of `heuristic` against `greedy`, which hold 1,139
+mistakes with over 8 cards in the stock and 562 with fewer. For each, `search` plays the game on in
+both seats with the true cards: once after the move that was made, and once after the better one.
+Intervals are 95%. `search` is a kind judge, as the estimates use its evaluation. Larger tables have
+not been measured.
+
+A replay's chances are tested on 500 games among copies of `heuristic`. They are sorted into fifths
+of the scale, and compared with what those seats went on to score. The worst fifth is reported.
+"""
 
 import json
 import math
@@ -41,7 +55,7 @@ def score_with_search(position, move):
 
 
 def chances(seats, folder):
-    """Estimates in fifths of the scale, against what those seats went on to score."""
+    """Reports how far a replay's estimated chances are from what the seats went on to score."""
     fifths = defaultdict(list)
     for game in read_records(recorded(" ".join(["heuristic"] * seats), 500, folder)):
         for point in chances_of(review(1, game, 20_000, ())):

@@ -1,4 +1,9 @@
-"""Bounces one small message between two Python processes, and prints round trips a second."""
+"""Bounces one small message between two Python processes, and prints round trips a second.
+
+The message has two bytes, and travels on one gRPC stream over a Unix socket. The result mostly
+shows how soon a host wakes a process, and ranges from 1,300 to 3,500 between hosts. A batch of
+turns hardly depends on that, so expect about half the usual ratios on a host that wakes quickly.
+"""
 
 import subprocess
 import sys

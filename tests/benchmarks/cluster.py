@@ -1,4 +1,14 @@
-"""What a cluster costs, and how many workers one server can feed."""
+"""Measures what a cluster costs, and how many workers one server can feed.
+
+docs/performance.md has the main figures. For the cost, `heuristic` plays `greedy` in sandboxed
+matches of 60 games, in turn locally and on a scheduler with a worker for each of the same cores.
+On the Xeon, the medians of five such pairs are 130 and 119 games a second. The ratio within a pair
+ranges from 83% to 96% between runs.
+
+The server's own pace is measured on the ladder of `big_ladder.py`, with 64 slots and an executor
+that answers at once. That pace times the length of a match is the number of cores that it can feed.
+A match lasts under a second among the quick house bots, and 11 s at 3 ms a move.
+"""
 
 import statistics
 import tempfile

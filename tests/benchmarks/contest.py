@@ -1,4 +1,25 @@
-"""How well the final and the audit judge in simulation, and a real final of 200 teams."""
+"""Measures how well the final and the audit judge in simulation, and times a real final.
+
+docs/performance.md has the main figures.
+
+The simulated finals use the real stages and fit, with dice in place of bots. There are 500 seeded
+fields of 40 teams at two seats, whose true ratings have a standard deviation of 150 Elo and follow
+the model exactly. A place is right if it goes to the team that truly holds it. A budget of 20,000
+games uses 19,200 on average. One of 50,000 uses 43,300 and gets 94% of the top five right, where a
+round robin gets 76%, or 91% with eight times the games. At three and four seats it gets 94% and 95%
+right, over 100 fields. With either budget, 99.9% of the ranges of ranks hold the true rank. They
+are that cautious because a rival must be 2.5 standard errors away, so that true ties are not split.
+
+The audit gets such fields at three seats, in random line-ups. Two friends take 60% of their table's
+losses in place of 67%. Every other pair has a small bonus of its own, about as large as among real
+bots: a standard deviation of 0.04 in log odds. Among 8 bots, 6,000 games find the friends 16% of
+the time. Among 40, the ladder's 20,000 games and `--games 100000` find them 68% of the time. In
+every case, at most 0.8% of the fields without friends are flagged.
+
+The real final's bots are sandboxed. From their qualifying games, it was forecast to take 153 to
+250 s. Its median interval is ±102 Elo, against a forecast of ±96. The audit of those bots takes
+60 s, and the export 3 s.
+"""
 
 import json
 import subprocess

@@ -1,4 +1,8 @@
-"""Another arena's speed, to set beside ours."""
+"""Measures another arena's speed, to set beside ours.
+
+kaggle-environments makes 850 decisions a second. It plays another game, ConnectX, so the comparison
+is rough. Two trivial agents run as functions inside its process, and imports are not timed.
+"""
 
 import subprocess
 import tempfile
@@ -26,7 +30,7 @@ def installed():
 
 
 def decisions_a_second(python):
-    """Summed over one process for each core, as our matches use all cores too."""
+    """Adds up the speeds of one process on each core, as our matches use all cores too."""
     command = [python, "-I", Path(__file__).with_name("connectx.py")]
     runs = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(cores())]
     outputs = [run.communicate()[0] for run in runs]

@@ -1,4 +1,14 @@
-"""Each starter kit against itself. They all play `greedy`, so the games are the same."""
+"""Plays each starter kit against itself. They all play like `greedy`, so the games are the same.
+
+docs/performance.md has the main figures. They are medians of five matches for Rust and C++, and of
+three for the others. `greedy` plays shorter games than `random`, so dealing and start-up weigh more
+than in the `speed` benchmark. Start-up lasts from the start of the process to its `Hello`, and is a
+median of five.
+
+As multiples of the baseline, Python makes 68, Go 121, Rust 169, Node 77, Java 24 and C++ 203. The
+C kit plays through the bridge, which needs about 6 µs to write a turn's line. It makes 31 times the
+baseline, on a host whose baseline was 3,200.
+"""
 
 import statistics
 import subprocess

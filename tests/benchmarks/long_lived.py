@@ -1,4 +1,14 @@
-"""A ladder of 5,000 versions, 300 of them playing."""
+"""Measures a board of 5,000 versions, 300 of which are playing.
+
+docs/performance.md has the main figure. Each version played 10 matches when it was new: against its
+contemporaries in one run, and against versions of any time in another. Times are medians of 21, on
+one thread as in the server. The ranges here cover both runs at each table size.
+
+Refitting and choosing a match after a version retires takes 158 to 196 ms. An upload's write during
+a refit takes 7 to 12 ms, and the process peaks at 137 to 153 MB. With all three boards this large,
+a match takes 236 ms and the process 178 MB. A change of who plays then refits all three in 328 ms,
+and the first fit after a start takes 1.9 s.
+"""
 
 import gc
 import json

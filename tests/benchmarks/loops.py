@@ -9,7 +9,7 @@ from durak_rules.deals import deck_for
 
 
 def playouts():
-    """As in the guide: a copy, and then moves to the end."""
+    """Copies each position once, and plays random moves to the end of the game."""
     rng, steps = Random(1), 0
     starts = [Position(deck_for("loops", number)) for number in range(3000)]
     began = time.perf_counter()
@@ -23,7 +23,7 @@ def playouts():
 
 
 def tree():
-    """A copy for every move."""
+    """Walks the game tree, and copies the position for every move."""
 
     def nodes(position, depth):
         count = 0
@@ -58,7 +58,7 @@ def environment():
 
 
 def batch(games=4096, rounds=300):
-    """Likewise, but it pays for dealing too."""
+    """Times the same work as `environment`, and the dealing of new games too."""
     import numpy as np
 
     from durak_client.training.batch import DurakBatch

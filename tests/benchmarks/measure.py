@@ -63,13 +63,13 @@ def against_baseline(*arguments, runs=3):
 
 
 def cpu_seconds():
-    """Of all finished child processes: a bot is charged for referee and rivals too."""
+    """Returns the CPU time of all finished child processes, including referees and rivals."""
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
 
 
 def largest_process(*arguments):
-    """Seconds, and the most megabytes that any one process of the command held."""
+    """Returns a command's seconds, and the most megabytes that any one of its processes held."""
     peak, started = 0, time.perf_counter()
     command = [DURAK, *map(str, arguments)]
     with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:

@@ -1,4 +1,25 @@
-"""How fast matches are played, and in how much memory."""
+"""Measures how fast matches are played, and in how much memory.
+
+docs/performance.md has the main figures. The Python that gave them was built without profile-guided
+optimisation. `speed` times each match with its start-up, and takes the median of five matches. With
+one game at a time it takes the median of three, which comes to 102% of the baseline.
+
+A decision of `random` takes 8 to 9 µs of CPU time in all: half in the referee's workers, and two
+fifths in the bots. Under `perf`, no compiled function takes more than 3%. These are the shares over
+all processes of the match of 10,000 deals:
+
+    43%  CPython: the bots' own code, allocation and start-up
+    24%  the kernel, gRPC and libc
+    12%  the dealer, tables and players
+     8%  the rules
+     5%  writing turns
+     5%  the SDK's reader
+     3%  shuffling and the rest
+
+Memory is the largest resident set of any one process, sampled five times a second. `memory` finds
+57 MB for 5,000 deals of `random`, and 63 MB for 50,000. On the Xeon, `million` finds 640 µs a game
+and 54 MB for 10,000 games of `greedy`, and 520 µs and 58 MB for 100,000.
+"""
 
 import statistics
 import tempfile

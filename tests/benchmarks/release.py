@@ -1,4 +1,23 @@
-"""Today's speed against that of a release, which is installed for the run."""
+"""Compares today's compiled core with an all-interpreted release, which is installed for the run.
+
+The two take turns: five times, or three for the long measurements and 21 for one deal. Figures are
+medians, and a ratio is the median of those within a pair. Ratios depend on the processor, so the
+last column has them for the Xeon. docs/performance.md has today's figures for the starred rows.
+
+                                      today      release   ratio  Xeon
+    random, 10,000 deals              10.8 s     23.2 s    0.43   0.36
+    one table and one job, 100 deals  15.9 s     19.2 s    0.89   0.94
+    one deal                          1.1 s      1.2 s     0.97   0.99
+    search against greedy, CPU time   8.9 s      41.7 s    0.21   0.15
+    make demo, 360 games against 180  12.7 s     25.5 s    0.49   0.35
+    playouts, steps a second          *          382,000   4.0    4.7
+    tree walk, steps a second         1,990,000  380,000   5.5    6.3
+    DurakBatch against DurakEnv       *          26,600    38     39
+
+Over half of a playout's time is the loop's own bytecode. The time of `search` includes about 2 s
+for start-up, the referee and the rival. Without a compiler, 2,000 deals of `random` take 2.6 times
+as long as in the release.
+"""
 
 import json
 import os
@@ -76,7 +95,7 @@ def _demo(old):
 
 
 def _compare(name, unit, old, measure, new=ROOT, pairs=PAIRS, **target):
-    """In turns, as a shared machine's speed drifts. The ratio is the median of those in a pair."""
+    """Measures the two installs in turns, because a shared machine's speed drifts."""
     theirs, ours = zip(*[(measure(old), measure(new)) for _ in range(pairs)], strict=True)
     report(name, statistics.median(ours), unit)
     report(f"  {RELEASE}", statistics.median(theirs), unit)
@@ -98,7 +117,7 @@ def _loop(root, name):
 
 
 def _set_up(commit, folder):
-    """Never compiled: the release had no other form."""
+    """Installs a commit without compiling it, as the release could not be compiled."""
     _run(ROOT, "git", "clone", "--no-checkout", ROOT, folder)
     _run(folder, "git", "checkout", commit)
     _run(folder, "make", "setup", DURAK_INTERPRETED="1")

@@ -1,4 +1,15 @@
-"""A ladder of 200 bots and a million games."""
+"""Measures the ladder of `big_ladder.py`, with its million games at one table size.
+
+docs/performance.md has the main figures, as ranges over these. Times are medians of 21.
+
+                                           2 seats  3 seats  4 seats
+    store a match, refit and choose, ms    40       33       39
+    standings over gRPC during play, ms    11       10       10
+    the whole database, bytes a game       88       161      146
+
+The games are random play, which makes the longest games. The bots print nothing, but logs would add
+little, as they are capped for each version and not for each game.
+"""
 
 import statistics
 import tempfile

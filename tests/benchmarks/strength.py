@@ -1,4 +1,17 @@
-"""How strong the `search` house bot is, and what its moves cost."""
+"""Measures how strong the house bot `search` is, and what its moves cost.
+
+docs/performance.md has the main figures. The deals are mirrored, and their seeds took no part in
+tuning. The mean move is the whole match's CPU time, referee and rivals included, divided by all the
+moves of `search`, including forced ones. The slowest move is the most CPU time for any turn of 100
+games. On the Xeon it is 67 ms against `greedy`, 13 ms against `heuristic` or at three seats, and
+21 ms at four.
+
+With `greedy` at 1500, `durak rate` gives these ratings and 95% intervals:
+
+             search               heuristic
+    3 seats  1867 (1810 to 1923)  1560 (1530 to 1590)
+    4 seats  1832 (1777 to 1887)  1531 (1500 to 1562)
+"""
 
 import json
 import subprocess

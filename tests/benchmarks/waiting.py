@@ -1,4 +1,10 @@
-"""How long a quick bot and the organiser wait, on one slot that slow bots hold."""
+"""Measures how long a quick bot and the organiser wait while slow bots hold the ladder.
+
+docs/performance.md has the main figure. The sandboxed ladder has one slot, which is held by a bot
+that sleeps 0.28 s on each move. Times are from one run. Just after three slow uploads have filled
+the spare slots, a trivial Python bot plays 10.7 s after its upload. The slow match stops 0.2 s
+after `durak remove` ends.
+"""
 
 import tempfile
 import time

@@ -1,4 +1,18 @@
-"""The website of a ladder with 200 bots and a million games, with 50 readers, while it plays."""
+"""Measures the website of a large ladder that is playing, with 50 readers.
+
+docs/performance.md has the main figures. The ladder of `big_ladder.py`, with its games spread over
+the three table sizes, plays sandboxed matches on every core. For 25 s, readers on the same machine
+ask for random pages of seven kinds, and time each to its last byte.
+
+Readers who pause get 26 pages a second, with a 99th percentile of 69 ms, while 97 matches are
+played. The standings are their slowest kind of page, at 29 ms. For readers who never pause, the
+middle of three runs has a 99th percentile of 234 ms, while 49 matches are played. A median of
+100 ms for them takes 500 pages a second.
+
+The site is one Python process, and the matches leave it 0.8 of a core. It spends about 2 ms on a
+page. Under py-spy, that is 33% for HTTP, routing and the event loop, 17% for templates, 12% for
+queries, 9% for a replay's frames, 19% for the rest of building pages, and 9% for the ladder.
+"""
 
 import asyncio
 import statistics
