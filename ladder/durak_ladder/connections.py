@@ -1,4 +1,9 @@
-"""Lets connections in up to a cap, and drops those that keep the server waiting."""
+"""Accepts a port's connections up to a cap, and drops those that keep the server waiting.
+
+At the cap, a newcomer takes over from the idlest connection. If none is idle, newcomers queue. This
+does not stop a flood that keeps reconnecting: with a limit of 1,024 open files, a full port takes
+in 500 to 750 connections a second, and beyond that rate honest clients wait or time out.
+"""
 
 import asyncio
 import logging
@@ -12,6 +17,8 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from datetime import datetime, timedelta
 from time import monotonic
 
+import anyio
+
 from durak_ladder.store.db.schema import now
 
 WAIT_SECONDS = 10
@@ -19,7 +26,7 @@ STOP_SECONDS = 2
 BACKLOG = 2048
 MOST_CONNECTIONS = 1024
 KEPT_FILES = 256
-"""For the database, unpacking and the process itself."""
+"""This many open files are kept for the database, for unpacking and for the process itself."""
 
 # Idleness is counted in ticks of the event loop, which slow down when it does. So a client never
 # looks idle just because the server has not got round to reading it.
@@ -34,7 +41,7 @@ log = logging.getLogger("ladder.visitors")
 
 
 def places(files_each: int, jobs: int) -> int:
-    """How many connections fit in one port's half of the files that the ladder can spare."""
+    """Returns how many connections fit in a port's half of the files that the ladder can spare."""
     limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
     if limit == resource.RLIM_INFINITY:
         return MOST_CONNECTIONS
@@ -43,7 +50,7 @@ def places(files_each: int, jobs: int) -> int:
 
 
 class ClientConnection:
-    """One client's connection. Whatever serves it says when the client has made progress."""
+    """One client's connection. The code that serves it reports when the client makes progress."""
 
     def __init__(self, door: "ConnectionLimiter", connection: socket.socket, host: str) -> None:
         self.door, self.socket, self.host = door, connection, host
@@ -51,10 +58,11 @@ class ClientConnection:
         self.tick, self.due = door.tick, monotonic() + WAIT_SECONDS
 
     def renew(self, seconds: float = WAIT_SECONDS) -> None:
+        """Notes that the client has made progress, and gives it at least `seconds` more."""
         self.tick, self.due = self.door.tick, max(self.due, monotonic() + seconds)
 
     def last_heard(self) -> datetime:
-        """When the client's latest byte reached this machine, however late the server reads it."""
+        """Returns when the client's latest byte reached this machine, however late it is read."""
         milliseconds = 0
         if sys.platform == "linux":
             with suppress(OSError):  # the connection is closed
@@ -64,7 +72,7 @@ class ClientConnection:
 
     @contextmanager
     def working(self) -> Iterator[None]:
-        """While the client waits for the server, it is not idle."""
+        """Marks a time in which the client waits for the server, and so is not idle."""
         self.jobs += 1
         try:
             yield
@@ -74,7 +82,7 @@ class ClientConnection:
 
     @contextmanager
     def uploading(self) -> Iterator[None]:
-        """An upload has deadlines of its own, and is the last to give up its place."""
+        """Marks an upload, which has deadlines of its own and is the last to be dropped."""
         self.uploads += 1
         try:
             yield
@@ -92,7 +100,7 @@ class ClientConnection:
 
 
 class ConnectionLimiter:
-    """Accepts by itself, as asyncio and gRPC either take every connection or refuse newcomers."""
+    """Accepts connections itself, as asyncio and gRPC either take all or refuse the newcomers."""
 
     def __init__(
         self, name: str, cap: int, serve: Callable[[ClientConnection], Awaitable[None]]
@@ -101,7 +109,7 @@ class ConnectionLimiter:
         self.links: dict[ClientConnection, asyncio.Task[None]] = {}
         self.tick = 0
         self.has_queue = False
-        """A newcomer is waiting, as nobody inside is idle."""
+        """This is True while a newcomer waits because no open connection is idle."""
         self._dropped: deque[float] = deque(maxlen=cap // 2)
 
     @asynccontextmanager
@@ -120,7 +128,7 @@ class ConnectionLimiter:
             try:
                 connection, address = listener.accept()
             except BlockingIOError:
-                await _readable(listener)
+                await anyio.wait_readable(listener)
             except OSError as error:
                 log.warning("%s cannot take a connection: %s", self._name, error.strerror)
                 await asyncio.sleep(TICK_SECONDS)
@@ -147,20 +155,24 @@ class ConnectionLimiter:
                 )
                 idlest.drop()
                 self._dropped.append(monotonic())
-                await asyncio.sleep(0)  # for its files to close
+                await asyncio.sleep(0)  # lets its files close
             else:
                 self.has_queue = True
                 await asyncio.sleep(TICK_SECONDS)
         self.has_queue = False
 
     def _idle_ticks(self) -> int:
-        """An honest crowd needs patience, and a flood must be cleared quickly."""
+        """Returns when a connection counts as idle: later in an honest crowd, sooner in a flood."""
         drops = self._dropped
         flooded = len(drops) == drops.maxlen and monotonic() - drops[0] < WAIT_SECONDS
         return IDLE_TICKS_IN_A_FLOOD if flooded else IDLE_TICKS
 
     def _idlest(self) -> ClientConnection | None:
-        """An address that holds most of the places pays first. Uploads may keep half of them."""
+        """Returns the connection to drop for a newcomer.
+
+        An address that holds most of the connections loses its own first. Uploads are spared as
+        long as they hold at most half of them.
+        """
         waiting = [link for link in self.links if link.jobs <= 0]
         if sum(link.uploads > 0 for link in waiting) <= self._cap // 2:
             waiting = [link for link in waiting if not link.uploads]
@@ -178,19 +190,10 @@ class ConnectionLimiter:
                     link.drop()
 
     async def _empty(self) -> None:
-        """Finishes the work in hand, but waits for no client."""
+        """Closes all connections, once the work in hand is done. It waits for no client."""
         end = monotonic() + STOP_SECONDS
         while monotonic() < end and any(link.jobs > 0 for link in self.links):
             await asyncio.sleep(TICK_SECONDS)
-        await asyncio.sleep(TICK_SECONDS)  # for the last answers to leave
+        await asyncio.sleep(TICK_SECONDS)  # lets the last answers leave
         for link in list(self.links):
             link.drop()
-
-
-async def _readable(listener: socket.socket) -> None:
-    loop, ready = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(listener, ready.set)
-    try:
-        await ready.wait()
-    finally:
-        loop.remove_reader(listener)

@@ -1,4 +1,4 @@
-"""A contest's deadline, in words."""
+"""Puts a contest's deadline into words."""
 
 from datetime import datetime, timedelta
 
@@ -10,13 +10,13 @@ def deadline_words(closes_at: datetime, now: datetime) -> str:
 
 
 def in_its_zone(moment: datetime) -> str:
-    """Such as "1 Mar 2027, 23:59 UTC+01:00"."""
+    """Writes a time in its own zone, such as "1 Mar 2027, 23:59 UTC+01:00"."""
     seconds = f":{moment:%S}" if moment.second else ""
     return f"{moment.day} {moment:%b %Y, %H:%M}{seconds} {moment.tzname()}"
 
 
 def in_words(time: timedelta) -> str:
-    """Its two largest units, rounded down."""
+    """Writes a duration in its two largest units, rounded down."""
     hours, minutes = divmod(time.seconds // 60, 60)
     units = [(time.days, "day"), (hours, "hour"), (minutes, "minute")]
     largest = units[:2] if time.days else units[1:]

@@ -1,13 +1,13 @@
-"""Why a ladder refuses a request. Each has a gRPC code and an HTTP status.
+"""The reasons for which a ladder refuses a request. Each has a gRPC code and an HTTP status.
 
-A page capitalises a message, so none starts with a name.
+A page shows a message with a capital first letter, so no message may start with a name.
 """
 
 from durak_referee.errors import ArenaError, HostError
 
 
 class LadderError(ArenaError):
-    """Where the message names a command or a flag, `on_site` says it for the website."""
+    """A refusal. If its message names a command or a flag, `on_site` has the website's words."""
 
     def __init__(self, message: str, on_site: str = "") -> None:
         super().__init__(message)
@@ -43,7 +43,7 @@ class RetiredError(LadderError):
 
 
 class UnavailableError(LadderError, HostError):
-    """A fault of the machine in words for visitors. Pages do not show those of other faults."""
+    """A fault of the machine, worded for visitors. Pages hide the words of other `HostError`s."""
 
 
 class KeptError(UnavailableError):

@@ -1,7 +1,4 @@
-"""Where a ladder is found, for commands that need none of its other settings.
-
-Network addresses as people write them.
-"""
+"""Finds a ladder's port and database, for commands that need none of its other settings."""
 
 import ipaddress
 from pathlib import Path
@@ -20,7 +17,7 @@ def is_loopback(host: str) -> bool:
 
 
 def database_url(data: Path, flag: str | None) -> str:
-    """The flag, or else the folder's `db` setting, whatever is wrong with its other ones."""
+    """Returns the flag, or else the folder's `db` setting, even if its other settings are wrong."""
     file = data / SETTINGS_FILE
     if flag is not None or not file.is_file():
         return flag or ""

@@ -1,4 +1,4 @@
-"""An organiser's settings. docs/hosting.md describes each."""
+"""Reads and checks an organiser's settings. docs/hosting.md describes each."""
 
 import ipaddress
 from pathlib import Path
@@ -41,7 +41,7 @@ def _network(text: str) -> str:
 
 
 FileName = Annotated[str, AfterValidator(_from_the_folder)]
-"""Written relative to the settings file."""
+"""A file's name, which is written relative to the settings file."""
 TableSize = Annotated[int, Field(ge=min(SEAT_COUNTS), le=max(SEAT_COUNTS))]
 
 
@@ -117,10 +117,11 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", hide_input_i
 
     @property
     def terms(self) -> dict[str, Any]:
-        """What contestants rely on, as JSON. An organiser's commands take these from the server."""
+        """The settings that contestants rely on, as JSON. Commands take these from the server."""
         return self.model_dump(mode="json", include=set(_TERMS.split()))
 
     def under(self, terms: dict[str, Any]) -> "Settings":
+        """Returns these settings with the server's `terms` in place of their own."""
         return Settings.model_validate(dict(self) | terms, strict=False)
 
     @field_validator("public_url")
@@ -147,7 +148,7 @@ def settings_file(data: Path) -> Path | None:
 
 
 def load_settings(file: Path | None, **flags: object) -> Settings:
-    """The file's values, under those flags that are not None."""
+    """Reads the settings file. A flag that is not None overrides the file's value."""
     settings = Settings()
     if file:
         values = {key.replace("-", "_"): value for key, value in read_toml(file).items()}

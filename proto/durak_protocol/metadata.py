@@ -6,10 +6,11 @@ from typing import Any
 Metadata = tuple[tuple[str, str], ...]
 
 OWN_ERROR: Metadata = (("durak-error", "1"),)
-"""Trails an error that the ladder raised, as gRPC and proxies answer UNAVAILABLE too."""
+"""This marks an error that the ladder itself raised, as gRPC and proxies use the same codes."""
 
 
 def bearer(token: str) -> Metadata:
+    """Returns the metadata that carries a token."""
     return (("authorization", f"Bearer {token}"),) if token else ()
 
 
@@ -18,4 +19,5 @@ def is_own_error(trailing: Iterable[Any]) -> bool:
 
 
 def token_in(metadata: Iterable[Any]) -> str:
+    """Returns the token that a call carries, or "" if it has none."""
     return str(dict(metadata).get("authorization", "")).removeprefix("Bearer ")

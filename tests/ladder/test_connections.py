@@ -240,8 +240,15 @@ def slow_link(hold):
 
 
 @pytest.mark.slow
-def test_all_that_stalls_or_trickles_ends_but_a_slow_link_gets_through(arena, hold, bot):
-    """In one test, so that the deadlines run side by side."""
+def test_all_that_stalls_or_trickles_ends_but_a_slow_link_gets_through(tmp_path, bot):
+    """This is one test, so that all the deadlines run side by side."""
+    arena = cramped(tmp_path)
+    arena.prelude = "from durak_ladder.server import grpc_calls; grpc_calls.READ_SECONDS = 3"
+    with arena, Loiterers(arena) as hold:
+        assert_deadlines_hold(arena, hold, bot)
+
+
+def assert_deadlines_hold(arena, hold, bot):
     browser = hold.browser(token := arena.add_user("eve"))
     patient = hold.browser(patients_token := arena.add_user("fay"))
     head, body = form(browser)

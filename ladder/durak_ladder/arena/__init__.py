@@ -1,1 +1,5 @@
-"""The hosted ladder: takes uploads, schedules matches and keeps the boards."""
+"""The hosted ladder: it takes uploads, schedules matches and keeps the boards.
+
+Every change goes through `ladder.Ladder`, in one short transaction. `uploads` brings it what owners
+send, `scheduling` brings it finished matches, and `boards` fits the ratings afterwards.
+"""

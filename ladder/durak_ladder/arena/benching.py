@@ -1,4 +1,4 @@
-"""Benches a version that keeps forfeiting."""
+"""Benches a version that keeps forfeiting, so that it plays no more matches."""
 
 import logging
 from collections.abc import Collection
@@ -13,7 +13,7 @@ from durak_ladder.store.db.schema import MatchState, entries, matches
 from durak_ladder.store.matches.write_matches import Fixture
 from durak_referee.result import Cause, MatchResult
 
-# By matches rather than by games, as one bad match can be forfeited whole.
+# A version is judged by matches and not by games, as one fault can forfeit a whole match.
 RECENT_MATCHES = 10
 BAD_MATCHES = 3
 BAD_SHARE = 0.1
@@ -28,11 +28,10 @@ class _Conduct(NamedTuple):
     causes: dict[str, int] | None
 
 
-def review(db: sa.Connection, fixture: Fixture, result: MatchResult) -> bool:
-    """Looks at the versions of a match that has just been stored. True if it benched any."""
-    benched = False
-    for place, version in enumerate(fixture.versions):
-        faults = [game.fault for game in forfeited_by(place, result.games) if game.fault]
+def review(db: sa.Connection, fixture: Fixture, result: MatchResult) -> None:
+    """Benches those versions of a newly stored match that have had too many bad matches."""
+    for bot_index, version in enumerate(fixture.versions):
+        faults = [game.fault for game in forfeited_by(bot_index, result.games) if game.fault]
         causes = [fault.cause.value for fault in faults]
         if version.is_house or not _is_bad(len(faults), fixture.games, causes):
             continue
@@ -54,8 +53,6 @@ def review(db: sa.Connection, fixture: Fixture, result: MatchResult) -> bool:
             )
             versions.bench(db, version, reason)
             log.info("%s is benched: %s", versions.label_of(version), reason)
-            benched = True
-    return benched
 
 
 def _is_bad(forfeits: int, games: int, causes: Collection[str]) -> bool:

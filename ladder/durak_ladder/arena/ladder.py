@@ -1,4 +1,4 @@
-"""Every change to a ladder, and the ratings that follow from them."""
+"""Makes every change to a ladder, and keeps the ratings in step with the changes."""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -40,9 +40,11 @@ visitors_log = logging.getLogger("ladder.visitors")
 
 
 class Ladder:
-    """The server has one. An organiser's command makes another, and each notices the other.
+    """A ladder's data, as one process changes it.
 
-    What owners do never waits for a fit: it sets `news`, and the runner then calls `refit`.
+    The server has one `Ladder`, and an organiser's command makes another. Each notices the other's
+    changes in the database. An owner's request never waits for the ratings to be fitted: it sets
+    `news`, and the runner then calls `refit`.
     """
 
     def __init__(self, store: Store, closes_at: datetime | None = None) -> None:
@@ -51,7 +53,7 @@ class Ladder:
             self.files = BotFiles(store.folder)
         self.inbox = Inbox(self.files.incoming)
         self.news = Event()
-        """Set when there may be something new to play."""
+        """This event is set when there may be something new to play."""
         self._rater = Rater()
         self._writing, self._fitting = RLock(), Lock()
         self._has_house_bots = False
@@ -59,12 +61,12 @@ class Ladder:
 
     @property
     def boards(self) -> Mapping[int, Board]:
-        """As of the last `refit`, which replaces them and never changes them."""
+        """The boards by table size, as of the last `refit`. A board is replaced, never changed."""
         return self._rater.boards
 
     @contextmanager
     def changing(self, is_news: bool = True) -> Iterator[sa.Connection]:
-        """A write. One that `is_news` wakes the runner."""
+        """Opens a write that counts as a change. If it `is_news`, it also wakes the runner."""
         with self._writing:
             with self.store.write() as db:
                 db.execute(_COUNT_A_CHANGE)
@@ -76,13 +78,13 @@ class Ladder:
             self.news.set()
 
     def changes(self, db: sa.Connection) -> int:
-        """A count that every change raises, whichever process makes it."""
+        """Returns a count that every change raises, whichever process makes it."""
         return int(db.execute(_CHANGES).scalar_one())
 
     def refit(self) -> None:
         """Brings `boards` and the stored ratings up to date, whichever process made the changes.
 
-        No writer waits while it fits, and it is cheap if no rating can have changed.
+        No writer waits during the fit. The call is cheap if no rating can have changed.
         """
         if not self._has_house_bots:
             with self.changing(is_news=False):
@@ -92,6 +94,7 @@ class Ladder:
                 pass
 
     def open_boards(self, provisional_games: int, seats: Sequence[int]) -> None:
+        """Stores which boards the ladder keeps, and fits them. A server calls this as it starts."""
         with self.changing() as db:
             settings = {"provisional_games": provisional_games, "seats": list(seats)}
             db.execute(schema.ladder.update().values(settings))
@@ -105,7 +108,7 @@ class Ladder:
         self.refit()
 
     def note_terms(self, terms: Mapping[str, object]) -> None:
-        """Keeps those of the server's settings that a dispute may turn on."""
+        """Stores the settings that a dispute may turn on, and notes any change in the history."""
         with self.store.write() as db:
             before = db.scalar(_TERMS) or {}
             db.execute(schema.ladder.update().values(terms=dict(terms)))
@@ -113,14 +116,16 @@ class Ladder:
                 history.note(db, ORGANISER, Action.SET, ", ".join(changed))
 
     def terms(self) -> dict[str, Any]:
-        """Those that a server last ran with, if one has."""
+        """Returns the settings that `note_terms` last stored, or none if no server has run."""
         with self.store.read() as db:
             return db.scalar(_TERMS) or {}
 
     def is_late(self, user: User, at: datetime) -> bool:
+        """Tells whether the user has missed the deadline. Reference bots have no deadline."""
         return bool(self.closes_at and at > self.closes_at and not user.reference)
 
     def refuse_late(self, user: User, what: str, at: datetime) -> NoReturn:
+        """Notes a late request in the history, and raises the refusal for its sender."""
         assert self.closes_at
         with self.store.write() as db:
             history.note(db, user.actor, Action.TOO_LATE, one_line(what[:80]), user.id, at)
@@ -130,7 +135,7 @@ class Ladder:
         )
 
     def finish(self, played: Sequence[tuple[Fixture, MatchResult]]) -> None:
-        """Stores any number of matches for the price of one refit."""
+        """Stores any number of finished matches, and then fits the ratings once."""
         with self.changing(is_news=False) as db:
             for fixture, result in played:
                 if write_matches.finish(db, fixture, result):
@@ -139,9 +144,9 @@ class Ladder:
         self.refit()
 
     def note_pace(self, version: BotVersion, result: MatchResult) -> None:
-        """From its qualifying games, which are all that a last-minute upload may play."""
+        """Stores a version's speed in its qualifying games, the only ones that it may ever play."""
         its, greedys = result.bots[:2]
-        # So few games are mostly round trips, which greedy's time shows: it hardly thinks.
+        # So few games are mostly round trips. Greedy hardly thinks, so its time measures those.
         overhead = greedys.awaited_seconds - greedys.start_seconds
         with self.store.write() as db:
             versions.note_pace(db, version.id, its, len(result.games), overhead)
@@ -152,7 +157,7 @@ class Ladder:
         log.info("%s %s", label_of(version), f"failed: {failure}" if failure else "has qualified")
 
     def retire(self, user: User, bot: str, at: datetime | None = None) -> None:
-        """`name@3` retires that version, and a bare name all, also those that are qualifying."""
+        """Retires one version for `name@3`. A bare name retires all, even unqualified ones."""
         with self.changing() as db:
             version = versions.own_version(db, user, bot)
             if split_version(bot)[1] is None:
@@ -173,6 +178,7 @@ class Ladder:
     def activate(
         self, user: User, bot: str, most_bots: int, at: datetime | None = None
     ) -> BotVersion:
+        """Puts a version back on the boards. A bare name means the newest that has qualified."""
         with self.changing() as db:
             version = versions.own_version(db, user, bot)
             if split_version(bot)[1] is None:
@@ -188,7 +194,7 @@ class Ladder:
         return version
 
     def choose(self, user: User, bot: str, at: datetime | None = None) -> None:
-        """The version for the final. No name stands for whichever is the newest."""
+        """Chooses the user's entry for the final. An empty `bot` means whichever is the newest."""
         with self.store.write() as db:
             before = choices.choice_of(db, user.id)
             version = versions.own_version(db, user, bot) if bot else None
@@ -207,7 +213,7 @@ class Ladder:
         self.refit()
 
     def void(self, match_id: int, note: str, by: str = ORGANISER) -> bool:
-        """False if there is no such match, or it was void already."""
+        """Takes a match out of the ratings. Returns False if it is unknown or already void."""
         with self.changing(is_news=False) as db:
             if not write_matches.void(db, match_id, one_line(note)):
                 return False
@@ -216,7 +222,7 @@ class Ladder:
         return True
 
     def remove(self, name: str) -> int:
-        """Takes a bot and all its matches out of the ratings. Returns how many matches."""
+        """Takes a bot and all its matches out of the ratings, and returns the number of matches."""
         with self.changing(is_news=False) as db:
             version = (removed := versions.versions_of(db, name))[0]
             if version.name == ANCHOR_BOT:
@@ -229,13 +235,13 @@ class Ladder:
         return count
 
     def delete_files_of(self, unwanted: Iterable[BotVersion]) -> None:
-        """For a command that removes versions. Files that a kept version shares are spared."""
+        """Deletes the files of removed versions, unless a version that is kept has the same ones."""
         with self.store.write() as db:
             kept = {files.digest for files in versions.stored(db)}
             self.files.delete({version.digest for version in unwanted} - kept)
 
     def _try_refit(self) -> bool:
-        """False if another process stored a fit meanwhile, which this one must not replace."""
+        """Fits once. Returns False if it must repeat, as another process stored a fit meanwhile."""
         with self.store.read() as db:
             if (changes := self.changes(db)) == self._fitted:
                 return True
@@ -243,7 +249,7 @@ class Ladder:
         if self._rater.fit():
             with self.changing(is_news=False) as db:
                 if not self._rater.write(db, changes):
-                    # If that fit began later, the next call will do to catch up with it.
+                    # If the other fit saw all these changes, a later call can catch up.
                     return fits.fitted(db) >= changes
             self._rater.written(changes)
         self._fitted = changes

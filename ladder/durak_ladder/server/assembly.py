@@ -1,4 +1,4 @@
-"""Puts a whole arena together."""
+"""Puts a whole arena together: the store, the runner, the gRPC service and the website."""
 
 import ssl
 from collections.abc import Iterator
@@ -33,9 +33,9 @@ class Arena(NamedTuple):
 
 @contextmanager
 def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
-    """Answers requests while open. Matches are played once `runner.run` is called."""
+    """Opens the arena, which then answers requests. It plays once `runner.run` is called."""
     credentials = _credentials(settings)
-    about_html(settings)  # a wrong path shows now, and not to a visitor
+    about_html(settings)  # a wrong path fails now, and not in front of a visitor
     with ExitStack() as stack:
         store = stack.enter_context(closing(Store(data, create=True, url=settings.db)))
         stack.enter_context(store.serving())
@@ -54,13 +54,13 @@ def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
         stack.enter_context(closing(executor))
         runner = Runner(ladder, settings, executor, intake)
         runner.check_sandbox()
-        runner.tell_activity()  # in place of what an earlier server left
+        runner.tell_activity()  # this replaces what an earlier server left
         service = LadderService(ladder, settings, intake, executor.platform)
         site = make_app(Site(ladder, settings, intake, port, executor.platform))
         jobs = settings.jobs or cores()
         stack.enter_context(
             in_background(
-                intake.serving(),  # first, so that no new request overtakes those that wait
+                intake.serving(),  # first, so that no new request overtakes the waiting ones
                 grpc_port.serving(service, rpc_listeners, credentials, jobs),
                 http_port.serving(site, settings, web_listeners, jobs),
             )

@@ -1,4 +1,4 @@
-"""Runs gRPC calls so that one that waits for its client has a deadline, and holds no thread."""
+"""Runs gRPC calls so that a call that waits for its client has a deadline, and holds no thread."""
 
 import asyncio
 import inspect
@@ -13,26 +13,38 @@ import grpc
 from google.protobuf.message import DecodeError
 
 from durak_ladder.connections import WAIT_SECONDS
+from durak_ladder.errors import DeniedError, LimitError, NotFoundError, StalledError, TokenError
 from durak_ladder.server.grpc_relay import QUIET_SECONDS, Channel, Relay
-from durak_protocol.metadata import OWN_ERROR, Metadata
+from durak_protocol.metadata import OWN_ERROR
+from durak_referee.errors import ArenaError, HostError
 
 MOST_CALLS = 512
 THREADS = 8
 READ_SECONDS = 30
-"""For the client to read a message."""
+"""A client has this long to read a message. `WAIT_SECONDS` later, its connection is dropped."""
 WATCH_SECONDS = 60
-"""For a stream on which neither side has anything to say."""
+"""A stream on which neither side says anything ends after this long."""
+
+_CODES = (
+    (TokenError, grpc.StatusCode.UNAUTHENTICATED),
+    (DeniedError, grpc.StatusCode.PERMISSION_DENIED),
+    (NotFoundError, grpc.StatusCode.NOT_FOUND),
+    (LimitError, grpc.StatusCode.RESOURCE_EXHAUSTED),
+    (HostError, grpc.StatusCode.UNAVAILABLE),
+    (StalledError, grpc.StatusCode.DEADLINE_EXCEEDED),
+    (ArenaError, grpc.StatusCode.INVALID_ARGUMENT),
+)
 
 T = TypeVar("T")
 AioContext = grpc.aio.ServicerContext[bytes, bytes]
 
 
 class _RefusedError(Exception):
-    """Holds a status code and its details."""
+    """Ends a call early. Its arguments are a status code and the details."""
 
 
 class Call:
-    """What a service's methods get as their context."""
+    """One open call. A service's method gets it as its context."""
 
     def __init__(
         self, handler: Any, context: AioContext, channel: Channel, pool: ThreadPoolExecutor
@@ -46,14 +58,11 @@ class Call:
         self.sending: asyncio.Task[None] | None = None
         self.ending = grpc.StatusCode.DEADLINE_EXCEEDED, ""
 
-    def set_trailing_metadata(self, metadata: Metadata) -> None:
-        self._context.set_trailing_metadata(metadata)
-
     def abort(self, code: grpc.StatusCode, details: str = "") -> NoReturn:
         raise _RefusedError(code, details)
 
     async def read(self, seconds: float | None = WAIT_SECONDS) -> Any:
-        """The next request, or None after the last."""
+        """Returns the next request, or None after the last."""
         self._allow(seconds, "no request came")
         data = await self._context.read()
         self._allow(seconds and WATCH_SECONDS, "nothing happened")
@@ -63,7 +72,7 @@ class Call:
             self.abort(grpc.StatusCode.INTERNAL, "the request is not this method's message")
 
     async def write(self, response: Any) -> None:
-        """Returns before it is sent, as the health service writes under a lock that all share."""
+        """Starts to send a response. It cannot wait, as the health service writes under a lock."""
         await self._flush()
         self.sending = asyncio.create_task(self._send(self._handler.response_serializer(response)))
 
@@ -81,6 +90,7 @@ class Call:
         return self.link.uploading()
 
     def give_way(self) -> None:
+        """Ends this call to make room for a new one."""
         if not self.timeout.expired():
             self.timeout.reschedule(0)
         words = f"the ladder has {MOST_CALLS} calls open, and this one was the idlest: try again"
@@ -120,6 +130,7 @@ class Call:
             yield request
 
     def _allow(self, seconds: float | None, complaint: str = "") -> None:
+        """Gives the client `seconds` from now, or for None all the time that it takes."""
         code = self.ending[0]
         if code is grpc.StatusCode.DEADLINE_EXCEEDED and not self.timeout.expired():
             self.progressed = monotonic()
@@ -129,9 +140,9 @@ class Call:
 
 
 class Calls(grpc.aio.ServerInterceptor):
-    """Serves every method as a stream both ways, which is the same on the wire.
+    """Serves every method as a stream in both directions, which is the same on the wire.
 
-    Otherwise gRPC would wait for a unary request, and for its answer to be read, without end.
+    Otherwise gRPC would wait without end for a unary request, and for its answer to be read.
     """
 
     def __init__(self, relay: Relay) -> None:
@@ -158,6 +169,10 @@ class Calls(grpc.aio.ServerInterceptor):
                 await call.run()
         except _RefusedError as refusal:
             _set_status(context, *refusal.args)
+        except ArenaError as error:
+            code = next(code for kind, code in _CODES if isinstance(error, kind))
+            context.set_trailing_metadata(OWN_ERROR)
+            _set_status(context, code, str(error)[:600].encode(errors="replace").decode())
         except TimeoutError:
             context.set_trailing_metadata(OWN_ERROR)
             _set_status(context, *call.ending)

@@ -1,4 +1,4 @@
-"""The gRPC port: a door, a relay, and the server behind them."""
+"""Serves the gRPC port: connections pass the limiter, and the relay takes them to gRPC."""
 
 import asyncio
 import logging
@@ -22,7 +22,7 @@ _OPTIONS = [
     ("grpc.max_receive_message_length", 2 << 20),
     ("grpc.server_handshake_timeout_ms", 1000 * WAIT_SECONDS),
     ("grpc.max_connection_idle_ms", 1000 * IDLE_CHANNEL_SECONDS),
-    # Above the cap on calls, so that a client's idle streams give way to its own new ones.
+    # This is above our cap on calls, so that a client's idle streams give way to its new ones.
     ("grpc.max_concurrent_streams", 2 * MOST_CALLS),
 ]
 
@@ -48,14 +48,13 @@ async def serving(
     else:
         relay.port = server.add_insecure_port(f"{HOST}:0")
     await server.start()
-    async with ConnectionLimiter("The gRPC port", places(FILES_EACH, jobs), relay.serve).open(
-        listeners
-    ):
+    limiter = ConnectionLimiter("The gRPC port", places(FILES_EACH, jobs), relay.serve)
+    async with limiter.open(listeners):
         yield
         stopped = asyncio.create_task(server.stop(STOP_SECONDS))  # tells clients to call no more
     await stopped
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    """gRPC logs a traceback if a client hangs up just as its status is sent."""
+    """Filters out the traceback that gRPC logs if a client hangs up just as its status is sent."""
     return not (record.exc_info and isinstance(record.exc_info[1], grpc.aio.InternalError))

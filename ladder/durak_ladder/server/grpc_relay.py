@@ -1,6 +1,7 @@
-"""Passes connections on to a gRPC server on loopback, which cannot be handed a socket.
+"""Passes connections on to a gRPC server on loopback, because gRPC cannot be handed a socket.
 
-The bytes pass unread, so TLS is still gRPC's.
+The bytes pass unread, so gRPC still does the TLS. It answers only the calls that came through the
+relay, so no client can get round the caps and deadlines.
 """
 
 import asyncio
@@ -12,7 +13,7 @@ from durak_ladder.connections import ClientConnection
 HOST = "127.0.0.1"
 FILES_EACH = 3
 QUIET_SECONDS = 75
-"""Longer than any call may be silent. gRPC says goodbye to an idle channel well before."""
+"""A connection may be silent for this long, which is more than gRPC allows any call or channel."""
 _READ = 1 << 20
 
 
@@ -20,7 +21,7 @@ class Channel:
     def __init__(self, link: ClientConnection) -> None:
         self.link = link
         self.listeners: set[Callable[[int], None]] = set()
-        """Told the size of each piece that the client sends."""
+        """Each listener is told the size of every piece that the client sends."""
 
     def heard(self, size: int) -> None:
         for listener in self.listeners:
@@ -33,7 +34,7 @@ class Relay:
         self._channels: dict[int, Channel] = {}
 
     def channel_of(self, peer: str) -> Channel | None:
-        """`peer` is the relay's own end, which is all that gRPC knows of a client."""
+        """Finds a call's channel. `peer` is the relay's own end, as gRPC never sees the client."""
         return self._channels.get(int(peer.rpartition(":")[2] or 0))
 
     async def serve(self, link: ClientConnection) -> None:
@@ -61,7 +62,7 @@ class Relay:
 async def _copy(
     source: asyncio.StreamReader, sink: asyncio.StreamWriter, heard: Callable[[int], None]
 ) -> None:
-    sink.transport.set_write_buffer_limits(0)  # so nothing is left unsent when the source ends
+    sink.transport.set_write_buffer_limits(0)  # so that nothing is unsent when the source ends
     try:
         while data := await source.read(_READ):
             heard(len(data))

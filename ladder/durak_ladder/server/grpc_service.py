@@ -1,9 +1,11 @@
-"""The ladder's gRPC service. `network.calls` runs its plain methods in threads."""
+"""Answers the calls of ladder.proto.
 
-import functools
+`grpc_calls` runs the plain methods in threads, and turns an `ArenaError` into the call's status.
+"""
+
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from typing import Any, NoReturn, TypeVar, cast
+from typing import Any
 
 import grpc
 
@@ -12,7 +14,6 @@ from durak_ladder.arena.uploads import notices
 from durak_ladder.arena.uploads.arrival import Arrival
 from durak_ladder.arena.uploads.clerk import Receipt
 from durak_ladder.arena.uploads.intake import Intake
-from durak_ladder.errors import DeniedError, LimitError, NotFoundError, StalledError, TokenError
 from durak_ladder.names import split_version
 from durak_ladder.server.grpc_calls import Call
 from durak_ladder.settings import Settings
@@ -25,45 +26,16 @@ from durak_ladder.store.matches import read_matches
 from durak_ladder.store.people import users
 from durak_ladder.store.people.history import Action
 from durak_ladder.store.people.users import User
-from durak_protocol.metadata import OWN_ERROR, token_in
+from durak_protocol.metadata import token_in
 from durak_protocol.v1 import ladder_pb2 as pb
 from durak_protocol.v1.ladder_pb2_grpc import LadderServiceServicer
-from durak_referee.errors import ArenaError, HostError
+from durak_referee.errors import ArenaError
 from durak_referee.running.host import Platform
 
 PACKET = 500
 DEFAULT_PAGE = 20
 
 RpcContext = grpc.ServicerContext
-Method = TypeVar("Method", bound=Callable[..., Any])
-
-_CODES = (
-    (TokenError, grpc.StatusCode.UNAUTHENTICATED),
-    (DeniedError, grpc.StatusCode.PERMISSION_DENIED),
-    (NotFoundError, grpc.StatusCode.NOT_FOUND),
-    (LimitError, grpc.StatusCode.RESOURCE_EXHAUSTED),
-    (HostError, grpc.StatusCode.UNAVAILABLE),
-    (StalledError, grpc.StatusCode.DEADLINE_EXCEEDED),
-    (ArenaError, grpc.StatusCode.INVALID_ARGUMENT),
-)
-
-
-def _refuse(context: RpcContext | Call, error: ArenaError) -> NoReturn:
-    """Turns our errors into gRPC's status codes."""
-    code = next(code for kind, code in _CODES if isinstance(error, kind))
-    context.set_trailing_metadata(OWN_ERROR)
-    context.abort(code, str(error)[:600].encode(errors="replace").decode())
-
-
-def _with_status(method: Method) -> Method:
-    @functools.wraps(method)
-    def call(self: object, request: object, context: RpcContext) -> Any:
-        try:
-            return method(self, request, context)
-        except ArenaError as error:
-            _refuse(context, error)
-
-    return cast(Method, call)
 
 
 class LadderService(LadderServiceServicer):
@@ -74,35 +46,26 @@ class LadderService(LadderServiceServicer):
         self._ladder, self._settings, self._intake = ladder, settings, intake
         self._read = ladder.store.read
 
-    @_with_status
     def WhoAmI(self, request: pb.WhoAmIRequest, context: RpcContext) -> pb.WhoAmIResponse:
         return pb.WhoAmIResponse(user=self._user(context).name)
 
     async def Submit(self, _: object, call: Call) -> pb.SubmitResponse:  # type: ignore[override]
-        try:
-            user = await call.in_thread(self._user, call)
-            header = (await call.read() or pb.SubmitRequest()).header
-            if not header.file_name:
-                raise ArenaError("send a header with the file's name first")
-            naming = Naming.EXACT if header.name and not header.name_is_default else Naming.DEFAULT
-            with call.uploading():
-                async with self._intake.admitting(user, header.size, call.link) as arrival:
-                    await _receive(call, arrival, self._intake)
-                    with call.working():
-                        # The answer must hold the version, so this waits for as long as it takes.
-                        notice, version, known = await self._intake.upload(
-                            arrival,
-                            header.file_name,
-                            header.size,
-                            header.name,
-                            naming,
-                            patience=None,
-                        )
-            assert version
-            described = await call.in_thread(self._version, version, user)
-            chosen = (await call.in_thread(self._entry, user)).chosen
-        except ArenaError as error:
-            _refuse(call, error)
+        user = await call.in_thread(self._user, call)
+        header = (await call.read() or pb.SubmitRequest()).header
+        if not header.file_name:
+            raise ArenaError("send a header with the file's name first")
+        naming = Naming.EXACT if header.name and not header.name_is_default else Naming.DEFAULT
+        with call.uploading():
+            async with self._intake.admitting(user, header.size, call.link) as arrival:
+                await _receive(call, arrival, self._intake)
+                with call.working():
+                    # The answer must hold the version, so this waits for as long as it takes.
+                    notice, version, known = await self._intake.upload(
+                        arrival, header.file_name, header.size, header.name, naming, patience=None
+                    )
+        assert version
+        described = await call.in_thread(self._version, version, user)
+        chosen = (await call.in_thread(self._entry, user)).chosen
         other = "" if chosen == label_of(version) else chosen
         return pb.SubmitResponse(version=described, known=known, chosen=other, notice=notice)
 
@@ -121,25 +84,21 @@ class LadderService(LadderServiceServicer):
         await self._change(call, Action.CHOSE, request.bot)
         return pb.ChooseEntryResponse()
 
-    @_with_status
     def GetEntry(self, request: pb.GetEntryRequest, context: RpcContext) -> pb.GetEntryResponse:
         return self._entry(self._user(context))
 
-    @_with_status
     def GetLog(self, request: pb.GetLogRequest, context: RpcContext) -> pb.GetLogResponse:
         user = self._user(context)
         with self._read() as db:
             text = logs.log_of(db, user, request.bot, request.match, request.qualifying)
         return pb.GetLogResponse(text=text)
 
-    @_with_status
     def GetStandings(
         self, request: pb.GetStandingsRequest, context: RpcContext
     ) -> pb.GetStandingsResponse:
         with self._read() as db:
             return pb.GetStandingsResponse(**asdict(read_bots.standings(db, request.seats)))
 
-    @_with_status
     def GetVersion(
         self, request: pb.GetVersionRequest, context: RpcContext
     ) -> pb.GetVersionResponse:
@@ -147,7 +106,6 @@ class LadderService(LadderServiceServicer):
             version = versions.find_version(db, request.bot)
         return pb.GetVersionResponse(version=self._version(version, self._viewer(context)))
 
-    @_with_status
     def ListVersions(
         self, request: pb.ListVersionsRequest, context: RpcContext
     ) -> pb.ListVersionsResponse:
@@ -157,7 +115,6 @@ class LadderService(LadderServiceServicer):
             described = read_bots.describe(db, found, viewer)
         return pb.ListVersionsResponse(versions=[pb.Version(**asdict(v)) for v in described])
 
-    @_with_status
     def ListMatches(
         self, request: pb.ListMatchesRequest, context: RpcContext
     ) -> pb.ListMatchesResponse:
@@ -166,7 +123,6 @@ class LadderService(LadderServiceServicer):
             found = read_matches.list_matches(db, request.bot, request.before, limit)
         return pb.ListMatchesResponse(matches=[pb.Match(**asdict(match)) for match in found])
 
-    @_with_status
     def GetHeadToHead(
         self, request: pb.GetHeadToHeadRequest, context: RpcContext
     ) -> pb.GetHeadToHeadResponse:
@@ -175,7 +131,6 @@ class LadderService(LadderServiceServicer):
             met = read_bots.head_to_head(db, version.id, read_bots.board_seats(db, request.seats))
         return pb.GetHeadToHeadResponse(opponents=[pb.Opponent(**asdict(row)) for row in met])
 
-    @_with_status
     def GetRecords(
         self, request: pb.GetRecordsRequest, context: RpcContext
     ) -> Iterator[pb.GetRecordsResponse]:
@@ -183,7 +138,6 @@ class LadderService(LadderServiceServicer):
             records = read_matches.records_of(db, request.match)
         return (pb.GetRecordsResponse(record=record.to_json()) for record in records)
 
-    @_with_status
     def GetPlatform(
         self, request: pb.GetPlatformRequest, context: RpcContext
     ) -> pb.GetPlatformResponse:
@@ -198,19 +152,17 @@ class LadderService(LadderServiceServicer):
 
     async def _change(self, call: Call, action: Action, bot: str) -> tuple[User, Receipt]:
         arrived = call.link.last_heard()
-        try:
-            user = await call.in_thread(self._user, call)
-            with call.working():
-                return user, await self._intake.change(user, action, bot, arrived)
-        except ArenaError as error:
-            _refuse(call, error)
+        user = await call.in_thread(self._user, call)
+        with call.working():
+            return user, await self._intake.change(user, action, bot, arrived)
 
     def _entry(self, user: User) -> pb.GetEntryResponse:
         waiting = self._intake.waiting_of(user)
         with self._read() as db:
             entry, why, chosen, notice = notices.entry_of(db, user)
             notice = f"{notice} {notices.pending(db, user, waiting)}".strip()
-        closes_at: Any = self._settings.closes_at  # protobuf takes a datetime, unlike its stubs
+        # protobuf takes a datetime, though its stubs do not say so
+        closes_at: Any = self._settings.closes_at
         return pb.GetEntryResponse(
             entry=entry, chosen=chosen, closes_at=closes_at, why=why, notice=notice
         )
@@ -222,7 +174,8 @@ class LadderService(LadderServiceServicer):
 
 async def _receive(call: Call, arrival: Arrival, intake: Intake) -> None:
     def on_bytes(size: int) -> None:
-        # On a slow link one chunk can take minutes. Pings and other calls come in smaller pieces.
+        # On a slow link one chunk can take minutes, so its packets count as progress. Smaller
+        # pieces do not, as they are pings and other calls.
         if size >= PACKET:
             arrival.progress(size)
 

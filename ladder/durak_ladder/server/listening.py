@@ -1,7 +1,4 @@
-"""Opens a port, in one way for gRPC and for the website.
-
-The thread whose event loop serves both ports.
-"""
+"""Opens the server's ports, and runs the thread that serves them."""
 
 import asyncio
 import errno
@@ -21,7 +18,10 @@ _NOT_OURS = (errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT)
 
 @contextmanager
 def listen(host: str, ports: Sequence[int], flag: str) -> Iterator[list[socket.socket]]:
-    """On the first free one of `ports`. A wildcard is IPv4 and IPv6, a name all its addresses."""
+    """Listens on the first of `ports` that is free.
+
+    A wildcard host means both IPv4 and IPv6, and a name means all of its addresses.
+    """
     for port in ports:
         with ExitStack() as stack:
             try:
@@ -35,7 +35,7 @@ def listen(host: str, ports: Sequence[int], flag: str) -> Iterator[list[socket.s
 
 
 def _listeners(host: str, port: int, stack: ExitStack) -> list[socket.socket]:
-    # A socket for each family, so that an IPv4 client keeps its own address.
+    # Each family gets a socket of its own, so that an IPv4 client keeps its own address.
     name = None if is_wildcard(host) else host.strip("[]")
     found = socket.getaddrinfo(name, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
     listeners = []
@@ -43,7 +43,7 @@ def _listeners(host: str, port: int, stack: ExitStack) -> list[socket.socket]:
         try:
             listener = socket.create_server((address, port, *scope), family=family, backlog=BACKLOG)
         except OSError as error:
-            # If only one address is taken, some clients would reach another program.
+            # If the port is taken on even one address, some clients would reach another program.
             if error.errno not in _NOT_OURS:
                 raise
         else:
@@ -62,7 +62,7 @@ def _reason(error: OSError | UnicodeError) -> str:
 
 @contextmanager
 def in_background(*servers: AbstractAsyncContextManager[None]) -> Iterator[None]:
-    """Enters once all the servers have started. They stop together."""
+    """Runs the servers in a thread. The block is entered once all have started, and stops them."""
     started: list[Future[None]] = [Future() for _ in servers]
     stop: Future[None] = Future()
 

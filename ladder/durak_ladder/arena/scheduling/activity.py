@@ -1,4 +1,4 @@
-"""What only a running server knows, left in the data folder for `durak status`."""
+"""Leaves what only a running server knows in the data folder, for `durak status` to read."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -14,7 +14,7 @@ FILE = "activity.json"
 
 class Activity(BaseModel, frozen=True):
     qualifiers: dict[int, datetime] = {}
-    """By version, when it began."""
+    """For each version's id, this holds when its qualifying games began."""
     matches: dict[int, datetime] = {}
     workers: list[WorkerState] = []
     troubles: list[tuple[datetime, str]] = []
@@ -22,7 +22,7 @@ class Activity(BaseModel, frozen=True):
 
 
 def write(data: Path, activity: Activity) -> bool:
-    """False if it cannot. A full disk holds the ladder up enough, and `status` shows it anyway."""
+    """Returns False if the file cannot be written, as a full disk must not stop the runner here."""
     draft = data / f".{FILE}"
     with suppress(OSError):
         draft.write_bytes(activity.model_dump_json().encode())
@@ -32,7 +32,7 @@ def write(data: Path, activity: Activity) -> bool:
 
 
 def read(data: Path) -> Activity | None:
-    """None if no server is running."""
+    """Returns the running server's activity, or None if no server is running."""
     if not locks.is_held(data / locks.SERVER):
         return None
     try:

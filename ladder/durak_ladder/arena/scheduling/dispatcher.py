@@ -1,6 +1,8 @@
-"""The uploads that wait to play their qualifying games, and the slots that they get.
+"""Decides what is played next, and in which slot.
 
-Decides what is played next, and in which slot.
+Qualifying games come first, then the matches that a restart or a fault interrupted, and then new
+matches among the owners who are within their share of time. When no version needs games, the ladder
+rests until something changes, such as an upload.
 """
 
 import logging
@@ -33,21 +35,23 @@ log = logging.getLogger("ladder")
 
 
 class QualifyingQueue:
+    """The uploads that wait to play their qualifying games."""
+
     def __init__(self, specs: Specs, slots: Slots, shares: Shares) -> None:
         self._specs, self._slots, self._shares = specs, slots, shares
         self._waiting: dict[int, Qualifier] = {}
-        """By version. One that had to make way keeps the table sizes that it has passed."""
+        """These jobs wait. One that was cut off keeps the table sizes that it has passed."""
         self._put_off: dict[int, tuple[float, float]] = {}
-        """By version, its latest delay and when that ends."""
+        """For each version that was put off, this holds the delay and the time at which it ends."""
 
     def put_off(self, version: BotVersion) -> float:
-        """Has a version wait after a fault of the host. Returns for how many seconds."""
+        """Makes a version wait after a fault of the host, and returns for how many seconds."""
         delay = min(LONGEST_DELAY, 2 * self._put_off.get(version.id, (0.25, 0))[0])
         self._put_off[version.id] = delay, monotonic() + delay
         return delay
 
     def fill(self, uploads: Sequence[BotVersion]) -> None:
-        """`uploads` are all the versions that have yet to qualify."""
+        """Starts as many as it can of `uploads`, which are all the versions yet to qualify."""
         slots, shares = self._slots, self._shares
         running = {version.id for _, version in slots.qualifiers()}
         self._waiting = {
@@ -56,7 +60,7 @@ class QualifyingQueue:
             if v.id not in running and monotonic() >= self._put_off.get(v.id, (0, 0))[1]
         }
         while queue := self._queue():
-            # A proper slot is its own for as long as it takes, so an owner gets only their share.
+            # A job in a regular slot is never cut off, so each owner gets one, within their share.
             has_one = {version.owner_id for run, version in slots.qualifiers() if not run.spare}
             due = [
                 job
@@ -74,7 +78,7 @@ class QualifyingQueue:
             slots.start(job, job.specs[0], spare)
 
     def _queue(self) -> list[Qualifier]:
-        """Those that may be quick come first, and then the owners who have had least."""
+        """Sorts the jobs: those that may be quick come first, then the owners who have had least."""
         busy = Counter(version.owner_id for _, version in self._slots.qualifiers())
         return sorted(
             self._waiting.values(),
@@ -86,6 +90,7 @@ class QualifyingQueue:
         )
 
     def _make_way_for(self, waiting: Qualifier) -> bool:
+        """Cuts off a slower qualifier to free its spare slot. Returns False if there is none."""
         if not (slow := self._slots.has_to_make_way(waiting)):
             return False
         run = self._slots.stop(slow)
@@ -134,11 +139,12 @@ class Dispatcher:
     def _quick_match(
         self, interrupted: Sequence[Fixture], able: Sequence[BotVersion]
     ) -> Fixture | None:
+        """Returns a match for the spare slot, among the versions that will soon be done with it."""
         quick = self._shares.quick(able, self._slots.matches(), LONG_SECONDS)
         for fixture in interrupted:
             if {version.id for version in fixture.versions} <= {version.id for version in quick}:
                 return fixture
-        # The games of the long matches are far off, so they do not count as coming.
+        # The long matches will not end soon, so their games are not counted as under way.
         return next(iter(self._schedule(1, quick, [], [], spare=True)), None)
 
     def _schedule(
@@ -149,13 +155,15 @@ class Dispatcher:
         starting: Sequence[Fixture],
         spare: bool = False,
     ) -> list[Fixture]:
+        """Chooses up to `count` new matches among the `able` versions, and stores them."""
         under_way = [*running, *((fixture.versions, 0.0) for fixture in starting)]
         chosen: list[list[BotVersion]] = []
         while len(chosen) < count:
             needs, before = self._needs(able, under_way), len(chosen)
             if not spare:
                 self._shares.catch_up(in_need(able, needs))
-            # Needs only shrink meanwhile, so they are looked up again only when no match is found.
+            # Each match only lessens the needs, so they are looked up again only when none is
+            # found.
             while len(chosen) < count and (lineup := self._choose(able, needs, under_way)):
                 chosen.append(lineup)
                 under_way.append((lineup, 0.0))

@@ -1,4 +1,4 @@
-"""The two kinds of work that a ladder hands to its executor."""
+"""Describes the two kinds of job that a ladder plays: rated matches, and qualifying games."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,6 +16,8 @@ QUALIFYING_GAMES = {2: 6, 3: 3, 4: 4}
 
 
 class Specs:
+    """Makes the `MatchSpec` of a job, with the ladder's clocks and sandbox."""
+
     def __init__(self, settings: Settings, files: BotFiles) -> None:
         self._files, self._seats = files, settings.seats
         self.sandbox = replace(settings.limits, hidden=(str(files.root.parent),))
@@ -38,7 +40,7 @@ class Specs:
         return replace(self._common, bots=bots, seed=seed, deals=range(games))
 
     def qualifiers(self, version: BotVersion) -> list[MatchSpec]:
-        """A few games at each table size. Any forfeit fails, so there are no restarts."""
+        """Returns a few games for each table size. Any forfeit fails, so no bot is restarted."""
         rival = replace(house_bot("greedy"), qualified=True)
         return [
             replace(
@@ -64,12 +66,14 @@ def is_house_only(fixture: Fixture) -> bool:
 
 
 class Qualifier(NamedTuple):
+    """The qualifying games of one upload."""
+
     version: BotVersion
     specs: Sequence[MatchSpec]
-    """Those still to play."""
+    """These matches are still to be played, one for each table size."""
     log: str = ""
     cut_off_after: float = 0.0
-    """The longest that it ran before it had to make way for another, in seconds."""
+    """The most seconds that this job ran before it was cut off to make way for another."""
 
 
 Job = Fixture | Qualifier

@@ -29,9 +29,9 @@ _OFFERS = sa.select(schema.ladder.c.offers)
 def judge(
     ladder: Ladder, executor: Executor, job: Qualifier, played: Future[MatchResult]
 ) -> Qualifier | None:
-    """Takes the games of the job's first spec. Returns what is left to play, if anything is.
+    """Judges the games of the job's first spec, and returns what is left to play, if anything.
 
-    Raises `HostError` if those games show nothing of the version, and must be played again.
+    Raises `HostError` if those games show nothing about the version, and must be played again.
     """
     try:
         result = played.result()
@@ -55,7 +55,11 @@ def judge(
 
 
 def note_offers(ladder: Ladder, platform: Platform) -> bool:
-    """Stores what the server's bots can use. False while uploads wait that were offered more."""
+    """Stores the runtimes and packages that the server offers its bots.
+
+    An upload that still waits keeps what it was offered when it came. Returns False while that is
+    more than the platform has now, so that the caller tries again later.
+    """
     here = _offers_of(platform)
     with ladder.store.read() as db:
         before = set(db.scalar(_OFFERS) or ())
@@ -67,10 +71,14 @@ def note_offers(ladder: Ladder, platform: Platform) -> bool:
 
 
 def require_offers(ladder: Ladder, executor: Executor, failed: Sequence[BotVersion]) -> None:
-    """A failure is a bot's own only on a machine that has all that the ladder offered it."""
+    """Raises `HostError` if this machine lacks something that the ladder offered its bots.
+
+    A bot that failed on such a machine may not be at fault.
+    """
     with ladder.store.read() as db:
         offered = db.scalar(_OFFERS)
-    if offered is None:  # no server has stored any, so it is taken to have had their runtimes
+    # No server has stored its offers, so we assume that it had these bots' runtimes.
+    if offered is None:
         programs = [word for version in failed for word in version.run[:1]]
         needed = {RUNTIMES.get(Path(program).suffix.lower(), [program])[0] for program in programs}
         offered = needed & {command[0] for command in RUNTIMES.values()}

@@ -1,4 +1,4 @@
-"""The ladder's loop: stores what comes back from the executor, and keeps it busy."""
+"""The ladder's main loop, which keeps the executor busy and stores what comes back from it."""
 
 import logging
 from collections import Counter, deque
@@ -43,7 +43,7 @@ log = logging.getLogger("ladder")
 
 
 class Runner:
-    """All that it must not forget is in the database, so it can be killed at any moment."""
+    """A match is in the database before it starts, so the runner can be killed at any moment."""
 
     def __init__(
         self, ladder: Ladder, settings: Settings, executor: Executor, intake: Intake
@@ -99,16 +99,17 @@ class Runner:
         self._intake.sandbox_problem = problem
 
     def _note_offers(self) -> None:
-        with suppress(HostError):  # as while a cluster has no worker
+        with suppress(HostError):  # a cluster has no platform while it has no worker
             platform = self._executor.platform()
             if platform != self._noted and judging.note_offers(self._ladder, platform):
                 self._noted = platform
 
     def _collect(self) -> None:
-        """A job leaves its slot only when it is stored, so a failed write is tried again."""
+        """Stores finished jobs. Each keeps its slot until then, so a failed write is repeated."""
         running = self._slots.running
         done = [future for future in running if future.done()]
-        # In this order, a job that failed because its bot was removed is no fault of the host.
+        # This comes second, so that a job that failed because its bot was removed is dropped, and
+        # is not taken for a fault of the host.
         self._stop_unwanted()
         done = [future for future in done if future in running]
         played = {
@@ -133,7 +134,7 @@ class Runner:
             del running[future]
 
     def _stop_unwanted(self) -> None:
-        """Ends what was voided, removed or disabled, by this process or another."""
+        """Stops the jobs that were voided, removed or disabled, by this process or another."""
         with self._ladder.store.read() as db:
             scheduled = write_matches.unfinished_ids(db)
             uploads = {version.id for version in versions.qualifying(db)}
@@ -145,7 +146,7 @@ class Runner:
     def _judge(self, job: Qualifier, run: Running, played: Future[MatchResult]) -> None:
         try:
             rest = judging.judge(self._ladder, self._executor, job, played)
-        except Exception as error:  # it waits, however often that happens, and the others play on
+        except Exception as error:  # the upload waits for another try, and the others play on
             with self._ladder.store.write() as db:
                 versions.note_delay(db, job.version.id, _DELAYED)
             seconds = self._dispatcher.qualifying.put_off(job.version)
@@ -159,11 +160,11 @@ class Runner:
             self._shares.note_pace(job.version, result.bots[0], len(result.games))
         if rest:
             self._slots.start(rest, rest.specs[0], run.spare, run.started)
-        elif not run.spare:  # there it kept nobody waiting
+        elif not run.spare:  # in a spare slot it kept nobody waiting
             self._shares.charge(job.version, run.seconds)
 
     def _on_host_fault(self, match: Fixture, error: BaseException | None) -> None:
-        """Nobody loses: the match stays in the database, and is started again."""
+        """Pauses before the match is played again, or voids it if it keeps failing."""
         self._pause(f"{title_of(match)} failed through no fault of a bot: {error}")
         self.check_sandbox()
         self._failures[match.id] += not self._intake.sandbox_problem

@@ -1,4 +1,12 @@
-"""Chooses the next match."""
+"""Chooses the line-up of the next match.
+
+The provisional version with the fewest games plays next. If there is none, the match goes to the
+board whose unsettled version has the fewest games. From a sample of line-ups, the scheduler picks
+the one that would narrow that board's intervals most. Now and then it picks the least played
+line-up instead, so that all bots meet.
+
+Two bots of one side never meet. A side is an owner, or a single house bot.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -16,7 +24,7 @@ CANDIDATES = 400
 LEAST_PLAYED_EVERY = 5
 
 Lineup = tuple[int, ...]
-"""Version ids, in rising order."""
+"""The ids of the versions at one table, in rising order."""
 
 
 class _Need(NamedTuple):
@@ -24,7 +32,7 @@ class _Need(NamedTuple):
     seats: int
     is_new: bool
     games: int
-    """Played or under way."""
+    """This counts both the games that were played and those under way."""
 
 
 class Scheduler:
@@ -35,10 +43,14 @@ class Scheduler:
     def choose(
         self, boards: Mapping[int, Board], sides: Mapping[int, int], under_way: Sequence[Lineup]
     ) -> Lineup | None:
-        """`sides` maps each version that may play to its owner. None means that all can rest."""
+        """Returns the next line-up, or None if no version needs games.
+
+        `sides` maps each version that may play to its side.
+        """
         if not (needs := self._needs(boards, sides, under_way)):
             return None
-        # By games rather than by width, or a bot that always wins would starve the other boards.
+        # The fewest games go first, and not the widest interval. Otherwise a bot that always wins,
+        # whose interval stays wide, would starve the other boards.
         first = max(needs, key=lambda need: (need.is_new, -need.games, -need.seats, need.version))
         seats, board = first.seats, boards[first.seats]
         # A provisional version gets games first. Otherwise any that is not yet settled will do.
@@ -55,7 +67,7 @@ class Scheduler:
     def in_need(
         self, boards: Mapping[int, Board], sides: Mapping[int, int], under_way: Sequence[Lineup]
     ) -> dict[int, set[int]]:
-        """By table size, the versions that need games there."""
+        """Returns, for each table size, the versions that need games there."""
         found: dict[int, set[int]] = {}
         for need in self._needs(boards, sides, under_way):
             found.setdefault(need.seats, set()).add(need.version)
@@ -64,7 +76,7 @@ class Scheduler:
     def _needs(
         self, boards: Mapping[int, Board], sides: Mapping[int, int], under_way: Sequence[Lineup]
     ) -> list[_Need]:
-        """At the table sizes that can be filled."""
+        """Lists who needs games, at the table sizes for which there are enough sides."""
         settings, needs = self._settings, []
         for seats in settings.seats:
             if len(set(sides.values())) < seats:
@@ -75,13 +87,13 @@ class Scheduler:
                 games = board.fresh_games(version) + pending[version] * settings.match_games
                 _, margin = board.rating_of(version)
                 is_new = games < max(1, settings.provisional_games)
-                # The interval of a bot that always wins or loses never gets tight, hence the cap.
+                # A bot that always wins or loses never gets a tight interval, so games have a cap.
                 if is_new or (margin > settings.rest_margin and games < settings.rest_games):
                     needs.append(_Need(version, seats, is_new, games))
         return needs
 
     def _candidates(self, wanted: list[int], sides: Mapping[int, int], seats: int) -> list[Lineup]:
-        """A sample of the line-ups that hold a wanted version and no two of one side."""
+        """Samples the line-ups that hold a wanted version, and no two versions of one side."""
         members = defaultdict(list)
         for version, side in sides.items():
             members[side].append(version)
@@ -98,16 +110,16 @@ class Scheduler:
 def _variance_saved(
     board: Board, playing: list[int], candidates: list[Lineup], pending: list[Lineup], games: int
 ) -> Floats:
-    """By how much each candidate would shrink the summed variance of the playing versions."""
+    """Returns by how much each candidate would shrink the summed variance of those playing."""
     versions = list(dict.fromkeys([*playing, *(v for lineup in pending for v in lineup)]))
     index = {version: at for at, version in enumerate(versions)}
     strengths, covariance, bunched = board.beliefs(versions)
 
-    def places(lineups: list[Lineup]) -> Indexes:
+    def indexes_of(lineups: list[Lineup]) -> Indexes:
         return np.array([[index[version] for version in lineup] for lineup in lineups])
 
     def gain(at: Indexes) -> Floats:
-        """G, such that a match changes the covariance C to C - C[:, at] G C[at, :]."""
+        """Returns G, such that a match changes the covariance C to C - C[:, at] G C[at, :]."""
         odds = np.exp(strengths[at].min(axis=1, keepdims=True) - strengths[at])
         loses = odds / odds.sum(axis=1, keepdims=True)
         identity = np.eye(board.seats)
@@ -118,9 +130,9 @@ def _variance_saved(
         return solved
 
     for lineup in pending:
-        at = places([lineup])
+        at = indexes_of([lineup])
         covariance = covariance - covariance[:, at[0]] @ gain(at)[0] @ covariance[at[0]]
     reach = covariance[: len(playing)]
-    squared, at = reach.T @ reach, places(candidates)
+    squared, at = reach.T @ reach, indexes_of(candidates)
     saved: Floats = np.einsum("cij,cji->c", gain(at), squared[at[:, :, None], at[:, None, :]])
     return saved

@@ -1,4 +1,10 @@
-"""Shares the slots' time among owners. It is kept in memory: a restart forgives everybody."""
+"""Shares the playing time equally among sides. A side is an owner, or a single house bot.
+
+A bot that uses all its time can hold a slot for ten minutes, so the ladder shares out time and not
+matches. A side's lead is the seconds that it has had beyond the least served side that needs games.
+With too long a lead its bots sit out, unless a table cannot be filled without them. The leads are
+kept in memory, so a restart forgives everybody.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,12 +15,12 @@ from durak_ladder.store.bots.versions import BotVersion
 from durak_referee.result import BotReport
 
 LEAD_SECONDS = 20.0
-"""How far a side may get ahead of the least served, besides one match of that one's."""
+"""A side may lead by this much, plus the time that the least served side takes in one match."""
 
 UnderWay = Sequence[tuple[Sequence[BotVersion], float]]
-"""The versions of each running match, and for how many seconds it has run."""
+"""For each running match, this holds its versions and the seconds for which it has run."""
 Needs = Mapping[int, set[int]]
-"""By table size, the ids of the versions that need games."""
+"""For each table size, this holds the ids of the versions that need games."""
 
 
 class Shares:
@@ -24,7 +30,7 @@ class Shares:
         self._match_games = match_games
         self._lead: defaultdict[int, float] = defaultdict(float)
         self._pace: defaultdict[int, float] = defaultdict(float)
-        """For each version, the seconds that it is likely to take in a match."""
+        """For each version, this holds the seconds that it is likely to take in a match."""
 
     def charge(self, version: BotVersion, seconds: float) -> None:
         if _pays(version):
@@ -38,7 +44,7 @@ class Shares:
         return self._lead[side_of(version)]
 
     def catch_up(self, waiting: Sequence[BotVersion]) -> None:
-        """Counts leads from the least served of those who wait, so that none saves up time."""
+        """Measures leads from the least served side that waits, so that nobody saves up time."""
         if least := min(map(self.lead_of, _claimants(waiting)), default=0.0):
             for side, lead in self._lead.items():
                 self._lead[side] = max(0.0, lead - least)
@@ -46,14 +52,14 @@ class Shares:
     def quick(
         self, able: Iterable[BotVersion], under_way: UnderWay, seconds: float
     ) -> list[BotVersion]:
-        """Those that are likely to take less than that in a match."""
+        """Returns the versions that are likely to take less than `seconds` in a match."""
         taking = self._taking(under_way)
         return [v for v in able if max(self._pace[v.id], taking[v.id]) < seconds]
 
     def within_share(
         self, able: Sequence[BotVersion], needs: Needs, under_way: UnderWay
     ) -> list[BotVersion]:
-        """Who may be in the next match."""
+        """Returns the versions that may be in the next match."""
         sides = sides_of(able)
         leads = {side: self._lead[side] for side in sides.values()}
         for version_id, seconds in self._taking(under_way).items():
@@ -68,12 +74,13 @@ class Shares:
         if not waiting:
             return []
         least, seats, pace = min(waiting)
-        # With its pace, slow bots still meet each other. Its table must also be filled.
+        # Adding the least served version's pace lets slow bots still meet each other. The second
+        # term leaves enough sides to fill its table.
         most = max(least + LEAD_SECONDS + pace, sorted(leads.values())[seats - 1])
         return [version for version in able if leads[sides[version.id]] <= most]
 
     def _taking(self, under_way: UnderWay) -> defaultdict[int, float]:
-        """By version, a guess at the running matches. An overrun may be anybody's doing."""
+        """Guesses each version's seconds in the running matches. Anybody may cause an overrun."""
         taking: defaultdict[int, float] = defaultdict(float)
         for lineup, seconds in under_way:
             paces = [self._pace[version.id] for version in lineup]
@@ -100,5 +107,5 @@ def _pays(version: BotVersion) -> bool:
 
 
 def _claimants(waiting: Sequence[BotVersion]) -> Sequence[BotVersion]:
-    """No upload has to sit out for a house or reference bot."""
+    """Returns those whom others must wait for. No upload waits for a house or reference bot."""
     return [version for version in waiting if version.competes] or waiting

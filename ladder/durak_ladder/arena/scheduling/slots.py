@@ -1,7 +1,10 @@
-"""What a ladder is playing just now: in the executor's slots, and in a few spare ones.
+"""Tracks what a ladder is playing, in the executor's regular slots and in a few spare ones.
 
-A rated match is never cut short for another, as a bot could stall its way out of a lost one. The
-spare slots are what keeps quick bots from waiting for slow ones.
+A rated match is never cut short for another, as a bot could then stall its way out of a lost one.
+Instead, the spare slots keep quick bots from waiting for slow ones. An upload that finds no free
+slot qualifies in a spare one. If those are all taken, a slow qualifier is cut off, and later goes
+on from the table size that it had reached. One more spare slot plays matches of quick bots while
+every regular slot is held by a long match.
 """
 
 from collections.abc import Sequence
@@ -21,7 +24,7 @@ from durak_referee.spec import MatchSpec
 
 SPARE_FOR_QUALIFIERS = 3
 QUALIFIER_SECONDS = 5.0
-"""For how long a qualifier can be sure of a spare slot."""
+"""A qualifier keeps its spare slot for at least this long."""
 LONG_SECONDS = 10.0
 
 
@@ -30,7 +33,7 @@ class Running(NamedTuple):
     spare: bool
     started: float
     began: datetime
-    """By the calendar, and of its present match alone."""
+    """The date and time at which the present match began. `started` covers the whole job."""
 
     @property
     def seconds(self) -> float:
@@ -62,13 +65,16 @@ class Slots:
 
     @property
     def has_spare_for_match(self) -> bool:
-        """There is one, while every slot that is taken has been so for long."""
+        """Tells whether the spare slot for matches is free, and all regular jobs have run long."""
         regular = [run.seconds for run in self.running.values() if not run.spare]
         taken = any(run.spare and isinstance(run.job, Fixture) for run in self.running.values())
         return self._executor.slots > 0 and not taken and min(regular, default=0) > LONG_SECONDS
 
     def has_to_make_way(self, waiting: Qualifier) -> Future[MatchResult] | None:
-        """A qualifier in a spare slot that has proved slower. Doubling lets slow ones end too."""
+        """Finds a qualifier in a spare slot that has proved slower than the one that waits.
+
+        The time that it is allowed doubles with each cut, so that slow qualifiers end too.
+        """
         patience = max(QUALIFIER_SECONDS, 2 * waiting.cut_off_after)
         spare = {f: r for f, r in self.running.items() if r.spare and isinstance(r.job, Qualifier)}
         slow = [future for future, run in spare.items() if run.seconds > patience]
@@ -78,7 +84,7 @@ class Slots:
         return [(r, r.job.version) for r in self.running.values() if isinstance(r.job, Qualifier)]
 
     def matches(self) -> list[tuple[Sequence[BotVersion], float]]:
-        """The versions of each, and for how many seconds it has run."""
+        """Returns each running match's versions, and the seconds for which it has run."""
         running = self.running.values()
         return [(run.job.versions, run.seconds) for run in running if isinstance(run.job, Fixture)]
 

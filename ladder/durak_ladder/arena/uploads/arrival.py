@@ -1,4 +1,4 @@
-"""An upload on its way in, and the pace that it must keep."""
+"""Holds an upload that is still arriving to a minimum speed."""
 
 import asyncio
 from collections.abc import Awaitable
@@ -20,19 +20,25 @@ T = TypeVar("T")
 
 
 class Arrival:
-    """Waiting uses up its patience, and bytes earn it back. The server's own delays are free."""
+    """An upload whose bytes are still arriving.
+
+    It has some seconds of patience, which waiting uses up and each byte earns back. Time that the
+    server itself loses costs the upload nothing.
+    """
 
     def __init__(self, user: User, size: int, folder: Path, link: ClientConnection) -> None:
         self.user, self.size, self.folder, self.link = user, size, folder, link
         self.refusal: ArenaError | None = None
-        """Set this to end it."""
+        """Setting this error ends the upload with it."""
         self.started = self.heard = monotonic()
         self._patience = float(STALL_SECONDS)
 
     def progress(self, size: int) -> None:
+        """Credits the upload with `size` bytes that have arrived."""
         self._patience = min(self._patience + size / BYTES_A_SECOND, STALL_SECONDS)
 
     async def wait_for(self, piece: Awaitable[T]) -> T:
+        """Returns the next piece of the upload, or raises if the sender is too slow."""
         coming = asyncio.ensure_future(piece)
         try:
             while not coming.done():

@@ -1,4 +1,4 @@
-"""Carries out a request from the inbox, for a server or for a final that finds some waiting."""
+"""Carries out a request from the inbox, for the server or for a final that finds one waiting."""
 
 import logging
 import shutil
@@ -27,17 +27,18 @@ log = logging.getLogger("ladder")
 
 class Receipt(NamedTuple):
     notice: str
-    """What follows from the request, for its owner to read."""
+    """This text tells the owner what follows from the request."""
     version: BotVersion | None = None
-    """The version that was uploaded or activated."""
+    """The version that was uploaded or activated, if there is one."""
     known: bool = False
-    """The bot had the uploaded files before."""
+    """This is True if the bot already had a version with the uploaded files."""
 
 
 def carry_out(ladder: Ladder, ticket: Ticket, keep_free_mb: int) -> Receipt:
-    """Hand it each owner's tickets in order, one at a time. It is safe to repeat after a crash.
+    """Carries out one ticket, and removes it from the inbox. Repeating it after a crash is safe.
 
-    After a `HostError` the ticket stays in the inbox. Any other `ArenaError` is a refusal.
+    The caller must pass each owner's tickets in order, one at a time. After a `HostError` the
+    ticket stays in the inbox. Any other `ArenaError` means that the request was refused.
     """
     with host_errors():
         user = _sender(ladder, ticket)
@@ -88,12 +89,12 @@ def _upload(ladder: Ladder, user: User, ticket: Ticket, keep_free_mb: int) -> Re
         with ladder.store.read() as db:
             users.require_room_for_an_upload(db, user, ticket.quota.uploads, ticket.arrived)
         counts = True
-        shutil.rmtree(scratch, ignore_errors=True)  # what a killed server had unpacked
+        shutil.rmtree(scratch, ignore_errors=True)  # a killed server may have left files here
         return _store(ladder, user, ticket, scratch, keep_free_mb)
     except HostError:
         raise
     except ArenaError as error:
-        # Whoever sent it may be gone by now, so the history keeps the cause.
+        # The sender may be gone by now, so the history keeps the cause of the refusal.
         why = one_line(f"{ticket.file_name[:80]}: {str(error)[:600]}")
         with ladder.store.write() as db:
             if counts:

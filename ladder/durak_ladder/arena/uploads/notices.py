@@ -19,7 +19,7 @@ from durak_ladder.store.people.users import User
 
 
 class ShownEntry(NamedTuple):
-    """What an owner is shown of their entry. A label is empty if there is no such version."""
+    """An owner's entry, as it is shown to them. A label is empty if there is no such version."""
 
     label: str
     why: str
@@ -28,16 +28,16 @@ class ShownEntry(NamedTuple):
 
 
 def playing_label(db: sa.Connection, bot: str) -> str:
-    """Of the bot's version that is on the boards, if it has one."""
+    """Returns the label of the bot's version that is on the boards, or "" if it has none."""
     with suppress(NotFoundError):
         return next((label_of(v) for v in versions_of(db, bot) if v.current), "")
     return ""
 
 
 def outlook(db: sa.Connection, bot: str, it: str = "") -> str:
-    """What becomes of the bot's versions that are still qualifying, if it has any.
+    """Says what will become of the bot's versions that are still qualifying, if it has any.
 
-    `it` is the label of a version that has just been named.
+    `it` is the label of a version that the previous sentence named, and is then called "It".
     """
     name = split_version(bot)[0]
     waiting = [v for v in versions_of(db, name) if v.status == Status.QUALIFYING]
@@ -60,7 +60,11 @@ def after_upload(
     replaced: str,
     taken: str,
 ) -> str:
-    """`replaced` was on the boards before, and `taken` is a name that a new bot could not have."""
+    """Returns the notice for an upload.
+
+    `replaced` is the label of the version that was on the boards before. `taken` is the name that a
+    new bot wanted, if somebody else has it.
+    """
     told = [f"The name {taken} is taken, so this bot is called {version.name}."] if taken else []
     if version.current and replaced != label_of(version):
         told.append(f"It plays again, in place of {replaced}." if replaced else "It plays again.")
@@ -70,6 +74,7 @@ def after_upload(
 def after_change(
     db: sa.Connection, user: User, closes_at: datetime | None, bot: str, it: str = ""
 ) -> str:
+    """Returns the notice for a change to a bot. In a contest, it also names the owner's entry."""
     if not is_contest(db, user, closes_at):
         return outlook(db, bot, it)
     entry = entry_of(db, user)
@@ -79,12 +84,12 @@ def after_change(
 
 
 def is_contest(db: sa.Connection, user: User, closes_at: datetime | None) -> bool:
-    """Whether this owner has reason to hear of entries."""
+    """Tells whether this owner takes part in a contest, and so should be told of their entry."""
     return not user.reference and bool(closes_at or user.member or choices.choice_of(db, user.id))
 
 
 def pending(db: sa.Connection, user: User, waiting: int) -> str:
-    """What the owner has sent and may have had no answer to. `waiting` counts it in the inbox."""
+    """Tells of requests whose answer the owner may have missed. `waiting` are in the inbox."""
     if waiting:
         return f"The ladder has yet to check {waiting} of your uploads and changes."
     for last in history.latest(db, [Action.UPLOADED, Action.REFUSED], 1, user.id):
@@ -97,7 +102,8 @@ def entry_of(db: sa.Connection, user: User) -> ShownEntry:
     entry, heir = choices.entry_of(db, user.id), choices.heir_of(db, user.id)
     chosen, label, notice = _label(choices.choice_of(db, user.id)), _label(entry), ""
     why = "as you chose" if label == chosen else "your newest version on the boards"
-    # A final shows only where silence would name a version that is not in it.
+    # An unpublished final is a secret. An owner is told of it only if we would otherwise name a
+    # version that is not in it.
     if not user.reference and (frozen_at := finals.frozen_at(db)):
         frozen = _label(choices.frozen_entry_of(db, user.id))
         if {frozen} != {label, _label(heir)}:
