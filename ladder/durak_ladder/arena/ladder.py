@@ -235,13 +235,13 @@ class Ladder:
         return count
 
     def delete_files_of(self, unwanted: Iterable[BotVersion]) -> None:
-        """Deletes the files of removed versions, unless a version that is kept has the same ones."""
+        """Deletes the files of removed versions, unless a kept version has the same ones."""
         with self.store.write() as db:
             kept = {files.digest for files in versions.stored(db)}
             self.files.delete({version.digest for version in unwanted} - kept)
 
     def _try_refit(self) -> bool:
-        """Fits once. Returns False if it must repeat, as another process stored a fit meanwhile."""
+        """Fits once. Returns False if it must repeat, because another process stored a fit."""
         with self.store.read() as db:
             if (changes := self.changes(db)) == self._fitted:
                 return True

@@ -78,7 +78,7 @@ class QualifyingQueue:
             slots.start(job, job.specs[0], spare)
 
     def _queue(self) -> list[Qualifier]:
-        """Sorts the jobs: those that may be quick come first, then the owners who have had least."""
+        """Sorts the jobs: those that may be quick come first, then the least served owners."""
         busy = Counter(version.owner_id for _, version in self._slots.qualifiers())
         return sorted(
             self._waiting.values(),
