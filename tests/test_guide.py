@@ -1,3 +1,5 @@
+"""The commands and the code of the manual's walk-throughs run as printed."""
+
 import csv
 import os
 import re
@@ -10,29 +12,70 @@ from hosting import Arena
 from support import TESTS
 
 
-@pytest.mark.slow
-def test_the_guide_leads_to_a_proven_improvement_on_a_ladder(tmp_path, sandbox):
-    page = (TESTS.parent / "docs/improving-a-bot.md").read_text()
-    script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
-    with Arena(tmp_path).without_search() as arena:
-        env = os.environ | {
-            "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-            "DURAK_SERVER": arena.server,
-            "DURAK_TOKEN": arena.add_user("ann"),
-        }
-        done = subprocess.run(
-            ["sh", "-e", "-c", script],
-            cwd=tmp_path,
-            env=env,
-            input="q\n",  # leaves `durak play`
-            capture_output=True,
-            text=True,
-        )
+def code_blocks(page):
+    """Returns the language and the text of each code block of a page."""
+    text = (TESTS.parent / "docs" / page).read_text()
+    return re.findall(r"^```(\w*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def shell(script, folder, **variables):
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    done = subprocess.run(
+        ["sh", "-e", "-c", script],
+        cwd=folder,
+        env=os.environ | {"PATH": path} | variables,
+        input="q\n",  # leaves `durak play`
+        capture_output=True,
+        text=True,
+    )
     assert done.returncode == 0, done.stderr
-    assert "Move 74, by mine: proven" in done.stdout
-    [unit_test] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    subprocess.run([sys.executable, "-c", unit_test], cwd=tmp_path, check=True)
-    assert "Passed (H1)" in done.stdout and "mine@1 has qualified" in done.stdout
+    return done.stdout
+
+
+def apply_diff(diff, file):
+    old = "\n".join(line[1:] for line in diff.splitlines() if line[0] != "+")
+    new = "\n".join(line[1:] for line in diff.splitlines() if line[0] != "-")
+    assert file.read_text().count(old) == 1
+    file.write_text(file.read_text().replace(old, new))
+
+
+def follow(blocks, folder, python_file, **variables):
+    """Does what a reader does, and checks each `text` block against the last command's output."""
+    said = ""
+    for language, block in blocks:
+        if language == "sh":
+            said = shell(block, folder, **variables)
+        elif language == "python":
+            python_file.write_text(block)
+        elif language == "diff":
+            apply_diff(block, python_file)
+        elif language == "text":
+            assert [line for line in block.splitlines() if line not in said] == [], said
+    return said
+
+
+@pytest.mark.slow
+def test_the_tutorial_leads_to_a_bot_that_beats_greedy_and_onto_a_ladder(tmp_path, sandbox):
+    (_, install), *steps = code_blocks("tutorial.md")
+    assert "pip install" in install
+    serve = steps.index(("sh", "durak serve\n"))
+    bot = tmp_path / "my-bot/bot.py"
+    assert "my-bot is stronger." in follow(steps[:serve], tmp_path, bot)
+    assert "durak_client.house" not in bot.read_text()
+
+    arena = Arena(tmp_path, "--jobs", 1)
+    arena.data = arena.data.rename(tmp_path / "durak-data")
+    arena.configure(seats=[2, 3])  # the bot must also qualify where it cannot always solve
+    with arena.without_search():
+        said = follow(steps[serve + 1 :], tmp_path, bot, DURAK_SERVER=arena.server)
+    assert "my-bot@1 has qualified" in said
+
+
+@pytest.mark.slow
+def test_the_guide_leads_to_a_proven_improvement(tmp_path, sandbox):
+    unit_test = tmp_path / "unit_test.py"
+    assert "Passed (H1)" in follow(code_blocks("improving-a-bot.md"), tmp_path, unit_test)
+    subprocess.run([sys.executable, unit_test], cwd=tmp_path, check=True)
 
 
 @pytest.mark.slow
@@ -40,19 +83,11 @@ def test_the_contest_guide_leads_from_the_roster_to_the_grades(tmp_path, sandbox
     page = (TESTS.parent / "docs/contests.md").read_text()
     script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
     before, after = re.split(r"^durak serve .*\n", script, flags=re.MULTILINE)
-    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-
-    def run(part, **more):
-        command = ["sh", "-e", "-c", part]
-        done = subprocess.run(command, cwd=tmp_path, env=env | more, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    run(before)
+    shell(before, tmp_path)
     arena = Arena(tmp_path, "--jobs", 1)
     arena.data = tmp_path / "durak-data"
     with arena.without_search():
-        said = run(after, DURAK_SERVER=arena.server)
+        said = shell(after, tmp_path, DURAK_SERVER=arena.server)
     for words in (
         "without a bot: 1 of 3",
         "king (Kings), heuristic (house)",
