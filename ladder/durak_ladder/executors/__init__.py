@@ -1,4 +1,4 @@
-"""Where matches run: on this machine, or on a cluster."""
+"""Runs matches, on this machine or on a cluster."""
 
 from importlib.util import find_spec
 
@@ -17,7 +17,7 @@ def open_executor(
     for_ever: bool = False,
     insecure: bool = False,
 ) -> Executor:
-    """`for_ever` suits a server: it outwaits a cluster that is away, even at the start.
+    """Opens an executor. With `for_ever`, as in a server, it outwaits a cluster that is away.
 
     A cluster off loopback needs TLS, unless the user allows it to be `insecure`.
     """

@@ -1,10 +1,10 @@
 """Plays matches on this machine."""
 
 import os
-from concurrent.futures import Future
+from threading import Event
 from typing import TYPE_CHECKING
 
-from durak_ladder.executors.base import MatchThreads, WorkerState
+from durak_ladder.executors.base import Executor, WorkerState
 from durak_referee.errors import SandboxError
 from durak_referee.match import OnGames, play_match
 from durak_referee.result import MatchResult
@@ -14,18 +14,22 @@ if TYPE_CHECKING:
     from durak_referee.running.host import Platform
 
 
-class LocalExecutor(MatchThreads):
+class LocalExecutor(Executor):
     def __init__(self, jobs: int | None = None) -> None:
-        self.slots = jobs or cores()
-        super().__init__(self.slots)
+        self._slots = jobs or cores()
+        super().__init__(self._slots)
+
+    @property
+    def slots(self) -> int:
+        return self._slots
 
     def workers(self) -> list[WorkerState]:
         return [WorkerState("this machine", self.slots, None)]
 
-    def submit(
-        self, spec: MatchSpec, on_games: OnGames | None = None, spare: bool = False
-    ) -> Future[MatchResult]:
-        return self._start(lambda stop: play_match(spec, on_games, stop), spare)
+    def _play(
+        self, spec: MatchSpec, on_games: OnGames | None, spare: bool, stop: Event
+    ) -> MatchResult:
+        return play_match(spec, on_games, stop)
 
     @staticmethod
     def platform() -> "Platform":

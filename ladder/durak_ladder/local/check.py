@@ -1,4 +1,4 @@
-"""The steps of a compliance run, and the matches that they play."""
+"""Runs the steps of `durak check`, which plays short matches to see that a bot is fit."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -25,15 +25,16 @@ _SANDBOX_HINT = "In the sandbox a bot has only its own files, read-only, and no 
 
 
 class Trial(NamedTuple):
+    """The result of one short match of the bot against `greedy`."""
+
     finding: Finding
     games: tuple[Game, ...] = ()
-    report: BotReport | None = None
-    """None if the bot did not get as far as its hello."""
+    report: BotReport | None = None  # It is None if the bot did not get as far as its hello.
     only_failed_to_connect: bool = False
 
 
 class Check:
-    """`steps` plays the matches. The attributes hold what has been measured so far."""
+    """Checks one bot. `steps` plays the matches, and the attributes hold what it has measured."""
 
     def __init__(
         self, argument: str, seed: str, control: TimeControl, no_sandbox: bool = False
@@ -41,31 +42,27 @@ class Check:
         self.name = self._argument = argument
         self._no_sandbox = no_sandbox
         self.is_sandboxed = False
-        self.left_out = ""
-        """The notice of the dot-names that an upload would lack."""
+        self.left_out = ""  # This notice names the hidden files that an upload would lack.
         self.seed, self.control = seed, control
         self.report = BotReport()
-        self.think_time = ThinkTime()
-        """Of the matches at one table, where a wait belongs to one move."""
+        self.think_time = ThinkTime()  # Batches are left out, as they do not time single moves.
         self.repeatable: bool | None = None
-        self._halted = ""
-        """Why no more matches are played: each would only wait for the same failure."""
+        self._halted = ""  # After the failure named here, more matches would only repeat it.
 
     def steps(self) -> Iterator[tuple[str, Finding]]:
-        """Each step's name and finding, as soon as it is known. Always the same names."""
+        """Yields each step's name and finding as soon as it is known. The names never vary."""
         with ExitStack() as stack:
             bot = None
             try:
-                (bot,) = stack.enter_context(
-                    open_bots([self._argument], no_sandbox=self._no_sandbox)
-                )
+                opened = open_bots([self._argument], no_sandbox=self._no_sandbox)
+                (bot,) = stack.enter_context(opened)
                 require_sandbox([bot])
                 self.is_sandboxed = bool(bot.sandbox)
                 self.name, self.left_out = bot.name, left_out_notice(bot.left_out)
                 first = self._trial(bot, seats=2)
             except BotError as error:
                 first = self._no_start(error)
-            yield from self._start(first)
+            yield from self._start_steps(first)
             yield "2 seats", first.finding if first.report else self._skipped()
             for seats in (3, 4):
                 yield f"{seats} seats", self._trial(bot, seats).finding
@@ -89,7 +86,7 @@ class Check:
     ) -> Trial:
         if bot is None or self._halted:
             return Trial(self._skipped())
-        # Being qualified, a rival that fails to start cannot pass for the bot doing so.
+        # The rivals count as qualified, so that their failure to start is not blamed on the bot.
         rivals = [replace(house_bot("greedy"), qualified=True)] * (seats - 1)
         spec = MatchSpec(
             (bot, *rivals),
@@ -118,14 +115,13 @@ class Check:
 
     def _no_start(self, error: BotError) -> Trial:
         self._halted = "it did not get as far as playing"
-        return Trial(
-            findings.of_failed_start(error), only_failed_to_connect=isinstance(error, NoHelloError)
-        )
+        started = isinstance(error, NoHelloError)
+        return Trial(findings.of_failed_start(error), only_failed_to_connect=started)
 
     def _skipped(self) -> Finding:
         return Finding(Verdict.SKIP, self._halted or "it finished no match")
 
-    def _start(self, first: Trial) -> Iterator[tuple[str, Finding]]:
+    def _start_steps(self, first: Trial) -> Iterator[tuple[str, Finding]]:
         if first.report:
             yield "starts", findings.RUNS
             yield "connects", findings.of_start(first.report)

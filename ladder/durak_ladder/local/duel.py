@@ -11,7 +11,7 @@ from durak_referee.spec import MatchSpec
 
 
 def duel_match(field: MatchSpec, seats: int) -> MatchSpec:
-    """`field` holds the new bot, the old one, and at larger tables the opponents."""
+    """Returns the new bot's match. `field` holds the new bot, the old one and any opponents."""
     if seats == 2:
         return field
     new, _, *opponents = field.bots
@@ -23,12 +23,12 @@ def opponents_for(named: list[str], seats: int) -> list[str]:
 
 
 def deal_losses(deals: Iterable[tuple[MatchSpec, list[Game]]], seats: int) -> Iterator[Losses]:
-    """At larger tables each deal comes twice: with the new bot, and then with the old."""
+    """Yields both bots' losses. At larger tables a deal comes twice, first with the new bot."""
     played = (games for _, games in deals)
     for games in played:
         old = _lost(1, games) if seats == 2 else _lost(0, next(played))
         yield Losses(_lost(0, games), old)
 
 
-def _lost(place: int, games: list[Game]) -> float:
-    return twelfths_lost(games)[place] / WHOLE_LOSS
+def _lost(bot_index: int, games: list[Game]) -> float:
+    return twelfths_lost(games)[bot_index] / WHOLE_LOSS

@@ -1,4 +1,4 @@
-"""What a bot's games and measurements say of it, with a hint for each flaw."""
+"""Describes what `durak check` has found out about a bot, with a hint for each flaw."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -35,8 +35,7 @@ class Finding(NamedTuple):
     verdict: Verdict
     detail: str
     hint: str = ""
-    log: str = ""
-    """The end of what the bot printed."""
+    log: str = ""  # It holds the end of what the bot printed.
 
 
 RUNS = Finding(Verdict.PASS, "its program runs")
@@ -54,11 +53,11 @@ def of_failed_start(error: BotError) -> Finding:
 
 
 def of_games(games: Sequence[Game], report: BotReport) -> Finding:
-    """Of the match's first bot."""
+    """Judges the match's first bot by its forfeits."""
     faults = [game.fault for game in forfeited_by(0, games) if game.fault]
     if not faults:
         return Finding(Verdict.PASS, f"{len(games)} games without a forfeit")
-    # Games that were lost after the bot had gone repeat its fault, in more words.
+    # Games that were lost after the bot had gone repeat its fault at length. We show the shortest.
     alike = [fault for fault in faults if fault.cause is faults[0].cause]
     fault = min(alike, key=lambda fault: len(fault.detail))
     detail = f"it forfeited {len(faults)} of {len(games)} games: {fault}"

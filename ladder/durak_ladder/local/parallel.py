@@ -1,4 +1,8 @@
-"""Cuts matches into parts, plays those side by side, and puts the deals back in order."""
+"""Cuts matches into parts, plays those side by side, and puts the deals back in order.
+
+A part is one leg of a block of deals. Each part starts new bot processes, so that no process sees
+a deal from two seats. Only a few parts may run ahead, which bounds the games held in memory.
+"""
 
 import math
 from collections import Counter, defaultdict, deque
@@ -9,12 +13,11 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from durak_ladder.executors.base import Executor
-from durak_ladder.ratings.parts import has_failed
+from durak_ladder.ratings.forfeits import has_failed
 from durak_referee.result import BotReport, Game, MatchResult
 from durak_referee.spec import BotSpec, LineupNumber, MatchSpec
 
-# Each part starts its bots afresh, so parts are large; games that end early wait in memory for
-# their turn, so they are not larger.
+# Large parts save starts of the bots, but their games may have to wait in memory for their turn.
 LARGEST_PART = 5000
 SMALLEST_PART = 25
 EARLY_PART = 100
@@ -24,9 +27,9 @@ MOST_GAMES_AHEAD = 100_000
 class Run:
     """Plays matches that share no deal. Iterating yields each deal's games, in order.
 
-    With a `stand_in`, each deal is played and yielded a second time, with that bot in the first
-    bot's place. `may_stop_early` begins with small parts, so that early deals end soon. `logs` has
-    a file for each bot's name, if the executor plays on this machine.
+    With a `stand_in`, each match has a second line-up, in which that bot replaces the first one,
+    and each deal is yielded for both. `may_stop_early` begins with small parts, so that early deals
+    end soon. `logs` has a file for each bot's name, if the executor plays on this machine.
 
     A game is marked with its part only from that part's first forfeit on. So games without
     forfeits are the same however a run is cut.
@@ -42,51 +45,56 @@ class Run:
         logs: Mapping[str, Path] | None = None,
     ) -> None:
         self.reports: defaultdict[str, BotReport] = defaultdict(BotReport)
-        self._lineups = [
+        self._lineups_by_match = [
             [match, replace(match, bots=(stand_in, *match.bots[1:]))] if stand_in else [match]
             for match in matches
         ]
         self._executor, self._on_progress = executor, on_progress
         self._may_stop_early, self._logs = may_stop_early, logs or {}
-        # By deal and lineup, each game with the deals of its part.
-        self._early: defaultdict[tuple[int, int], list[tuple[Game, range]]] = defaultdict(list)
-        self._forfeits: Counter[tuple[int, int, int]] = Counter()  # by lineup, leg and first deal
+        # Games wait here by deal and line-up number, each with the deals of its part.
+        self._waiting: defaultdict[tuple[int, int], list[tuple[Game, range]]] = defaultdict(list)
+        # Forfeits are counted by their part's line-up number, leg and first deal.
+        self._forfeits: Counter[tuple[int, int, int]] = Counter()
         self._has_failed_part = False
         self._news: SimpleQueue[tuple[MatchSpec, list[Game] | Future[MatchResult]]] = SimpleQueue()
         self._parts = self._cut()
         self._running: list[MatchSpec] = []
-        self._unfinished: deque[MatchSpec] = deque()  # handed out, with deals not yet yielded
+        self._unfinished: deque[MatchSpec] = deque()  # These parts have deals still to yield.
 
     def __iter__(self) -> Iterator[tuple[MatchSpec, list[Game]]]:
-        for lineups in self._lineups:
+        for lineups in self._lineups_by_match:
             legs = len(lineups[0].legs)
             for deal in lineups[0].deals:
-                for lineup, match in enumerate(lineups):
-                    while len(self._early[deal, lineup]) < legs:
+                for number, lineup in enumerate(lineups):
+                    while len(self._waiting[deal, number]) < legs:
                         self._hand_out(deal)
                         self._receive()
-                    yield match, self._take(deal, lineup)
+                    yield lineup, self._take(deal, number)
         while self._running:
             self._receive()
 
     def wait_for_reports(self) -> None:
-        """After stopping early: lets the parts of the first deals end, as they bring reports."""
-        names = {bot.name for lineups in self._lineups for match in lineups for bot in match.bots}
+        """Lets the first deals' parts end after an early stop, as they bring the bots' reports."""
+        names = {name for lineup in self._all_lineups() for name in lineup.names}
         while self._running and not all(self.reports[name].think_time.worst for name in names):
-            if all(part.deals.start > self._lineups[0][0].deals.start for part in self._running):
+            first_deal = self._lineups_by_match[0][0].deals.start
+            if all(part.deals.start > first_deal for part in self._running):
                 return
             self._receive()
 
     def leftovers(self) -> Iterator[tuple[MatchSpec, Game]]:
-        """After an interruption: the games that had ended but were not yielded."""
-        for deal, lineup in sorted(self._early):
-            match = next(lineups[lineup] for lineups in self._lineups if deal in lineups[0].deals)
-            yield from ((match, game) for game in self._take(deal, lineup))
+        """Yields the games that had ended, but had not been yielded, before an interruption."""
+        for deal, number in sorted(self._waiting):
+            lineups = next(each for each in self._lineups_by_match if deal in each[0].deals)
+            yield from ((lineups[number], game) for game in self._take(deal, number))
 
-    def _take(self, deal: int, lineup: int) -> list[Game]:
+    def _all_lineups(self) -> list[MatchSpec]:
+        return [lineup for lineups in self._lineups_by_match for lineup in lineups]
+
+    def _take(self, deal: int, lineup_number: int) -> list[Game]:
         games = []
-        for game, deals in sorted(self._early.pop((deal, lineup))):
-            part = lineup, game.leg, deals.start
+        for game, deals in sorted(self._waiting.pop((deal, lineup_number))):
+            part = lineup_number, game.leg, deals.start
             if game.fault:
                 self._forfeits[part] += 1
                 self._has_failed_part |= has_failed(self._forfeits[part], len(deals))
@@ -95,11 +103,11 @@ class Run:
 
     def _cut(self) -> Iterator[MatchSpec]:
         slots = max(1, self._executor.slots)
-        legs = sum(len(match.legs) for lineups in self._lineups for match in lineups)
-        largest = max(SMALLEST_PART, min(LARGEST_PART, MOST_GAMES_AHEAD // self._window()))
-        # Enough blocks that no core idles at the end, unless there are plenty of legs anyway.
+        legs = sum(len(lineup.legs) for lineup in self._all_lineups())
+        largest = max(SMALLEST_PART, min(LARGEST_PART, MOST_GAMES_AHEAD // self._most_ahead()))
+        # We want enough blocks that no core idles at the end, unless there are many legs anyway.
         wanted = 1 if legs >= 4 * slots else slots // math.gcd(slots, legs)
-        for lineups in self._lineups:
+        for lineups in self._lineups_by_match:
             deals, first = lineups[0].deals, 0
             blocks = wanted * math.ceil(len(deals) / largest / wanted)
             even = max(SMALLEST_PART, math.ceil(len(deals) / max(1, blocks)))
@@ -108,21 +116,21 @@ class Run:
                 grown = EARLY_PART if self._has_failed_part else max(EARLY_PART, first // 2)
                 size = min(even, grown) if self._may_stop_early else even
                 block, first = deals[first : first + size], first + size
-                for number, match in enumerate(lineups):
-                    lineup = LineupNumber(number, len(lineups))
-                    logs = tuple(self._logs[name] for name in match.names if self._logs)
-                    for leg in match.legs:
-                        yield replace(match, deals=block, only_leg=leg, lineup=lineup, logs=logs)
+                for number, lineup in enumerate(lineups):
+                    which = LineupNumber(number, len(lineups))
+                    logs = tuple(self._logs[name] for name in lineup.names if self._logs)
+                    for leg in lineup.legs:
+                        yield replace(lineup, deals=block, only_leg=leg, lineup=which, logs=logs)
 
-    def _window(self) -> int:
-        """How many parts may be ahead. It holds all parts of one block, which are at most 8."""
+    def _most_ahead(self) -> int:
+        """Returns how many parts may run ahead: at least the 8 that one block can have."""
         return 2 * max(2, self._executor.slots) + 4
 
     def _hand_out(self, next_deal: int) -> None:
         while self._unfinished and self._unfinished[0].deals.stop <= next_deal:
             self._unfinished.popleft()
         slots = max(1, self._executor.slots)
-        while len(self._running) < slots and len(self._unfinished) < self._window():
+        while len(self._running) < slots and len(self._unfinished) < self._most_ahead():
             part = next(self._parts, None)
             if part is None:
                 return
@@ -143,5 +151,5 @@ class Run:
                 self.reports[bot.name].add(report)
             games = result.games
         for game in games:
-            self._early[game.deal, part.lineup.number].append((game, part.deals))
+            self._waiting[game.deal, part.lineup.number].append((game, part.deals))
         self._on_progress(len(games))

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from durak_ladder.ratings.forfeits import ForfeitsByPart, ForfeitStats
 from durak_ladder.ratings.losses import forfeiter, score, twelfths_lost
-from durak_ladder.ratings.parts import Bunches, Parts
 from durak_referee.result import Cause, Fault, Game
 from durak_referee.spec import MatchSpec
 from durak_rules.records import Record
@@ -12,12 +12,15 @@ from durak_rules.records import Record
 
 @dataclass
 class BotTally:
+    """`deal_scores` counts the deals by the bot's mean score in them.
+
+    `first_forfeits` holds the number, the fault and the record of the first game of each cause.
+    """
+
     games: int = 0
     deal_scores: Counter[float] = field(default_factory=Counter)
-    """How many deals had each mean score."""
     forfeits: Counter[Cause] = field(default_factory=Counter)
     first_forfeits: dict[Cause, tuple[int, Fault, Record]] = field(default_factory=dict)
-    """For each cause, the first game's number, from 1, its fault and its record."""
 
 
 class Tally:
@@ -25,7 +28,7 @@ class Tally:
         self.deals = self.games = self.decisions = 0
         self.last_deal = -1
         self.bots: defaultdict[str, BotTally] = defaultdict(BotTally)
-        self._parts = Parts()
+        self._forfeits = ForfeitsByPart()
 
     def add_deal(self, match: MatchSpec, games: list[Game]) -> None:
         self.deals += games[0].deal != self.last_deal
@@ -36,7 +39,7 @@ class Tally:
             culprit = match.bots[forfeiter(game)].name if game.fault else None
             if game.part is not None:
                 origin = match.seed, game.deal, game.leg
-                self._parts.add_local_game(match.names, culprit, origin, game.part)
+                self._forfeits.add_local_game(match.names, culprit, origin, game.part)
             if game.fault:
                 loser = self.bots[match.bots[forfeiter(game)].name]
                 loser.forfeits[game.fault.cause] += 1
@@ -47,6 +50,6 @@ class Tally:
             self.bots[bot.name].games += len(games)
             self.bots[bot.name].deal_scores[score(lost, len(games))] += 1
 
-    def bunches(self) -> dict[str, Bunches]:
-        """Measures the bots that have forfeited."""
-        return self._parts.measure({name: bot.games for name, bot in self.bots.items()})
+    def bunches(self) -> dict[str, ForfeitStats]:
+        """Returns what is known of each bot that has forfeited."""
+        return self._forfeits.measure({name: bot.games for name, bot in self.bots.items()})

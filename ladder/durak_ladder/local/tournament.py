@@ -1,4 +1,4 @@
-"""Who meets whom in a tournament, and the sums of what they played."""
+"""Chooses who meets whom in a tournament, and adds up their games."""
 
 import math
 from collections import Counter
@@ -19,10 +19,9 @@ def count_lineups(bots: int, seats: int, gauntlet: bool) -> int:
 
 
 def lineups(field: MatchSpec, seats: int, gauntlet: bool = False) -> list[MatchSpec]:
-    """One match for every choice of `seats` of the field's bots, each on deals of its own.
+    """Returns a match for every choice of `seats` of the field's bots, each on deals of its own.
 
-    So every bot, and every pair, plays equally often. A gauntlet keeps the choices that hold the
-    first bot.
+    Every pair thus plays equally often. A gauntlet keeps the choices that hold the first bot.
     """
     fixed = field.bots[:1] if gauntlet else ()
     count = len(field.deals)
@@ -33,7 +32,7 @@ def lineups(field: MatchSpec, seats: int, gauntlet: bool = False) -> list[MatchS
 
 
 def without_first(matches: Sequence[MatchSpec], deals: int) -> list[MatchSpec]:
-    """What is left of the line-ups after their first `deals` deals."""
+    """Returns what is left of the line-ups after their first `deals` deals."""
     return [
         replace(match, deals=range(max(deals, match.deals.start), match.deals.stop))
         for match in matches
@@ -42,7 +41,7 @@ def without_first(matches: Sequence[MatchSpec], deals: int) -> list[MatchSpec]:
 
 
 class Scores:
-    """What the standings and the crosstable need. It does not grow with the games."""
+    """Adds up what the standings and the crosstable need, without keeping the games."""
 
     def __init__(self) -> None:
         self.results = Results()
@@ -56,7 +55,7 @@ class Scores:
         for leg, (players, (end, losers), part) in enumerate(games):
             self._meetings.add(players, 1, [(seat, 1 / len(losers)) for seat in losers])
             forfeiter = players[losers[0]] if end is End.FORFEIT else None
-            self.results.parts.add_local_game(players, forfeiter, ("", self.deals, leg), part)
+            self.results.forfeits.add_local_game(players, forfeiter, ("", self.deals, leg), part)
             if forfeiter:
                 self.forfeits[forfeiter] += 1
         self.deals += 1

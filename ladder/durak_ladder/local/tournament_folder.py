@@ -1,4 +1,4 @@
-"""The folder that keeps a tournament, so that it can go on after any interruption."""
+"""Keeps a tournament in a folder, so that it can go on after any interruption."""
 
 import fcntl
 import os
@@ -17,15 +17,14 @@ from durak_rules import Outcome
 from durak_rules.files import Line
 from durak_rules.records import Record, RecordError, player_name
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # The settings load pydantic, which a run without a folder does not need.
     from durak_ladder.local.tournament_settings import TournamentSettings
 
 SETTINGS, GAMES = "tournament.json", "games.jsonl"
 STANDINGS, REPORT = "standings.json", "report.html"
 DRAFT = ".tournament.tmp"
 FILES = (SETTINGS, GAMES, STANDINGS, REPORT, DRAFT)
-BLOCK = 25
-"""Deals that are kept or dropped together. A line-up's last block may be shorter."""
+BLOCK = 25  # This many deals are kept or dropped together. A line-up's last block may be shorter.
 
 _ELSEWHERE = "name another folder with --out"
 
@@ -35,8 +34,7 @@ def is_tournament_file(path: Path) -> bool:
 
 
 class TournamentFolder:
-    settings: "TournamentSettings"
-    """Those of its games, once they are settled."""
+    settings: "TournamentSettings"  # `settle` sets it.
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -44,7 +42,7 @@ class TournamentFolder:
 
     @contextmanager
     def locked(self) -> Iterator["TournamentFolder"]:
-        """The kernel drops the lock with the process, so `kill -9` leaves none behind."""
+        """Creates and locks the folder. The lock ends with the process, even after `kill -9`."""
         if os.path.lexists(self.path) and not os.path.isdir(self.path):
             raise ArenaError(f"{self.path} is not a folder: {_ELSEWHERE}")
         with ExitStack() as stack:
@@ -59,7 +57,7 @@ class TournamentFolder:
                         f"another tournament is running in {self.path}: "
                         f"wait for it, or {_ELSEWHERE}"
                     ) from None
-                self._refuse_strangers()
+                self._refuse_foreign_files()
             yield self
 
     def owns(self, path: Path) -> bool:
@@ -97,7 +95,7 @@ class TournamentFolder:
                 for number, _ in lines:
                     raise self._damaged(number, "the tournament ends before this line")
             if scores.deals < matches[-1].deals.stop:
-                # Written afresh, as an editor may have saved it in a form that cannot be added to.
+                # We write the file afresh, as an editor may have saved it in another encoding.
                 with closing(lines_of(games, may_be_empty=True)) as lines:
                     self.write(GAMES, (f"{line}\n" for _, line in islice(lines, scores.games)))
                 for name in (STANDINGS, REPORT):
@@ -111,7 +109,7 @@ class TournamentFolder:
             self._block.clear()
 
     def write(self, name: str, text: str | Iterable[str]) -> None:
-        """The file is whole or as it was, whenever the process dies."""
+        """Replaces a file in one step, so that a crash leaves it either whole or as it was."""
         draft = self.path / DRAFT
         with self._reporting():
             with draft.open("w", encoding="utf-8", errors="replace") as file:
@@ -120,7 +118,7 @@ class TournamentFolder:
                 os.fsync(file.fileno())
             draft.replace(self.path / name)
 
-    def _refuse_strangers(self) -> None:
+    def _refuse_foreign_files(self) -> None:
         begun = os.path.lexists(self.path / SETTINGS)
         for path in (self.path / name for name in FILES):
             if not os.path.lexists(path):
@@ -146,7 +144,7 @@ class TournamentFolder:
                     try:
                         record = Record.parse(line)
                     except RecordError as error:
-                        if next(lines, None) is None:  # the end, perhaps of a line half written
+                        if next(lines, None) is None:  # The last line may be half written.
                             return
                         raise self._damaged(number, error) from None
                     found = (record.seed, record.deal, record.leg, sorted(record.players))
@@ -173,5 +171,5 @@ class TournamentFolder:
 
 
 def _ends_block(match: MatchSpec, deal: int) -> bool:
-    """`match` starts at a block's start, also when it is the rest of a line-up."""
+    """Counts from the match's first deal, which starts a block even in a resumed line-up."""
     return deal == match.deals[-1] or (deal + 1 - match.deals.start) % BLOCK == 0

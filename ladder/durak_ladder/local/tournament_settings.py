@@ -1,4 +1,4 @@
-"""All that decides a tournament's games, as saved, and how two such sets differ."""
+"""Saves all that decides a tournament's games, and says what has changed since."""
 
 import json
 import os
@@ -29,7 +29,7 @@ def _not_text(value: object) -> object:
     return value
 
 
-# Whatever equals the value will do, such as 200.0 from a program that rewrote the JSON.
+# Any equal value is accepted, such as 200.0 from a program that rewrote the JSON.
 Number = Annotated[int, BeforeValidator(_not_text)]
 Switch = Annotated[bool, BeforeValidator(_not_text)]
 
@@ -46,7 +46,7 @@ class Flags(BaseModel, frozen=True, alias_generator=_with_dashes, validate_by_na
     move_time: Number
     bank: Number
     sandbox: Switch
-    # Set by --limits.
+    # --limits sets these. A folder that lacks them played with the defaults.
     memory_mb: Number = Sandbox.memory_mb
     processes: Number = Sandbox.processes
     scratch_mb: Number = Sandbox.scratch_mb
@@ -56,13 +56,10 @@ class Entrant(BaseModel, frozen=True, extra="forbid"):
     """What tells one build of a bot from another."""
 
     name: str
-    revision: Number | None
-    """Of a house bot."""
+    revision: Number | None  # Only a house bot has a revision.
     run: list[str]
-    files: dict[str, str]
-    """The SHA-256 of each."""
-    imports: dict[str, str] = {}
-    """The same for the modules beside it, which not every folder lists."""
+    files: dict[str, str]  # Each file's name maps to its SHA-256.
+    imports: dict[str, str] = {}  # So does each module that it imports. Older folders list none.
 
 
 class TournamentSettings(BaseModel, frozen=True):
@@ -71,9 +68,7 @@ class TournamentSettings(BaseModel, frozen=True):
     bots: list[Entrant]
 
     def to_json(self) -> str:
-        fields = self.model_dump(by_alias=True)
-        fields["flags"] = self.flags.model_dump(by_alias=True, exclude_defaults=True)
-        return json.dumps({"format": FORMAT, **fields}, indent=2) + "\n"
+        return json.dumps({"format": FORMAT, **self.model_dump(by_alias=True)}, indent=2) + "\n"
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -110,8 +105,8 @@ class TournamentSettings(BaseModel, frozen=True):
 
 
 def entrant(bot: BotSpec, is_output: Callable[[Path], bool]) -> Entrant:
-    """`is_output` picks the files that the tournament writes, which may lie in a bot's folder."""
-    if bot.original:  # in a staged copy, those could not be told from the bot's own
+    """Identifies a bot's build. `is_output` picks the tournament's own files, to leave out."""
+    if bot.original:  # In a staged copy, those files could not be told from the bot's own.
         try:
             return entrant(bot.original, is_output)
         except BotError:

@@ -1,10 +1,19 @@
-"""Elo ratings. numpy is not imported here, so that `results` and `paired` load without it."""
+"""Turns the results of games into Elo ratings, 95% intervals and verdicts.
+
+`sums` adds up the games: by deal for tournaments and record files, and by line-up for ladders and
+finals. `fit` rates either kind by the `model`, and gets their covariance from `intervals`. A single
+match needs no fit: `match_intervals` gives its scores, and `sequential` decides when it can stop.
+
+A final is verified by fitting it again, so a change to `fit_pool`'s numbers needs a new `FORMAT`
+for a final's results, with the old method kept. Whatever a single match imports must load without
+numpy, which is slow to start.
+"""
 
 import os
 
 
 def use_one_thread() -> None:
-    """Call it before numpy is imported.
+    """Keeps numpy to one thread, if it has not been imported yet.
 
     Its threads would wait for each other on cores that matches fill, and each reserves memory.
     """

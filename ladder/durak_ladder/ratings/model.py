@@ -1,173 +1,149 @@
-"""The Bradley-Terry model for any number of seats, in natural-log units.
+"""The Bradley-Terry model for any number of seats, and Newton's method for fitting it.
 
-Seat i loses with chance exp(-θᵢ) / Σ exp(-θⱼ). `precision` is that of the normal prior on
-each θ, and 0 for no prior.
-
-Newton's step without a matrix, for pools too large to have a cell for each pair.
+Each bot has a strength θ, in natural-log units, and seat i loses with chance exp(-θᵢ) / Σ exp(-θⱼ).
+`precision` is that of the normal prior on each θ, or 0 for no prior. A link is a weight on the
+difference between two bots' strengths, such as how much the games say about that difference.
 """
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from durak_ladder.ratings.sample import Deals, Floats, Sample
+Floats = NDArray[np.float64]
+Indexes = NDArray[np.intp]
 
-# The weight of the model's variance, in upsets: between two even bots, that of 4 × PADDING deals.
-# Set by simulation, for 95% coverage at ten deals a line-up.
-PADDING = 0.3
-
-TOLERANCE = 1e-9
+_TOLERANCE = 1e-9
 _MAX_STEPS = 200
 _MAX_STRIDE = 2.0
-
-Stepper = Callable[[Sample, Floats, Floats, Floats], Floats]
-"""Finds Newton's step from the sample, the chances, the precision and the slope."""
+_RESIDUAL_LEFT = 1e-5  # A rough sparse step will do, because the next step mends it.
 
 
-def dense_step(sample: Sample, chances: Floats, precision: Floats, slope: Floats) -> Floats:
-    step = np.linalg.solve(_curvature(_links(sample, chances), precision), slope)
+class LineupGames(NamedTuple):
+    """Games, in a column for each line-up. Seats come first, as numpy sums long rows faster."""
+
+    bots: int
+    lineups: Indexes  # [seats, columns] holds the bots' numbers. A line-up may repeat.
+    games: Floats  # [columns] has no zeros.
+    losses: Floats  # [seats, columns]
+
+    def by_bot(self, values: Floats) -> Floats:
+        """Sums values that are given for each seat, by the bot that sits there."""
+        return sum_by(self.lineups, values, self.bots)
+
+    def by_pair(self, values: Iterable[Floats]) -> Floats:
+        """Sums values that are given for each pair of seats, by the two bots that sit there."""
+        links = np.zeros(self.bots**2)
+        for (one, other), row in zip(combinations(self.lineups, 2), values, strict=True):
+            np.add.at(links, one * self.bots + other, row)
+        square = links.reshape(self.bots, -1)
+        return square + square.T
+
+    def weighted(self, weights: Floats) -> "LineupGames":
+        return self._replace(games=weights * self.games, losses=weights * self.losses)
+
+    def games_played(self) -> Floats:
+        """Counts each bot's games. A bot that holds two seats has still played only once."""
+        seated = self.lineups
+        first = [(seated[:seat] != seated[seat]).all(axis=0) for seat in range(len(seated))]
+        return self.by_bot(np.array(first) * self.games)
+
+
+def sum_by(indexes: Indexes, values: Floats, size: int) -> Floats:
+    """Returns `size` sums, each of the values that have its index."""
+    return np.bincount(indexes.ravel(), values.ravel(), size).astype(np.float64, copy=False)
+
+
+def game_weight(bunching: Floats, seats: int) -> Floats:
+    """Returns what a game is worth at a table whose bots' bunching adds up to this much.
+
+    Forfeited and played games weigh the same, so a forfeit still costs as much as any loss.
+    """
+    return 1 / (1 + bunching * (seats - 1))
+
+
+def evaluate(played: LineupGames, theta: Floats, precision: Floats) -> tuple[Floats, float]:
+    """Returns each seat's chance to lose, and the negative log posterior."""
+    logs = theta[played.lineups]
+    np.subtract(logs.min(axis=0), logs, out=logs)
+    cost = (precision * theta) @ theta / 2 - (played.losses * logs).sum()
+    chances = np.exp(logs, out=logs)
+    sums = chances.sum(axis=0)
+    chances /= sums
+    return chances, float(cost + (played.games * np.log(sums)).sum())
+
+
+def dense_step(
+    played: LineupGames, chances: Floats, precision: Floats, slope: Floats, tied: Sequence[int] = ()
+) -> Floats:
+    """Returns Newton's step, which leaves the differences between the `tied` bots as they are."""
+    if len(tied) > 1:
+        return centred(independent_covariance(played, chances, precision, tied) @ slope, precision)
+    step = np.linalg.solve(_curvature(played, chances, precision), slope)
     return centred(np.asarray(step, np.float64), precision)
 
 
-def tied_step(
-    tied: Sequence[int], sample: Sample, chances: Floats, precision: Floats, slope: Floats
-) -> Floats:
-    """A step that keeps the differences between the `tied` bots."""
-    step = _inverse(_curvature(_links(sample, chances), precision), tied) @ slope
-    return centred(step, precision)
+def sparse_step(played: LineupGames, chances: Floats, precision: Floats, slope: Floats) -> Floats:
+    """Returns Newton's step by conjugate gradients, which need a prior but no matrix of pairs."""
+    expected = played.games * chances
+    own = played.by_bot(expected) + precision
+    diagonal = own - played.by_bot(expected * chances)
 
+    def preconditioned(residual: Floats) -> Floats:
+        scaled = residual / diagonal
+        return scaled - float(precision @ scaled / precision.sum())
 
-def centred(values: Floats, precision: Floats) -> Floats:
-    """Less their mean, as the prior weighs it."""
-    return values - float(_centre(precision) @ values)
+    step, residual = np.zeros_like(slope), slope
+    direction = preconditioned(residual)
+    size = float(residual @ direction)
+    enough = max(_RESIDUAL_LEFT * size, _TOLERANCE / 100)
+    for _ in range(played.bots):
+        if size <= enough:
+            break
+        table_means = np.einsum("sc,sc->c", chances, direction.take(played.lineups))
+        curved = own * direction - played.by_bot(expected * table_means)
+        length = size / (direction @ curved)
+        step, residual = step + length * direction, residual - length * curved
+        scaled = preconditioned(residual)
+        size, before = float(residual @ scaled), size
+        direction = scaled + size / before * direction
+    return step
 
 
 def strengths(
-    sample: Sample, precision: Floats, start: Floats, stepper: Stepper = dense_step
+    played: LineupGames,
+    precision: Floats,
+    start: Floats,
+    find_step: Callable[[LineupGames, Floats, Floats, Floats], Floats] = dense_step,
 ) -> Floats:
-    """The most probable θ, by Newton's method. It must exist."""
+    """Returns the most probable θ. The caller makes sure that there is one."""
     theta = start
-    chances, cost = evaluate(sample, theta, precision)
+    chances, cost = evaluate(played, theta, precision)
     for _ in range(_MAX_STEPS):
-        slope = sample.by_bot(sample.games * chances - sample.losses) - precision * theta
-        step = stepper(sample, chances, precision, slope)
-        if step @ slope < TOLERANCE:
+        slope = played.by_bot(played.games * chances - played.losses) - precision * theta
+        step = find_step(played, chances, precision, slope)
+        if step @ slope < _TOLERANCE:
             return theta + step
         # Lopsided results flatten the likelihood, and a full step then overshoots.
         step *= min(1.0, _MAX_STRIDE / np.abs(step).max())
-        ceiling = cost * (1 + 1e-12)  # leaves room for rounding
-        while (trial := evaluate(sample, theta + step, precision))[1] > ceiling:
+        ceiling = cost * (1 + 1e-12)  # The margin leaves room for rounding.
+        while (trial := evaluate(played, theta + step, precision))[1] > ceiling:
             step /= 2
         theta = theta + step
         chances, cost = trial
     raise ArithmeticError("the ratings did not converge")
 
 
-def covariances(
-    deals: Deals,
-    theta: Floats,
-    precision: Floats,
-    tied: Sequence[int],
-    weights: Floats,
-    bunches: Floats,
-) -> tuple[Floats, Floats]:
-    """The covariance of θ clustered by deal, and the one that takes games as independent.
+def independent_covariance(
+    played: LineupGames, chances: Floats, precision: Floats, tied: Sequence[int] = ()
+) -> Floats:
+    """Returns the covariance of θ if all games are independent, and the `tied` bots move as one.
 
-    Both hold only for differences between strengths. Those between `tied` bots are given.
-    Each column's games count by its weight, and `bunches` holds the links that bunched forfeits
-    add to the noise.
+    Like every covariance of θ, it holds only for differences between strengths.
     """
-    sample = deals.sample
-    chances, _ = evaluate(sample, theta, precision)
-    links = _links(sample.weighted(weights), chances)
-    model = _inverse(_curvature(links, precision), tied)
-    # At most as much padding as if all the games of a deal were one game.
-    per_deal = sample.games_played() / np.maximum(deals.played(), 1)
-    links *= padding(difference_variances(model))
-    links *= np.maximum.outer(per_deal, per_deal)
-    noise = _scatter(deals, chances, weights)
-    noise += laplacian(links + bunches)
-    noise[np.diag_indices_from(noise)] += precision
-    return model @ noise @ model, model
-
-
-def independent_covariance(sample: Sample, chances: Floats, precision: Floats) -> Floats:
-    """Of differences between strengths, if the model holds exactly."""
-    return _inverse(_curvature(_links(sample, chances), precision), ())
-
-
-def padding(variances: Floats) -> Floats:
-    """The share of the model's variance to add to the scatter, for differences this uncertain.
-
-    The scatter between deals is too small where few deals, or few upsets, decide a difference:
-    the fit bends towards them.
-    """
-    return np.minimum(PADDING * variances, 1)
-
-
-def difference_variances(covariance: Floats) -> Floats:
-    """The variance of each rating minus each other."""
-    own = covariance.diagonal()
-    return np.maximum(own[:, None] + own - 2 * covariance, 0)
-
-
-def relative(covariance: Floats, origin: Floats) -> Floats:
-    """The covariance of the strengths minus their mean weighted by `origin`."""
-    shifted = covariance - origin @ covariance
-    shifted -= (shifted @ origin)[:, None]
-    return (shifted + shifted.T) / 2
-
-
-def evaluate(sample: Sample, theta: Floats, precision: Floats) -> tuple[Floats, float]:
-    """Each seat's chance to lose, and the negative log posterior."""
-    logs = theta[sample.lineups]
-    np.subtract(logs.min(axis=0), logs, out=logs)
-    cost = (precision * theta) @ theta / 2 - (sample.losses * logs).sum()
-    chances = np.exp(logs, out=logs)
-    sums = chances.sum(axis=0)
-    chances /= sums
-    return chances, float(cost + (sample.games * np.log(sums)).sum())
-
-
-def laplacian(links: Floats) -> Floats:
-    """The matrix of the form Σ linkᵢⱼ (xᵢ - xⱼ)², over pairs. Links to oneself drop out."""
-    matrix = -links
-    np.fill_diagonal(matrix, 0)
-    np.fill_diagonal(matrix, -matrix.sum(axis=1))
-    return matrix
-
-
-def by_pair(sample: Sample, values: Iterable[Floats]) -> Floats:
-    """Sums values that are given for each pair of seats, by the two bots that sit there."""
-    links = np.zeros(sample.bots**2)
-    for (one, other), row in zip(combinations(sample.lineups, 2), values, strict=True):
-        np.add.at(links, one * sample.bots + other, row)
-    square = links.reshape(sample.bots, -1)
-    return square + square.T
-
-
-def _links(sample: Sample, chances: Floats) -> Floats:
-    """How much the games say about each pair's difference."""
-    return by_pair(sample, (sample.games * one * other for one, other in combinations(chances, 2)))
-
-
-def _centre(precision: Floats) -> Floats:
-    weights = precision if precision.any() else np.ones_like(precision)
-    return weights / float(weights.sum())
-
-
-def _curvature(links: Floats, precision: Floats) -> Floats:
-    curvature = laplacian(links)
-    curvature[np.diag_indices_from(curvature)] += precision
-    # Games say nothing about the pool's mean. This term pins it, and changes no difference.
-    centre = _centre(precision)
-    curvature += np.outer(len(links) * centre, centre)
-    return curvature
-
-
-def _inverse(curvature: Floats, tied: Sequence[int]) -> Floats:
-    """Within the changes that move all the `tied` bots alike."""
+    curvature = _curvature(played, chances, precision)
     if len(tied) < 2:
         return np.asarray(np.linalg.inv(curvature), np.float64)
     changes = np.eye(len(curvature))
@@ -177,47 +153,33 @@ def _inverse(curvature: Floats, tied: Sequence[int]) -> Floats:
     return np.asarray(inverse, np.float64)
 
 
-def _scatter(deals: Deals, chances: Floats, weights: Floats) -> Floats:
-    """The sum over deals of the outer product of (losses - expected losses)."""
-    sample = deals.sample
-    scatter = np.zeros((sample.bots, sample.bots))
-    surprises = weights * (sample.losses - sample.games * chances)
-    for members in deals.batches():
-        summed = members.sum_of(surprises)
-        first, second = members.pairs()
-        terms = summed[first] * (summed / deals.count[members.kinds])[second]
-        np.add.at(scatter.ravel(), members.bots[first] * sample.bots + members.bots[second], terms)
-    return scatter
+def information(played: LineupGames, chances: Floats) -> Iterable[Floats]:
+    """Yields, for each pair of seats, how much each column says about the pair's difference."""
+    return (played.games * one * other for one, other in combinations(chances, 2))
 
 
-# A rough step will do, as the next one mends it.
-_RESIDUAL_LEFT = 1e-5
+def laplacian(links: Floats) -> Floats:
+    """Returns the matrix of the form Σ linkᵢⱼ (xᵢ - xⱼ)². A bot's link to itself drops out."""
+    matrix = -links
+    np.fill_diagonal(matrix, 0)
+    np.fill_diagonal(matrix, -matrix.sum(axis=1))
+    return matrix
 
 
-def sparse_step(sample: Sample, chances: Floats, precision: Floats, slope: Floats) -> Floats:
-    """By conjugate gradients. It needs a prior, and keeps the mean of θ that the prior weighs."""
-    expected = sample.games * chances
-    own = sample.by_bot(expected) + precision
-    diagonal = own - sample.by_bot(expected * chances)
+def centred(values: Floats, precision: Floats) -> Floats:
+    """Subtracts the mean of the values, in which each weighs as much as its prior."""
+    return values - float(_centre(precision) @ values)
 
-    def centred(values: Floats) -> Floats:
-        return values - float(precision @ values / precision.sum())
 
-    def curvature_times(values: Floats) -> Floats:
-        table_means = np.einsum("sc,sc->c", chances, values.take(sample.lineups))
-        return own * values - sample.by_bot(expected * table_means)
+def _centre(precision: Floats) -> Floats:
+    weights = precision if precision.any() else np.ones_like(precision)
+    return weights / float(weights.sum())
 
-    step, residual = np.zeros_like(slope), slope
-    direction = centred(residual / diagonal)
-    size = float(residual @ direction)
-    enough = max(_RESIDUAL_LEFT * size, TOLERANCE / 100)
-    for _ in range(sample.bots):
-        if size <= enough:
-            break
-        bent = curvature_times(direction)
-        length = size / (direction @ bent)
-        step, residual = step + length * direction, residual - length * bent
-        scaled = centred(residual / diagonal)
-        size, before = float(residual @ scaled), size
-        direction = scaled + size / before * direction
-    return step
+
+def _curvature(played: LineupGames, chances: Floats, precision: Floats) -> Floats:
+    curvature = laplacian(played.by_pair(information(played, chances)))
+    curvature[np.diag_indices_from(curvature)] += precision
+    # Games say nothing about the mean strength. This term pins it, and changes no difference.
+    centre = _centre(precision)
+    curvature += np.outer(played.bots * centre, centre)
+    return curvature

@@ -1,4 +1,4 @@
-"""One match's scores and Elo difference, with 95% intervals clustered by deal.
+"""Estimates one match's scores and Elo difference, with 95% intervals that count deals.
 
 `counts` maps a bot's mean score over one deal's games, from 0 to 1, to how many deals had it.
 `table` holds the bots at its table that have forfeited.
@@ -6,21 +6,20 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from durak_ladder.ratings.parts import Bunches, added_noise
+from durak_ladder.ratings.forfeits import ForfeitStats, added_noise
 
 Z95 = 1.959963984540054
 ELO_PER_LOG = 400 / math.log(10)
 
-# Deals of even, independent games whose scatter is added to what was seen.
+# The scatter of this many deals of even games is added. The `intervals` benchmark chose it.
 _PADDING_DEALS = 3
-# The scatter of 100 coin flips. From there on, the plain normal interval holds.
+# From the scatter of 100 coin flips on, the plain normal interval holds.
 _AMPLE_SCATTER = 25.0
 
 
-@dataclass(frozen=True)
-class Estimate:
+class Estimate(NamedTuple):
     """A value and its 95% interval."""
 
     value: float
@@ -33,9 +32,9 @@ def mean_score(
     games_per_deal: int,
     seats: int,
     bot: str = "",
-    table: Mapping[str, Bunches] = {},
+    table: Mapping[str, ForfeitStats] = {},
 ) -> Estimate:
-    """The bot's score. Raises ValueError if there are no deals.
+    """Returns the bot's score, or raises ValueError if there are no deals.
 
     >>> score = mean_score({1.0: 1}, games_per_deal=2, seats=2)
     >>> score.value, round(score.low, 2), score.high
@@ -55,7 +54,7 @@ def mean_score(
     # lost whole, more as they prove steadier than that.
     padding = _PADDING_DEALS * (seats - 1) / seats**2 / games_per_deal
     flips = deals * (deals * mean * (1 - mean) + padding) / (scatter + bunched + padding)
-    if few := [bunches.parts for bunches in table.values() if bunches.too_few]:
+    if few := [stats.parts for stats in table.values() if stats.too_few]:
         # All parts may have failed by chance, so none is worth more than one flip.
         return Estimate(mean, *_wilson(mean, min(flips, *few)))
     low, high = _wilson(mean, flips)
@@ -71,11 +70,11 @@ def elo_difference(
     counts: Mapping[float, int],
     games_per_deal: int,
     bot: str = "",
-    table: Mapping[str, Bunches] = {},
+    table: Mapping[str, ForfeitStats] = {},
 ) -> Estimate:
-    """The Elo of the bot that `counts` describes, minus its one opponent's.
+    """Returns the Elo of the bot that `counts` describes, minus that of its one opponent.
 
-    The value is always finite. The far end of a clean sweep's interval is not.
+    The value is always finite, but the far end of a clean sweep's interval is infinite.
 
     >>> round(elo_difference({0.5: 50, 1.0: 50}, games_per_deal=2).value)
     191

@@ -1,16 +1,15 @@
-"""Game results, boiled down to the sums that a fit needs."""
+"""Sums up games by deal, for the fit of a tournament or a record file."""
 
 from array import array
 from collections.abc import Sequence
 
-from durak_ladder.ratings.parts import Parts
+from durak_ladder.ratings.forfeits import ForfeitsByPart
 
-GameResult = tuple[Sequence[str], Sequence[int]]
-"""The names in seat order, and the losing seats."""
+GameResult = tuple[Sequence[str], Sequence[int]]  # It holds the players and the losing seats.
 
 
 class Results:
-    """Results at one table size. They grow with the kinds of deal, not with the games.
+    """The games of one table size, in memory that grows only with the kinds of deal.
 
     Deals are of one kind if the same line-ups played them, with the same losses. A file can hold as
     many kinds as games, so they are kept in flat arrays, with a column for each line-up of a kind.
@@ -22,19 +21,18 @@ class Results:
     """
 
     def __init__(self) -> None:
-        self.seats = 0  # until the first game
+        self.seats = 0  # The first game sets it.
         self.numbers: dict[str, int] = {}
-        # By column and seat, for one deal. The bots are sorted: the model gives no seat an edge.
+        # These go by column and seat. The bots are sorted, as the model gives no seat an edge.
         self.lineups, self.losses = array("i"), array("d")
-        # By kind.
-        self.first_columns, self.deals = array("q"), array("d")
-        self.parts = Parts()  # for the caller to fill, if it knows which games fail together
+        self.first_columns, self.deals = array("q"), array("d")  # These go by kind.
+        self.forfeits = ForfeitsByPart()  # A caller that knows the games' parts fills it.
         self._kinds: dict[bytes, int] = {}
 
     def add_deal(self, games: Sequence[GameResult], count: int = 1) -> None:
-        """Add all the games of one deal, or of `count` deals that went the same way.
+        """Adds all the games of one deal, or of `count` deals that went the same way.
 
-        Raises ValueError, and adds nothing, if a game is malformed or of another table size.
+        It raises ValueError, and adds nothing, if a game is malformed or of another table size.
         """
         if count < 0:
             raise ValueError(f"cannot add {count} deals")
@@ -43,7 +41,7 @@ class Results:
         seats = self.seats or len(games[0][0])
         for names, losers in games:
             if len(names) != seats or seats < 2 or len(losers) != 1 or not 0 <= losers[0] < seats:
-                _check(names, losers, seats)  # the usual game skips the call
+                _check(names, losers, seats)  # The usual game skips this call, for speed.
         self.seats = seats
 
         tables: dict[tuple[int, ...], list[float]] = {}

@@ -1,7 +1,7 @@
 """A sequential test of whether one bot is stronger than another, in logistic Elo.
 
-It is the generalised SPRT: the log-likelihood ratio between the likeliest distributions of
-deal results that fit each hypothesis.
+It is the generalised SPRT: the log-likelihood ratio between the likeliest distributions of results
+that fit each hypothesis. One deal's games are one observation.
 """
 
 import math
@@ -9,13 +9,12 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from durak_ladder.ratings.parts import Bunches, added_noise
+from durak_ladder.ratings.forfeits import ForfeitStats, added_noise
 
 ERROR_RATE = 0.05
 BOUND = math.log((1 - ERROR_RATE) / ERROR_RATE)
-BLOCK = 25
-"""The test looks at whole blocks of deals, in order, so that a seed fixes its verdict."""
-EMPTY_CELL = 0.001
+BLOCK = 25  # The test looks after each block of deals, in order, so a seed fixes its verdict.
+EMPTY_CELL = 0.001  # A result that has not come up counts as this much of a deal.
 
 
 class Losses(NamedTuple):
@@ -30,10 +29,10 @@ def log_likelihood_ratio(deals: Mapping[Losses, float], elo0: float, elo1: float
 
 
 def _best_fit(deals: Mapping[Losses, float], elo: float) -> float:
-    """The highest log-likelihood, up to a constant, of a distribution with this Elo difference.
+    """Returns the highest log-likelihood, up to a constant, that this Elo difference allows.
 
-    The hypothesis says that old's expected share of the two bots' losses is `share`, or that
-    the mean of `gap` is zero. With two seats that share is simply new's score.
+    The hypothesis fixes the old bot's expected share of the two bots' losses, which at two seats is
+    the new bot's score. A deal's gap is what the old bot lost beyond that share, so its mean is 0.
     """
     cells = _gaps(deals, _share(elo))
     # The likeliest probabilities are count / (1 + x * gap), for the x that makes the mean zero.
@@ -56,12 +55,12 @@ def _gaps(deals: Mapping[Losses, float], share: float) -> list[tuple[float, floa
 
 
 class Duel(NamedTuple):
-    """Who is tested, and how to measure the forfeits of all bots so far."""
+    """The two bots under test, and a function that measures all bots' forfeits so far."""
 
     new: str
     old: str
     face_to_face: bool
-    measure: Callable[[], Mapping[str, Bunches]]
+    measure: Callable[[], Mapping[str, ForfeitStats]]
 
 
 class SequentialTest:
@@ -81,11 +80,11 @@ class SequentialTest:
             cells = dict.fromkeys(self._possible, EMPTY_CELL) | self.deals
             self.llr = log_likelihood_ratio(cells, self.elo0, self.elo1)
             if duel and (table := duel.measure()):
-                too_few = any(bunches.too_few for bunches in table.values())
-                self.llr = 0.0 if too_few else self.llr * self._worth(cells, duel, table)
+                too_few = any(stats.too_few for stats in table.values())
+                self.llr = 0.0 if too_few else self.llr * self._discount(cells, duel, table)
 
-    def _worth(
-        self, cells: Mapping[Losses, float], duel: Duel, table: Mapping[str, Bunches]
+    def _discount(
+        self, cells: Mapping[Losses, float], duel: Duel, table: Mapping[str, ForfeitStats]
     ) -> float:
         """Returns the share of the ratio that is left, once bunched forfeits count as noise."""
         deals, share = sum(cells.values()), _share((self.elo0 + self.elo1) / 2)
@@ -99,7 +98,7 @@ class SequentialTest:
             noise = added_noise(duel.new, new / games, table)
         else:
             with_new, with_old = (
-                {name: bunches for name, bunches in table.items() if name != absent}
+                {name: stats for name, stats in table.items() if name != absent}
                 for absent in (duel.old, duel.new)
             )
             noise = share**2 * added_noise(duel.new, new / games, with_new)

@@ -1,1 +1,1 @@
-"""Recorded games: their files, and what can be done with one."""
+"""Reads and writes record files, and filters, draws, reruns and analyses the games in them."""

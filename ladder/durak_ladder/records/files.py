@@ -2,21 +2,19 @@
 
 import fcntl
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
 from durak_referee.errors import ArenaError
 from durak_rules.files import Line, at_line, numbered_lines, verified
 from durak_rules.records import Record, RecordError
 
-T = TypeVar("T")
 NumberedRecord = tuple[int, Record]
 
 
 def lines_of(path: Path, may_be_empty: bool = False) -> Generator[Line]:
-    """The numbered lines of a record file, with its faults as a command reports them."""
+    """Yields the numbered lines of a record file, and raises `ArenaError` if it cannot be read."""
     games = 0
     try:
         with closing(numbered_lines(path)) as lines:
@@ -31,16 +29,8 @@ def lines_of(path: Path, may_be_empty: bool = False) -> Generator[Line]:
         raise ArenaError(f"{path} holds no games: `durak match --record FILE` writes some")
 
 
-def read_lines(path: Path, parse: Callable[[str], T]) -> Iterator[T]:
-    for number, line in lines_of(path):
-        try:
-            yield parse(line)
-        except RecordError as error:
-            raise line_error(path, number, error) from None
-
-
 def numbered_games(file: Path, numbers: Sequence[int]) -> list[NumberedRecord]:
-    """Each once, in the order asked for."""
+    """Returns the games with these numbers, each once, in the order asked for."""
     wanted, found = dict.fromkeys(numbers), {}
     for number, line in enumerate(lines_of(file), 1):
         if number in wanted:
@@ -58,7 +48,7 @@ def checked(file: Path, line: Line) -> Record:
 
 
 def is_stream(path: Path) -> bool:
-    """The shell has opened it, perhaps on a file to add to, which is then not ours to empty."""
+    """Returns whether the shell opened it. That may be a file to add to, so we never empty it."""
     return os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
 
 
@@ -103,11 +93,11 @@ class RecordWriter:
             self._file.close()
             raise ArenaError(f"another run is writing {self._path}: name another file") from None
         except OSError:
-            pass  # some network file systems have no locks
+            pass  # Some network file systems have no locks.
 
     def _cut_back(self) -> None:
         if not is_stream(self._path):
-            with suppress(OSError):  # a pipe or a device has no length
+            with suppress(OSError):  # A pipe or a device has no length.
                 self._file.truncate(self._written)
 
     @contextmanager

@@ -22,7 +22,7 @@ HELD_IN_MEMORY = 8 << 20
 
 @dataclass(frozen=True)
 class GameFilter:
-    """A game must meet every condition that is set: with all the `bots`, and any of the others."""
+    """A game must meet each field that is set: all of `bots`, and one value of any other field."""
 
     losers: Sequence[str] = ()
     endings: Sequence[End] = ()
@@ -32,7 +32,7 @@ class GameFilter:
 
     def games(self, file: Path) -> Iterator[NumberedRecord]:
         lines = lines_of(file)
-        with SpooledTemporaryFile(HELD_IN_MEMORY, "w+") as held:  # a pipe cannot be read twice
+        with SpooledTemporaryFile(HELD_IN_MEMORY, "w+") as held:  # A pipe cannot be read twice.
             try:
                 typed = [*self.losers, *self.bots, *self.lost_both, *self.any_of]
                 meant = _look_up(file, typed, lines, held)
@@ -42,10 +42,8 @@ class GameFilter:
                     f"cannot keep a temporary copy of {file} ({error.strerror}): "
                     "set TMPDIR to a folder with room, or give names just as the file has them"
                 ) from None
-            again = enumerate(chain(map(json.loads, held), lines), 1)
-            games: Iterator[NumberedRecord] = (
-                (number, checked(file, line)) for number, line in again
-            )
+            numbered = enumerate(chain(map(json.loads, held), lines), 1)
+            games: Iterator[NumberedRecord] = ((n, checked(file, line)) for n, line in numbered)
             if self.lost_both:
                 names = {name for each in self.lost_both for name in meant[each]}
                 games = _lost_from_every_seat(games, names)
@@ -64,7 +62,7 @@ class GameFilter:
 def _look_up(
     file: Path, typed: Collection[str], lines: Iterator[Line], held: IO[str]
 ) -> dict[str, set[str]]:
-    """What each typed name means. The lines that it takes to tell are copied to `held`.
+    """Returns the bots that each typed name means, and copies the lines that it reads to `held`.
 
     Only the end of the file shows that a name is not in it just as it was typed.
     """
@@ -73,7 +71,7 @@ def _look_up(
         print(json.dumps(line), file=held)
         try:
             names.update(parse_result(line[1])[0])
-        except RecordError:  # reported in its turn, after the games before it
+        except RecordError:  # The line is reported later, after the games before it.
             damaged = True
     meant = {name: set(names_meant(name, names)) for name in typed}
     for name in typed:
@@ -88,9 +86,9 @@ def _look_up(
 def _lost_from_every_seat(
     games: Iterable[NumberedRecord], names: set[str]
 ) -> Iterator[NumberedRecord]:
-    """Yields the legs of a deal together, once its last one is read.
+    """Yields the legs of each deal that one of the bots lost from every seat.
 
-    A deal is a deck and a line-up, as a record need not have `deal` or `leg`.
+    A deal is a deck and a line-up, because a record need not have `deal` or `leg`.
     """
     unfinished: dict[tuple[str, bytes, tuple[str, ...]], dict[int, NumberedRecord | None]] = {}
     for number, record in games:

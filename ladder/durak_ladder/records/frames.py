@@ -1,4 +1,4 @@
-"""A game as pictures between its bouts and steps within them, so that showing it takes no rules."""
+"""Turns a game into frames, so that a page or a terminal can show it without knowing the rules."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
@@ -18,43 +18,40 @@ HandOf = Callable[[int], tuple[Card, ...]]
 
 
 class Picture(TypedDict):
-    """Of a table that has just been dealt or cleared. Cards are text, as in `7H 8C`."""
+    """A frame of a table that has just been dealt or cleared. Cards are text, as in `7H 8C`."""
 
     text: str
     bout: int
     attacker: int
     defender: int
-    to_move: int
-    """-1 for nobody."""
+    to_move: int  # It is -1 if nobody is to move.
     sizes: tuple[int, ...]
-    hands: list[str]
-    """As much of each as whoever watches may know."""
-    known: list[str]
-    """The cards of each hand that all seats know."""
+    hands: list[str]  # These hold as much of each hand as the viewer may know.
+    known: list[str]  # These hold the cards of each hand that all seats know.
     out: list[bool]
     stock: int
     discard: str
 
 
+# A step is a move's words, its cards and the next seat. table.js draws it onto the frame before.
 Step = tuple[str, str, int]
-"""A move: its words, its cards, and who is next. table.js draws it onto the frame before."""
 Frame = Picture | Step
 
 
 def shown_names(players: Iterable[str]) -> list[str]:
-    """Safe to print, and different for each seat."""
+    """Returns names that are safe to print, and different for each seat."""
     return seat_names([one_line(name) for name in players])
 
 
 class FrameBuilder:
-    """The frames of a game so far. It must see a view of the deal, and one after each move."""
+    """Collects a game's frames. It must see a view of the deal, and one after each move."""
 
     def __init__(self, names: Sequence[str], reword: Callable[[str], str] = str) -> None:
         self.frames: list[Frame] = []
         self._names, self._tell, self._reword = names, Narrator(names).tell, reword
 
     def see(self, view: View, hand_of: HandOf | None = None) -> None:
-        """Without `hand_of`, the frames hold only what the view does."""
+        """Adds the frames for a view. They show no hidden card unless `hand_of` is given."""
         if not self.frames:
             self.frames.append(picture(view, hand_of, self._reword(self._opening(view))))
         elif view.events:
@@ -73,13 +70,13 @@ class FrameBuilder:
 
 
 def frames_of(record: Record, names: Sequence[str]) -> list[Frame]:
-    film, position = FrameBuilder(names), Position(record.deck, len(record.players))
-    film.see(position.view(0), position.hand)
+    builder, position = FrameBuilder(names), Position(record.deck, len(record.players))
+    builder.see(position.view(0), position.hand)
     for move in record.moves:
         told = len(position.history)
         position.play(move)
-        film.see(position.view(0, told), position.hand)
-    return film.frames
+        builder.see(position.view(0, told), position.hand)
+    return builder.frames
 
 
 def picture(view: View, hand_of: HandOf | None, text: str) -> Picture:

@@ -19,12 +19,14 @@ def has_turn_seeds(record: Record) -> bool:
 
 
 def seats_asked(record: Record) -> list[int]:
-    """Whose each turn was. The last is one without a move, if that seat forfeited there."""
+    """Returns the seat of each turn, including a last turn at which that seat forfeited."""
     *seats, last = [position.to_move for position in record.positions()]
     return [*seats, last] if last in record.outcome.losers else seats
 
 
 class Question(NamedTuple):
+    """Says which turns of a recorded game to put to a bot."""
+
     game: int
     record: Record
     seat: int
@@ -33,11 +35,9 @@ class Question(NamedTuple):
 
 
 class Heard(NamedTuple):
-    move: int
-    """Its number in the game, from 1."""
+    move: int  # Moves are numbered from 1.
     said: Move | Fault
-    recorded: Move | None
-    """None where the seat forfeited."""
+    recorded: Move | None  # It is None where the seat forfeited.
 
     @property
     def differs(self) -> bool:
@@ -45,47 +45,46 @@ class Heard(NamedTuple):
 
 
 class Rerun(Observer):
-    """The game follows the record, whatever the bot answers."""
+    """Collects a bot's answers, while the game follows the record whatever the bot says."""
 
     def __init__(self, question: Question, bot: SeatKind) -> None:
         self.question, self.bot = question, bot
         self.answers: list[Heard] = []
-        self.broke_off = False
-        """The bot's process failed, so it was asked no more."""
-        self._made = (question.only_move or 1) - 1
-        self._turns = question.only_move or len(seats_asked(question.record))
+        self.broke_off = False  # It is set if the bot's process failed, which ends the rerun.
+        self._moves_made = (question.only_move or 1) - 1
+        self._last_turn = question.only_move or len(seats_asked(question.record))
 
     async def run(self) -> None:
         game, record, seat, *_ = self.question
         seats = [
-            self.bot if place == seat else CallbackSeat(name, _any_move)
-            for place, name in enumerate(record.players)
+            self.bot if index == seat else CallbackSeat(name, _any_move)
+            for index, name in enumerate(record.players)
         ]
         origin = record.seed or "", record.deal or 0, record.leg or 0
-        seating, opening = tuple(range(len(seats))), record.moves[: self._made]
+        seating, opening = tuple(range(len(seats))), record.moves[: self._moves_made]
         deal = Deal(*origin, record.deck, seating, game, opening)
         await play_leg(seats, [deal], Terms(time_control=None, restarts=0), self._on_game, self)
 
     def hear(self, table: Table, choice: int | Fault) -> int | Fault:
         position, recorded = table.position, self._recorded()
-        self._made += 1
+        self._moves_made += 1
         if position.to_move == self.question.seat:
             said = position.legal_moves[choice] if isinstance(choice, int) else choice
-            self.answers.append(Heard(self._made, said, recorded))
+            self.answers.append(Heard(self._moves_made, said, recorded))
             if self.answers[-1].differs and not self.question.past_differences:
                 self.has_seen_enough = True
         return position.legal_moves.index(recorded) if recorded else _RECORD_ENDS
 
     def see(self, table: Table) -> None:
-        self.has_seen_enough |= self._made >= self._turns
+        self.has_seen_enough |= self._moves_made >= self._last_turn
 
     def _recorded(self) -> Move | None:
         moves = self.question.record.moves
-        return moves[self._made] if self._made < len(moves) else None
+        return moves[self._moves_made] if self._moves_made < len(moves) else None
 
     def _on_game(self, game: Game) -> None:
         if game.fault and game.fault is not _RECORD_ENDS:
-            self.answers.append(Heard(self._made + 1, game.fault, self._recorded()))
+            self.answers.append(Heard(self._moves_made + 1, game.fault, self._recorded()))
             self.broke_off = True
 
 

@@ -1,4 +1,7 @@
-"""Follows a ladder's matches, and works out which stored ratings are out of date."""
+"""Follows a ladder's matches, and works out which stored ratings are out of date.
+
+Ratings are stored a moment after the change that they follow, so that no upload waits for a fit.
+"""
 
 import math
 from collections.abc import Mapping
@@ -6,34 +9,33 @@ from operator import attrgetter
 
 import sqlalchemy as sa
 
-from durak_ladder.arena.boards.board import Board
-from durak_ladder.ratings.ledger import Ledger
+from durak_ladder.arena.boards.board import Board, Ledger
 from durak_ladder.store.matches import fits
 from durak_ladder.store.matches.fits import Bookmark, Rated, UnratedEntry
 from durak_rules.events import SEAT_COUNTS
 
-# In Elo. Every match moves every rating a little, and thousands of rows take long to write, so the
-# row of a version that retired long ago may lag.
+# A stored rating may lag by this much Elo. Every match moves every rating a little, and thousands
+# of rows take long to write, so a version that retired long ago may lag more.
 LAG = 0.001
 RETIRED_LAG = 0.5
-# One match of the anchor can move them all. Those past this many wait for the following refits.
+# One match of the anchor can move all retired versions. Past this many, they wait for later refits.
 RETIRED_AT_ONCE = 200
 
 _all_but_rating = attrgetter(*set(Rated._fields) - {"elo", "margin"})
 
 
 class Rater:
-    """For one thread at a time: `read`, then `fit`, and then `write` if it says so."""
+    """One thread at a time calls `read`, then `fit`, and then `write` if `fit` returned True."""
 
     def __init__(self) -> None:
         self.boards: Mapping[int, Board] = {}
         self._ledgers: dict[int, Ledger] = {}
         self._bookmark: Bookmark | None = None
-        self._stale: set[int] = set()  # the boards that lag their ledgers
-        self._unwritten: set[int] = set()  # the boards that the stored rows may lag
-        self._behind: set[int] = set()  # the boards that they will lag after the next write
+        self._stale: set[int] = set()  # These boards lag their ledgers.
+        self._unwritten: set[int] = set()  # The stored rows may lag these boards.
+        self._behind: set[int] = set()  # They will still lag these boards after the next write.
         self._stored: dict[tuple[int, int], Rated] = {}
-        self._stored_fit: int | None = None  # the fit that `_stored` is from
+        self._stored_fit: int | None = None  # `_stored` holds the rows of this fit.
         self._edits: dict[tuple[int, int], Rated | None] = {}
         self._history: dict[UnratedEntry, Rated | None] = {}
 
@@ -43,7 +45,7 @@ class Rater:
         if not self._is_sole_writer:
             self._stored, self._stored_fit = fits.stored(db), fitted
             self._unwritten = set(SEAT_COUNTS)
-        # Without a bookmark, a read that fails half way is followed by one of everything.
+        # The bookmark is cleared first, so that after a failed read the next one reads everything.
         mark, self._bookmark, retracted = self._bookmark, None, fits.retracted(db)
         if mark is None or mark.retracted != retracted:
             mark, self._stale = Bookmark(retracted=retracted), set(SEAT_COUNTS)
@@ -53,7 +55,7 @@ class Rater:
         self._bookmark = fits.finished_since(db, mark, self._add)
 
     def fit(self) -> bool:
-        """Takes long, and needs no database. True if there is anything to write."""
+        """Does the slow work, without the database. Returns whether there is anything to write."""
         boards = dict(self.boards)
         for seats, ledger in self._ledgers.items():
             if seats in self._stale or boards[seats].listing != self._listing:
@@ -74,7 +76,7 @@ class Rater:
                 elif drift > RETIRED_LAG:
                     drifted.append((drift, seats, version_id))
         drifted.sort(reverse=True)
-        # An organiser's command has no following refit.
+        # An organiser's command has no later refit, so it writes them all.
         most = RETIRED_AT_ONCE if self._is_sole_writer else len(drifted)
         self._edits |= {(seats, v): rows[seats][v] for _, seats, v in drifted[:most]}
         self._behind = {seats for _, seats, _ in drifted[most:]}
@@ -83,9 +85,9 @@ class Rater:
         return bool(self._unwritten)
 
     def write(self, db: sa.Connection, changes: int) -> bool:
-        """False, and nothing is written, if another process has stored a fit since `read`.
+        """Stores the fit and returns True, unless another process has stored one since `read`.
 
-        `changes` is the ladder's count as of that read. Call `written` once it is committed.
+        `changes` is the ladder's count of changes at that read. Call `written` after the commit.
         """
         if fits.fitted(db) != self._stored_fit:
             return False
@@ -107,7 +109,7 @@ class Rater:
 
 
 def _drift(new: Rated, old: Rated | None) -> float:
-    """In Elo. Infinite if more than the rating has changed."""
+    """Returns by how much Elo a row has moved, or infinity if more than its rating has changed."""
     if old is None or _all_but_rating(new) != _all_but_rating(old):
         return math.inf
     return max(abs(new.elo - old.elo), abs(new.margin - old.margin))

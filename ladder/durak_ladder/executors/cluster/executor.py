@@ -1,8 +1,7 @@
-"""An `Executor` whose matches run on Dask workers."""
+"""Hands matches to Dask workers, and plays a match again if its worker goes away."""
 
 import logging
 import tempfile
-from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from threading import Event
@@ -11,7 +10,7 @@ from typing import Any
 
 from distributed.comm.addressing import parse_address, parse_host_port
 
-from durak_ladder.executors.base import MOST_AT_ONCE, MatchThreads, WorkerState
+from durak_ladder.executors.base import MOST_AT_ONCE, Executor, WorkerState
 from durak_ladder.executors.cluster import tasks
 from durak_ladder.executors.cluster.fleet import Fleet, Worker
 from durak_ladder.locations import is_loopback
@@ -22,19 +21,19 @@ from durak_referee.result import MatchResult
 from durak_referee.running.host import Platform
 from durak_referee.spec import BotKind, BotSpec, MatchSpec, Sandbox
 
-MOST_LOSSES = 10
+MOST_TRIES = 10
 POLL_SECONDS = 0.25
 
 log = logging.getLogger("ladder")
 
 
 def require_protected(address: str) -> None:
-    """Judges the address as Dask reads it, and looks up no name."""
-    scheme, place = parse_address(address)
+    """Refuses an address that is neither TLS nor loopback, without looking up any name."""
+    scheme, location = parse_address(address)
     if scheme in ("tls", "wss"):
         return
     with suppress(ValueError):
-        host, _ = parse_host_port(place, default_port=0)
+        host, _ = parse_host_port(location, default_port=0)
         if is_loopback(host):
             return
     raise ArenaError(
@@ -48,8 +47,8 @@ class _LostError(Exception):
     """The worker or the scheduler went away."""
 
 
-class ClusterExecutor(MatchThreads):
-    """Each match is pinned to a worker with room, as Dask knows nothing of hosts' cores.
+class ClusterExecutor(Executor):
+    """Pins each match to a worker with room, because Dask knows nothing of the hosts' cores.
 
     `patience` is how many seconds a match waits for a fit worker, or None to wait for ever.
     """
@@ -71,22 +70,17 @@ class ClusterExecutor(MatchThreads):
         ] or [WorkerState(self._address, 0, self._why_idle())]
 
     def wait_for_workers(self) -> None:
-        """Until those present have been surveyed. Raises if none can play."""
+        """Waits until the workers that are present have been surveyed. Raises if none can play."""
         fleet, started = self._fleet, monotonic()
         with fleet.changed:
             while not fleet.looked or any(worker.survey for worker in fleet.workers()):
-                if self.slots and monotonic() - started > 5:  # the others are busy
+                if self.slots and monotonic() - started > 5:  # The others are too busy to answer.
                     return
                 fleet.changed.wait(POLL_SECONDS)
         if fleet.trouble or (fleet.workers() and not self.slots):
             raise HostError(self._why_idle())
         if not self.slots:
             log.warning("The cluster has no workers yet: waiting for one")
-
-    def submit(
-        self, spec: MatchSpec, on_games: OnGames | None = None, spare: bool = False
-    ) -> Future[MatchResult]:
-        return self._start(lambda stop: self._play(spec, spare, stop), spare)
 
     def platform(self) -> Platform:
         for worker in self._fleet.workers():
@@ -95,31 +89,33 @@ class ClusterExecutor(MatchThreads):
         raise HostError("the ladder has no machine for bots just now: try again later")
 
     def sandbox_problem(self, limits: Sandbox) -> str | None:
-        """None: a worker without a sandbox is left out, and matches wait for one that has."""
+        """Returns None, because matches wait for a worker that has a sandbox."""
         return None
 
     def close(self) -> None:
         super().close()
         self._fleet.close()
 
-    def _play(self, spec: MatchSpec, spare: bool, stop: Event) -> MatchResult:
+    def _play(
+        self, spec: MatchSpec, on_games: OnGames | None, spare: bool, stop: Event
+    ) -> MatchResult:
         try:
             digests = [self._digest(bot) for bot in spec.bots]
-            for _ in range(MOST_LOSSES):
-                worker, doubt = self._reserve(spare, stop), False
+            for _ in range(MOST_TRIES):
+                worker, failed = self._reserve(spare, stop), False
                 try:
                     return self._play_on(worker, spec, digests, stop)
                 except _LostError as error:
-                    doubt = True
+                    failed = True
                     log.warning("A match on %s is played again: %s", worker.address, error)
                 except HostError:
-                    doubt = True
+                    failed = True
                     raise
                 finally:
-                    self._fleet.release(worker, spare, doubt)
+                    self._fleet.release(worker, spare, failed)
         except OSError as error:
             raise HostError(f"cannot read a bot's files: {error}") from None
-        raise HostError(f"a match was lost with its worker {MOST_LOSSES} times")
+        raise HostError(f"a match was lost with its worker {MOST_TRIES} times")
 
     def _digest(self, bot: BotSpec) -> str | None:
         if bot.kind is BotKind.HOUSE or bot.broken:
@@ -151,10 +147,10 @@ class ClusterExecutor(MatchThreads):
             result = self._call(worker, stop, tasks.play, tasks.arena_version(), spec, digests)
             if isinstance(result, MatchResult):
                 return result
-            with worker.shipping:  # another match may be sending the same files
+            with worker.shipping:  # Another match may be sending the same files.
                 missing = self._call(worker, stop, tasks.missing, list(bots))
-                parcels = {d: (_parcel(bots[d]), bots[d].run[0]) for d in missing}
-                self._call(worker, stop, tasks.receive, list(bots), parcels)
+                zips = {d: (_zipped(bots[d]), bots[d].run[0]) for d in missing}
+                self._call(worker, stop, tasks.receive, list(bots), zips)
 
     def _call(self, worker: Worker, stop: Event, task: Any, *arguments: object) -> Any:
         future = None
@@ -170,7 +166,7 @@ class ClusterExecutor(MatchThreads):
             return future.result(timeout=60)
         except (ArenaError, _LostError):
             raise
-        except Exception as error:  # Dask has many ways to say that a peer has gone
+        except Exception as error:  # Dask has many ways to say that a peer has gone.
             if stop.is_set():
                 raise StoppedError from None
             raise _LostError(repr(error)) from None
@@ -186,6 +182,6 @@ class ClusterExecutor(MatchThreads):
         return "no worker can play. " + ("; ".join(problems[:3]) or "Start one with `dask worker`.")
 
 
-def _parcel(bot: BotSpec) -> bytes:
+def _zipped(bot: BotSpec) -> bytes:
     with tempfile.TemporaryDirectory(prefix="durak-bots-") as scratch:
         return zip_of(bot.folder, files_of(bot), Path(scratch, "bot.zip")).read_bytes()

@@ -27,12 +27,11 @@ class Worker:
     client: Any
     address: str
     threads: int
-    survey: Any
-    """The future of its survey, until that is done."""
+    survey: Any  # It holds the future of `tasks.survey`, until that is done.
     cores: int = 0
     platform: Platform | None = None
     problem: str | None = None
-    surveyed: float = 0.0
+    surveyed_at: float = 0.0
     matches: int = 0
     spare_matches: int = 0
     gone: bool = False
@@ -53,8 +52,7 @@ class Fleet:
         for name in ("distributed", "distributed.client"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
         self.changed = Condition()
-        self.trouble: str | None = "it has not answered yet"
-        """Why the scheduler cannot be reached."""
+        self.trouble: str | None = "it has not answered yet"  # It says why the scheduler is away.
         self.looked = False
         self._address, self._sandbox = address, sandbox
         self._workers: dict[str, Worker] = {}
@@ -72,7 +70,11 @@ class Fleet:
             return list(self._workers.values())
 
     def room(self) -> Counter[str]:
-        """How many matches each host may run: no more than it has threads, or cores."""
+        """Returns how many matches each host may run: no more than it has threads, or cores.
+
+        A host is known by its workers' address. Only this process counts its matches, so two
+        `durak` commands on one cluster would each fill every core.
+        """
         threads: Counter[str] = Counter()
         cores: Counter[str] = Counter()
         for worker in self.workers():
@@ -82,7 +84,7 @@ class Fleet:
         return threads & cores
 
     def reserve(self, spare: bool) -> Worker | None:
-        """A spare match takes no room, and goes to the least crowded host."""
+        """Returns a worker on the least crowded host, if it has room. A spare match needs none."""
         with self.changed:
             room = self.room()
             for worker in self._workers.values():
@@ -95,19 +97,19 @@ class Fleet:
             best.spare_matches += spare
             return best
 
-    def release(self, worker: Worker, spare: bool, doubt: bool) -> None:
+    def release(self, worker: Worker, spare: bool, failed: bool) -> None:
         with self.changed:
             worker.matches -= not spare
             worker.spare_matches -= spare
-            if doubt and worker.is_fit:
-                worker.problem, worker.surveyed = "a match failed on it", -SURVEY_AGAIN_SECONDS
+            if failed and worker.is_fit:  # It gets no matches until a new survey, which is due now.
+                worker.problem, worker.surveyed_at = "a match failed on it", -SURVEY_AGAIN_SECONDS
             self.changed.notify_all()
 
     def _follow(self) -> None:
         while not self._closed.is_set():
             try:
                 self._look()
-            except Exception as error:  # Dask has many ways to say that a peer has gone
+            except Exception as error:  # Dask has many ways to say that a peer has gone.
                 trouble = str(error) or type(error).__name__
                 if not self.trouble or not self.looked:
                     log.warning("The Dask scheduler at %s is away: %s", self._address, trouble)
@@ -143,10 +145,10 @@ class Fleet:
                     self._workers[address] = joined
             worker = self._workers[address]
             if worker.survey is None:
-                if worker.problem and monotonic() - worker.surveyed > SURVEY_AGAIN_SECONDS:
+                if worker.problem and monotonic() - worker.surveyed_at > SURVEY_AGAIN_SECONDS:
                     worker.survey = self._survey(address)
             elif worker.survey.done():
-                self._judge(worker)
+                self._read_survey(worker)
 
     def _keep_only(self, present: dict[str, int]) -> None:
         with self.changed:
@@ -158,7 +160,7 @@ class Fleet:
     def _survey(self, address: str) -> Any:
         return self._client.submit(tasks.survey, self._sandbox, workers=[address], pure=False)
 
-    def _judge(self, worker: Worker) -> None:
+    def _read_survey(self, worker: Worker) -> None:
         try:
             found = worker.survey.result(timeout=ANSWER_SECONDS)
             arena, worker.cores, problem, worker.platform = found
@@ -170,4 +172,4 @@ class Fleet:
             log.info("Worker %s is ready, with %d cores", worker.address, worker.cores)
         elif problem != worker.problem:
             log.warning("Worker %s gets no matches, because %s", worker.address, problem)
-        worker.problem, worker.surveyed, worker.survey = problem, monotonic(), None
+        worker.problem, worker.surveyed_at, worker.survey = problem, monotonic(), None

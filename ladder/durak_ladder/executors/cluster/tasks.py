@@ -1,7 +1,4 @@
-"""The bots' files that a worker has been sent.
-
-What runs on a worker.
-"""
+"""Holds the functions that run on a Dask worker, and its cache of the bots' files."""
 
 import logging
 import os
@@ -29,13 +26,19 @@ from durak_referee.result import MatchResult
 from durak_referee.running.host import Platform, this_platform
 from durak_referee.spec import MatchSpec, Sandbox
 
+CACHE_MB = 5000
+_PLAYING_CODE = ("durak_rules", "durak_referee", "durak_protocol", "durak_client")
 
-class Cache:
-    """Past its size, it drops the bots that have not played for longest and are not playing."""
+log = logging.getLogger("distributed.worker")
+_making_cache = Lock()
+
+
+class BotCache:
+    """Keeps bots' files by digest. When full, it drops those idle longest, but none in use."""
 
     def __init__(self, folder: Path, most_bytes: int) -> None:
         self.root, self._most_bytes = folder, most_bytes
-        self._sizes: dict[str, int] = {}  # least recently used first
+        self._sizes: dict[str, int] = {}  # The least recently used comes first.
         self._in_use: Counter[str] = Counter()
         self._lock = Lock()
         shutil.rmtree(folder, ignore_errors=True)
@@ -43,7 +46,7 @@ class Cache:
 
     @contextmanager
     def holding(self, digests: Collection[str]) -> Iterator[set[str]]:
-        """Keeps these from being dropped, and tells which of them are missing."""
+        """Keeps these bots from being dropped, and yields those that are missing."""
         with self._lock:
             self._in_use.update(digests)
             for digest in self._sizes.keys() & digests:
@@ -76,13 +79,6 @@ class Cache:
                 shutil.rmtree(self.root / digest)
 
 
-CACHE_MB = 5000
-_PLAYING_CODE = ("durak_rules", "durak_referee", "durak_protocol", "durak_client")
-
-log = logging.getLogger("distributed.worker")
-_making_cache = Lock()
-
-
 class Survey(NamedTuple):
     arena: str
     cores: int
@@ -92,7 +88,7 @@ class Survey(NamedTuple):
 
 @cache
 def arena_version() -> str:
-    """With a hash of the code that plays matches, as two commits may share a version number.
+    """Returns the version with a hash of the playing code, as two commits may share a number.
 
     The same sources give the same games, compiled or not, so only stale binaries make a difference.
     """
@@ -103,7 +99,7 @@ def arena_version() -> str:
         for path in package.rglob(pattern)
     }
     stale = f" with stale binaries ({compiled.stamp()[:10]})" if compiled.is_stale() else ""
-    release = version("durak-arena").partition("+")[0]  # a website's download adds to it
+    release = version("durak-arena").partition("+")[0]  # A website's download has a suffix.
     return f"{release}+{compiled.digest(code)[:10]}{stale}"
 
 
@@ -113,7 +109,7 @@ def survey(sandbox: Sandbox | None) -> Survey:
 
 
 def play(arena: str, spec: MatchSpec, digests: Sequence[str | None]) -> MatchResult | None:
-    """None if the worker must be sent some of the bots' files first."""
+    """Plays a match, or returns None if the worker must first be sent some of the bots' files."""
     if arena != arena_version():
         raise HostError(f"a worker runs arena {arena_version()}, not {arena}")
     cached = _cache()
@@ -131,7 +127,7 @@ def play(arena: str, spec: MatchSpec, digests: Sequence[str | None]) -> MatchRes
             for bot, digest in zip(spec.bots, digests, strict=True)
         )
         here = replace(spec, bots=bots, sandbox=hiding(spec.sandbox))
-        distributed.secede()  # the fleet counts the slots, and a spare match must not queue here
+        distributed.secede()  # The fleet counts the slots, and a spare match must not queue here.
         return play_match(here, stop=_Abandoned(distributed.get_worker()))
 
 
@@ -140,37 +136,37 @@ def missing(digests: Sequence[str]) -> set[str]:
         return absent
 
 
-def receive(needed: Sequence[str], parcels: Mapping[str, tuple[bytes, str]]) -> None:
+def receive(needed: Sequence[str], zips: Mapping[str, tuple[bytes, str]]) -> None:
     """Takes each bot's zip and program, without dropping the others that the match needs."""
-    with _cache().holding(needed), _cache_errors():
-        for digest, (packed, program) in parcels.items():
+    with _cache().holding(needed), _reporting():
+        for digest, (packed, program) in zips.items():
             _cache().add(digest, packed, program)
             log.info("Received the files of bot %s", digest)
 
 
 @contextmanager
-def _cache_errors() -> Iterator[None]:
+def _reporting() -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise HostError(f"a worker cannot keep a bot's files: {error}") from None
 
 
-def _cache() -> Cache:
-    with _making_cache, _cache_errors():
+def _cache() -> BotCache:
+    with _making_cache, _reporting():
         return _cache_in(distributed.get_worker().local_directory)
 
 
 @cache
-def _cache_in(folder: str) -> Cache:
+def _cache_in(folder: str) -> BotCache:
     megabytes = os.environ.get("DURAK_CACHE_MB", str(CACHE_MB))
     if not megabytes.isdecimal():
         raise HostError(f"on a worker, DURAK_CACHE_MB must be a whole number, not {megabytes!r}")
-    return Cache(Path(folder, "durak-bots"), int(megabytes) * 10**6)
+    return BotCache(Path(folder, "durak-bots"), int(megabytes) * 10**6)
 
 
 class _Abandoned(Event):
-    """Set once nobody waits for this task. Dask cannot interrupt it, so it has to look."""
+    """Counts as set once nobody waits for this task, which Dask itself cannot interrupt."""
 
     def __init__(self, worker: Any) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""What kinds of mistake a bot makes, over many games."""
+"""Sorts a bot's mistakes over many games into kinds."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from durak_rules import PASS, TAKE, Move, Position
 
 
 class Habit(StrEnum):
-    """JSON holds the names, in lower case. The words are free to change."""
+    """The names appear in JSON, in lower case, and must stay. The wording may change."""
 
     THROWS_AWAY = "throws away a won endgame"
     TAKES = "takes, where beating is better"
@@ -33,23 +33,19 @@ class Example(NamedTuple):
 class Instances:
     proven: int = 0
     estimated: int = 0
-    example: Example | None = None
-    """The costliest, and a proven one if there is any."""
+    example: Example | None = None  # This is the costliest mistake, with proven ones first.
 
     def add(self, example: Example) -> None:
         self.proven += example.mistake.proven
         self.estimated += not example.mistake.proven
-        self.example = max(self.example or example, example, key=_weight)
+        self.example = max(self.example or example, example, key=_importance)
 
 
 @dataclass
 class Habits:
-    """Of one bot."""
-
     games: int = 0
     estimated_games: int = 0
-    won_endgames: int = 0
-    """In which it could force a win at some point."""
+    won_endgames: int = 0  # In these games, the bot could force a win at some point.
     found: defaultdict[Habit, Instances] = field(default_factory=lambda: defaultdict(Instances))
 
     def add(self, review: Review, seat: int) -> None:
@@ -65,13 +61,10 @@ class Habits:
             self.found[Habit.THROWS_AWAY].add(Example(review.game, wins_let_go[-1]))
 
     def commonest_first(self) -> list[tuple[Habit, Instances]]:
-        """After the endgames that were thrown away."""
-
-        def place(habit: Habit) -> tuple[bool, int]:
-            its = self.found[habit]
-            return habit is not Habit.THROWS_AWAY, -its.proven - its.estimated
-
-        return [(habit, self.found[habit]) for habit in sorted(self.found, key=place)]
+        """Returns the habits by how often they occur, but thrown-away endgames always lead."""
+        found = self.found.items()
+        by_count = sorted(found, key=lambda item: -item[1].proven - item[1].estimated)
+        return sorted(by_count, key=lambda item: item[0] is not Habit.THROWS_AWAY)
 
 
 def habit_of(mistake: Mistake, position: Position) -> Habit:
@@ -90,5 +83,5 @@ def habit_of(mistake: Mistake, position: Position) -> Habit:
     return Habit.WRONG_DEFENCE if mistake.seat == position.defender else Habit.WRONG_THROW_IN
 
 
-def _weight(example: Example) -> tuple[bool, float]:
+def _importance(example: Example) -> tuple[bool, float]:
     return example.mistake.proven, example.mistake.cost

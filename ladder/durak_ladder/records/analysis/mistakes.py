@@ -1,14 +1,7 @@
-"""What a mistake is.
+"""Finds one game's mistakes: proven in its endgame, and estimated before it.
 
-The mistakes of an endgame, where two seats are left and no card is hidden.
-
-Judges a move by what its seat knew: as `search` does, but on many more samples.
-
-Its evaluation at the end of the bout proved far nearer the truth than whole games of simple play.
-
-One game's mistakes: proven in its endgame, and estimated before it.
-
-Playouts misjudge an endgame that outruns the solver, so nothing is said of that.
+In an endgame two seats are left and no card is hidden. Playouts misjudge an endgame that is too
+large for the solver, so its moves are not judged at all.
 """
 
 from collections.abc import Collection, Sequence
@@ -21,15 +14,20 @@ from durak_client.house.search.playouts import play_out
 from durak_rules import Move, OutOfNodes, Position, Record, View
 from durak_rules.solver import Prover, is_endgame
 
+FILE_NODES = 100_000  # The solver gets this many nodes for each endgame of a whole file.
+GAME_NODES = 5_000_000  # It gets this many for one game that somebody asks about.
+LEAST_COST = 0.1
+ROUNDS = (24, 48, 96)  # Each round takes this many samples, and drops half of the moves.
+FINAL_SAMPLES = 600
+SPREAD = 0.3  # On one sample, two moves' scores differ with about this standard deviation.
+
 
 class Mistake(NamedTuple):
-    move: int
-    """Its number in the game, from 1."""
+    move: int  # Moves are numbered from 1.
     seat: int
     played: Move
     better: Move
-    before: float
-    """The mover's score with the better move."""
+    before: float  # The better move would have scored this much.
     after: float
     proven: bool
 
@@ -38,22 +36,17 @@ class Mistake(NamedTuple):
         return self.before - self.after
 
 
-FILE_NODES, GAME_NODES = 100_000, 5_000_000
-"""For each endgame of many, and for one that somebody asks about."""
-
-
 class Proof(NamedTuple):
     mistakes: list[Mistake]
-    scores: dict[int, dict[int, float]]
-    """For each move that was solved, what the two seats score if play is perfect from before it."""
+    scores: dict[int, dict[int, float]]  # Each solved move maps the two seats to their best scores.
     is_whole: bool
 
 
 def prove(positions: Sequence[Position], moves: Sequence[Move], nodes: int) -> Proof:
-    """Goes backwards, until the nodes are spent.
+    """Solves the endgame backwards from its last move, until the nodes are spent.
 
-    So the score after each move is known already, and only the other moves of a seat that is not
-    winning take a search. Small positions come first, and are parts of the larger ones.
+    The score after each move is then known, and only the other moves of a seat that is not
+    winning need a search. Small positions come first, and are parts of the larger ones.
     """
     numbers = [number for number, position in enumerate(positions, 1) if is_endgame(position)]
     prover, mistakes = Prover(nodes), list[Mistake]()
@@ -61,7 +54,7 @@ def prove(positions: Sequence[Position], moves: Sequence[Move], nodes: int) -> P
     with suppress(OutOfNodes):
         for number in reversed(numbers):
             position = positions[number - 1]
-            seat, was_played = position.to_move, number <= len(moves)  # or else it was forfeited
+            seat, was_played = position.to_move, number <= len(moves)  # A forfeit has no move.
             if not was_played:
                 after = 0.0
             elif outcome := positions[number].outcome:
@@ -81,15 +74,11 @@ def prove(positions: Sequence[Position], moves: Sequence[Move], nodes: int) -> P
     return Proof(mistakes[::-1], scores, len(scores) == len(numbers))
 
 
-LEAST_COST = 0.1
-ROUNDS = (24, 48, 96)
-FINAL_SAMPLES = 600
-SPREAD = 0.3
-"""The usual standard deviation of the difference between two moves' scores on one sample."""
-
-
 def estimate(number: int, view: View, played: Move) -> Mistake | None:
-    """Takes a view and never the position, so that no hidden card can sway it."""
+    """Judges a move by its seat's view alone, as `search` does but on many more samples.
+
+    The evaluation at the end of the bout is far nearer the truth than whole games of simple play.
+    """
     rng = Random(number)
     others = [move for move in view.legal_moves if move is not played]
     gains, samples = dict.fromkeys(others, 0.0), 0
@@ -105,7 +94,7 @@ def estimate(number: int, view: View, played: Move) -> Mistake | None:
         others = [move for move in leading if gains[move] >= enough]
     if not others:
         return None
-    # Fresh samples, as the best of several moves has had more than its share of luck.
+    # The verdict takes fresh samples, because the best of several moves has been lucky.
     totals = _totals(view, [others[0], played], FINAL_SAMPLES, rng)
     before, after = (round(total / FINAL_SAMPLES, 2) for total in totals)
     mistake = Mistake(number, view.seat, played, others[0], before, after, proven=False)
@@ -113,7 +102,7 @@ def estimate(number: int, view: View, played: Move) -> Mistake | None:
 
 
 def _totals(view: View, moves: Sequence[Move], samples: int, rng: Random) -> list[float]:
-    """All moves meet the same cards, so that the luck of the samples cancels out."""
+    """Sums each move's scores on the same samples, so that the luck of the cards cancels out."""
     worlds = [Position.sample(view, rng) for _ in range(samples)]
     return [sum([play_out(world.copy(), move, rng)[0] for world in worlds]) for move in moves]
 
@@ -122,10 +111,8 @@ class Review(NamedTuple):
     game: int
     record: Record
     proof: Proof
-    mistakes: list[Mistake]
-    """In the order of the game."""
-    estimated: Collection[int]
-    """The seats whose other moves were judged too."""
+    mistakes: list[Mistake]  # They are in the order of the game.
+    estimated: Collection[int]  # These seats' moves before the endgame were judged too.
 
 
 def review(game: int, record: Record, nodes: int, estimated: Collection[int]) -> Review:
