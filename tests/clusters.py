@@ -1,4 +1,4 @@
-"""A real Dask scheduler and workers on loopback."""
+"""Starts a real Dask scheduler and workers on loopback."""
 
 import os
 import socket

@@ -1,12 +1,11 @@
-"""A ladder's own board and scheduler, with dice in place of bots."""
+"""Simulates a ladder with its own board and scheduler, and with dice in place of bots."""
 
 from random import Random
 
 import numpy as np
 
-from durak_ladder.arena.boards.board import Board
+from durak_ladder.arena.boards.board import Board, Ledger
 from durak_ladder.arena.scheduling.scheduler import Scheduler
-from durak_ladder.ratings.ledger import Ledger
 from durak_ladder.ratings.losses import WHOLE_LOSS
 from durak_ladder.settings import Settings
 from durak_ladder.store.matches.fits import Listing
@@ -21,7 +20,7 @@ def chances(elo):
 
 
 def match_sums(lineup, losses, forfeits=None):
-    """As the store keeps them, for games with one loser each."""
+    """Returns a match's sums as the store keeps them, for games with one loser each."""
     lost = WHOLE_LOSS * np.asarray(losses)
     forfeits = 0 * lost if forfeits is None else forfeits
     parts = [lineup, [sum(losses)], forfeits, lost, WHOLE_LOSS * np.diag(lost).ravel()]
@@ -29,14 +28,14 @@ def match_sums(lineup, losses, forfeits=None):
 
 
 def history(seats, versions, playing, seed=0, contemporaries=True, matches_each=10):
-    """The line-ups and losses of a long-lived ladder, and the versions that are left playing.
+    """Returns the line-ups and losses of a long-lived ladder, and the versions left playing.
 
     Each new version replaces a random one, and plays its matches against those who play then, or
     else against any versions at all. The anchor stays throughout.
     """
     rng, dice = Random(seed), np.random.default_rng(seed)
     elo = np.linspace(1500, 1800, versions + 1) + dice.normal(0, 100, versions + 1)
-    leavers = Random(-1 - seed)  # the same at every table size
+    leavers = Random(-1 - seed)  # The same versions leave at every table size.
     field, matches = list(range(1, playing + 1)), []
     for version in range(1, versions + 1):
         if version > playing:
@@ -54,18 +53,16 @@ def listing_of(playing, fresh_after=None, provisional_games=DEFAULTS.provisional
 
 
 class Simulated:
-    """Versions go by ids. Each is its owner's only one, and none is ever benched."""
+    """A ladder whose versions go by ids. Each is its owner's only one, and none is ever benched."""
 
     def __init__(self, seats, bots, seed):
         self.seats, self.dice = seats, np.random.default_rng([seats, bots, seed])
         self.elo = dict(enumerate(self.dice.normal(1500, 100, bots), ANCHOR))
         self.elo[ANCHOR] = 1500
         self.playing = set(self.elo)
-        self.whole_forfeits = {}
-        """The share of its matches that a version forfeits whole."""
+        self.whole_forfeits = {}  # A version forfeits this share of its matches whole.
         self.matches, self.fresh_after = 0, {}
-        self.played = []
-        """The line-up of each match, its losses, and whether those were forfeits."""
+        self.played = []  # Each match has its line-up, its losses, and whether they were forfeits.
         self.ledger, self.board = Ledger(seats), None
         self.scheduler = Scheduler(Settings(seats=(seats,)), Random(seed))
 
@@ -76,7 +73,7 @@ class Simulated:
         self.board = Board(self.ledger, listing_of(self.playing, self.fresh_after), self.board)
 
     def play_until(self, enough=lambda: False):
-        """Or until the ladder rests."""
+        """Plays until `enough()` holds, or until the ladder rests."""
         self.refit()
         while not enough():
             sides, lineups = {version: version for version in sorted(self.playing)}, []
@@ -95,7 +92,7 @@ class Simulated:
         return all(self.board.rating_of(v)[1] <= DEFAULTS.rest_margin for v in versions)
 
     def error_of(self, version):
-        """How far its Elo is above the truth, and its margin."""
+        """Returns how far a version's Elo is above the truth, and its margin."""
         elo, margin = self.board.rating_of(version)
         return elo - self.elo[version], margin
 
@@ -110,7 +107,7 @@ class Simulated:
         return match_sums(lineup, lost)
 
     def export(self):
-        """Its games as records, with only the keys that ratings read."""
+        """Yields the games as records, with only the keys that ratings read."""
         for match, (lineup, losses, forfeited) in enumerate(self.played, 1):
             players = ["greedy" if version == ANCHOR else str(version) for version in lineup]
             end = "forfeit" if forfeited else "fool"

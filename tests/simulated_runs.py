@@ -1,4 +1,4 @@
-"""A local run's own parts, sums and intervals, with dice in place of bots."""
+"""Simulates local runs with their own parts, sums and intervals, and dice in place of bots."""
 
 from concurrent.futures import Future
 from random import Random
@@ -21,7 +21,7 @@ FLAKY = "flaky"
 
 
 class Dice:
-    """An executor. `FLAKY` forfeits a share of its parts whole, and a share of its other games."""
+    """An executor on which `FLAKY` forfeits a share of its parts whole, and of its other games."""
 
     def __init__(self, elo, slots, seed, whole=0.15, scattered=0):
         self.elo, self.slots, self.whole, self.scattered = elo, slots, whole, scattered
@@ -47,7 +47,7 @@ class Dice:
         return future
 
     def true_losses(self, names):
-        """Each seat's share of the losses in the long run, forfeits included."""
+        """Returns each seat's share of the losses in the long run, forfeits included."""
         rate = 1 - (1 - self.whole) * (1 - self.scattered) if FLAKY in names else 0
         played = chances([self.elo[name] for name in names])
         return (1 - rate) * played + rate * (np.array(names) == FLAKY)

@@ -1,4 +1,4 @@
-"""Real bots that fail in whole parts, and clean sweeps."""
+"""Tests the commands with real bots that fail in whole parts, and with clean sweeps."""
 
 import pytest
 from support import durak, durak_json, records

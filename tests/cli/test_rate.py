@@ -14,7 +14,7 @@ DECK = records(EXAMPLES / "games.jsonl")[0]["deck"]
 CAPPED = """
 import resource, sys, numpy, psutil
 from durak_cli import main
-from durak_cli.commands import rate
+from durak_cli.records import rate
 numpy.linalg.inv(numpy.eye(300))
 cap = psutil.Process().memory_info().vms + int(sys.argv.pop(1)) * 10**6
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))

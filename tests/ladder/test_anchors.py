@@ -1,11 +1,12 @@
-"""Fits with several anchors."""
+"""Tests fits that have several anchors."""
 
 import math
 
 import pytest
 
-from durak_ladder.ratings.fit import MAX_ANCHOR_GAP, RatingError, fit
+from durak_ladder.ratings.fit import MAX_ANCHOR_GAP, fit
 from durak_ladder.ratings.results import Results
+from durak_referee.errors import ArenaError
 
 
 def duels(*scores):
@@ -50,5 +51,5 @@ def test_anchors_may_contradict_the_games_up_to_a_limit(prior):
     results = duels(("a", "x", 10**4, 1), ("x", "b", 10**4, 1))
     x = rows(fit(results, ("a", 0), ("b", MAX_ANCHOR_GAP), prior=prior))["x"]
     assert x.elo == pytest.approx(MAX_ANCHOR_GAP / 2, abs=1)
-    with pytest.raises(RatingError, match="4,000 Elo apart"):
+    with pytest.raises(ArenaError, match="4,000 Elo apart"):
         fit(results, ("a", 0), ("b", MAX_ANCHOR_GAP + 1), prior=prior)

@@ -18,11 +18,11 @@ from support import durak, durak_json, is_running, sdk_bot, wait_for, write_bot
 import durak_rules
 from durak_ladder.executors import open_executor
 from durak_ladder.executors.cluster.executor import ClusterExecutor
-from durak_ladder.executors.cluster.tasks import Cache, arena_version
+from durak_ladder.executors.cluster.tasks import BotCache, arena_version
 from durak_ladder.executors.this_machine import cores
 from durak_ladder.store.matches import read_matches
 from durak_referee import compiled
-from durak_referee.errors import ArenaError
+from durak_referee.errors import ArenaError, HostError
 
 on_two_workers = pytest.mark.xdist_group("two workers")
 
@@ -78,9 +78,8 @@ def test_a_sandboxed_bot_cannot_reach_the_cluster(cluster, tmp_path, sandbox):
 
 @pytest.mark.slow
 def test_a_missing_scheduler_is_explained(tmp_path):
-    address = Cluster(tmp_path).address
-    done = durak("match", "greedy", "greedy", "--cluster", address, status=1)
-    assert "no Dask scheduler answers" in done.stderr and "Traceback" not in done.stderr
+    with pytest.raises(HostError, match="no Dask scheduler answers"):
+        open_executor(None, Cluster(tmp_path).address, None)
 
 
 @pytest.mark.parametrize(
@@ -98,7 +97,7 @@ def test_a_missing_scheduler_is_explained(tmp_path):
     ],
 )
 def test_off_loopback_a_cluster_needs_tls(monkeypatch, address, insecure, allowed):
-    # In place of the one class that connects, so that no address here is ever contacted.
+    # This replaces the one class that connects, so no address here is ever contacted.
     monkeypatch.setattr(f"{ClusterExecutor.__module__}.ClusterExecutor", lambda to, *_: to)
     opening = partial(open_executor, None, address, None, for_ever=True, insecure=insecure)
     if allowed:
@@ -122,7 +121,8 @@ def test_dasks_tls_is_used_where_it_is_configured(tmp_path):
         cluster.add_worker("one")
         command = ["match", "greedy", "random", "--deals", 2, "--cluster", cluster.address]
         assert durak_json(*command, env=cluster.env)["games"] == 4
-        assert "no Dask scheduler answers" in durak(*command, status=1).stderr
+        refusal = durak(*command, status=1).stderr
+        assert "no Dask scheduler answers" in refusal and "Traceback" not in refusal
 
 
 def finished(arena):
@@ -214,7 +214,7 @@ def test_the_version_covers_declarations_and_stale_binaries_but_not_the_form(tmp
 def test_a_full_cache_drops_the_bot_that_has_been_idle_longest(tmp_path):
     with zipfile.ZipFile(tmp_path / "bot.zip", "w") as archive:
         archive.writestr("bot.py", "x" * 100)
-    cache = Cache(tmp_path / "cache", most_bytes=300)
+    cache = BotCache(tmp_path / "cache", most_bytes=300)
     packed = (tmp_path / "bot.zip").read_bytes()
     cache.add("playing", packed, "bot.py")
     with cache.holding(["playing"]):

@@ -1,4 +1,4 @@
-"""A real ladder, on which slow and buggy bots play beside honest ones."""
+"""Tests a real ladder, on which slow and buggy bots play beside honest ones."""
 
 import os
 from contextlib import ExitStack, suppress
@@ -19,7 +19,7 @@ from durak_referee.result import Cause, Fault
 from durak_rules import End, Outcome
 from durak_rules.deals import seed_hash
 
-# With these, a bot may sleep for longer than any test waits.
+# With this clock, a bot may sleep for longer than any test waits.
 PATIENT = {"bank_ms": 10**6}
 ASLEEP = "time.sleep(1000)"
 # A qualifier at two seats has six games.
@@ -27,7 +27,7 @@ ASLEEP_IF_RATED = f"if turn.game_id > 6: {ASLEEP}"
 
 
 def running(process, name):
-    """The descendants that run the bot which `enter` wrote under this name."""
+    """Returns the descendants that run the bot which `enter` wrote under this name."""
     found = []
     for child in psutil.Process(process.pid).children(recursive=True):
         with suppress(psutil.Error, OSError, IndexError):

@@ -1,10 +1,10 @@
-"""Which deals count as lacking legs."""
+"""Tests which deals of a record file count as lacking legs."""
 
 import json
 
 import pytest
 
-from durak_ladder.ratings.legs import Legs
+from durak_ladder.ratings.record_file import PlayedLegs
 from durak_rules.deals import seating_for
 from durak_rules.records import parse_result
 
@@ -22,7 +22,7 @@ def run(bots, deals, legs=None, seed="s", mirrored=True, **fields):
 
 
 def incomplete(games):
-    legs = Legs()
+    legs = PlayedLegs()
     for game in games:
         players, _, _, origin, *_ = parse_result(json.dumps(game))
         if origin:

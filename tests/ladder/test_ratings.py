@@ -8,9 +8,10 @@ import choix
 import numpy as np
 import pytest
 
-from durak_ladder.ratings import model, sample
-from durak_ladder.ratings.fit import RatingError, fit
+from durak_ladder.ratings import intervals
+from durak_ladder.ratings.fit import fit
 from durak_ladder.ratings.results import Results
+from durak_referee.errors import ArenaError
 
 PUBLISHED = json.loads((Path(__file__).parents[1] / "examples/ratings.json").read_text())
 ELO = 400 / math.log(10)
@@ -18,7 +19,7 @@ NAMES = ["a", "b", "c", "d", "e", "f"]
 
 
 def duels(*wins):
-    """Results from (winner, loser, games), each game on its own deal."""
+    """Takes (winner, loser, games), and gives each game a deal of its own."""
     results = Results()
     for winner, loser, count in wins:
         results.add_deal([([winner, loser], [1])], count)
@@ -60,7 +61,7 @@ def test_the_baseball_season_gives_the_published_estimates_and_errors():
     season = PUBLISHED["baseball"]
     teams = season["teams"]
     wins = [(a, b, season["wins"][i][j]) for i, a in enumerate(teams) for j, b in enumerate(teams)]
-    ratings = fit(duels(*wins), anchor=("Baltimore", 0), prior=False)
+    ratings = fit(duels(*wins), ("Baltimore", 0), prior=False)
     order = [ratings.names.index(team) for team in teams]
     errors = np.sqrt(ratings.model_covariance.diagonal()[order]) / ELO
     assert ratings.elo[order] / ELO == pytest.approx(season["estimates"], abs=5e-5)
@@ -83,7 +84,7 @@ def test_ratings_agree_with_choix(seats, prior):
 
 @pytest.mark.parametrize("seats", [2, 4])
 def test_the_covariance_equals_a_sandwich_summed_deal_by_deal(seats, monkeypatch):
-    monkeypatch.setattr(model, "PADDING", 0)
+    monkeypatch.setattr(intervals, "PADDING", 0)
     deals = random_deals(seats)
     ratings = fit(collect(deals), prior=False)
     information, residuals = np.zeros((6, 6)), np.zeros((len(deals), 6))
@@ -122,7 +123,7 @@ def test_a_count_stands_for_that_many_deals():
 def test_the_size_of_a_batch_does_not_matter(columns, monkeypatch):
     results = collect(random_deals(3))
     whole = fit(results)
-    monkeypatch.setattr(sample, "BATCH_COLUMNS", columns)
+    monkeypatch.setattr(intervals, "BATCH_COLUMNS", columns)
     assert fit(results).covariance == pytest.approx(whole.covariance)
 
 
@@ -144,7 +145,7 @@ def test_without_greedy_ratings_and_intervals_are_relative_to_the_mean():
     ("anchor", "message"), [(("z", 0), "'z' played no game.*a, b"), (("a", math.nan), "finite")]
 )
 def test_a_bad_anchor_is_refused(anchor, message):
-    with pytest.raises(RatingError, match=message):
+    with pytest.raises(ArenaError, match=message):
         fit(duels(("a", "b", 1)), anchor)
 
 
@@ -176,7 +177,7 @@ def test_a_long_chain_of_lopsided_results_converges():
     ],
 )
 def test_without_the_prior_a_fit_with_no_maximum_names_the_cause(wins, cause):
-    with pytest.raises(RatingError, match=f": {cause}.*Keep the prior"):
+    with pytest.raises(ArenaError, match=f": {cause}.*Keep the prior"):
         fit(duels(*((a, b, 2) for a, b in wins)), prior=False)
 
 
@@ -233,7 +234,7 @@ def test_rank_ranges_follow_the_significant_differences():
     assert ranges(ratings.ranked(["d", "c"])) == [(1, "c", 1, 1), (2, "d", 2, 2)]
     assert ratings.ranked(["c"])[0].low == by_name(ratings)["c"].low
     assert ratings.ranked([]) == []
-    with pytest.raises(RatingError, match="cannot rank z"):
+    with pytest.raises(ArenaError, match="cannot rank z"):
         ratings.ranked(["a", "z"])
 
 

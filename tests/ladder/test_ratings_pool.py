@@ -1,13 +1,11 @@
-"""A board's fit, against the plain dense fit of the same games."""
+"""Compares a board's fit with the plain dense fit of the same games."""
 
 import numpy as np
 import pytest
 from simulated import ANCHOR, history, listing_of, match_sums
 
-from durak_ladder.arena.boards.board import Board
-from durak_ladder.ratings import pool
+from durak_ladder.arena.boards.board import Board, Ledger
 from durak_ladder.ratings.fit import fit
-from durak_ladder.ratings.ledger import Ledger
 from durak_ladder.ratings.results import Results
 
 
@@ -44,7 +42,7 @@ def test_a_small_ladder_is_rated_exactly_from_any_start(seats):
 @pytest.mark.parametrize("contemporaries", [True, False])
 @pytest.mark.parametrize("seats", [2, 3, 4])
 def test_folding_the_retired_keeps_elo_and_barely_moves_margins(seats, contemporaries, monkeypatch):
-    monkeypatch.setattr(pool, "KEPT", 40)
+    monkeypatch.setattr("durak_ladder.ratings.fit.KEPT", 40)
     matches, playing = history(seats, versions=400, playing=30, contemporaries=contemporaries)
     board = board_of(matches, playing)
     assert len(board.exact) == 40
@@ -61,7 +59,7 @@ def test_a_ledger_grows_with_its_line_ups_and_not_with_its_matches():
         ledger.add({number: match_sums([1, 2 + number % 2], [20, 40])})
         board = Board(ledger, listing_of([1, 2, 3]))
         assert (board.games_of((1, 2)), board.games_of((2, 3))) == (number // 2 * 60, 0)
-    assert len(ledger.totals().games) <= 4
+    assert len(ledger.sums.totals().games) <= 4
 
 
 def test_versions_that_never_met_are_not_ranked_against_each_other():
@@ -83,7 +81,7 @@ def test_forfeits_in_bulk_cost_in_full_and_count_as_little_evidence(seats):
     def rating(losses_and_forfeits):
         return board_of([(lineup, *pair) for pair in losses_and_forfeits], lineup).rating_of(seats)
 
-    # The same losses in all: a fifth of the games are forfeited.
+    # All three have the same losses. In the last two, a fifth of the games are forfeited.
     plain = rating([(4 * even + 60 * last, 0 * last)] * 4)
     spread = rating([(4 * even + 60 * last, 60 * last)] * 4)
     bunched = rating([(even, 0 * last)] * 16 + [(60 * last, 60 * last)] * 4)

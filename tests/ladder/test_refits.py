@@ -9,7 +9,7 @@ from ladders import add_bot, board, play, result_of, schedule, states
 
 from durak_ladder.arena.boards import rater
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.ratings import pool
+from durak_ladder.ratings import fit
 from durak_ladder.store.bots import choices, read_bots, versions
 from durak_ladder.store.db import schema
 from durak_ladder.store.db.database import Store
@@ -25,13 +25,13 @@ def history(ladder, name):
 def during_the_next_fit(monkeypatch, action):
     real = rater.Board
 
-    def fit(*arguments):
+    def board_after_the_action(*arguments):
         monkeypatch.setattr(rater, "Board", real)
         with ThreadPoolExecutor(1) as other:
             other.submit(action).result(timeout=60)
         return real(*arguments)
 
-    monkeypatch.setattr(rater, "Board", fit)
+    monkeypatch.setattr(rater, "Board", board_after_the_action)
 
 
 def test_owners_do_not_wait_for_a_fit(ladder, monkeypatch):
@@ -116,7 +116,7 @@ def test_a_match_whose_fit_was_not_stored_is_rated_later(ladder, monkeypatch, re
     row, [point] = board(ladder)["random"], history(ladder, "random")
     assert (row.games, row.status, row.elo) == (24, "ranked", round(point.elo, 2))
     with ladder.store.read() as db:
-        assert ladder.changes(db) > changes  # so that cached pages are built again
+        assert ladder.changes(db) > changes  # Cached pages are then built again.
 
 
 def test_matches_may_finish_in_any_order(ladder):
@@ -127,7 +127,7 @@ def test_matches_may_finish_in_any_order(ladder):
 
 
 def test_the_rows_of_old_versions_are_rewritten_only_once_they_have_drifted(ladder, monkeypatch):
-    monkeypatch.setattr(pool, "KEPT", 1)
+    monkeypatch.setattr(fit, "KEPT", 1)
     for content in "12":
         add_bot(ladder, "ann", "a", content)
         play(ladder, "a", "random", games=24)
@@ -143,7 +143,7 @@ def test_the_rows_of_old_versions_are_rewritten_only_once_they_have_drifted(ladd
 
 
 def test_drifted_rows_that_one_refit_leaves_are_written_by_the_next(ladder, monkeypatch):
-    monkeypatch.setattr(pool, "KEPT", 1)
+    monkeypatch.setattr(fit, "KEPT", 1)
     for content in "1234":
         add_bot(ladder, "ann", "a", content)
         play(ladder, "a", "random", games=24)
