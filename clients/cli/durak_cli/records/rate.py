@@ -21,6 +21,9 @@ from durak_referee.errors import ArenaError
 from durak_referee.text import one_line
 from durak_rules.records import RecordError, parse_result, player_name
 
+use_one_thread()  # This must run before the fit imports numpy.
+from durak_ladder.ratings.fit import fit  # noqa: E402
+
 
 def rate(
     file: options.RecordFile,
@@ -41,7 +44,6 @@ def rate(
 ) -> None:
     """Compute Elo standings from a record file."""
     anchors, sizes = [_parse_anchor(text) for text in anchor or ()], table_sizes(seats, json)
-    use_one_thread()
     with suppress(MemoryError):  # Leaving this block frees the games, and makes room for a message.
         return _rate(file, anchors, not no_prior, sizes, json)
     # This is no ArenaError, because the library that prints those may be too large to load.
@@ -51,8 +53,6 @@ def rate(
 def _rate(
     file: Path, anchors: list[tuple[str, float]], prior: bool, sizes: dict[str, int], json: bool
 ) -> None:
-    from durak_ladder.ratings.fit import fit  # It loads numpy, so it follows use_one_thread.
-
     sums = RecordSums()
     for number, line in lines_of(file):
         try:
