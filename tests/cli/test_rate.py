@@ -12,10 +12,11 @@ from support import EXAMPLES, durak, durak_json, records
 DECK = records(EXAMPLES / "games.jsonl")[0]["deck"]
 # The cap comes on top of the libraries and their buffers, whose size depends on the machine.
 CAPPED = """
-import resource, sys, numpy, psutil
+import resource, sys, chardet, numpy, psutil
 from durak_cli import main
 from durak_cli.records import rate
 numpy.linalg.inv(numpy.eye(300))
+chardet.detect(b"{}")
 cap = psutil.Process().memory_info().vms + int(sys.argv.pop(1)) * 10**6
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 main.main()
