@@ -1,6 +1,7 @@
-"""Data folders with teams and real bots, made without a server."""
+"""Fills data folders with teams and real bots, without a server."""
 
 import shutil
+from functools import lru_cache
 
 from support import write_bot
 
@@ -21,9 +22,12 @@ LAST = f"{_RUN}run(lambda turn: turn.legal_moves[-1])\n"
 DICE = f"{_RUN}run(lambda turn: turn.legal_moves[turn.random_seed // 9 % len(turn.legal_moves)])\n"
 DEAD = "raise SystemExit('a private excuse')\n"
 
+# A new `Ladder` would look for missing house bots before each bot that is added.
+_ladder_of = lru_cache(maxsize=1)(Ladder)
+
 
 def add_team(store, team, *names):
-    """Returns a token of its first member."""
+    """Enrols a team, and returns the token of its first member."""
     names = names or [f"Member of {team}"]
     with store.write() as db:
         students = [
@@ -34,8 +38,8 @@ def add_team(store, team, *names):
 
 
 def add_files(store, token, name, source, qualified=True, file_name="bot.py"):
-    """As an upload does. Unless it is `qualified`, it waits to be."""
-    ladder, scratch = Ladder(store), store.folder.parent / "staging"
+    """Adds a version as an upload does. Unless it is `qualified`, it still has to qualify."""
+    ladder, scratch = _ladder_of(store), store.folder.parent / "staging"
     bot = stage(write_bot(scratch / file_name, source), file_name, scratch / "files")
     upload = Upload(name, digest_of(bot), bot.run, len(source))
     with ladder.changing() as db:
@@ -48,7 +52,7 @@ def add_files(store, token, name, source, qualified=True, file_name="bot.py"):
 
 
 def add_teams(store, **sources):
-    """A team for each bot, named as the bot is, in capitals. Returns their tokens."""
+    """Adds each bot for a team of the same name in capitals. Returns the tokens by bot."""
     tokens = {name: add_team(store, name.upper()) for name in sources}
     for name, source in sources.items():
         add_files(store, tokens[name], name, source)

@@ -1,4 +1,4 @@
-"""A real PostgreSQL for tests, in a temporary folder and on a Unix socket alone."""
+"""Runs a real PostgreSQL for tests, in a temporary folder and on a Unix socket only."""
 
 import itertools
 import os
@@ -55,7 +55,7 @@ class Postgres:
         return self.url(name)
 
     def emptied_database(self):
-        """Always the same one, which is much quicker than a new one."""
+        """Empties one database again and again, which is much quicker than making a new one."""
         query(self.url("postgres"), "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
         return self.url("postgres")
 
@@ -75,7 +75,7 @@ def running_postgres():
     )
     if not found:
         lacking("PostgreSQL is not installed: apt install postgresql")
-    # Not under pytest's folders, which only their owner can enter.
+    # PostgreSQL may run as another user, who cannot enter pytest's folders.
     with tempfile.TemporaryDirectory(prefix="durak-pg-", dir="/tmp") as folder:
         server = Postgres(Path(found).resolve().parent, Path(folder))
         try:

@@ -1,4 +1,4 @@
-"""The audit's own test for helpers, with dice in place of bots."""
+"""Runs the audit's real test for collusion, with dice in place of bots."""
 
 from itertools import combinations
 from random import Random
@@ -35,14 +35,12 @@ class Field:
         bots = range(len(self.elo))
         for _ in range(ladder_games // 60):
             self.play(sorted(self.rng.sample(bots, self.seats)))
-        findings, sides = (
-            collusion.examine(self.matches, self.seats, self.pairs),
-            {b: b for b in bots},
-        )
+        examination = collusion.examine(self.matches, self.seats, self.pairs)
+        sides = {bot: bot for bot in bots}
         for _ in range(more_games // 60 // ROUND_MATCHES):
-            for lineup in collusion.follow_ups(
-                findings, self.pairs, sides, self.seats, ROUND_MATCHES, self.rng
+            for lineup in collusion.follow_up_lineups(
+                examination, self.pairs, sides, self.seats, ROUND_MATCHES, self.rng
             ):
                 self.play(lineup)
-            findings = collusion.examine(self.matches, self.seats, self.pairs)
-        return [found.pair for found in findings.flagged]
+            examination = collusion.examine(self.matches, self.seats, self.pairs)
+        return [found.pair for found in examination.flagged]

@@ -1,4 +1,4 @@
-"""A final's own stages and ranking, with dice in place of bots."""
+"""Plays finals with the real stages and ranking, and with dice in place of bots."""
 
 from itertools import combinations
 from typing import NamedTuple
@@ -13,9 +13,9 @@ from durak_ladder.store.matches.finals import FinalMatch
 
 class Outcome(NamedTuple):
     right: float
-    """The share of the prize places that went to the right team."""
+    """This share of the prize places went to the right team."""
     covered: float
-    """The share of rank ranges that hold the true rank."""
+    """This share of the ranges of ranks hold the true rank."""
     prizes_covered: float
     games: int
 
@@ -59,3 +59,9 @@ def judged(elo, played, places=5):
 
 def mean_of(outcomes):
     return Outcome(*np.mean(list(outcomes), axis=0))
+
+
+def splits_equals(seed):
+    """Says whether a final of two equally strong teams wrongly tells them apart."""
+    played = staged(np.array([1500, 1500]), 2000, seed)
+    return not Ranking(2, [0, 1], played).tied_with(0, [0, 1])

@@ -1,4 +1,4 @@
-"""Names of users and bots."""
+"""Checks, compares and looks up the names of users and bots."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ from durak_rules.records import player_name
 MAX_NAME = 40
 _BOT_MARKS = "_-.+'()"
 OWNER_MARKS = _BOT_MARKS + "&#!?,:/’"
-"""An owner's name is in no address, so it can hold more."""
+"""An owner's name never appears in a URL, so it may hold more punctuation than a bot's."""
 
 
 def checked_name(text: str, marks: str = _BOT_MARKS) -> str:
@@ -25,12 +25,12 @@ def checked_name(text: str, marks: str = _BOT_MARKS) -> str:
 
 
 def without_owner_marks(owner: str) -> str:
-    """With spaces for the marks that a bot's name cannot hold."""
+    """Replaces the punctuation that a bot's name cannot hold with spaces."""
     return "".join(" " if c in OWNER_MARKS and c not in _BOT_MARKS else c for c in owner)
 
 
 def name_key(name: str) -> str:
-    """Names with one key are one name."""
+    """Returns the form in which names are compared. Names with the same key are the same name."""
     folded = unicodedata.normalize("NFKC", name[:200]).casefold()
     return " ".join("".join(c for c in folded if c.isprintable()).split())
 
@@ -41,7 +41,7 @@ def split_version(text: str) -> tuple[str, int | None]:
 
 
 def label(name: str, number: int, is_house: bool = False) -> str:
-    """A version's name in records. `greedy` stays bare, so that it anchors `durak rate` too."""
+    """Returns a version's name in records. `greedy` stays bare, so that it anchors `durak rate`."""
     return name if is_house and number == 1 else f"{name}@{number}"
 
 
@@ -50,14 +50,14 @@ def removed_name(bot_id: int) -> str:
 
 
 def is_removed(name: str) -> bool:
-    """The name of any other bot starts with a letter or digit."""
+    """Recognises a `removed_name`. Every other name starts with a letter or a digit."""
     return not name[:1].isalnum()
 
 
 def names_meant(typed: str, names: Iterable[str]) -> list[str]:
-    """Which of the names in records a user means: those that fit most closely.
+    """Returns the names in records that best fit what a user typed.
 
-    That is the name itself, or else its versions; as it is spelled, or else by its key.
+    The name itself fits better than its versions, and the exact spelling better than its key.
     """
     parts = {name: split_version(name) for name in sorted(set(names))}
     bot, number = split_version(typed)

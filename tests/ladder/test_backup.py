@@ -1,4 +1,3 @@
-import re
 import shutil
 import subprocess
 import sys
@@ -7,94 +6,87 @@ from contextlib import closing
 import pytest
 from contests import FIRST, LAST, add_files, add_team
 
-from durak_ladder.settings import Settings, load_settings
+from durak_ladder.settings import load_settings
 from durak_ladder.store.backup import back_up
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.folders import new_folder
 from durak_referee.errors import ArenaError
 
 
-@pytest.mark.parametrize(
-    ("key", "encoding"), [("db", "utf-8"), ("DB", "utf-8"), ("db", "utf-8-sig"), ("db", "utf-16")]
-)
-def test_a_backup_leaves_out_the_database_however_the_settings_were_saved(tmp_path, key, encoding):
-    with closing(Store(tmp_path / "data", create=True)) as store:
-        text = f'{key} = "postgresql:///live"\nseats = [2]\n'
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    with closing(Store(tmp_path_factory.mktemp("data"), create=True)) as store:
+        yield store
+
+
+@pytest.fixture
+def backed_up(store, tmp_path):
+    """Backs up a ladder with these settings, and returns the backup's arena.toml."""
+
+    def run(text, encoding="utf-8", mode=0o644):
+        (store.folder / "arena.toml").unlink(missing_ok=True)
         (store.folder / "arena.toml").write_text(text, encoding)
-        back_up(store, tmp_path / "backup")
-    assert load_settings(tmp_path / "backup/arena.toml") == Settings(seats=(2,))
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-@pytest.mark.parametrize(
-    "line",
-    [
-        'db = "postgresql://me:sesame@one:5432,two:5433/live"',
-        '# db = "postgres://me:sesame@one/live"',
-        'db = "postgresql:///live?password=sesame',
-        'db = "postgresql://me:sesame@one/live"\nbroken',
-    ],
-)
-def test_a_backup_holds_no_password_even_from_a_comment_or_a_broken_file(tmp_path, line, encoding):
-    with closing(Store(tmp_path / "data", create=True)) as store:
-        (store.folder / "arena.toml").write_text(f"seats = [2]\n{line}\n", encoding)
-        back_up(store, tmp_path / "backup")
-    copied = (tmp_path / "backup/arena.toml").read_bytes().replace(b"\0", b"")
-    assert b"seats = [2]" in copied and b"sesame" not in copied
-
-
-def backed_up(tmp_path, data, mode=0o644):
-    with closing(Store(tmp_path / "data", create=True)) as store:
-        (store.folder / "arena.toml").write_bytes(data)
         (store.folder / "arena.toml").chmod(mode)
         back_up(store, tmp_path / "backup")
-    return tmp_path / "backup/arena.toml"
+        return tmp_path / "backup/arena.toml"
+
+    return run
 
 
-# What stands between « and » is not to be in the copy.
-ANNOTATED = """\
-«DB = \'\'\'
-host=live\'\'\' # the database
-»# Zoë's ladder
-
-Web-Port   = 8_081  # behind the proxy
-«# db = "postgres://me:sesame@old/live"
-»invite_code = 'a #b'« # the same as # Password = sesame»
-seats = [
-    4,  # mostly
-    2,«  # see postgresql://me:sesame@one/live»
-]  # no threes
-"""
-BROKEN = """\
-«"Db" = "host=live"
-»# Zoë's ladder
-port =
-«database = "postgresql://me:sesame@one/live"
-»"""
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "secret",
+    [
+        'db = "postgresql://me:sesame@one:5432,two:5433/live"',
+        "DB = '''\nhost=live password=sesame'''",
+        '# db = "postgres://me:sesame@one/live"',
+        'db_pass = "sesame"',
+        'cluster = "postgresql://me:sesame@one/live"',
+        'trusted_proxies = ["Password = sesame"]',
+        '[host]\npassword = "sesame"',
+    ],
+)
+def test_a_backup_has_neither_the_database_nor_a_password(backed_up, secret, encoding):
+    copy = backed_up(f"seats = [\n2,  # sesame\n]  # sesame\n{secret}\n", encoding)
+    assert copy.read_text() == "seats = [2]\n"
 
 
-@pytest.mark.parametrize("text", [ANNOTATED, BROKEN], ids=["sound", "broken"])
-@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-16", "\r\n")])
-def test_a_backup_keeps_all_else_as_it_was_written(tmp_path, text, encoding, newline):
-    text = text.replace("\n", newline)
-    copy = backed_up(tmp_path, re.sub("[«»]", "", text).encode(encoding))
-    assert copy.read_bytes().decode() == re.sub("«[^»]*»", "", text)
+def test_a_backup_keeps_every_other_setting_and_the_permissions(backed_up, store, caplog):
+    copy = backed_up(
+        """
+        title = "Zoë's ladder"
+        Web-Port = 8_081
+        invite_code = 'password: #spades'
+        closes_at = 2027-03-01T23:59:00+01:00
+        seats = [4, 2]
+        db = "postgresql:///live"
+        """,
+        mode=0o440,
+    )
+    assert load_settings(copy) == load_settings(store.folder / "arena.toml", db="")
+    assert copy.stat().st_mode & 0o777 == 0o440 and not caplog.text
 
 
-def test_settings_without_a_secret_keep_their_bytes_and_permissions(tmp_path):
-    data = "# Zoë\r\nseats = [ 2 ] # only\r\n".encode("utf-16")
-    copy = backed_up(tmp_path, data, 0o440)
-    assert (copy.read_bytes(), copy.stat().st_mode & 0o777) == (data, 0o440)
+def test_a_wrong_value_is_copied_and_an_unknown_setting_is_named(backed_up, caplog):
+    assert backed_up('port = "high"\ndatabase = "sesame"').read_text() == 'port = "high"\n'
+    assert "with a password: database" in caplog.text and "sesame" not in caplog.text
 
 
-def test_an_invite_code_is_not_taken_for_a_login(tmp_path):
-    code = b'invite_code = "password: spades"'
-    assert backed_up(tmp_path, code + b" # password=sesame\n").read_bytes() == code + b"\n"
-
-
-def test_a_file_that_is_too_large_to_read_loses_its_password_too(tmp_path):
-    padding = b"# \xff\n" * 20_000
-    assert backed_up(tmp_path, padding + b"# password=sesame\n").read_bytes() == padding
+@pytest.mark.parametrize(
+    "text",
+    [
+        'db = "postgresql:///live?password=sesame',
+        'db = "postgresql://me:sesame@one/live"\nbroken',
+        "# password=sesame\n" * 20_000,
+    ],
+    ids=["open quote", "broken line", "too large"],
+)
+def test_unreadable_settings_give_a_backup_that_will_not_start(backed_up, caplog, text):
+    copy = backed_up(text)
+    assert "none of your settings" in caplog.text and (copy.parent / "ladder.db").is_file()
+    assert "sesame" not in copy.read_text() + caplog.text
+    with pytest.raises(ArenaError, match="missing_from_this_backup"):
+        load_settings(copy)
 
 
 @pytest.mark.parametrize("lose", [shutil.rmtree, lambda folder: (folder / "bot.py").unlink()])

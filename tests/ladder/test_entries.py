@@ -1,15 +1,16 @@
-"""Each team's entry, the deadline, reference bots and the history, on both databases."""
+"""Tests each team's entry, the deadline, reference bots and the history, on both databases."""
 
 from datetime import timedelta
 
 import pytest
 from contests import FIRST, LAST, add_files, add_team
-from ladders import add_bot
+from ladders import add_bot, states
 
+from durak_ladder.arena.uploads.notices import outlook
 from durak_ladder.deadline import in_words
 from durak_ladder.errors import DeniedError
 from durak_ladder.store.bots import choices, read_bots, versions
-from durak_ladder.store.bots.versions import label_of
+from durak_ladder.store.bots.versions import Quota, Upload, label_of
 from durak_ladder.store.db.schema import now
 from durak_ladder.store.people import history, users
 from durak_referee.errors import ArenaError
@@ -39,7 +40,7 @@ def test_the_entry_is_the_newest_playing_version_unless_another_is_chosen(ladder
     assert entries(ladder) == ["new@4"]
     with ladder.changing() as db:
         versions.bench(db, versions.find_version(db, "new"), "it forfeits")
-    assert entries(ladder) == ["new@4"]  # when a bench comes depends on the ladder's load
+    assert entries(ladder) == ["new@4"]  # Benching depends on the load, so it must not count.
     ladder.retire(ann, "new")
     assert entries(ladder) == ["old@1"]
     ladder.activate(ann, "new", 3)
@@ -118,3 +119,44 @@ def test_reference_bots_meet_each_other_and_have_no_cap_no_deadline_and_no_entry
 )
 def test_the_time_left_is_never_overstated(time, words):
     assert in_words(time) == words
+
+
+def upload(ladder, user, content):
+    with ladder.changing() as db:
+        return versions.add_version(db, user, Upload("a", f"a-{content}", [], 1), Quota(3, 1))[0]
+
+
+@pytest.mark.parametrize(
+    ("change", "notice", "after"),
+    [
+        (lambda *_: None, "a@2 takes over from a@1 once", ["playing", "retired"]),
+        (lambda ladder, ann: ladder.retire(ann, "a@1"), "a@2 plays once", ["playing", "retired"]),
+        (lambda ladder, ann: ladder.retire(ann, "a"), "only if you", ["retired", "retired"]),
+        (lambda ladder, ann: ladder.activate(ann, "a", 3), "only if you", ["retired", "playing"]),
+        (lambda ladder, ann: upload(ladder, ann, "one"), "only if you", ["retired", "playing"]),
+    ],
+)
+def test_the_notice_says_what_becomes_of_a_qualifying_version(ladder, change, notice, after):
+    ann = add_bot(ladder, "ann", "a", "one")
+    new = upload(ladder, ann, "two")
+    change(ladder, ann)
+    with ladder.store.read() as db:
+        assert notice in outlook(db, "a")
+    ladder.record_qualifier(new, None, "")
+    assert [version.state for version in states(ladder, "a")] == after
+
+
+def test_the_history_has_every_change_and_no_repeat(ladder):
+    ann = add_bot(ladder, "ann", "a", "one")
+    for change in (
+        lambda: upload(ladder, ann, "two"),
+        lambda: upload(ladder, ann, "one"),
+        lambda: ladder.retire(ann, "a"),
+        lambda: ladder.activate(ann, "a@1", 3),
+        lambda: ladder.choose(ann, "a@1"),
+    ):
+        change()
+        change()
+    with ladder.store.read() as db:
+        done = [change.action for change in history.of_team(db, ann.id) if change.actor == "ann"]
+    assert done == ["uploaded"] * 3 + ["retired", "activated", "chose"]

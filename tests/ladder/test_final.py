@@ -1,4 +1,4 @@
-"""Real finals, through the commands: playing, resuming, sealing, amending and exporting."""
+"""Plays real finals through the commands, and resumes, amends, exports and verifies them."""
 
 import csv
 import gzip
@@ -52,7 +52,7 @@ def get(arena, path):
 
 @pytest.fixture(scope="module")
 def played(tmp_path_factory, sandbox):
-    """A sealed final. Its ladder would play nothing, as no disk is this free."""
+    """Plays and exports a final. Its ladder plays nothing, because no disk has that much room."""
     closed = datetime.now(UTC) - timedelta(minutes=1)
     settings = {"closes_at": closed, "title": "<Cup>", "keep_free_mb": 10**9, "jobs": 2}
     arena = Arena(tmp_path_factory.mktemp("final"), match_games=36, memory_mb=900, **settings)
@@ -248,8 +248,8 @@ def test_a_final_that_cannot_be_played_says_why_and_freezes_nothing(tmp_path, sa
 def test_after_kill_9_it_resumes_with_nothing_lost_or_doubled(ladder, sandbox, request, tmp_path):
     add_teams(ladder.store, one=GREEDY, two=f"{GREEDY}# the same play\n", three=LAST)
     url = request.getfixturevalue("postgres").url("postgres") if ladder.store.on_postgres else ""
-    place = ["--data", ladder.store.folder, "--db", url]
-    command = ["final", "run", "--games", 180, *place]
+    where = ["--data", ladder.store.folder, "--db", url]
+    command = ["final", "run", "--games", 180, *where]
 
     def stored():
         with ladder.store.read() as db:
@@ -263,15 +263,15 @@ def test_after_kill_9_it_resumes_with_nothing_lost_or_doubled(ladder, sandbox, r
         finally:
             run.kill()
     before = stored()
-    assert durak_json("status", *place)["final"]["state"] == "interrupted"
-    assert "is not over" in durak("final", "publish", *place, status=1).stderr
+    assert durak_json("status", *where)["final"]["state"] == "interrupted"
+    assert "is not over" in durak("final", "publish", *where, status=1).stderr
     ladder.remove("one")
     found = durak_json(*command)
     assert set(map(repr, before)) < set(map(repr, stored()))
     assert [match["number"] for match in found["matches"]] == list(range(1, len(stored()) + 1))
-    durak("final", "publish", *place)
-    durak("final", "disqualify", "three", "--reason", "a test", *place)
-    durak("final", "export", tmp_path / "out", *place)
+    durak("final", "publish", *where)
+    durak("final", "disqualify", "three", "--reason", "a test", *where)
+    durak("final", "export", tmp_path / "out", *where)
     files = tmp_path / "out/site/results.json", tmp_path / "out/site/games.jsonl.gz"
     assert verifying.verify(*files, found["commitment"]).games == found["games"] <= 180
     lines = gzip.decompress(files[1].read_bytes()).splitlines()

@@ -163,9 +163,8 @@ def test_a_copied_ladder_plays_on_and_its_backup_is_a_folder_on_sqlite(tmp_path,
         wait_for(lambda: finished(url) > len(before["matches"]))
     durak("backup", backup, "--data", arena.data)
     assert rows(backup) == rows(arena.data, url) and (backup / "bots/a-").is_dir()
-    assert durak_json("standings", "--data", backup) == durak_json(
-        "standings", "--data", arena.data
-    )
+    copied, live = (durak_json("standings", "--data", data) for data in (backup, arena.data))
+    assert copied == live
     with pytest.raises(ArenaError, match="not empty"):
         copying.move_to_postgres(backup, url)
 

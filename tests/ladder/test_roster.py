@@ -1,4 +1,4 @@
-"""Reading a class list, enrolling it, and the CSV that comes out."""
+"""Tests reading a class list, enrolling it, and the CSV that comes out."""
 
 import csv
 import io
@@ -14,7 +14,7 @@ from support import EXAMPLES, durak
 
 from durak_ladder.contest.roster.enrolment import enrol, import_students
 from durak_ladder.contest.roster.reading import read_roster
-from durak_ladder.contest.spreadsheets import as_csv, unguarded
+from durak_ladder.contest.spreadsheets import as_csv, unescaped
 from durak_ladder.errors import TokenError
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.people import history, members, users
@@ -96,7 +96,7 @@ def test_a_full_disk_leaves_no_token_that_was_not_stored(tmp_path, limit):
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, hard))
 
     with closing(Store(tmp_path / "data", create=True)) as store:
-        store.close()  # which empties the write-ahead log
+        store.close()  # Closing empties the write-ahead log.
         try:
             with pytest.raises(ArenaError, match="cannot write" if limit == 100 else "database"):
                 import_students(store, path, read_roster(path), show)
@@ -260,4 +260,4 @@ def test_no_cell_starts_a_formula_with_either_separator_and_all_can_be_read_back
             cell for row in csv.reader(io.StringIO(written), delimiter=separator) for cell in row
         ]
         assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in cells)
-    assert unguarded(list(csv.reader(io.StringIO(written)))[1][1]) == text
+    assert unescaped(list(csv.reader(io.StringIO(written)))[1][1]) == text

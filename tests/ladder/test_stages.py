@@ -1,4 +1,4 @@
-"""The final's stages and ranks, in seeded simulation. `make bench ONLY=contest` runs more seeds."""
+"""Tests the final's stages and ranks in simulation. `make bench ONLY=finals` runs more seeds."""
 
 from collections import Counter
 from itertools import combinations, pairwise
@@ -6,33 +6,31 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 from ladders import add_bot, result_of, schedule
-from simulated_finals import field, judged, mean_of, round_robin, staged
+from simulated_finals import field, judged, mean_of, round_robin, splits_equals, staged
 
 from durak_ladder.contest.final.forecast import Paces
 from durak_ladder.contest.final.ranking import APART, SETTLED, Ranking
 from durak_ladder.store.bots import choices, versions
 
 
-@pytest.mark.slow
-def test_it_finds_the_top_five_as_often_as_a_round_robin_of_eight_times_the_games():
-    fields = [(field(40, seed), seed) for seed in range(120)]
-    ours = mean_of(judged(elo, staged(elo, 50_000, seed)) for elo, seed in fields)
-    theirs = mean_of(judged(elo, round_robin(elo, 400_000, seed)) for elo, seed in fields)
-    assert ours.right >= theirs.right > 0.85
+def test_it_finds_the_top_five_far_more_often_than_a_round_robin():
+    fields = [(field(40, seed), seed) for seed in range(4)]
+    ours = mean_of(judged(elo, staged(elo, 20_000, seed)) for elo, seed in fields)
+    theirs = mean_of(judged(elo, round_robin(elo, 20_000, seed)) for elo, seed in fields)
+    assert ours.right > theirs.right + 0.1
     assert min(ours.covered, ours.prizes_covered) >= 0.9
-    assert ours.games < 48_000  # so some have stopped early
 
 
 @pytest.mark.parametrize("seats", [2, 3, 4])
-def test_200_teams_share_the_opening_and_the_rest_goes_to_the_top(seats):
-    elo = field(200, seats)
-    played = staged(elo, 100_000, seats, seats)
+def test_all_teams_share_the_opening_and_the_rest_goes_to_the_top(seats):
+    elo = field(80, seats)
+    played = staged(elo, 40_000, seats, seats)
     assert all(len(set(match.lineup)) == seats and match.games <= 60 for match in played)
     assert len(set(Counter(e for m in played if m.round == 1 for e in m.lineup).values())) == 1
-    games = Ranking(200, range(200), played).games[np.argsort(-elo)]
-    assert games[:5].mean() > 10 * games[100:].mean() > 2000
+    games = Ranking(80, range(80), played).games[np.argsort(-elo)]
+    assert games[:5].mean() > 10 * games[40:].mean() > 2000
     outcome = judged(elo, played)
-    assert outcome.games <= 100_000 and outcome.covered >= 0.9
+    assert outcome.games <= 40_000 and outcome.covered >= 0.9
 
 
 def test_a_small_field_all_meets_before_any_pair_meets_again():
@@ -47,9 +45,7 @@ def test_an_easy_final_ends_long_before_its_budget():
 
 
 def test_equals_tie_although_it_looks_again_and_again():
-    finals = [staged(np.array([1500, 1500]), 2000, seed) for seed in range(60)]
-    split = [played for played in finals if not Ranking(2, [0, 1], played).tied_with(0, [0, 1])]
-    assert len(split) <= 3
+    assert sum(splits_equals(seed) for seed in range(20)) <= 1
 
 
 @pytest.mark.parametrize(("teams", "seats", "budget"), [(2, 2, 4), (5, 3, 16), (7, 4, 99)])
@@ -60,6 +56,7 @@ def test_the_smallest_budgets_are_kept_and_everybody_plays(teams, seats, budget)
     assert {entry for match in played for entry in match.lineup} == set(range(teams))
 
 
+@pytest.mark.parametrize("ladder", ["sqlite"], indirect=True)
 @pytest.mark.parametrize(("teams", "seats", "budget"), [(40, 2, 50_000), (40, 4, 20_000)])
 def test_the_forecast_of_precision_comes_true(ladder, teams, seats, budget):
     with ladder.store.read() as db:

@@ -53,7 +53,7 @@ def test_ratings_follow_results_voids_and_removals(ladder, seats):
         play(ladder, *pair, *others)
     assert_ratings_follow_the_export(ladder, seats)
 
-    organiser = Ladder(ladder.store)  # as in another process
+    organiser = Ladder(ladder.store)  # An organiser's command has a `Ladder` of its own.
     assert organiser.void(first.id, "why") and not organiser.void(first.id, "why")
     play(ladder, "a", "b", *others)
     assert board(ladder, seats)["a"].games == 36
@@ -141,7 +141,7 @@ def test_a_version_that_comes_back_is_ranked_on_fresh_games_alone(ladder, way):
     assert row.forfeit_rate == (36 / 96 if way == "bench" else 0)
     with ladder.store.read() as db:
         assert len(read_bots.career(db, versions.find_version(db, "a").id, 2).history) == 7
-    Ladder(ladder.store).refit()  # as after a restart
+    Ladder(ladder.store).refit()  # A restarted server fits from scratch.
     assert board(ladder)["a"].elo == pytest.approx(row.elo, abs=0.02)
 
 

@@ -100,7 +100,7 @@ class Server:
         return json.loads(self.get(f"/api/matches?limit=200&bot={bot}"))["matches"]
 
     def rest(self):
-        time.sleep(3)  # until it has seen the last change
+        time.sleep(3)  # Give the server time to see the last change.
         wait_for(lambda: "Resting" in self.log.read_text().splitlines()[-1])
 
 
@@ -157,7 +157,8 @@ def play_ladder(data):
 def ladder(folder):
     tokens, refused = play_ladder(folder / "data")
     data = shutil.copytree(folder / "data", Path("copy"))
-    with serving(data, SETTINGS + "keep_free_mb = 1_000_000_000\n") as server:  # plays nothing
+    # This ladder plays nothing.
+    with serving(data, SETTINGS + "keep_free_mb = 1_000_000_000\n") as server:
         matches = server.matches()
         assert {match["state"] for match in matches} == {"finished", "void", "scheduled"}
         over = [match for match in matches if match["state"] != "scheduled"]

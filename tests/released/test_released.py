@@ -1,4 +1,4 @@
-"""What earlier releases wrote opens whole. Only public commands, routes and calls are used."""
+"""Opens what earlier releases wrote, using only public commands, routes and calls."""
 
 import csv
 import gzip
@@ -21,7 +21,7 @@ from durak_rules.deals import deck_for
 HERE = Path(__file__).parent
 RELEASES = sorted(path.parent.name for path in HERE.glob("*/moves.txt"))
 SEASONS = sorted(path.parent.name for path in HERE.glob("*/season"))
-# A difference that is meant: this release showed all removed bots and their versions alike.
+# This difference is intended: that release showed all removed bots and their versions alike.
 RENAMED = {
     "144e118": {'"name": "(removed)"': '"name": "(removed 4)"', '"(removed)"': '"(removed 4)@1"'}
 }
@@ -68,8 +68,8 @@ def assert_same(new, old, where=""):
             assert_same(new[key], old[key], f"{where}/{key}")
     elif isinstance(old, list):
         assert len(new) == len(old), where
-        for place, pair in enumerate(zip(new, old, strict=True)):
-            assert_same(*pair, f"{where}/{place}")
+        for index, pair in enumerate(zip(new, old, strict=True)):
+            assert_same(*pair, f"{where}/{index}")
     else:
         assert (new, type(new)) == (old, type(old)), where
 
@@ -133,7 +133,7 @@ def arena_on_a_copy(release, folder):
 
 
 def idle(arena):
-    """No disk is this free, so the ladder plays nothing."""
+    """Keeps the ladder from playing, by asking for more free room than any disk has."""
     with (arena.data / "arena.toml").open("a") as settings:
         settings.write("keep_free_mb = 1_000_000_000\nsandbox = false\n")
     return arena
@@ -172,7 +172,7 @@ def test_a_ladder_keeps_its_logs(arena, printed):
     def log(bot, owner, **which):
         token = bearer(printed["tokens"][owner])
         text = arena.stub.GetLog(pb.GetLogRequest(bot=bot, **which), metadata=token).text
-        return text and text.removesuffix("\n") + "\n"  # as `durak log` ends its last line
+        return text and text.removesuffix("\n") + "\n"  # `durak log` ends its last line.
 
     logs = {
         bot: {
@@ -262,10 +262,8 @@ def test_a_published_final_keeps_its_results_games_and_amendment(season, contest
 
 
 def test_a_published_final_verifies(season):
-    files, results = (
-        (season / "results.json", season / "games.jsonl.gz"),
-        saved(season, "results.json"),
-    )
+    files = season / "results.json", season / "games.jsonl.gz"
+    results = saved(season, "results.json")
     done = durak("final", "verify", *files, "--commitment", results["commitment"])
     assert results["digest"] in done.stdout
 
@@ -277,7 +275,7 @@ def test_a_season_keeps_its_history_grades_and_roster(season, tmp_path):
     grades = rows_of(durak("final", "results", "--csv", *data).stdout)
     assert_same(grades, rows_of((season / "grades.csv").read_text()))
     added = rows_of(durak("user", "import", copy / "roster.csv", *data).stdout)
-    assert [row["name"] for row in added] == ["Student 3"]  # who was dropped
+    assert [row["name"] for row in added] == ["Student 3"]  # That member had been dropped.
 
 
 def test_a_line_bot_plays_on(season, tmp_path, sandbox):

@@ -1,1 +1,1 @@
-"""A contest on a ladder: its roster, its final, the results, and the audit."""
+"""Runs a contest on a ladder: the roster, the audit, the final and its results."""

@@ -1,4 +1,4 @@
-"""Plays a ladder's bots from an organiser's command, beside its server or without it."""
+"""Plays a ladder's bots from an organiser's command, whether or not the server is running."""
 
 import logging
 from collections import deque
@@ -40,6 +40,8 @@ def open_referees(ladder: Ladder, settings: Settings) -> Iterator["Referees"]:
 
 
 class Referees:
+    """Plays matches side by side on an executor, and retries those that the host failed."""
+
     def __init__(self, ladder: Ladder, executor: Executor, specs: Specs) -> None:
         self._ladder, self._executor, self.specs = ladder, executor, specs
 
@@ -50,11 +52,11 @@ class Referees:
     def results(
         self, jobs: Iterable[T], spec_of: Callable[[T], MatchSpec]
     ) -> Iterator[tuple[T, MatchResult]]:
-        """For bots that have qualified."""
+        """Plays a match for each job, and yields the results as they come."""
         return self._outcomes(jobs, spec_of, lambda _, played: played.result())
 
     def qualify(self) -> None:
-        """Settles every upload that is still waiting. A running server may get there first."""
+        """Plays the qualifying games of every waiting upload. A running server may do so too."""
         with self._ladder.store.read() as db:
             jobs = [Qualifier(v, self.specs.qualifiers(v)) for v in versions.qualifying(db)]
         judge = partial(judging.judge, self._ladder, self._executor)
@@ -71,13 +73,13 @@ class Referees:
         spec_of: Callable[[T], MatchSpec],
         outcome_of: Callable[[T, Future[MatchResult]], R],
     ) -> Iterator[tuple[T, R]]:
-        """As they end. It takes a job only when a slot is free, and retries the host's faults."""
-        fresh = ((job, 1) for job in jobs)
-        again: deque[tuple[T, int]] = deque()
+        """Yields each job's outcome as it ends. A job is taken only when a slot is free."""
+        new_jobs = ((job, 1) for job in jobs)
+        retries: deque[tuple[T, int]] = deque()
         running: dict[Future[MatchResult], tuple[T, int]] = {}
         while True:
             while len(running) < self.slots:
-                if (attempt := again.popleft() if again else next(fresh, None)) is None:
+                if (attempt := retries.popleft() if retries else next(new_jobs, None)) is None:
                     break
                 running[self._executor.submit(spec_of(attempt[0]))] = attempt
             if not running:
@@ -93,6 +95,6 @@ class Referees:
                         "A match failed through no fault of a bot, and restarts: %s",
                         printable(str(error)),
                     )
-                    again.append((job, tries + 1))
+                    retries.append((job, tries + 1))
                 else:
                     yield job, outcome

@@ -1,4 +1,4 @@
-"""An organiser's overview of a ladder, as JSON. docs/contests.md explains its keys."""
+"""Gathers the JSON of `durak status`, which is the organiser's overview of a ladder."""
 
 import shutil
 from datetime import datetime
@@ -10,7 +10,7 @@ from durak_ladder.arena.scheduling import activity
 from durak_ladder.arena.scheduling.activity import Activity
 from durak_ladder.contest.final.closing import outdated
 from durak_ladder.contest.final.plan import Plan, sha256
-from durak_ladder.contest.final.results import Fields
+from durak_ladder.contest.final.results import JsonObject
 from durak_ladder.settings import Settings
 from durak_ladder.store import locks
 from durak_ladder.store.bots import choices, versions
@@ -24,32 +24,32 @@ from durak_ladder.store.people.history import Action
 FAILURES_SHOWN = 10
 
 
-def status_of(ladder: Ladder, settings: Settings) -> Fields:
+def status_of(ladder: Ladder, settings: Settings) -> JsonObject:
     store = ladder.store
     with host_errors():
         waiting = [
             {"kind": "upload" if ticket.action is Action.UPLOADED else "change", "match": None}
             | {"bots": [f"{ticket.bot or ticket.file_name} ({ticket.owner})"]}
-            | _timed(None, ticket.arrived)
+            | _timing(None, ticket.arrived)
             for ticket in ladder.inbox.waiting()
         ]
     with store.read() as db:
-        told = activity.read(store.folder)
-        live = told or Activity()
+        reported = activity.read(store.folder)
+        live = reported or Activity()
         entries = choices.entries(db)
-        teams = [a for a in users.list_users(db) if not (a.disabled or a.reference)]
+        teams = users.competitors(db)
         waiting += [
             {"kind": "qualifier", "bots": [label_of(version)], "match": None}
-            | _timed(live.qualifiers.get(version.id), version.submitted)
+            | _timing(live.qualifiers.get(version.id), version.submitted)
             for version in versions.qualifying(db)
         ]
         waiting += [
             {"kind": "match", "bots": list(map(label_of, match.versions)), "match": match.id}
-            | _timed(live.matches.get(match.id), None)
+            | _timing(live.matches.get(match.id), None)
             for match in write_matches.unfinished(db)
         ]
         return {
-            "serving": told is not None,
+            "serving": reported is not None,
             "sandbox_problem": live.sandbox_problem,
             "closes_at": settings.terms["closes_at"],
             "queue": [job for job in waiting if job["kind"] != "match" or not job["running"]],
@@ -67,13 +67,13 @@ def status_of(ladder: Ladder, settings: Settings) -> Fields:
         }
 
 
-def _timed(began: datetime | None, queued: datetime | None) -> Fields:
+def _timing(began: datetime | None, queued: datetime | None) -> JsonObject:
     since = began or queued
     return {"running": bool(began), "seconds": since and round((now() - since).total_seconds())}
 
 
-def _failures(db: sa.Connection, live: Activity) -> list[Fields]:
-    """Newest first."""
+def _failures(db: sa.Connection, live: Activity) -> list[JsonObject]:
+    """Returns the latest failures of bots and of the host, newest first."""
     actions = [Action.REFUSED, Action.FAILED, Action.BENCHED, Action.VOIDED]
     changes = history.latest(db, actions, FAILURES_SHOWN)
     failures = [(change.at, change.team, f"{change.action} {change.subject}") for change in changes]
@@ -85,7 +85,7 @@ def _failures(db: sa.Connection, live: Activity) -> list[Fields]:
     ]
 
 
-def _final(db: sa.Connection, ladder: Ladder) -> Fields | None:
+def _final(db: sa.Connection, ladder: Ladder) -> JsonObject | None:
     if not (final := finals.find(db)):
         return None
     state = "playing" if locks.is_held(ladder.store.folder / locks.FINAL) else "interrupted"

@@ -1,5 +1,6 @@
-"""Copies a ladder while it runs."""
+"""Backs up a ladder while it runs."""
 
+import logging
 import os
 import re
 import shutil
@@ -9,12 +10,10 @@ from pathlib import Path
 
 import sqlalchemy as sa
 import tomlkit
-from tomlkit.exceptions import TOMLKitError
-from tomlkit.items import Array
 
 from durak_ladder.locations import SETTINGS_FILE
 from durak_ladder.names import label
-from durak_ladder.settings import load_settings
+from durak_ladder.settings import Settings, load_settings
 from durak_ladder.store.bots import versions
 from durak_ladder.store.bots.files import BotFiles
 from durak_ladder.store.bots.inbox import Inbox
@@ -23,22 +22,24 @@ from durak_ladder.store.db.copying import copy_rows
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.db.sqlite import DATABASE_FILE, open_engine
 from durak_ladder.store.folders import new_folder, size_of
-from durak_referee.config_files import small_text
+from durak_referee.config_files import read_toml, shortened
 from durak_referee.errors import ArenaError
 from durak_referee.text import listed
 
-_LOGIN = r"(?ai:postgres\S*://|password *[=:])"
-_COMMENT_WITH_LOGIN = re.compile(rf"[ \t]*#[^#\n]*?{_LOGIN}.*")
-_DB = r"""\s*["']?(?i:db)["']?\s*="""
-_INVITE_CODE = r"\s*(?i:invite.code)\s*=[^#]*$"  # stays, whatever it says
-_SECRET_LINE = re.compile(rf"{_DB}|(?!{_INVITE_CODE}).*{_LOGIN}")
+_COPIED_SETTINGS = Settings.model_fields.keys() - {"db"}
+_DATABASE_LOGIN = re.compile(r"postgres\S*://|password *[=:]", re.IGNORECASE)
+# The server refuses an unknown setting, so such a backup cannot start on the defaults.
+_UNREAD_SETTINGS = 'missing_from_this_backup = "All settings. Replace this file with your own."\n'
+
+log = logging.getLogger("ladder")
 
 
 def back_up(store: Store, target: Path) -> None:
-    """Makes `target` a data folder of its own, on SQLite. It appears only once it is whole."""
+    """Copies a ladder to `target`, as a data folder on SQLite that appears only once whole."""
     with new_folder(target, "backup") as draft, store.read() as snapshot:
         files, copies = BotFiles(store.folder), BotFiles(draft)
-        # Writers wait only while a reader pins the database, and the inbox is copied as of then.
+        # Writers wait while the snapshot's first query fixes what it sees, and while the inbox is
+        # copied. So every request is in the copy of the database or in that of the inbox.
         with store.write():
             stored = versions.stored(snapshot)
             Inbox(files.incoming).copy_to(Inbox(copies.incoming))
@@ -64,8 +65,8 @@ def _require_whole(stored: list[StoredFiles], copies: BotFiles, originals: BotFi
 
 
 def _copy_about(data: Path, draft: Path) -> None:
-    """The organiser's page, if it is in the data folder: the copy would not start without it."""
-    with suppress(ArenaError, ValueError):  # wrong settings, or a page that lies elsewhere
+    """Copies the organiser's About page, without which the backup would not start."""
+    with suppress(ArenaError, ValueError):  # The settings may be wrong, or the page elsewhere.
         page = Path(os.path.normpath(load_settings(data / SETTINGS_FILE).about))
         copy = draft / page.relative_to(os.path.normpath(data))
         if page.is_file():
@@ -88,34 +89,25 @@ def _copy_database(snapshot: sa.Connection, file: Path) -> None:
 
 
 def _copy_settings(source: Path, target: Path) -> None:
-    """Without `db`, which would lead a backup to the live database, and without any password."""
-    data = source.read_bytes()
-    with suppress(ArenaError):  # it is too large, or no text
-        text = small_text(source)
-        if (kept := _without_secret_lines(_without_db(text))) != text:
-            data = kept.replace("\n", "\r\n" if b"\r" in data else "\n").encode()
-    # Latin-1 gives each byte back as it was, so this also serves a file that was not understood.
-    target.write_text(_without_secret_lines(data.decode("latin-1")), "latin-1")
+    """Writes the settings afresh, so that no comment or misspelt key can carry a password over.
+
+    The `db` setting is left out too, as it would lead the backup to the live database.
+    """
+    try:
+        written = read_toml(source)
+        kept = {key: value for key, value in written.items() if _is_safe_to_copy(key, value)}
+        text = tomlkit.dumps(kept)
+    except (ArenaError, ValueError, RecursionError):
+        log.warning("The backup has none of your settings, as %s cannot be read.", source)
+        text = _UNREAD_SETTINGS
+    else:
+        if left_out := shortened(", ".join(sorted(written.keys() - kept.keys() - {"db"}))):
+            log.warning("The backup omits unknown settings and any with a password: %s", left_out)
+    target.write_text(text, "utf-8")
     shutil.copymode(source, target)
 
 
-def _without_db(text: str) -> str:
-    """Also without any comment that holds a login, so that the setting beside it can stay."""
-    try:
-        document = tomlkit.parse(text)
-    except (TOMLKitError, RecursionError):
-        return text
-    for key in [key for key in document if key.lower() == "db"]:
-        del document[key]
-    for name, item in document.body:
-        if name and re.search(_LOGIN, item.trivia.comment):
-            item.trivia.comment = item.trivia.comment_ws = ""
-        # Tomlkit gives no access to the comments between a list's items.
-        if name and isinstance(item, Array) and not re.search(_LOGIN, str(item.unwrap())):
-            document[name] = tomlkit.array(_COMMENT_WITH_LOGIN.sub("", item.as_string()))
-    return document.as_string()
-
-
-def _without_secret_lines(text: str) -> str:
-    lines = text.split("\n")
-    return "\n".join(line for line in lines if not _SECRET_LINE.match(line.replace("\0", "")))
+def _is_safe_to_copy(key: str, value: object) -> bool:
+    name = key.replace("-", "_")
+    has_login = name != "invite_code" and _DATABASE_LOGIN.search(tomlkit.dumps({name: value}))
+    return name in _COPIED_SETTINGS and not has_login

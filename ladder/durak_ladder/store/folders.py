@@ -1,6 +1,5 @@
 """Writes folders so that they appear whole or not at all, even after a crash."""
 
-import fcntl
 import os
 import shutil
 import sqlite3
@@ -9,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from durak_ladder.store import locks
 from durak_referee.errors import ArenaError, HostError
 
 _DRAFT_PREFIX = ".durak-draft-"
@@ -16,7 +16,7 @@ _DRAFT_PREFIX = ".durak-draft-"
 
 @contextmanager
 def new_folder(target: Path, what: str) -> Iterator[Path]:
-    """Gives a private draft to fill. It becomes `target` only once it is whole and on disk."""
+    """Yields a private draft folder, which becomes `target` once it is whole and on disk."""
     try:
         if target.exists() and any(target.iterdir()):
             raise ArenaError(f"{target} is not empty: name a new folder for the {what}")
@@ -24,7 +24,7 @@ def new_folder(target: Path, what: str) -> Iterator[Path]:
         _clear_drafts(target.parent)
         with (
             tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=target.parent) as scratch,
-            _locked(Path(scratch)),
+            locks.held(Path(scratch, "lock"), f"{scratch} is in use: try again"),
         ):
             (draft := Path(scratch, what)).mkdir(0o700)
             yield draft
@@ -39,19 +39,9 @@ def _clear_drafts(parent: Path) -> None:
     """Deletes the drafts of commands that were killed. A running command keeps its own locked."""
     for scratch in parent.glob(f"{_DRAFT_PREFIX}*"):
         with suppress(OSError):
-            if any(scratch.iterdir()):  # an empty one may be about to be locked
-                with _locked(scratch):
-                    shutil.rmtree(scratch)
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    fd = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        yield
-    finally:
-        os.close(fd)
+            # The draft is made after its lock is taken, so look for the draft first.
+            if any(map(Path.is_dir, scratch.iterdir())) and not locks.is_held(scratch / "lock"):
+                shutil.rmtree(scratch)
 
 
 def size_of(folder: Path) -> int:

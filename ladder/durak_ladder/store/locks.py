@@ -1,4 +1,4 @@
-"""Lock files. The kernel drops a lock with its process, so `kill -9` leaves none behind."""
+"""Holds lock files. The kernel drops a lock with its process, so `kill -9` leaves none behind."""
 
 import fcntl
 import time
@@ -14,7 +14,7 @@ SERVER, FINAL = "server.lock", "final.lock"
 @contextmanager
 def held(path: Path, refusal: str) -> Iterator[None]:
     with path.open("a") as lock:
-        for _ in range(5):  # `is_held` takes it for an instant
+        for _ in range(5):  # Try again, as `is_held` takes the lock for an instant.
             with suppress(BlockingIOError):
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 break

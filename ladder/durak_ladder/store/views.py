@@ -1,4 +1,4 @@
-"""What a ladder tells of itself. The fields are those of ladder.proto, which explains them."""
+"""Defines what the public sees of a ladder. ladder.proto has the same fields, and explains them."""
 
 from dataclasses import dataclass
 from datetime import datetime

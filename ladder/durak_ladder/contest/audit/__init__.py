@@ -1,1 +1,1 @@
-"""Evidence of copies and of collusion. It gives no verdict."""
+"""Looks for evidence of copied bots and of collusion. It gives no verdict."""

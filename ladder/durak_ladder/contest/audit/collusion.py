@@ -1,6 +1,7 @@
-"""Finds pairs that lose less at one table than their games apart predict.
+"""Finds pairs of bots that lose less at one table than their games apart predict.
 
-It is a score test: the rating model gains a bonus for one pair, while all ratings are free to move.
+This is a score test: the rating model gains a bonus for one pair, while all ratings are free to
+move. It cannot judge a pair that has few games together, or one that is never apart.
 """
 
 from collections.abc import Collection, Sequence
@@ -16,73 +17,75 @@ from durak_ladder.ratings.fit import PRIOR_PRECISION
 from durak_ladder.ratings.losses import WHOLE_LOSS
 from durak_ladder.ratings.sample import Floats, Indexes, Sample, total
 
-FALSE_ALARMS = 0.025
-"""For each table size, of which there are two."""
-HARMLESS = 0.02
+FALSE_ALARM_RATE = 0.025
+"""The rate is for one table size. Over both, a clean field is flagged under one time in twenty."""
+HARMLESS_SHARE = 0.02
 """Honest styles can suit each other enough to spare a pair this share of their table's losses."""
-SOUGHT = 0.3
-"""A bonus in log odds. At three seats, it takes a pair's 67% of the losses to 60%."""
+SOUGHT_BONUS = 0.3
+"""In log odds, this bonus takes a pair from 67% of the losses at three seats to 60%."""
 LEAST_INFORMATION = 5.0
 _CHUNK = 1000
 
 Pair = tuple[int, int]
-"""Version ids, in rising order."""
+"""A pair is two version ids, in rising order."""
 
 
 class Evidence(NamedTuple):
     pair: Pair
     games: int
     lost: float
-    """The share of their table's losses that fell to the two."""
+    """The two bots took this share of their table's losses."""
     surplus: float
-    """How many losses fewer that is than the fit of all games expects."""
+    """They lost this many games fewer than the fit of all games expects."""
     information: float
     z: float
-    """By how many standard errors their bonus is above a harmless one."""
+    """Their bonus is this many standard errors above a harmless one."""
 
     @property
     def expected(self) -> float:
-        """What `lost` would be without the bonus."""
+        """Returns what `lost` would be without the bonus."""
         lost = min(max(self.lost, 0.5 / self.games), 1 - 0.5 / self.games)
         odds = lost / (1 - lost) * np.exp(min(self.surplus / self.information, 20))
         return float(odds / (1 + odds))
 
 
-class Findings(NamedTuple):
+class Examination(NamedTuple):
     flagged: list[Evidence]
     others: list[Evidence]
     detectable: float | None
-    """The share of the losses at which two average bots, with the median of games together, would
-    be flagged half the time."""
+    """At this share of the losses, a typical pair of average bots is flagged half the time."""
 
 
-def examine(matches: Sequence[bytes], seats: int, pairs: Collection[Pair]) -> Findings:
-    """`matches` holds the sums of each. A pair is flagged only if chance fits none so well."""
+def examine(matches: Sequence[bytes], seats: int, pairs: Collection[Pair]) -> Examination:
+    """Tests the pairs on these matches' sums, and flags those that chance does not explain."""
     summed = sums.split(sums.rows_of(matches, seats), seats)
     # Forfeits come in bunches, and say nothing of how bots play together.
     lineups, losses = summed.lineups.T, (summed.losses / WHOLE_LOSS - summed.forfeits).T
     counted, flagged = losses.sum(axis=0) > 0, []
-    bar = NormalDist().inv_cdf(1 - FALSE_ALARMS / max(1, len(pairs)))
+    threshold = NormalDist().inv_cdf(1 - FALSE_ALARM_RATE / max(1, len(pairs)))
     while True:
-        tested = _tested(lineups[:, counted], losses[:, counted], pairs) if counted.any() else []
-        telling = [found for found in tested if found.information >= LEAST_INFORMATION]
-        top = max(telling, key=lambda found: found.z, default=None)
-        if top is None or top.z < bar:
+        tested = _test_pairs(lineups[:, counted], losses[:, counted], pairs)
+        informative = [found for found in tested if found.information >= LEAST_INFORMATION]
+        top = max(informative, key=lambda found: found.z, default=None)
+        if top is None or top.z < threshold:
             break
-        # Their games are set aside, or they would make the rest look like helpers of each other.
-        for found in telling:
-            if found.z >= max(bar, top.z - 1):  # among four bots, the other two fit just as well
+        # Set a flagged pair's games aside, or its victims would seem to help each other elsewhere.
+        # Among four bots the other two fit just as well, so pairs near the top are flagged too.
+        for found in informative:
+            if found.z >= max(threshold, top.z - 1):
                 flagged.append(found)
                 counted &= np.isin(lineups, found.pair).sum(axis=0) < 2
     known = [found.information for found in tested] + [found.information for found in flagged]
     information = float(np.median(known + [0] * (len(pairs) - len(known)) or [0]))
     if information < LEAST_INFORMATION:
-        return Findings(flagged, tested, None)
-    bonus = bar / information**0.5
-    return Findings(flagged, tested, float(1 / (1 + (seats - 2) / 2 * np.exp(bonus))) - HARMLESS)
+        return Examination(flagged, tested, None)
+    share = 1 / (1 + (seats - 2) / 2 * np.exp(threshold / information**0.5))
+    return Examination(flagged, tested, float(share) - HARMLESS_SHARE)
 
 
-def _tested(ids: Indexes, losses: Floats, pairs: Collection[Pair]) -> list[Evidence]:
+def _test_pairs(ids: Indexes, losses: Floats, pairs: Collection[Pair]) -> list[Evidence]:
+    if not ids.size:
+        return []
     versions, lineups = np.unique(ids, return_inverse=True)
     size, lineups, games = len(versions), lineups.reshape(ids.shape), losses.sum(axis=0)
     sample, precision = Sample(size, lineups, games, losses), np.full(size, PRIOR_PRECISION)
@@ -90,22 +93,18 @@ def _tested(ids: Indexes, losses: Floats, pairs: Collection[Pair]) -> list[Evide
     chances, _ = model.evaluate(sample, theta, precision)
     covariance = model.independent_covariance(sample, chances, precision)
 
-    # A row for each two seats of each match.
-    two = np.array(list(combinations(range(len(lineups)), 2)))
-    seated = np.repeat((two[:, :, None] == np.arange(len(lineups))).any(axis=1), len(games), axis=0)
-    codes = np.sort(lineups[two], axis=1).transpose(0, 2, 1).reshape(-1, 2) @ [size, 1]
-    bots, chance, lost = (np.tile(a.T, (len(two), 1)) for a in (lineups, chances, losses))
-    games, share = np.tile(games, len(two)), (chance * seated).sum(axis=1)
-    met, which = np.unique(codes, return_inverse=True)
-    played, observed, expected, information = (
-        total(which, values, len(met))
-        for values in (
-            games,
-            (lost * seated).sum(axis=1),
-            games * share,
-            games * share * (1 - share),
-        )
-    )
+    # The arrays get a row for every two seats of every match.
+    seat_pairs = np.array(list(combinations(range(len(lineups)), 2)))
+    in_pair = (seat_pairs[:, :, None] == np.arange(len(lineups))).any(axis=1)
+    seated = np.repeat(in_pair, len(games), axis=0)
+    pair_ids = np.sort(lineups[seat_pairs], axis=1).transpose(0, 2, 1).reshape(-1, 2) @ [size, 1]
+    bots, chance, lost = (np.tile(a.T, (len(seat_pairs), 1)) for a in (lineups, chances, losses))
+    games, share = np.tile(games, len(seat_pairs)), (chance * seated).sum(axis=1)
+    met, which = np.unique(pair_ids, return_inverse=True)
+    played = total(which, games, len(met))
+    observed = total(which, (lost * seated).sum(axis=1), len(met))
+    expected = total(which, games * share, len(met))
+    information = total(which, games * share * (1 - share), len(met))
     # What a change of ratings could explain as well is no evidence.
     overlap = games[:, None] * chance * (seated - share[:, None])
     for first in range(0, len(met), _CHUNK):
@@ -115,8 +114,8 @@ def _tested(ids: Indexes, losses: Floats, pairs: Collection[Pair]) -> list[Evide
         information[first : first + count] -= ((shared @ covariance) * shared).sum(axis=1)
     information = np.maximum(information, 1e-9)
     usual = expected / played
-    harmless = HARMLESS / np.maximum(usual * (1 - usual), HARMLESS)  # as a bonus
-    z = _surprise(played, observed, expected - harmless * information, information)
+    harmless_bonus = HARMLESS_SHARE / np.maximum(usual * (1 - usual), HARMLESS_SHARE)
+    z = _z_scores(played, observed, expected - harmless_bonus * information, information)
     found = zip(versions[met // size].tolist(), versions[met % size].tolist(), strict=True)
     figures = np.array([observed / played, expected - observed, information, z]).T.tolist()
     return [
@@ -126,29 +125,29 @@ def _tested(ids: Indexes, losses: Floats, pairs: Collection[Pair]) -> list[Evide
     ]
 
 
-def _surprise(games: Floats, lost: Floats, expected: Floats, variance: Floats) -> Floats:
-    """In standard errors, by the deviance: a plain ratio overrates upsets at lopsided tables."""
+def _z_scores(games: Floats, lost: Floats, expected: Floats, variance: Floats) -> Floats:
+    """Computes z from the deviance, because a plain ratio overrates upsets at lopsided tables."""
     deviance = np.zeros_like(games)
     for seen, due in ((lost, expected), (games - lost, games - expected)):
         deviance += 2 * seen * np.log(np.maximum(seen, 1e-9) / np.maximum(due, 1e-9))
     scale = expected * (1 - expected / games) / variance
-    surprise: Floats = np.sign(expected - lost) * np.sqrt(np.maximum(deviance * scale, 0))
-    return surprise
+    z: Floats = np.sign(expected - lost) * np.sqrt(np.maximum(deviance * scale, 0))
+    return z
 
 
-def follow_ups(
-    findings: Findings,
+def follow_up_lineups(
+    examination: Examination,
     pairs: Collection[Pair],
     sides: dict[int, int],
     seats: int,
     count: int,
     rng: Random,
 ) -> list[list[int]]:
-    """Line-ups for the pairs that are likeliest to be helpers: twice together, and once apart."""
+    """Returns line-ups that test the most suspicious pairs: twice together, and once apart."""
     likely = dict.fromkeys(rng.sample(sorted(pairs), len(pairs)), 0.0)
-    for found in (found for found in findings.others if found.pair in likely):
-        likely[found.pair] = SOUGHT * found.surplus - SOUGHT**2 * found.information / 2
-    for found in findings.flagged:
+    for found in (found for found in examination.others if found.pair in likely):
+        likely[found.pair] = SOUGHT_BONUS * found.surplus - SOUGHT_BONUS**2 * found.information / 2
+    for found in examination.flagged:
         likely.pop(found.pair, None)
     lineups = []
     for pair in sorted(likely, key=likely.__getitem__, reverse=True)[:count] * count:

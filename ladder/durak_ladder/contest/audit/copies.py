@@ -1,4 +1,7 @@
-"""Finds bots with the same files, and bots that choose the same moves."""
+"""Finds bots with the same files, and bots that choose the same moves.
+
+This misses an edited copy that draws its own random numbers, or that thinks by the clock.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,30 +19,30 @@ from durak_referee.result import Game
 from durak_rules import MOVES, Position
 from durak_rules.deals import deck_for
 
-ALIKE = 0.97
+ALIKE_SHARE = 0.97
 LEAST_POSITIONS = 100
 
 Counts = NDArray[np.int64]
 
 
 class Likeness(NamedTuple):
-    """Of two bots, which go by their places in the audit."""
+    """Says how alike two bots are. `one` and `other` are their indexes among the audited bots."""
 
     one: int
     other: int
     same_files: bool
     same_moves: int
     positions: int
-    """Unforced ones that both were asked."""
+    """Both bots faced this many positions with more than one legal move."""
 
     @property
     def is_notable(self) -> bool:
-        alike = self.positions >= LEAST_POSITIONS and self.same_moves >= ALIKE * self.positions
-        return self.same_files or alike
+        alike = self.same_moves >= ALIKE_SHARE * self.positions
+        return self.same_files or (alike and self.positions >= LEAST_POSITIONS)
 
 
-def contents(folder: Path) -> frozenset[str]:
-    """Without names and the manifest, which are the first things that a copier changes."""
+def file_digests(folder: Path) -> frozenset[str]:
+    """Hashes a bot's files without their names or the manifest, which a copier changes first."""
     files = (path for path in folder.rglob("*") if path.is_file() and path.stat().st_size)
     return frozenset(file_digest(path) for path in files if path.name.lower() != MANIFEST)
 
@@ -47,20 +50,21 @@ def contents(folder: Path) -> frozenset[str]:
 def likenesses(
     files: Sequence[frozenset[str]], seed: str, probes: Sequence[Sequence[Game]]
 ) -> Iterator[Likeness]:
-    """`probes` holds each bot's games against the same rivals, on the same deals and turn seeds.
+    """Compares every two bots, by their files and by their games in `probes`.
 
-    Two bots then face the very same positions, up to the first move on which they differ.
+    All bots have played the same rivals on the same deals and turn seeds. So two of them face the
+    very same positions, up to the first move on which they differ.
     """
     same, asked = np.zeros((2, len(probes), len(probes)), np.int64)
     for games in zip(*probes, strict=True):
         position = Position(deck_for(seed, games[0].deal), len(games[0].seating))
-        _follow(position, 0, list(range(len(games))), games, same, asked)
+        _count_agreement(position, 0, list(range(len(games))), games, same, asked)
     for one, other in combinations(range(len(probes)), 2):
         same_files = bool(files[one]) and files[one] == files[other]
         yield Likeness(one, other, same_files, int(same[one, other]), int(asked[one, other]))
 
 
-def _follow(
+def _count_agreement(
     position: Position,
     made: int,
     bots: list[int],
@@ -68,7 +72,7 @@ def _follow(
     same: Counts,
     asked: Counts,
 ) -> None:
-    """Counts from a position that these bots have all reached, after `made` moves."""
+    """Adds to `same` and `asked`, from a position that all `bots` reached after `made` moves."""
     while bots := [bot for bot in bots if made < len(games[bot].moves)]:
         by_move = defaultdict(list)
         for bot in bots:
@@ -83,14 +87,14 @@ def _follow(
             if len(alike) > 1:
                 branch = position.copy()
                 branch.play(MOVES[other_move])
-                _follow(branch, made, alike, games, same, asked)
+                _count_agreement(branch, made, alike, games, same, asked)
         if len(bots) < 2:
             return
         position.play(MOVES[move])
 
 
 def grouped(size: int, notable: Sequence[Likeness]) -> list[list[Likeness]]:
-    """Thirty copies of one starter kit are one finding. The closest pairs come first."""
+    """Groups linked pairs, closest first, so that thirty copies of one kit are one finding."""
     notable = sorted(notable, key=lambda p: (p.same_files, p.same_moves / (p.positions + 1)))[::-1]
     linked = np.zeros((size, size), bool)
     for pair in notable:

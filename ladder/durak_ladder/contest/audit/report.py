@@ -48,45 +48,44 @@ class Helpers(NamedTuple):
 
 
 class Reach(NamedTuple):
-    """How much the search for helpers could see at one table size."""
+    """Says how much the search for collusion could see at one table size."""
 
     seats: int
     pairs: int
     games: int
     expected: float
     detectable: float | None
-    """The share of the losses, in place of `expected`, that would give a typical pair away."""
+    """A typical pair would be flagged if it took this share of the losses instead of `expected`."""
 
 
 class Audit:
-    """Of every entry, and every other version that is playing, house bots included."""
+    """Audits every entry, every other version that is playing, and the house bots."""
 
     def __init__(self, ladder: Ladder, referees: Referees, on_games: Callable[[int], None]) -> None:
         self._ladder, self._referees, self._on_games = ladder, referees, on_games
         with ladder.store.read() as db:
             self._finalists = finals.entered(db)
             found = [*self._finalists, *choices.entries(db).values(), *versions.playing(db)]
-            found += versions.house_bots(db)  # also one that the organiser has removed
+            found += versions.house_bots(db)  # This includes any that the organiser removed.
         self._by_id = {version.id: version for version in found}
         self.bots = list(self._by_id.values())
 
     def find_copies(self, seats: int, match_games: int) -> tuple[list[Copies], float | None]:
-        """Also the share of moves on which the median pair agrees."""
+        """Returns the groups of copies, and the share of moves on which the median pair agrees."""
         seed, bots = new_seed(), self.bots
-        # It decides by the turn's seed alone, and leads to many kinds of position.
+        # `random` decides by the turn's seed alone, and leads to many kinds of position.
         rival = next(bot for bot in bots if bot.is_house and bot.name == "random")
 
-        def probe(place: int) -> MatchSpec:
-            lineup = [bots[place], *[rival] * (seats - 1)]
-            return replace(
-                self._referees.specs.between(lineup, seed, PROBE_GAMES), tables=match_games
-            )
+        def probe(index: int) -> MatchSpec:
+            lineup = [bots[index], *[rival] * (seats - 1)]
+            spec = self._referees.specs.between(lineup, seed, PROBE_GAMES)
+            return replace(spec, tables=match_games)
 
         played = {}
-        for place, result in self._referees.results(range(len(bots)), probe):
-            played[place] = result.games
+        for index, result in self._referees.results(range(len(bots)), probe):
+            played[index] = result.games
             self._on_games(PROBE_GAMES)
-        files = [copies.contents(self._ladder.files.folder(bot.digest)) for bot in bots]
+        files = [copies.file_digests(self._ladder.files.folder(bot.digest)) for bot in bots]
         pairs = [
             pair
             for pair in copies.likenesses(files, seed, [played[n] for n in range(len(bots))])
@@ -94,39 +93,39 @@ class Audit:
         ]
         shares = [pair.same_moves / pair.positions for pair in pairs if pair.positions]
         groups = copies.grouped(len(bots), [pair for pair in pairs if pair.is_notable])
-        return list(map(self._described, groups)), median(shares) if shares else None
+        return list(map(self._copy_group, groups)), median(shares) if shares else None
 
     def find_helpers(
         self, seats: int, more_games: int, match_games: int
     ) -> tuple[list[Helpers], Reach]:
+        """Tests the stored games for collusion, and plays `more_games` among the suspects."""
         entrants = sorted((bot for bot in self.bots if bot.competes), key=lambda bot: bot.id)
         pairs = {(a.id, b.id) for a, b in combinations(entrants, 2) if _are_rivals(a, b)}
-        played, rng = self._stored(seats), Random()
+        played, rng = self._stored_sums(seats), Random()
         sides = {bot.id: side_of(bot) for bot in self.bots if not bot.removed}
-        able = {pair for pair in pairs if sides.keys() >= set(pair)}
-        findings, left = (
-            collusion.examine(played, seats, pairs),
-            math.ceil(more_games / match_games),
-        )
+        playable = {pair for pair in pairs if sides.keys() >= set(pair)}
+        examination = collusion.examine(played, seats, pairs)
+        matches_left = math.ceil(more_games / match_games)
 
         def spec(lineup: Sequence[int]) -> MatchSpec:
             seated = [self._by_id[version] for version in lineup]
             return self._referees.specs.between(seated, new_seed(), match_games)
 
-        while lineups := collusion.follow_ups(
-            findings, able, sides, seats, min(left, ROUND_MATCHES), rng
+        while lineups := collusion.follow_up_lineups(
+            examination, playable, sides, seats, min(matches_left, ROUND_MATCHES), rng
         ):
             for lineup, result in self._referees.results(lineups, spec):
                 played.append(sums.sum_games(lineup, result.games))
                 self._on_games(match_games)
-            findings, left = collusion.examine(played, seats, pairs), left - len(lineups)
+            examination = collusion.examine(played, seats, pairs)
+            matches_left -= len(lineups)
 
         games = int(sums.split(sums.rows_of(played, seats), seats).games.sum())
-        reach = Reach(seats, len(pairs), games, 2 / seats, findings.detectable)
-        return [self._named(found, seats) for found in findings.flagged], reach
+        reach = Reach(seats, len(pairs), games, 2 / seats, examination.detectable)
+        return [self._flagged_pair(found, seats) for found in examination.flagged], reach
 
-    def _stored(self, seats: int) -> list[bytes]:
-        """The sums of the matches of these bots, with version ids for the final's numbers."""
+    def _stored_sums(self, seats: int) -> list[bytes]:
+        """Returns the sums of these bots' matches on the ladder and in the final, by version id."""
         with self._ladder.store.read() as db:
             rated, final = write_matches.rated_sums(db, self._by_id, seats), finals.played(db)
         return rated + [
@@ -135,8 +134,8 @@ class Audit:
             if len(match.lineup) == seats
         ]
 
-    def _described(self, group: Sequence[copies.Likeness]) -> Copies:
-        bots = [self.bots[place] for place in sorted({n for pair in group for n in pair[:2]})]
+    def _copy_group(self, group: Sequence[copies.Likeness]) -> Copies:
+        bots = [self.bots[index] for index in sorted({n for pair in group for n in pair[:2]})]
         owners = {bot.name: bot.owner for bot in bots}
         return Copies(
             bots=list(owners),
@@ -144,7 +143,7 @@ class Audit:
             pairs=[AlikePair([label_of(self.bots[n]) for n in p[:2]], *p[2:]) for p in group],
         )
 
-    def _named(self, found: collusion.Evidence, seats: int) -> Helpers:
+    def _flagged_pair(self, found: collusion.Evidence, seats: int) -> Helpers:
         two = [self._by_id[version] for version in found.pair]
         return Helpers(
             [bot.name for bot in two],

@@ -1,4 +1,4 @@
-"""Makes sure that a final's entries are those that had arrived, and were chosen, in time."""
+"""Makes sure that a final's entries are those that had arrived and were chosen in time."""
 
 from collections.abc import Callable
 from time import monotonic, sleep
@@ -18,12 +18,12 @@ from durak_referee.errors import ArenaError, HostError
 from durak_referee.text import listed
 
 READING_SECONDS = 10
-"""After the deadline, for a busy server to read what had reached its machine by then."""
+"""After the deadline, a busy server gets this long to read what had reached its machine in time."""
 STUCK_SECONDS = 120
 
 
 def empty_inbox(ladder: Ladder, keep_free_mb: int, tell: Callable[[str], None]) -> None:
-    """Returns once all that has arrived is in the database. A running server does that itself."""
+    """Gets every waiting request into the database, or waits for a running server to do so."""
 
     def is_serving() -> bool:
         return locks.is_held(ladder.store.folder / locks.SERVER)
@@ -52,27 +52,26 @@ def empty_inbox(ladder: Ladder, keep_free_mb: int, tell: Callable[[str], None]) 
 
 
 def outdated(db: sa.Connection, ladder: Ladder) -> str:
-    """Says which teams have changed their entries since the final was frozen, if any have."""
+    """Returns a sentence naming the teams that changed their entries since the freeze, or ""."""
     waiting = {ticket.owner for ticket in ladder.inbox.waiting()}
     changed = [
         team.name
-        for team in users.list_users(db)
-        if not (team.disabled or team.reference)
-        and (team.name in waiting or choices.has_changed_since_the_freeze(db, team.id))
+        for team in users.competitors(db)
+        if team.name in waiting or choices.has_changed_since_the_freeze(db, team.id)
     ]
-    return f"{_frozen(db)}, and {listed(changed)} changed theirs since" if changed else ""
+    return f"{_when_frozen(db)}, and {listed(changed)} changed theirs since" if changed else ""
 
 
 def require_current(db: sa.Connection, ladder: Ladder, early: bool) -> None:
     """Keeps a rehearsal, or any final whose entries have changed, from passing for the real one.
 
-    `early` is the organiser's word that the entries were frozen while they were open.
+    With `early`, the organiser confirms that the freeze was meant to come before the deadline.
     """
     stored, closes_at, problem = finals.require(db), ladder.closes_at, outdated(db, ladder)
     if early and not (problem and stored.results):
         return
     if not problem and closes_at and Plan.model_validate_json(stored.plan).frozen <= closes_at:
-        problem = f"{_frozen(db)}, before the deadline of {in_its_zone(closes_at)}"
+        problem = f"{_when_frozen(db)}, before the deadline of {in_its_zone(closes_at)}"
     if problem and stored.published:
         raise ArenaError(f"{problem}. It is published, and stays: a new season needs a new --data")
     if problem:
@@ -83,6 +82,6 @@ def require_current(db: sa.Connection, ladder: Ladder, early: bool) -> None:
         )
 
 
-def _frozen(db: sa.Connection) -> str:
+def _when_frozen(db: sa.Connection) -> str:
     frozen = Plan.model_validate_json(finals.require(db).plan).frozen
     return f"the entries of this folder's final were frozen on {in_its_zone(frozen)}"

@@ -1,4 +1,4 @@
-"""What an organiser grades from: a row for each member, and each team's files."""
+"""Writes what an organiser grades from: a row for each member, and each team's files."""
 
 import re
 from collections import defaultdict
@@ -18,12 +18,12 @@ _FIGURES = ["rank", "best_rank", "worst_rank", "elo", "low", "high", "games", "f
 
 
 def grades_csv(db: sa.Connection, results: FinalResults) -> str:
-    """Best first, and then the teams without an entry. A user without members has one row."""
+    """Lists the best team first, and teams without an entry last. A lone user gets one row."""
     people = defaultdict(list)
     for member in members.list_members(db):
         people[member.team].append((member.name, member.email))
     teams: dict[str, list[object]] = {
-        row.team: [f"{row.name}@{row.version}", *(getattr(row, f) for f in _FIGURES), _remark(row)]
+        row.team: [f"{row.name}@{row.version}", *(getattr(row, f) for f in _FIGURES), _note(row)]
         for row in results.standings
     }
     for account in users.list_users(db):
@@ -40,7 +40,7 @@ def grades_csv(db: sa.Connection, results: FinalResults) -> str:
     )
 
 
-def _remark(row: Row) -> str:
+def _note(row: Row) -> str:
     if row.disqualified:
         return f"disqualified: {row.disqualified}"
     if not row.started:
@@ -51,7 +51,7 @@ def _remark(row: Row) -> str:
 def copy_entries(
     db: sa.Connection, results: FinalResults, files: BotFiles, target: Path
 ) -> list[str]:
-    """Each team's frozen bot, and the logs of its forfeits. Returns the teams that lack files."""
+    """Writes each team's frozen bot and forfeit logs. Returns the teams whose files are lost."""
     logs = defaultdict(list)
     for match in results.matches:
         if any(match.forfeits):
@@ -61,7 +61,7 @@ def copy_entries(
     lacking, entered = [], finals.entered(db)
     for number in results.plan.teams:
         entry = results.plan.entries[number]
-        name = re.sub(r"[/:?]|\.$", "_", entry.team)  # as Windows can take it too
+        name = re.sub(r"[/:?]|\.$", "_", entry.team)  # The name must suit Windows too.
         while name.casefold() in taken:
             name += "_"
         taken.add(name.casefold())

@@ -1,22 +1,15 @@
-"""All that is fixed before a final's first game. Its hash is the organiser's commitment."""
+"""Defines what is fixed before a final's first game. Its hash is the organiser's commitment."""
 
 import hashlib
 import json
-from collections.abc import Sequence
 from datetime import datetime
 from typing import Self
 
-import sqlalchemy as sa
 from pydantic import BaseModel
 
 from durak_ladder.names import label
-from durak_ladder.store.bots import choices, versions
 from durak_ladder.store.bots.versions import BotVersion
 from durak_ladder.store.db.schema import HOUSE
-from durak_referee.errors import ArenaError
-
-MAX_ENTRIES = 1000
-FILLERS = ("greedy", "heuristic")
 
 
 class Finalist(BaseModel, frozen=True):
@@ -38,12 +31,12 @@ class Finalist(BaseModel, frozen=True):
 
     @property
     def label(self) -> str:
-        """Its name in records."""
+        """Returns the entry's name in records."""
         return label(self.name, self.version, self.team == HOUSE)
 
 
 class FrozenLimits(BaseModel, frozen=True):
-    """Named as in `Settings`."""
+    """These fields have the same names and meanings as in `Settings`."""
 
     sandbox: bool
     bank_ms: int
@@ -61,13 +54,13 @@ class Plan(BaseModel, frozen=True):
     places: int
     games: int | None
     hours: float | None
-    """One of the two is the budget."""
+    """The budget is either `games` or `hours`, and the other one is None."""
     opening_games: int
     match_games: int
     limits: FrozenLimits
     entries: list[Finalist]
     discarded: list[str]
-    """The commitments of earlier finals, so that nobody can quietly try until a result suits."""
+    """Earlier finals' commitments are listed, so nobody can quietly retry until a result suits."""
 
     @property
     def teams(self) -> list[int]:
@@ -77,27 +70,8 @@ class Plan(BaseModel, frozen=True):
         return sha256(f"durak/final/{match}/{self.seed}")
 
 
-def field(db: sa.Connection, seats: int) -> Sequence[BotVersion]:
-    """Each team's entry, and then the yardsticks."""
-    teams = sorted(choices.entries(db).values(), key=lambda version: version.owner_id)
-    if len(teams) < 2:
-        raise ArenaError(
-            f"a final needs two teams with a bot, and there are {len(teams)}: "
-            "`durak status` lists those without one"
-        )
-    playing = versions.playing(db)
-    entered = [*teams, *(version for version in playing if version.reference)]
-    if seats > 2 and len(entered) < seats + 2:  # or one bot that fails would leave no full table
-        entered += [version for version in playing if version.is_house and version.name in FILLERS]
-    if not seats <= len(entered) <= MAX_ENTRIES:
-        raise ArenaError(
-            f"a final at {seats} seats is for {seats} to {MAX_ENTRIES:,} bots, not {len(entered):,}"
-        )
-    return entered
-
-
 def canonical(value: object) -> str:
-    """The one spelling of JSON that is hashed."""
+    """Returns JSON in the one spelling that is hashed."""
     return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
 
 

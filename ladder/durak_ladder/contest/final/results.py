@@ -1,4 +1,8 @@
-"""A final's results: sealed once, and from then on changed only by visible amendments."""
+"""Defines a final's results, which are sealed once and then change only by visible amendments.
+
+`verifying` fits published results again. So a change to `ranking`, or to the fit under it, needs a
+new `FORMAT`, and the old method must stay for the old results.
+"""
 
 import json
 from collections.abc import Collection, Mapping, Sequence
@@ -19,11 +23,11 @@ from durak_referee.errors import ArenaError
 FORMAT = 1
 UNSEALED = ("digest", "amendments", "original_standings")
 
-Fields = dict[str, Any]
+JsonObject = dict[str, Any]
 
 
 class Row(BaseModel, frozen=True):
-    """The ranks are unset for a yardstick, and for a team that is disqualified."""
+    """In the standings, reference bots and disqualified teams have rows without ranks."""
 
     rank: int | None = None
     best_rank: int | None = None
@@ -59,7 +63,7 @@ class Amendment(BaseModel, frozen=True):
 
 
 class FinalResults(BaseModel, frozen=True):
-    """docs/contests.md explains the fields."""
+    """This is the public JSON of /api/final, whose keys the manual explains."""
 
     format: int = FORMAT
     seats: int
@@ -77,8 +81,8 @@ class FinalResults(BaseModel, frozen=True):
     original_standings: list[Row] | None = None
 
 
-def rows_of(plan: Plan, ranking: Ranking) -> tuple[list[Row], list[Row]]:
-    """The standings, and the yardsticks."""
+def standings_of(plan: Plan, ranking: Ranking) -> tuple[list[Row], list[Row]]:
+    """Returns the rows of the teams, and the rows of the bots that do not compete."""
     teams = plan.teams
 
     def row(number: int) -> Row:
@@ -104,7 +108,7 @@ def rows_of(plan: Plan, ranking: Ranking) -> tuple[list[Row], list[Row]]:
 
 
 def ranked(rows: Sequence[Row], disqualified: Mapping[str, str]) -> list[Row]:
-    """Those below a disqualified team move up. No rating changes, as nothing is fitted again."""
+    """Ranks the rows. Teams below a disqualified one move up, and no rating changes."""
     staying = [row for row in rows if row.team not in disqualified]
     places = {row.team: place for place, row in enumerate(staying, 1)}
     standings = []
@@ -113,7 +117,7 @@ def ranked(rows: Sequence[Row], disqualified: Mapping[str, str]) -> list[Row]:
         above = sum(places[team] < place for team in tied)
         ranks = {"best_rank": place - above, "worst_rank": place + len(tied) - above}
         standings.append(row.model_copy(update={"rank": place, "tied_with": tied, **ranks}))
-    unranked: Fields = {"rank": None, "best_rank": None, "worst_rank": None, "tied_with": []}
+    unranked: JsonObject = {"rank": None, "best_rank": None, "worst_rank": None, "tied_with": []}
     return standings + [
         row.model_copy(update=unranked | {"disqualified": disqualified[row.team]})
         for row in rows
@@ -140,16 +144,16 @@ def match_row(match: FinalMatch) -> MatchRow:
 
 
 def sealed_text(results: FinalResults, plan: str) -> str:
-    """With the plan as it was hashed, whichever version wrote it."""
+    """Returns the JSON to seal. It holds the plan as it was hashed, whichever release wrote it."""
     fields = results.model_dump(mode="json", exclude=set(UNSEALED))
     return canonical(fields | {"plan": json.loads(plan)})
 
 
-def results_json(db: sa.Connection) -> Fields:
-    """What was sealed, with its digest and any amendments."""
+def results_json(db: sa.Connection) -> JsonObject:
+    """Returns the sealed results, with their digest and with any amendments applied."""
     if (text := finals.require(db).results) is None:
         raise ArenaError("the final is not over: `durak final run` goes on with it")
-    fields: Fields = json.loads(text)
+    fields: JsonObject = json.loads(text)
     entries = fields["plan"]["entries"]
     amendments = [
         Amendment(at=at, team=entries[entry]["team"], disqualified=disqualified, reason=reason)

@@ -1,4 +1,4 @@
-"""What an organiser decides of a final: to publish it, to amend it, or to throw it away."""
+"""Publishes a final, amends its results, or discards it."""
 
 from contextlib import AbstractContextManager
 
@@ -19,6 +19,7 @@ MAX_REASON = 1000
 
 
 def alone(store: Store) -> AbstractContextManager[None]:
+    """Holds the lock that lets only one command play or discard the final."""
     busy = f"the final of {store.folder} is being played: `durak status` shows how far it is"
     return locks.held(store.folder / locks.FINAL, busy)
 
@@ -38,7 +39,7 @@ def publish(ladder: Ladder, early: bool = False) -> FinalResults:
 
 
 def amend(ladder: Ladder, team: str, disqualified: bool, reason: str) -> str:
-    """Returns the team's name as it is spelled."""
+    """Disqualifies or reinstates a team, and returns its name as it is stored."""
     reason = one_line(" ".join(reason.split()))
     if not 0 < len(reason) <= MAX_REASON:
         raise ArenaError(f"give a --reason of up to {MAX_REASON:,} characters: all will see it")
@@ -63,4 +64,5 @@ def discard(ladder: Ladder) -> None:
         entered = finals.entered(db)
         finals.discard(db)
         history.note(db, ORGANISER, Action.DISCARDED, sha256(final.plan))
-    ladder.delete_files_of(entered)  # those of bots that were removed since the freeze
+    # Bots that were removed since the freeze no longer need their files.
+    ladder.delete_files_of(entered)

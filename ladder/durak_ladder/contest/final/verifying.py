@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from durak_ladder.contest.final.plan import Plan, canonical, sha256
-from durak_ladder.contest.final.playing import summed
+from durak_ladder.contest.final.playing import with_results
 from durak_ladder.contest.final.ranking import Ranking
 from durak_ladder.contest.final.results import (
     FORMAT,
     UNSEALED,
-    Fields,
     FinalResults,
+    JsonObject,
     MatchRow,
     Row,
     amended,
     match_row,
-    rows_of,
+    standings_of,
 )
 from durak_ladder.records.files import checked, line_error, lines_of
 from durak_ladder.store.matches.finals import FinalMatch
@@ -29,12 +29,12 @@ from durak_rules.files import Line, as_text
 
 MAX_CHARACTERS = 200 * 10**6
 ELO_TOLERANCE = 0.05
-"""For another processor's rounding."""
+"""Another processor may round the fit differently, by up to this much."""
 _FITTED = {"elo", "low", "high"}
 
 
 def verify(results_file: Path, games_file: Path, announced: str | None) -> FinalResults:
-    """Raises at the first thing that is wrong."""
+    """Returns the results if they follow from the games, and otherwise raises the first fault."""
     fields, results = _read(results_file)
     plan, original = results.plan, results.original_standings or results.standings
     sealed = {key: value for key, value in fields.items() if key not in UNSEALED}
@@ -52,14 +52,14 @@ def verify(results_file: Path, games_file: Path, announced: str | None) -> Final
             yield number, line
 
     unread = lines()
-    played = [_replayed(plan, row, games_file, unread) for row in results.matches]
+    played = [_replay_match(plan, row, games_file, unread) for row in results.matches]
     for number, _ in unread:
         raise line_error(games_file, number, "the final ends before this game")
     _require(hashed.hexdigest() == results.records_sha256, "the hash of the games")
     _require(list(map(match_row, played)) == results.matches, "a match's result")
     totals = plan.seats, sum(match.games for match in played)
     _require(totals == (results.seats, results.games), "the number of games or seats")
-    standings, references = rows_of(plan, Ranking(len(plan.entries), plan.teams, played))
+    standings, references = standings_of(plan, Ranking(len(plan.entries), plan.teams, played))
     _require(_agree(standings + references, original + results.references), "the standings")
     _require(amended(original, results.amendments) == results.standings, "the amended standings")
     return results
@@ -70,7 +70,7 @@ def _require(holds: bool, what: str) -> None:
         raise ArenaError(f"these results do not verify: {what} cannot be reproduced")
 
 
-def _read(path: Path) -> tuple[Fields, FinalResults]:
+def _read(path: Path) -> tuple[JsonObject, FinalResults]:
     try:
         with as_text(path.open("rb")) as file:
             fields = json.loads(file.read(MAX_CHARACTERS))
@@ -97,24 +97,23 @@ def _read(path: Path) -> tuple[Fields, FinalResults]:
         ) from None
 
 
-def _replayed(plan: Plan, row: MatchRow, file: Path, lines: Iterator[Line]) -> FinalMatch:
+def _replay_match(plan: Plan, row: MatchRow, file: Path, lines: Iterator[Line]) -> FinalMatch:
     seed, games = plan.seed_of(row.number), []
     for deal in range(row.games):
         if (line := next(lines, None)) is None:
             raise ArenaError(f"{file} ends in match {row.number}: download it again")
         record = checked(file, line)
         seating = seating_for(seed, deal, 0, plan.seats, mirrored=False)
-        players = tuple(plan.entries[row.entries[place]].label for place in seating)
+        players = tuple(plan.entries[row.entries[index]].label for index in seating)
         if (record.seed, record.deal, record.players) != (seed, deal, players):
             raise line_error(file, line[0], f"not game {deal + 1} of match {row.number}")
         fault = None
         if record.outcome.end is End.FORFEIT:
             # No other cause makes a difference to the standings.
-            fault = Fault(
-                Cause.NO_START if record.cause == Cause.NO_START.value else Cause.CRASHED, ""
-            )
+            never_began = record.cause == Cause.NO_START.value
+            fault = Fault(Cause.NO_START if never_began else Cause.CRASHED, "")
         games.append(Game(deal, 0, seating, b"", record.outcome, fault))
-    return summed(FinalMatch(row.number, row.round, row.entries, row.games), games)
+    return with_results(FinalMatch(row.number, row.round, row.entries, row.games), games)
 
 
 def _agree(ours: Sequence[Row], theirs: Sequence[Row]) -> bool:

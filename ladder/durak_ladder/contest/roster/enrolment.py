@@ -1,7 +1,4 @@
-"""Adds a roster's new teams and members. Nobody loses a token, a team or a bot by it.
-
-The private file in which an import keeps the tokens of its new members.
-"""
+"""Adds a roster's new teams and members. An import never takes away a token, a team or a bot."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -25,50 +22,53 @@ from durak_referee.errors import ArenaError
 
 class Enrolment(NamedTuple):
     tokens: list[tuple[str, str, str, str]]
-    """The team, name, address and token of each new member."""
+    """Each row holds a new member's team, name, email address and token."""
     new_teams: int
     known: int
     corrected: int
-    """Of the known members, those whose name or address is now another."""
+    """This many of the known members got a new name or address."""
     unlisted: int
-    """Members that the roster does not have, and who stay."""
+    """This many members are not in the roster. They stay enrolled."""
 
 
 def import_students(
     store: Store, path: Path, students: Sequence[Student], show: Callable[[str], None]
 ) -> tuple[Enrolment, Path | None]:
-    """Saves the new tokens before they work, and shows them after. Also returns their file."""
+    """Enrols the students, and returns what was done and the file with their new tokens.
+
+    The tokens are saved before they work and shown afterwards, so that none can get lost.
+    """
     saved = None
     try:
         with store.write() as db:
-            done = enrol(db, path, students)
-            text = as_csv(["team", "name", "email", "token"], done.tokens)
+            enrolment = enrol(db, path, students)
+            text = as_csv(["team", "name", "email", "token"], enrolment.tokens)
             header, _, rows = text.partition("\n")
-            show(f"{header}\n")  # so that an output which takes nothing stops the import
+            show(f"{header}\n")  # A broken output fails here, in time to stop the import.
             if rows:
                 saved = save_tokens(text, path, store.folder)
     except BaseException:
         # A commit may have taken effect even though it was interrupted.
-        if saved and not _works(store, done.tokens[0][-1]):
+        if saved and not _is_stored(store, enrolment.tokens[0][-1]):
             saved.unlink()
         raise
     try:
         show(rows)
     except ArenaError as error:
         raise ArenaError(f"{error}. The members are added, with their tokens in {saved}") from None
-    return done, saved
+    return enrolment, saved
 
 
-def _works(store: Store, token: str) -> bool:
+def _is_stored(store: Store, token: str) -> bool:
     with store.read() as db:
         return knows_token(db, token)
 
 
 def enrol(db: sa.Connection, path: Path, students: Sequence[Student]) -> Enrolment:
     enrolled = members.list_members(db)
-    known = _recognised(students, enrolled)
+    known = _known_members(students, enrolled)
     accounts = {name_key(account.name): account for account in users.list_users(db)}
-    # Whoever joined under a team's name first must not get at its bots, nor the team at theirs.
+    # If a user joined under a team's name, neither must get at the other's bots.
     teams = members.teams_without_own_token(db)
     faults = {}
     for student in students:
@@ -99,8 +99,10 @@ def enrol(db: sa.Connection, path: Path, students: Sequence[Student]) -> Enrolme
     return Enrolment(tokens, len(accounts) - before, len(known), corrected, unlisted)
 
 
-def _recognised(students: Sequence[Student], enrolled: Sequence[Member]) -> dict[Student, Member]:
-    """By address, and the rest by team and name."""
+def _known_members(
+    students: Sequence[Student], enrolled: Sequence[Member]
+) -> dict[Student, Member]:
+    """Finds the students who are members already: by address, or else by team and name."""
     by_address = {name_key(member.email): member for member in enrolled if member.email}
     known = {s: by_address[key] for s in students if (key := name_key(s.email)) in by_address}
     by_name: dict[tuple[str, str], list[Member]] = {}
@@ -114,16 +116,16 @@ def _recognised(students: Sequence[Student], enrolled: Sequence[Member]) -> dict
 
 
 def save_tokens(text: str, roster: Path, data: Path) -> Path:
-    """Writes a new file beside the roster, or in the data folder if there is no such place."""
-    roster = roster.resolve()  # /dev/stdin can be a file, or a pipe
-    has_place = roster.is_file() and os.access(roster.parent, os.W_OK)
-    stem = roster.parent / roster.stem if has_place else data / "roster"
+    """Writes a new private file beside the roster, or else in the data folder."""
+    roster = roster.resolve()  # /dev/stdin can stand for a file or for a pipe.
+    is_writable = roster.is_file() and os.access(roster.parent, os.W_OK)
+    stem = roster.parent / roster.stem if is_writable else data / "roster"
     names = (Path(f"{stem}-tokens{f'-{n}' if n > 1 else ''}.csv") for n in count(1))
     path = next(name for name in names if not os.path.lexists(name))
     try:
         path.touch(0o600, exist_ok=False)
         try:
-            path.write_bytes(text.encode("utf_8_sig"))  # or Excel would garble the names
+            path.write_bytes(text.encode("utf_8_sig"))  # Without a BOM, Excel garbles names.
             flush(path)
             flush(path.parent)
         except OSError:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from durak_ladder.contest.spreadsheets import unguarded
+from durak_ladder.contest.spreadsheets import unescaped
 from durak_ladder.names import OWNER_MARKS, checked_name, name_key
 from durak_referee.config_files import shortened
 from durak_referee.errors import ArenaError
@@ -22,7 +22,7 @@ HEADER_WITHIN = 30
 MOST_SHOWN = 20
 _SEPARATORS = ",;\t|"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-# Without spaces, punctuation or case. Of two in one file, the earlier here counts.
+# Headers are compared without spaces, punctuation or case. If a file has two, the earlier one wins.
 _SPELLINGS = {
     "team": "team teamname teams group groupname groups",
     "name": "name fullname studentname membername student member participant",
@@ -43,18 +43,18 @@ class Student(NamedTuple):
 
 
 def read_roster(path: Path) -> list[Student]:
-    """Raises for all bad rows at once."""
-    header, columns, rows = _table(path, _text_of(path))
+    """Reads the students from a CSV file. One error names all the bad rows."""
+    header, columns, rows = _find_table(path, _read_text(path))
     students: list[Student] = []
     faults: dict[int, str] = {}
     seen: dict[object, int] = {}
     for line, cells in rows:
-        if not any(cells) or cells == header:  # as where two lists were joined
+        if not any(cells) or cells == header:  # The header repeats where two lists were joined.
             continue
         if len(students) + len(faults) == MAX_MEMBERS:
             raise ArenaError(f"{path} is over the limit of {MAX_MEMBERS:,} members")
         try:
-            student = _student(line, cells, header, columns)
+            student = _parse_student(line, cells, header, columns)
             who = name_key(student.email) or (name_key(student.team), name_key(student.name))
             if seen.setdefault(who, line) != line:
                 same = "address" if student.email else "team and name, and no address,"
@@ -69,7 +69,7 @@ def read_roster(path: Path) -> list[Student]:
 
 
 def refuse_rows(path: Path, faults: dict[int, str]) -> None:
-    """If there are any. `faults` goes by line."""
+    """Raises an error that lists the faults by line number, unless there are none."""
     lines = [f"\n  line {line}: {one_line(fault)}" for line, fault in sorted(faults.items())]
     if len(lines) > MOST_SHOWN:
         lines[MOST_SHOWN:] = [f"\n  and {len(lines) - MOST_SHOWN:,} more"]
@@ -77,7 +77,7 @@ def refuse_rows(path: Path, faults: dict[int, str]) -> None:
         raise ArenaError(f"nothing is imported. Mend these rows of {path}:{''.join(lines)}")
 
 
-def _text_of(path: Path) -> str:
+def _read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -92,34 +92,34 @@ def _text_of(path: Path) -> str:
         raise ArenaError(f"{path} cannot be read as text: save it as CSV in UTF-8") from None
 
 
-def _table(path: Path, text: str) -> tuple[list[str], Columns, NumberedRows]:
-    """The header, and the rows under it. The separator is the one that makes a line a header."""
+def _find_table(path: Path, text: str) -> tuple[list[str], Columns, NumberedRows]:
+    """Finds the header and the rows under it. The right separator is one that yields a header."""
     lines = text.split("\n")
     for above, line in enumerate(lines[:HEADER_WITHIN]):
         for separator in _SEPARATORS:
-            header = next(_rows(path, [line[:10_000]], separator, above))[1]
-            if columns := _columns(header):
-                return header, columns, _rows(path, lines[above + 1 :], separator, above + 1)
+            header = next(_split_rows(path, [line[:10_000]], separator, above))[1]
+            if columns := _find_columns(header):
+                return header, columns, _split_rows(path, lines[above + 1 :], separator, above + 1)
     raise ArenaError(
         f"{path} has no header in its first {HEADER_WITHIN} lines: "
         "name its columns team, name and, if you like, email"
     )
 
 
-def _rows(path: Path, lines: Sequence[str], separator: str, above: int) -> NumberedRows:
+def _split_rows(path: Path, lines: Sequence[str], separator: str, above: int) -> NumberedRows:
     reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
     line = above + 1
     try:
         for cells in reader:
-            # A line break is left in, as it is more often a lost quotation mark than meant.
+            # Keep a line break so that it is refused later: it usually means a lost quotation mark.
             cells = [re.sub(r"[^\S\n]+", " ", cell).strip() for cell in cells]
-            yield line, [unguarded(unicodedata.normalize("NFC", cell)) for cell in cells]
+            yield line, [unescaped(unicodedata.normalize("NFC", cell)) for cell in cells]
             line = above + reader.line_num + 1
     except csv.Error:
         refuse_rows(path, {line: "a cell never ends: check its quotation marks"})
 
 
-def _columns(header: Sequence[str]) -> Columns | None:
+def _find_columns(header: Sequence[str]) -> Columns | None:
     words = [re.sub(r"[\W_]", "", cell.casefold()) for cell in header]
     columns = {
         column: words.index(spelling)
@@ -138,13 +138,13 @@ def _columns(header: Sequence[str]) -> Columns | None:
     return columns if "team" in columns else None
 
 
-def _student(line: int, cells: list[str], header: list[str], columns: Columns) -> Student:
-    named = max(at for at, title in enumerate(header) if title) + 1
+def _parse_student(line: int, cells: list[str], header: list[str], columns: Columns) -> Student:
+    named = max(index for index, title in enumerate(header) if title) + 1
     if any(cells[len(header) :]) or (len(cells) > len(header) and not all(cells[:named])):
         raise ArenaError("it has more cells than the header: put a name with a comma in quotes")
-    of = {column: cells[at] if at < len(cells) else "" for column, at in columns.items()}
-    name = of["name"] if "name" in of else f"{of['first']} {of['last']}".strip()
-    team, email = of["team"], of.get("email", "")
+    row = {column: cells[index] if index < len(cells) else "" for column, index in columns.items()}
+    name = row["name"] if "name" in row else f"{row['first']} {row['last']}".strip()
+    team, email = row["team"], row.get("email", "")
     if "\n" in team + name + email:
         raise ArenaError("a cell runs over several lines: check its quotation marks")
     if not name:

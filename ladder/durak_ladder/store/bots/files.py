@@ -10,7 +10,7 @@ from durak_ladder.store.folders import flush, size_of
 
 
 class BotFiles:
-    """Call `keep` and `delete` only inside a write, which keeps them apart."""
+    """Call `keep` and `delete` only inside a write, so that they never run at the same time."""
 
     def __init__(self, data: Path) -> None:
         self.root = data / "bots"
@@ -23,7 +23,7 @@ class BotFiles:
 
     def keep(self, folder: Path, digest: str) -> None:
         """Moves a flushed folder from `incoming` into place, whole or not at all."""
-        if size_of(self.folder(digest)) < size_of(folder):  # an earlier copy has lost files
+        if size_of(self.folder(digest)) < size_of(folder):  # An earlier copy has lost files.
             self.delete([digest])
         if not self.folder(digest).exists():
             folder.rename(self.folder(digest))
@@ -31,11 +31,12 @@ class BotFiles:
 
     def delete(self, digests: Iterable[str]) -> None:
         for folder in filter(Path.is_dir, map(self.folder, digests)):
-            # Half a folder must never pass for a whole one. A server's start clears what is left.
-            doomed = self.incoming / secrets.token_hex(16)
-            doomed.mkdir()
-            folder.rename(doomed / folder.name)
-            shutil.rmtree(doomed, ignore_errors=True)
+            # Move it away first, so that half a folder never passes for a whole one. If this is cut
+            # short, the server's next start clears what is left.
+            trash = self.incoming / secrets.token_hex(16)
+            trash.mkdir()
+            folder.rename(trash / folder.name)
+            shutil.rmtree(trash, ignore_errors=True)
 
     def require_free(self, megabytes: int) -> None:
         if (free := shutil.disk_usage(self.root).free // 10**6) < megabytes:

@@ -1,7 +1,7 @@
-"""Owners' requests that have arrived, and that the database does not hold yet.
+"""Keeps the owners' requests that have arrived but are not in the database yet.
 
-Each has a folder in `incoming/`. It counts from the moment that its ticket is written, which needs
-no lock and no database, so neither a busy server nor a killed one loses it.
+Each request has a folder in `incoming/`, and counts from the moment that its ticket is written.
+That needs no lock and no database, so neither a busy server nor a killed one loses a request.
 """
 
 import re
@@ -20,12 +20,12 @@ from durak_ladder.store.people.history import Action
 from durak_referee.errors import HostError
 
 TICKET, PAYLOAD = "ticket.json", "upload"
-# --data may name a folder in which somebody keeps an `incoming` of their own.
-_OURS = re.compile(r"[0-9a-f]{32}")
+# --data may name a folder with somebody's own `incoming`, so only such names are touched.
+_FOLDER_NAME = re.compile(r"[0-9a-f]{32}")
 
 
 class Ticket(BaseModel, frozen=True):
-    """An upload, or a choice, activation or retirement. It is stored, so later versions read it."""
+    """Describes an upload, choice, activation or retirement. Later releases must read it too."""
 
     id: str
     arrived: datetime
@@ -33,14 +33,14 @@ class Ticket(BaseModel, frozen=True):
     member: str
     action: Action
     bot: str
-    """The name that the owner typed, if any."""
+    """This is the name that the owner typed, if any."""
     quota: Quota
-    """The limits at its arrival, which hold whichever process carries it out."""
+    """The limits at the time of arrival apply, whichever process carries the request out."""
     file_name: str = ""
     size: int = 0
     naming: Naming = Naming.DEFAULT
     form: str = ""
-    """Tells a web form that was sent twice from a second form."""
+    """This id tells a web form that was sent twice from a second form."""
 
 
 class Inbox:
@@ -56,7 +56,7 @@ class Inbox:
         return self.root / ticket.id / PAYLOAD
 
     def put(self, ticket: Ticket) -> None:
-        """From here on it outlives the process, and after `flush` a power cut too."""
+        """Writes a ticket, which then survives a crash, and after `flush` a power cut too."""
         draft = self.root / ticket.id / f"{TICKET}.new"
         draft.write_bytes(ticket.model_dump_json().encode())
         draft.rename(draft.with_name(TICKET))
@@ -64,11 +64,11 @@ class Inbox:
     def flush(self, ticket: Ticket) -> None:
         folder = self.root / ticket.id
         for path in (folder / PAYLOAD, folder / TICKET, folder, self.root):
-            with suppress(FileNotFoundError):  # it is no upload, or has been carried out already
+            with suppress(FileNotFoundError):  # It may be no upload, or be carried out already.
                 flush(path)
 
     def remove(self, ticket: Ticket) -> None:
-        """Its ticket goes first and for good, as it must not be carried out after a later one."""
+        """Deletes a request. The ticket goes first and for good, or it could undo a later one."""
         folder = self.root / ticket.id
         (folder / TICKET).unlink(missing_ok=True)
         with suppress(FileNotFoundError):
@@ -76,12 +76,12 @@ class Inbox:
         shutil.rmtree(folder, ignore_errors=True)
 
     def waiting(self) -> list[Ticket]:
-        """In the order of their arrival."""
+        """Returns the tickets in the order of their arrival."""
         tickets = filter(None, map(_ticket_in, self._folders()))
         return sorted(tickets, key=lambda ticket: ticket.arrived)
 
     def copy_to(self, other: "Inbox") -> None:
-        """Call it inside a write, so that whatever leaves meanwhile is in the database."""
+        """Call this inside a write, so that a request which leaves meanwhile is already stored."""
         for ticket in self.waiting():
             (other.root / ticket.id).mkdir()
             with suppress(FileNotFoundError):
@@ -90,18 +90,18 @@ class Inbox:
                 other.put(ticket)
 
     def clear_unfinished(self) -> None:
-        """Deletes what never arrived whole. Call it only while no server is running."""
+        """Deletes the requests that never arrived whole. Call it only while no server runs."""
         for folder in self._folders():
             if not _ticket_in(folder):
                 shutil.rmtree(folder, ignore_errors=True)
 
     def _folders(self) -> list[Path]:
-        return [p for p in self.root.iterdir() if _OURS.fullmatch(p.name) and p.is_dir()]
+        return [p for p in self.root.iterdir() if _FOLDER_NAME.fullmatch(p.name) and p.is_dir()]
 
 
 def _ticket_in(folder: Path) -> Ticket | None:
     try:
-        # A power cut can leave it empty, but only before anybody was told that it is safe.
+        # A power cut can leave the file empty, but only before the owner was told that it is safe.
         text = (folder / TICKET).read_bytes()
         return Ticket.model_validate_json(text) if text else None
     except FileNotFoundError:

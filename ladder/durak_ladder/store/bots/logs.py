@@ -1,4 +1,4 @@
-"""What bots printed on the ladder, which only their owners may read."""
+"""Stores what bots printed on the ladder, which only their owners may read."""
 
 import zlib
 from collections import Counter
@@ -16,13 +16,13 @@ from durak_ladder.store.people.users import User
 from durak_referee.result import BotReport, Game
 
 LOGS_KEPT = 20
-"""For each version. Logs would otherwise take far more room than the games."""
+"""A version keeps this many logs. All of them would take far more room than the games."""
 FORFEITS_EXPLAINED = 60
-"""In each log: all that a match of the usual length can have."""
+"""A log explains this many forfeits, which covers a match of the usual length."""
 
 
 class Appearance(NamedTuple):
-    """Of a version, in a match that was played out."""
+    """Describes a version's part in a match that was played to its end."""
 
     match_id: int
     place: int
@@ -30,7 +30,7 @@ class Appearance(NamedTuple):
 
 
 def log_text(report: BotReport, forfeited: Sequence[Game]) -> str:
-    """What the bot printed, and then why it forfeited each game that it did."""
+    """Returns what the bot printed, followed by the reason for each of its forfeits."""
     explained, rest = forfeited[:FORFEITS_EXPLAINED], forfeited[FORFEITS_EXPLAINED:]
     notes = [f"[referee] game {game.deal + 1}: {game.fault}\n" for game in explained]
     causes = Counter(game.fault.cause for game in rest if game.fault)
@@ -41,29 +41,28 @@ def log_text(report: BotReport, forfeited: Sequence[Game]) -> str:
 def keep_log(db: sa.Connection, version_id: int, match_id: int, text: str) -> None:
     packed = zlib.compress(text.encode(errors="replace"))
     db.execute(logs.insert().values(version_id=version_id, match_id=match_id, packed=packed))
-    its = logs.c.version_id == version_id
-    kept = sa.select(logs.c.match_id).where(its).order_by(logs.c.match_id.desc()).limit(LOGS_KEPT)
-    db.execute(logs.delete().where(its, logs.c.match_id.not_in(kept)))
+    own = logs.c.version_id == version_id
+    kept = sa.select(logs.c.match_id).where(own).order_by(logs.c.match_id.desc()).limit(LOGS_KEPT)
+    db.execute(logs.delete().where(own, logs.c.match_id.not_in(kept)))
 
 
 def appearances(db: sa.Connection, version_id: int) -> list[Appearance]:
-    """Its matches with forfeits, and then the others that can still have a log. Newest first."""
-    its = _played_out(version_id)
-    latest = rows.fetch(db, Appearance, its.limit(LOGS_KEPT))
-    with_forfeits = rows.fetch(db, Appearance, its.where(entries.c.forfeits > 0))
+    """Lists the matches with forfeits, and then the others that may have a log, newest first."""
+    query = _played_out(version_id)
+    latest = rows.fetch(db, Appearance, query.limit(LOGS_KEPT))
+    with_forfeits = rows.fetch(db, Appearance, query.where(entries.c.forfeits > 0))
     return with_forfeits + [match for match in latest if not match.forfeits]
 
 
 def version_in(db: sa.Connection, user: User, bot: str, match_id: int) -> BotVersion:
-    """The user's version that `bot` means. With a match, that must be one which played it out."""
+    """Returns the user's version that `bot` names, or the one that played a given match."""
     version = own_version(db, user, bot)
     if not match_id:
         return version
-    its = sa.select(versions.c.number, entries.c.loss_twelfths).join_from(entries, versions)
-    its = its.where(
-        versions.c.bot_id == version.bot_id, entries.c.match_id == min(match_id, MAX_ID)
-    )
-    number, lost = db.execute(its).first() or (None, None)
+    query = sa.select(versions.c.number, entries.c.loss_twelfths).join_from(entries, versions)
+    query = query.where(versions.c.bot_id == version.bot_id)
+    query = query.where(entries.c.match_id == min(match_id, MAX_ID))
+    number, lost = db.execute(query).first() or (None, None)
     if number is None or split_version(bot)[1] not in (None, number):
         raise NotFoundError(f"the bot {bot} is not in match {match_id}")
     if lost is None:
@@ -78,14 +77,14 @@ def log_of(db: sa.Connection, user: User, bot: str, match_id: int, qualifying: b
     if qualifying or not match_id:
         packed = db.scalar(sa.select(versions.c.log).where(versions.c.id == version.id))
     else:
-        its = sa.select(logs).filter_by(version_id=version.id).order_by(logs.c.match_id)
-        packed = db.scalar(its.with_only_columns(logs.c.packed).filter_by(match_id=match_id))
-        kept = db.scalars(its.with_only_columns(logs.c.match_id)).all()
+        query = sa.select(logs).filter_by(version_id=version.id).order_by(logs.c.match_id)
+        packed = db.scalar(query.with_only_columns(logs.c.packed).filter_by(match_id=match_id))
+        kept = db.scalars(query.with_only_columns(logs.c.match_id)).all()
         if len(kept) == LOGS_KEPT and match_id < kept[0]:
             raise NotFoundError(f"only the last {LOGS_KEPT} logs of a version are kept")
     return zlib.decompress(packed).decode() if packed else ""
 
 
 def _played_out(version_id: int) -> "sa.Select[*tuple[Any, ...]]":
-    its = rows.select(Appearance, entries).where(entries.c.version_id == version_id)
-    return its.where(entries.c.loss_twelfths >= 0).order_by(entries.c.match_id.desc())
+    query = rows.select(Appearance, entries).where(entries.c.version_id == version_id)
+    return query.where(entries.c.loss_twelfths >= 0).order_by(entries.c.match_id.desc())

@@ -1,7 +1,4 @@
-"""Reads standings, versions and what a version has done.
-
-Reads what only the website shows: histories, think times and the head-to-head matrix.
-"""
+"""Reads the standings, and each version's ratings, opponents and history."""
 
 import math
 import statistics
@@ -44,8 +41,10 @@ from durak_referee.errors import ArenaError
 from durak_referee.result import Cause
 from durak_rules.events import SEAT_COUNTS
 
+MOST_POINTS = 120
 
-class _OnBoard(NamedTuple):
+
+class _BoardRow(NamedTuple):
     id: int
     name: str
     number: int
@@ -69,20 +68,51 @@ class _StoredRating(NamedTuple):
     forfeits: int
 
 
-MINE, THEIRS = entries.alias("mine"), entries.alias("theirs")
-# Hides the index, or SQLite would walk all of a board's matches to find one version's.
-RATED_AT_SEATS = sa.and_(
+class _CareerRow(NamedTuple):
+    games: int
+    finished: datetime
+    elo: float | None
+    margin: float | None
+    causes: dict[str, int] | None
+    think_median_ms: float
+    think_worst_ms: float
+
+
+class Point(NamedTuple):
+    games: int
+    moment: datetime
+    elo: float
+    margin: float
+
+
+class Career(NamedTuple):
+    """A career sums up a version's rated matches at one table size."""
+
+    history: list[Point]
+    """The history is thinned evenly, to its last point and at most `MOST_POINTS` others."""
+    opponents: list[views.Opponent]
+    causes: Counter[Cause]
+    think_median_ms: float
+    """This is the median of the matches' medians."""
+    think_worst_ms: float
+
+
+_MINE, _THEIRS = entries.alias("mine"), entries.alias("theirs")
+# `|| ''` and `+ 0` hide an index, or SQLite would walk a whole board to find one version's matches.
+_RATED_AT_SEATS = sa.and_(
     matches.c.state.concat("") == MatchState.FINISHED, matches.c.seats + 0 == sa.bindparam("seats")
 )
-_MET = (
-    sa.select(bots.c.name, versions.c.number, sa.func.sum(matches.c.games))
-    .add_columns(sa.func.sum(MINE.c.loss_twelfths), sa.func.sum(THEIRS.c.loss_twelfths))
-    .select_from(MINE)
-    .join(matches, matches.c.id == MINE.c.match_id)
-    .join(THEIRS, (THEIRS.c.match_id == MINE.c.match_id) & (THEIRS.c.place != MINE.c.place))
-    .join(versions, versions.c.id == THEIRS.c.version_id)
+_GAMES_AND_LOSSES = [
+    sa.func.sum(c) for c in (matches.c.games, _MINE.c.loss_twelfths, _THEIRS.c.loss_twelfths)
+]
+_OPPONENTS = (
+    sa.select(bots.c.name, versions.c.number, *_GAMES_AND_LOSSES)
+    .select_from(_MINE)
+    .join(matches, matches.c.id == _MINE.c.match_id)
+    .join(_THEIRS, (_THEIRS.c.match_id == _MINE.c.match_id) & (_THEIRS.c.place != _MINE.c.place))
+    .join(versions, versions.c.id == _THEIRS.c.version_id)
     .join(bots)
-    .where(MINE.c.version_id == sa.bindparam("version"), RATED_AT_SEATS)
+    .where(_MINE.c.version_id == sa.bindparam("version"), _RATED_AT_SEATS)
     .group_by(bots.c.name, versions.c.number)
 )
 # The stored fit may be a moment old. A version that has qualified since has no row yet, and one
@@ -94,7 +124,7 @@ _RANK = sa.case((_STILL_RANKED, ratings.c.rank))
 _ELO = sa.func.coalesce(ratings.c.elo, BASE_ELO)
 _BOARD = (
     rows.select(
-        _OnBoard,
+        _BoardRow,
         *(versions, bots, ratings),
         owner=users.c.name,
         elo=_ELO,
@@ -111,13 +141,20 @@ _BOARD = (
     .where(ON_THE_BOARDS)
     .order_by(_RANK.nulls_last(), _ELO.desc(), bots.c.key)
 )
+# Naming every table size lets the database use the primary key, which starts with `seats`.
 _RATINGS = (
     rows.select(_StoredRating, ratings)
-    .where(ratings.c.seats.in_([sa.literal_column(str(seats)) for seats in SEAT_COUNTS]))  # its key
+    .where(ratings.c.seats.in_([sa.literal_column(str(seats)) for seats in SEAT_COUNTS]))
     .where(ratings.c.version_id.in_(sa.bindparam("versions", expanding=True, type_=sa.Integer)))
     .order_by(ratings.c.seats)
 )
-_SIZES = sa.select(ladder.c.seats)
+_CAREER = (
+    rows.select(_CareerRow, matches, entries)
+    .join_from(entries, matches)
+    .where(entries.c.version_id == sa.bindparam("version"), _RATED_AT_SEATS)
+    .order_by(matches.c.finished)
+)
+_TABLE_SIZES = sa.select(ladder.c.seats)
 _PROVISIONAL_GAMES = sa.select(ladder.c.provisional_games)
 _REFERENCES = sa.select(users.c.name).where(users.c.reference)
 _DISABLED = sa.select(users.c.id).where(users.c.disabled)
@@ -129,55 +166,51 @@ _UNRATED = (
 )
 
 
-def table_sizes(db: sa.Connection) -> list[int]:
-    return list(db.execute(_SIZES).scalar_one())
-
-
 def board_seats(db: sa.Connection, seats: int | None) -> int:
     if seats and seats not in SEAT_COUNTS:
         raise ArenaError(f"a table has 2, 3 or 4 seats, not {seats}")
-    return seats or table_sizes(db)[0]
+    return seats or int(db.execute(_TABLE_SIZES).scalar_one()[0])
 
 
 def side_of(version: BotVersion) -> int:
-    """Versions of one side never meet. Each house or reference bot is a side of its own."""
+    """Versions of one side never meet. A side is an owner, or a single house or reference bot."""
     return version.owner_id if version.competes else -version.id
 
 
 def standings(db: sa.Connection, seats: int | None) -> views.Standings:
     seats = board_seats(db, seats)
     board = list(_standings(db, seats))
-    hosts = {HOUSE, *db.scalars(_REFERENCES)}
-    sides = {
-        (row.owner, row.owner in hosts and row.name) for row in board if row.status != "benched"
-    }
+    organisers = {HOUSE, *db.scalars(_REFERENCES)}
+    playing = [row for row in board if row.status != "benched"]
+    sides = {(row.owner, row.owner in organisers and row.name) for row in playing}
     provisional_games = db.execute(_PROVISIONAL_GAMES).scalar_one()
     return views.Standings(seats, board, provisional_games, len(sides) < seats)
 
 
 def _standings(db: sa.Connection, seats: int) -> Iterator[views.Standing]:
-    board = rows.fetch(db, _OnBoard, _BOARD, seats=seats)
+    board = rows.fetch(db, _BoardRow, _BOARD, seats=seats)
     more_games, more_forfeits = _unrated(db)
     ranked = sum(row.rank is not None for row in board)
     for place, row in enumerate(board, 1):
         games = row.games + more_games[row.id, seats]
         forfeits = row.forfeits + more_forfeits[row.id, seats]
         ranks: tuple[int | None, int | None, int | None] = None, None, None
-        shown = "benched" if row.status == Status.BENCHED else "provisional"
+        status = "benched" if row.status == Status.BENCHED else "provisional"
         if row.rank and row.best_rank and row.worst_rank:
-            # Counted here, so that those who have left since the fit leave no gaps.
-            ranks, shown = (place, min(row.best_rank, place), min(row.worst_rank, ranked)), "ranked"
+            # Count the places anew, so that versions which left after the fit leave no gaps.
+            ranks = place, min(row.best_rank, place), min(row.worst_rank, ranked)
+            status = "ranked"
         yield views.Standing(
             *(*ranks, row.name, row.number, row.owner),
             *_interval(row.elo, row.margin),
             games=games,
             forfeit_rate=forfeits / max(1, games),
-            status=shown,
+            status=status,
         )
 
 
 def _unrated(db: sa.Connection) -> tuple[Counter[tuple[int, int]], Counter[tuple[int, int]]]:
-    """The games and forfeits since the stored fit, by version and table size."""
+    """Counts the games and forfeits since the stored fit, by version and table size."""
     games: Counter[tuple[int, int]] = Counter()
     forfeits: Counter[tuple[int, int]] = Counter()
     for version_id, seats, played, forfeited in db.execute(_UNRATED):
@@ -193,6 +226,7 @@ def _interval(elo: float, margin: float) -> tuple[float, float, float]:
 def describe(
     db: sa.Connection, found: Sequence[BotVersion], viewer: User | None
 ) -> list[views.Version]:
+    """Returns versions as the public sees them. Only an owner is told why one failed."""
     rated = defaultdict(list)
     more_games, more_forfeits = _unrated(db)
     for row in rows.fetch(db, _StoredRating, _RATINGS, versions=[version.id for version in found]):
@@ -222,7 +256,7 @@ def _state(version: BotVersion, owner_is_disabled: bool) -> str:
 
 
 def head_to_head(db: sa.Connection, version_id: int, seats: int) -> list[views.Opponent]:
-    met = db.execute(_MET, {"version": version_id, "seats": seats}).all()
+    met = db.execute(_OPPONENTS, {"version": version_id, "seats": seats}).all()
     opponents = [
         views.Opponent(name, number, games, pair_score(lost, won))
         for name, number, games, lost, won in met
@@ -230,54 +264,14 @@ def head_to_head(db: sa.Connection, version_id: int, seats: int) -> list[views.O
     return sorted(opponents, key=lambda row: (row.score, row.name, row.version))
 
 
-MOST_POINTS = 120
-
-
-class _Played(NamedTuple):
-    games: int
-    finished: datetime
-    elo: float | None
-    margin: float | None
-    causes: dict[str, int] | None
-    think_median_ms: float
-    think_worst_ms: float
-
-
-_CAREER = (
-    rows.select(_Played, matches, entries)
-    .join_from(entries, matches)
-    .where(entries.c.version_id == sa.bindparam("version"), RATED_AT_SEATS)
-    .order_by(matches.c.finished)
-)
-
-
-class Point(NamedTuple):
-    games: int
-    moment: datetime
-    elo: float
-    margin: float
-
-
-class Career(NamedTuple):
-    """A version's rated matches at one table size."""
-
-    history: list[Point]
-    """Evenly thinned, down to the last point and `MOST_POINTS` others."""
-    opponents: list[views.Opponent]
-    causes: Counter[Cause]
-    think_median_ms: float
-    """The median of its matches' medians."""
-    think_worst_ms: float
-
-
 def career(db: sa.Connection, version_id: int, seats: int) -> Career:
-    played = rows.fetch(db, _Played, _CAREER, version=version_id, seats=seats)
+    played = rows.fetch(db, _CareerRow, _CAREER, version=version_id, seats=seats)
     history: list[Point] = []
     causes: Counter[Cause] = Counter()
     games = 0
     for match in played:
         games += match.games
-        if match.elo is not None and match.margin is not None:  # else its fit is still to come
+        if match.elo is not None and match.margin is not None:  # Otherwise its fit is to come.
             history.append(Point(games, match.finished, match.elo, match.margin))
         if match.causes:
             causes.update({Cause(code): count for code, count in match.causes.items()})
@@ -290,21 +284,19 @@ def career(db: sa.Connection, version_id: int, seats: int) -> Career:
 def matrix(
     db: sa.Connection, top: Sequence[views.Standing], seats: int
 ) -> list[list[tuple[float, int] | None]]:
-    """Each bot's score against each other, with their games at one table."""
+    """Returns each bot's score against each other bot, and the number of their games together."""
     keys = [name_key(row.name) for row in top]
     current = sa.select(bots.c.key, versions.c.id).join_from(versions, bots)
     found = db.execute(current.where(versions.c.current, bots.c.key.in_(keys)))
     ids = {key: version_id for key, version_id in found}  # noqa: C416
-    mine, theirs = MINE, THEIRS
     met = db.execute(
-        sa.select(mine.c.version_id, theirs.c.version_id, sa.func.sum(matches.c.games))
-        .add_columns(sa.func.sum(mine.c.loss_twelfths), sa.func.sum(theirs.c.loss_twelfths))
-        .select_from(mine)
-        .join(theirs, (theirs.c.match_id == mine.c.match_id) & (theirs.c.place > mine.c.place))
-        .join(matches, matches.c.id == theirs.c.match_id)
-        .where(mine.c.version_id.in_(ids.values()), (theirs.c.version_id + 0).in_(ids.values()))
-        .where(RATED_AT_SEATS)
-        .group_by(mine.c.version_id, theirs.c.version_id),
+        sa.select(_MINE.c.version_id, _THEIRS.c.version_id, *_GAMES_AND_LOSSES)
+        .select_from(_MINE)
+        .join(_THEIRS, (_THEIRS.c.match_id == _MINE.c.match_id) & (_THEIRS.c.place > _MINE.c.place))
+        .join(matches, matches.c.id == _THEIRS.c.match_id)
+        .where(_MINE.c.version_id.in_(ids.values()), (_THEIRS.c.version_id + 0).in_(ids.values()))
+        .where(_RATED_AT_SEATS)
+        .group_by(_MINE.c.version_id, _THEIRS.c.version_id),
         {"seats": seats},
     )
     cells = {}
@@ -315,7 +307,7 @@ def matrix(
 
 
 def versions_owned_by(db: sa.Connection, user: User, skip: int, count: int) -> Sequence[BotVersion]:
-    """The active ones first, and then the newest."""
+    """Returns a page of the user's versions: the active ones first, and then the newest."""
     owned = DESCRIBED.where(bots.c.owner_id == user.id, ~bots.c.removed)
     ordered = owned.order_by(ACTIVE.desc(), versions.c.id.desc())
     return rows.fetch(db, BotVersion, ordered.offset(min(skip, MAX_ID)).limit(count))

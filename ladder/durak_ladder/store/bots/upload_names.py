@@ -1,4 +1,4 @@
-"""Which bot an upload goes to, where its name is only that of its file or in its bot.toml."""
+"""Chooses the bot that an upload goes to."""
 
 from collections.abc import Iterator
 from enum import StrEnum, auto
@@ -12,14 +12,14 @@ from durak_ladder.store.people.users import User
 
 
 class Naming(StrEnum):
-    """Stored in the inbox, so the values never change."""
+    """Says how an upload's name is meant. Tickets store the values, so they never change."""
 
     EXACT = auto()
     """The author typed the name, and gets no other."""
     DEFAULT = auto()
-    """Many authors have a `bot.py`. Each gets a bot for it, and the same one every time."""
+    """The name is the file's or bot.toml's. Each owner gets a bot for it, always the same one."""
     NEW = auto()
-    """The author wants one more bot."""
+    """The author wants a further bot, and not a new version of one."""
 
 
 def name_for(db: sa.Connection, user: User, wanted: str, naming: Naming, digest: str) -> str:
@@ -29,15 +29,19 @@ def name_for(db: sa.Connection, user: User, wanted: str, naming: Naming, digest:
             return True
         if bot.owner_id != user.id or bot.removed:
             return False
-        # A new bot that has these very files is this upload, sent twice.
+        # If the "new" bot has these very files, then this upload was sent twice.
         same = sa.select(versions.c.id).filter_by(bot_id=bot.id, digest=digest)
         return naming is Naming.DEFAULT or db.scalar(same) is not None
 
-    return wanted if naming is Naming.EXACT else next(filter(suits, _choices(wanted, user.name)))
+    return (
+        wanted
+        if naming is Naming.EXACT
+        else next(filter(suits, _candidate_names(wanted, user.name)))
+    )
 
 
-def _choices(wanted: str, owner: str) -> Iterator[str]:
-    """`bot`, `bot-ann`, `bot-ann-2` and so on. A name is never freed, so an answer stays."""
+def _candidate_names(wanted: str, owner: str) -> Iterator[str]:
+    """Yields `bot`, `bot-ann`, `bot-ann-2` and so on. Names are never freed, so a choice lasts."""
     yield wanted
     owner = "-".join(without_owner_marks(owner).split())[: MAX_NAME // 2]
     for number in count(1):

@@ -1,4 +1,4 @@
-"""Bots and their versions: finding them, and every change of their state."""
+"""Finds bots and their versions, and makes every change to their state."""
 
 import zlib
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ from durak_referee.text import one_line
 
 
 class BotVersion(NamedTuple):
-    """A version with its bot and owner, as stored. `views.Version` is what the public sees."""
+    """Joins a stored version to its bot and owner. The public sees a `views.Version`."""
 
     id: int
     bot_id: int
@@ -55,7 +55,7 @@ class BotVersion(NamedTuple):
 
     @property
     def competes(self) -> bool:
-        """House and reference bots are only yardsticks."""
+        """House and reference bots do not compete: they are there to be measured against."""
         return not (self.is_house or self.reference)
 
 
@@ -65,30 +65,13 @@ class _Bot(NamedTuple):
     removed: bool
 
 
-WITH_OWNERS = versions.join(bots).join(users)
-DESCRIBED = rows.select(
-    BotVersion, versions, bots, users, owner=users.c.name, is_house=users.c.key == HOUSE
-).select_from(WITH_OWNERS)
-
-PROVEN = (Status.QUALIFIED, Status.BENCHED)
-ON_THE_BOARDS = versions.c.current & ~users.c.disabled
-ACTIVE = versions.c.current | versions.c.wanted.is_not(None)
-"""On the boards, or qualifying in order to be."""
-_BOT = rows.select(_Bot, bots).where(bots.c.key == sa.bindparam("key"))
-_NAMED = (
-    DESCRIBED.where(bots.c.key == sa.bindparam("key"))
-    .where(~bots.c.removed)
-    .order_by(versions.c.number.desc())
-)
-
-
 class Upload(NamedTuple):
     name: str
     digest: str
     run: Sequence[str]
     size: int
     arrived: datetime | None = None
-    """When its last byte did, if that was not just now."""
+    """This is when the last byte arrived. None means just now."""
     line_tables: int = 0
 
 
@@ -104,7 +87,26 @@ class Quota(NamedTuple):
     bots: int
     storage_mb: int
     uploads: int = 0
-    """In an hour."""
+    """An owner may upload this many times in an hour."""
+
+
+WITH_OWNERS = versions.join(bots).join(users)
+# This query selects `BotVersion`s, and most others narrow it down.
+DESCRIBED = rows.select(
+    BotVersion, versions, bots, users, owner=users.c.name, is_house=users.c.key == HOUSE
+).select_from(WITH_OWNERS)
+
+PROVEN = (Status.QUALIFIED, Status.BENCHED)  # Both kinds have passed their qualifying games.
+ON_THE_BOARDS = versions.c.current & ~users.c.disabled
+ACTIVE = versions.c.current | versions.c.wanted.is_not(None)
+"""An active version is on the boards, or is qualifying in order to get there."""
+IN_THE_FINAL = DESCRIBED.join(final_entries, final_entries.c.version_id == versions.c.id)
+_BOT_BY_NAME = rows.select(_Bot, bots).where(bots.c.key == sa.bindparam("key"))
+_VERSIONS_BY_NAME = (
+    DESCRIBED.where(bots.c.key == sa.bindparam("key"))
+    .where(~bots.c.removed)
+    .order_by(versions.c.number.desc())
+)
 
 
 def label_of(version: BotVersion) -> str:
@@ -112,14 +114,14 @@ def label_of(version: BotVersion) -> str:
 
 
 def versions_of(db: sa.Connection, name: str) -> Sequence[BotVersion]:
-    """Newest first."""
-    if found := rows.fetch(db, BotVersion, _NAMED, key=name_key(name)):
+    """Returns the versions of the named bot, newest first."""
+    if found := rows.fetch(db, BotVersion, _VERSIONS_BY_NAME, key=name_key(name)):
         return found
     raise NotFoundError(f"there is no bot {name[:60]}: the standings list them")
 
 
 def find_version(db: sa.Connection, text: str) -> BotVersion:
-    """`name@3`, or for a bare name the current version, or else the newest."""
+    """Finds `name@3`. A bare name means the current version, or else the newest."""
     name, number = split_version(text)
     found = versions_of(db, name)
     for version in found:
@@ -142,20 +144,20 @@ def own_version(db: sa.Connection, user: User, text: str) -> BotVersion:
 
 
 def bots_of(db: sa.Connection, user: User) -> list[str]:
-    """Their names: the active ones first, and then by their latest uploads."""
-    theirs = sa.select(bots.c.name).join(versions).where(bots.c.owner_id == user.id)
+    """Returns the names of the user's bots: the active ones first, and then by latest upload."""
+    owned = sa.select(bots.c.name).join(versions).where(bots.c.owner_id == user.id)
     is_active = sa.func.max(sa.case((ACTIVE, 1), else_=0))
     order = is_active.desc(), sa.func.max(versions.c.id).desc()
-    return list(db.scalars(theirs.where(~bots.c.removed).group_by(bots.c.name).order_by(*order)))
+    return list(db.scalars(owned.where(~bots.c.removed).group_by(bots.c.name).order_by(*order)))
 
 
 def playing(db: sa.Connection) -> Sequence[BotVersion]:
-    fit = DESCRIBED.where(ON_THE_BOARDS, versions.c.status == Status.QUALIFIED)
-    return rows.fetch(db, BotVersion, fit.order_by(versions.c.id))
+    query = DESCRIBED.where(ON_THE_BOARDS, versions.c.status == Status.QUALIFIED)
+    return rows.fetch(db, BotVersion, query.order_by(versions.c.id))
 
 
 def house_bots(db: sa.Connection) -> Sequence[BotVersion]:
-    """The newest version of each, also if it is removed."""
+    """Returns the newest version of each house bot, even of one that was removed."""
     oldest_first = DESCRIBED.where(users.c.key == HOUSE).order_by(versions.c.id)
     return list({v.name: v for v in rows.fetch(db, BotVersion, oldest_first)}.values())
 
@@ -168,7 +170,7 @@ def qualifying(db: sa.Connection) -> Sequence[BotVersion]:
 
 
 def stored(db: sa.Connection) -> list[StoredFiles]:
-    """The versions whose files are kept: all but those of removed bots that are in no final."""
+    """Lists the versions whose files are kept. A removed bot's are kept only if in the final."""
     in_the_final = versions.c.id.in_(sa.select(final_entries.c.version_id))
     kept = rows.select(StoredFiles, versions, bots).select_from(WITH_OWNERS)
     return rows.fetch(db, StoredFiles, kept.where(~bots.c.removed | in_the_final))
@@ -181,7 +183,7 @@ def stored_bytes(db: sa.Connection) -> int:
 def add_house_bots(db: sa.Connection) -> None:
     house = User(db.execute(sa.select(users.c.id).where(users.c.key == HOUSE)).scalar_one(), HOUSE)
     for name, revision in HOUSE_BOTS.items():
-        bot = rows.first(db, _Bot, _BOT, key=name)
+        bot = rows.first(db, _Bot, _BOT_BY_NAME, key=name)
         if bot is None or (bot.owner_id == house.id and not bot.removed):
             upload = Upload(name, f"house-{name}-{revision}", (), 0)
             version, known = add_version(db, house, upload, Quota(len(HOUSE_BOTS), 1))
@@ -192,9 +194,9 @@ def add_house_bots(db: sa.Connection) -> None:
 def add_version(
     db: sa.Connection, user: User, upload: Upload, quota: Quota
 ) -> tuple[BotVersion, bool]:
-    """Returns the version, and whether the bot had these files before."""
-    bot_id, arrived = _own_bot(db, user, upload.name), upload.arrived or now()
-    _check_room(db, user, bot_id, quota.bots)
+    """Stores an upload. Returns its version, and whether the bot already had these files."""
+    bot_id, arrived = _find_or_add_bot(db, user, upload.name), upload.arrived or now()
+    _require_room_for_bot(db, user, bot_id, quota.bots)
     same = DESCRIBED.where(versions.c.bot_id == bot_id, versions.c.digest == upload.digest)
     known = rows.first(db, BotVersion, same)
     active = sa.select(versions.c.id).filter_by(bot_id=bot_id).where(ACTIVE)
@@ -216,7 +218,7 @@ def add_version(
         )
     elif known.status in (Status.QUALIFYING, Status.FAILED):
         # It may have failed for want of a runtime that is there now.
-        _set(db, known.id, status=Status.QUALIFYING, wanted=arrived, reason="", size=upload.size)
+        _update(db, known.id, status=Status.QUALIFYING, wanted=arrived, reason="", size=upload.size)
     else:
         activate(db, known, quota.bots)
     held = sa.select(sa.func.sum(versions.c.size)).join(bots).where(~bots.c.removed)
@@ -234,23 +236,23 @@ def add_version(
 
 def record_qualifier(db: sa.Connection, version_id: int, failure: str | None, log: str) -> None:
     [version] = rows.fetch(db, BotVersion, DESCRIBED.where(versions.c.id == version_id))
-    if version.status != Status.QUALIFYING:  # the server and the final have both tried it
+    if version.status != Status.QUALIFYING:  # The server and the final may both have tried it.
         return
     status = Status.QUALIFIED if failure is None else Status.FAILED
     if failure is not None:
         what = f"{label_of(version)}: {one_line(failure)}"
         history.note(db, LADDER, Action.FAILED, what, version.owner_id)
-        _set(db, version_id, chosen=False)
+        _update(db, version_id, chosen=False)
     elif not version.is_house:
         history.note(db, LADDER, Action.QUALIFIED, label_of(version), version.owner_id)
     packed = zlib.compress(log.encode(errors="replace"))
-    _set(db, version_id, status=status, reason=one_line(failure or ""), log=packed, wanted=None)
+    _update(db, version_id, status=status, reason=one_line(failure or ""), log=packed, wanted=None)
     if failure is None and version.wanted:
-        # An upload that was made earlier but qualifies later must not take its place.
+        # An upload that was made earlier but qualifies later must not replace this one.
         earlier = (versions.c.bot_id == version.bot_id) & (versions.c.wanted < version.wanted)
         db.execute(versions.update().where(earlier).values(wanted=None))
         db.execute(versions.update().filter_by(bot_id=version.bot_id).values(current=False))
-        _set(db, version_id, current=True)
+        _update(db, version_id, current=True)
 
 
 def note_delay(db: sa.Connection, version_id: int, reason: str) -> None:
@@ -263,19 +265,19 @@ def activate(db: sa.Connection, version: BotVersion, most_bots: int) -> None:
     if version.status not in PROVEN:
         raise ArenaError(f"version {label_of(version)} has not qualified: choose one that has")
     owner = User(version.owner_id, version.owner, reference=version.reference)
-    _check_room(db, owner, version.bot_id, most_bots)
+    _require_room_for_bot(db, owner, version.bot_id, most_bots)
     retire(db, version.bot_id)
-    _set(db, version.id, current=True)
+    _update(db, version.id, current=True)
     latest = db.scalar(sa.select(sa.func.max(matches.c.id))) or 0
     if version.status == Status.BENCHED:
-        _set(db, version.id, status=Status.QUALIFIED, reason="", forgiven_match_id=latest)
+        _update(db, version.id, status=Status.QUALIFIED, reason="", forgiven_match_id=latest)
     if version.status == Status.BENCHED or not version.current:
         # Its owner may have chosen it for its luck so far, so it is rated afresh.
-        _set(db, version.id, fresh_after=latest)
+        _update(db, version.id, fresh_after=latest)
 
 
 def bench(db: sa.Connection, version: BotVersion, reason: str) -> None:
-    _set(db, version.id, status=Status.BENCHED, reason=one_line(reason))
+    _update(db, version.id, status=Status.BENCHED, reason=one_line(reason))
     what = f"{label_of(version)}: {one_line(reason)}"
     history.note(db, LADDER, Action.BENCHED, what, version.owner_id)
 
@@ -283,11 +285,14 @@ def bench(db: sa.Connection, version: BotVersion, reason: str) -> None:
 def note_pace(
     db: sa.Connection, version_id: int, report: BotReport, games: int, overhead: float = 0.0
 ) -> None:
-    """The latest match counts for half. More games would not add to its `overhead`."""
+    """Averages a match's timings into the version's, with half the weight on the new ones.
+
+    `overhead` is time that more games would not add to, so it counts as part of the start.
+    """
     start = min(report.awaited_seconds, report.start_seconds + overhead)
     latest = {"start_seconds": start, "game_seconds": (report.awaited_seconds - start) / games}
     means = {key: (sa.func.coalesce(versions.c[key], x) + x) / 2 for key, x in latest.items()}
-    _set(db, version_id, **means)
+    _update(db, version_id, **means)
 
 
 def retire(db: sa.Connection, bot_id: int) -> None:
@@ -295,8 +300,8 @@ def retire(db: sa.Connection, bot_id: int) -> None:
 
 
 def stand_down(db: sa.Connection, version: BotVersion) -> None:
-    """Retires this version alone, so that one which is qualifying still takes over."""
-    _set(db, version.id, current=False)
+    """Retires only this version, so that one which is qualifying still takes over."""
+    _update(db, version.id, current=False)
 
 
 def remove(db: sa.Connection, bot_id: int) -> None:
@@ -304,9 +309,9 @@ def remove(db: sa.Connection, bot_id: int) -> None:
     db.execute(bots.update().filter_by(id=bot_id).values(removed=True))
 
 
-def _own_bot(db: sa.Connection, user: User, name: str) -> int:
+def _find_or_add_bot(db: sa.Connection, user: User, name: str) -> int:
     key = name_key(name)
-    bot = rows.first(db, _Bot, _BOT, key=key)
+    bot = rows.first(db, _Bot, _BOT_BY_NAME, key=key)
     if bot is None:
         added = bots.insert().values(name=name, key=key, owner_id=user.id)
         return int(db.execute(added.returning(bots.c.id)).scalar_one())
@@ -316,7 +321,7 @@ def _own_bot(db: sa.Connection, user: User, name: str) -> int:
     return bot.id
 
 
-def _check_room(db: sa.Connection, user: User, bot_id: int, most: int) -> None:
+def _require_room_for_bot(db: sa.Connection, user: User, bot_id: int, most: int) -> None:
     active = rows.fetch(db, BotVersion, DESCRIBED.where(bots.c.owner_id == user.id, ACTIVE))
     names = sorted({version.name for version in active})
     is_full = len(names) >= most and not user.reference
@@ -328,5 +333,5 @@ def _check_room(db: sa.Connection, user: User, bot_id: int, most: int) -> None:
         )
 
 
-def _set(db: sa.Connection, version_id: int, **values: object) -> None:
+def _update(db: sa.Connection, version_id: int, **values: object) -> None:
     db.execute(versions.update().where(versions.c.id == version_id).values(values))

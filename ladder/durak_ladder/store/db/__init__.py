@@ -1,1 +1,1 @@
-"""The database itself: its tables, its migrations, and how SQLite or PostgreSQL is opened."""
+"""Defines the database's tables and migrations, and opens it on SQLite or PostgreSQL."""

@@ -6,28 +6,25 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from durak_ladder.store.db import folder_tie, postgres
-from durak_ladder.store.db.database import Store, host_errors
-from durak_ladder.store.db.migrate import migrate
+from durak_ladder.store.db.database import Store, host_errors, migrate
 from durak_ladder.store.db.schema import metadata
 from durak_referee.errors import ArenaError
 
-BATCH_ROWS = 500
-
 
 def copy_rows(source: sa.Connection, target: sa.Connection) -> None:
-    """Makes the tables in an empty database, and fills them."""
+    """Creates the tables in an empty database, and fills them with the source's rows."""
     migrate(target, "the copy")
     for table in reversed(metadata.sorted_tables):
-        target.execute(table.delete())  # the rows that a new ladder starts with
+        target.execute(table.delete())  # The migrations add rows for a new ladder.
     for table in metadata.sorted_tables:
-        rows = source.execute(sa.select(table).execution_options(yield_per=BATCH_ROWS))
+        rows = source.execute(sa.select(table).execution_options(yield_per=500))
         for batch in rows.mappings().partitions():
             target.execute(table.insert(), [dict(row) for row in batch])
 
 
 def move_to_postgres(folder: Path, url: str) -> None:
-    """All or nothing. From then on, the folder opens only with that database."""
-    if (folder / folder_tie.PAIRING_FILE).is_file():
+    """Moves a ladder in one transaction. The folder then opens only with that database."""
+    if folder_tie.is_tied(folder):
         raise ArenaError(f"the ladder of {folder} is in PostgreSQL already")
     engine = postgres.open_engine(url)
     try:
@@ -43,7 +40,7 @@ def move_to_postgres(folder: Path, url: str) -> None:
             copy_rows(source, target)
             _advance_sequences(target)
             target.exec_driver_sql(f"ANALYZE {', '.join(metadata.tables)}")
-            folder_tie.pair(target, store.folder)
+            folder_tie.tie(target, store.folder)
     finally:
         engine.dispose()
 

@@ -10,18 +10,17 @@ import sqlalchemy as sa
 from durak_ladder.errors import NotFoundError
 from durak_ladder.store import locks
 from durak_ladder.store.db import folder_tie, postgres, sqlite
-from durak_ladder.store.db.migrate import migrate, revision_of
 from durak_ladder.store.db.postgres import ServerLock
-from durak_ladder.store.db.schema import ladder
+from durak_ladder.store.db.schema import REVISION, ladder
 from durak_ladder.store.db.sqlite import DATABASE_FILE
-from durak_referee.errors import HostError
+from durak_referee.errors import ArenaError, HostError
 
-_NO_PRIVILEGE = "42501"
+_NO_PRIVILEGE = "42501"  # This is PostgreSQL's error code for a missing permission.
 
 
 class Store:
     def __init__(self, folder: Path, create: bool = False, url: str = "") -> None:
-        """`url` names a PostgreSQL database. Without it, the folder holds one in SQLite."""
+        """Opens the PostgreSQL database at `url`, or without one the folder's SQLite file."""
         self.folder = folder.absolute()
         self.on_postgres = bool(url)
         self._server_lock: ServerLock | None = None
@@ -29,7 +28,7 @@ class Store:
         self.engine = postgres.open_engine(url) if url else sqlite.open_engine(file)
         try:
             with host_errors():
-                if not (create or file.is_file() or (folder / folder_tie.PAIRING_FILE).is_file()):
+                if not (create or file.is_file() or folder_tie.is_tied(folder)):
                     raise NotFoundError(
                         f"there is no ladder in {folder}: name its folder with --data, "
                         "or start one with `durak serve`"
@@ -44,7 +43,7 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
-        """One consistent view."""
+        """Yields a connection that sees one consistent snapshot of the database."""
         with host_errors(), self.engine.connect() as db:
             if self.on_postgres:
                 db.execution_options(isolation_level="REPEATABLE READ")
@@ -52,21 +51,19 @@ class Store:
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
-        """All or nothing, on disk before it ends, and alone: other writers wait."""
+        """Yields a transaction that is on disk before it ends. Other writers wait for it."""
         with host_errors():
             if self._server_lock:
                 self._server_lock.confirm()
             with self.engine.begin() as db:
                 db.execute(ladder.update().values(changes=ladder.c.changes))
-                if not self.on_postgres:
-                    folder_tie.require_unpaired(
-                        self.folder
-                    )  # it may have moved since it was opened
+                if not self.on_postgres:  # The ladder may have moved since it was opened.
+                    folder_tie.require_untied(self.folder)
                 yield db
 
     @contextmanager
     def serving(self) -> Iterator[None]:
-        """Keeps out a second server, until this process ends in any way."""
+        """Keeps a second server out until the block or this process ends."""
         with ExitStack() as stack:
             with host_errors():
                 busy = f"another server is running on {self.folder}: stop it, or use another --data"
@@ -81,10 +78,10 @@ class Store:
         self.engine.dispose()
 
     def _prepare_sqlite(self, file: Path) -> None:
-        folder_tie.require_unpaired(self.folder)
+        folder_tie.require_untied(self.folder)
         self.folder.mkdir(0o700, parents=True, exist_ok=True)
         if not file.exists():
-            file.touch(0o600)  # it holds the seeds of matches under way
+            file.touch(0o600)  # It holds the secret seeds of matches under way.
         with (self.folder / "migration.lock").open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             with self.engine.begin() as db:
@@ -93,29 +90,53 @@ class Store:
     def _prepare_postgres(self) -> None:
         with self.engine.connect() as db:
             postgres.begin_setup(db)
-            if revision_of(db):
+            if _revision_of(db):
                 migrate(db, "the database")
-                folder_tie.require_paired(db, self.folder)
+                folder_tie.require_tied(db, self.folder)
                 db.commit()
             else:
                 postgres.require_empty(db)
                 folder_tie.require_unused(self.folder)
                 self.folder.mkdir(0o700, parents=True, exist_ok=True)
                 migrate(db, "the database")
-                folder_tie.pair(db, self.folder)
+                folder_tie.tie(db, self.folder)
+
+
+def _revision_of(db: sa.Connection) -> str | None:
+    """Returns the schema's revision, or None if the database holds no ladder."""
+    if not sa.inspect(db).has_table("alembic_version"):
+        return None
+    return db.execute(sa.text("SELECT version_num FROM alembic_version")).scalar()
+
+
+def migrate(db: sa.Connection, name: str) -> None:
+    """Brings a database's schema up to date. Errors call the database by `name`."""
+    revision = _revision_of(db)
+    if revision == REVISION:
+        return
+    if revision and not revision.isdecimal():
+        raise ArenaError(f"{name} belongs to another program: give the ladder its own")
+    if revision and int(revision) > int(REVISION):
+        raise ArenaError(f"{name} is from a newer durak-arena: upgrade this one")
+    from alembic import command, config
+
+    settings = config.Config(attributes={"connection": db})
+    settings.set_main_option("script_location", "durak_ladder.store.db:migrations")
+    command.upgrade(settings, "head")
 
 
 @contextmanager
 def host_errors() -> Iterator[None]:
+    """Turns failures of the database or the disk into `HostError`, but lets our bugs through."""
     try:
         yield
     except sa.exc.DBAPIError as error:
-        # Without a statement, it is the connection that failed.
+        # An error without a statement comes from the connection, and so is no bug.
         is_bug = isinstance(error, sa.exc.IntegrityError | sa.exc.ProgrammingError)
         if is_bug and error.statement and getattr(error.orig, "sqlstate", "") != _NO_PRIVILEGE:
             raise
         first, *rest = str(error.orig).split("\n")
-        # Of several hosts, the first line tells only of the last.
+        # When several hosts were tried, the first line describes only the last of them.
         cause = "; ".join(line[2:] for line in rest if line.startswith("- host")) or first
         raise HostError(f"the ladder's database failed: {cause}") from None
     except sa.exc.TimeoutError:

@@ -1,6 +1,6 @@
-"""Ties a data folder to its PostgreSQL database, by a random word that both hold.
+"""Ties a data folder to its PostgreSQL database, by a random id that both of them hold.
 
-The database names the bots' files in the folder, so the two must belong together.
+The database refers to the bots' files in the folder, so the two must be used together.
 """
 
 import secrets
@@ -13,15 +13,19 @@ from durak_ladder.store.db.sqlite import DATABASE_FILE
 from durak_ladder.store.folders import flush
 from durak_referee.errors import ArenaError
 
-PAIRING_FILE = "postgres.id"
+ID_FILE = "postgres.id"
 
 
-def pair(db: sa.Connection, folder: Path) -> None:
-    """Commits, and leaves the folder as it was if that fails."""
-    word, file = secrets.token_hex(16), folder / PAIRING_FILE
-    db.execute(ladder.update().values(pairing=word))
+def is_tied(folder: Path) -> bool:
+    return (folder / ID_FILE).exists()
+
+
+def tie(db: sa.Connection, folder: Path) -> None:
+    """Writes a new id to both and commits. If that fails, the folder stays as it was."""
+    shared_id, file = secrets.token_hex(16), folder / ID_FILE
+    db.execute(ladder.update().values(pairing=shared_id))
     try:
-        file.write_text(f"{word}\n")
+        file.write_text(f"{shared_id}\n")
         flush(file)
         flush(folder)
         db.commit()
@@ -30,17 +34,17 @@ def pair(db: sa.Connection, folder: Path) -> None:
         raise
 
 
-def require_unpaired(folder: Path) -> None:
-    if (folder / PAIRING_FILE).exists():
+def require_untied(folder: Path) -> None:
+    if is_tied(folder):
         raise ArenaError(
             f"the ladder of {folder} is in PostgreSQL: name its database with --db, "
-            f"DURAK_DB or db in arena.toml. If `durak copy-db` was cut off, delete {PAIRING_FILE}"
+            f"DURAK_DB or db in arena.toml. If `durak copy-db` was cut off, delete {ID_FILE}"
         )
 
 
 def require_unused(folder: Path) -> None:
-    """Only a folder with nothing to lose may start on an empty database."""
-    if (folder / PAIRING_FILE).exists():
+    """Refuses to start a folder on an empty database if the folder has anything to lose."""
+    if is_tied(folder):
         raise ArenaError(
             f"the database is empty, but {folder} has a ladder in PostgreSQL: "
             "name that database, or restore it"
@@ -54,8 +58,7 @@ def require_unused(folder: Path) -> None:
         raise ArenaError(f"the database is empty, but {folder} has bots: use another --data")
 
 
-def require_paired(db: sa.Connection, folder: Path) -> None:
-    file = folder / PAIRING_FILE
-    word = file.read_text(errors="replace").strip() if file.exists() else ""
-    if word != db.scalar(sa.select(ladder.c.pairing)):
+def require_tied(db: sa.Connection, folder: Path) -> None:
+    shared_id = (folder / ID_FILE).read_text(errors="replace").strip() if is_tied(folder) else ""
+    if shared_id != db.scalar(sa.select(ladder.c.pairing)):
         raise ArenaError(f"the database holds another ladder than {folder}: check --data and --db")

@@ -1,6 +1,6 @@
-"""Connects to PostgreSQL. No message here shows a URL, which may hold a password.
+"""Connects to PostgreSQL, and keeps a second server off the database.
 
-Keeps a second server off a PostgreSQL database.
+No message here shows a URL, because a URL may hold a password.
 """
 
 import re
@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from durak_referee.errors import ArenaError, HostError
 
-# Advisory locks, which each database has to itself.
+# These are the keys of advisory locks. Each database has its own set of locks.
 SERVER_LOCK = int.from_bytes(b"durak:sv")
 SCHEMA_LOCK = int.from_bytes(b"durak:db")
 
@@ -21,7 +21,7 @@ _URL = re.compile(
     r"(?P<login>[^:/@]*(?::[^@]*)?@)?(?P<hosts>[^/?&=@]*)(?P<rest>[/?].*)?"
 )
 # A host that has vanished must fail a query rather than hang it. The URL can override these.
-_DEFAULTS = {
+_DEFAULT_OPTIONS = {
     "application_name": "durak",
     "client_encoding": "utf8",
     "connect_timeout": "10",
@@ -30,16 +30,22 @@ _DEFAULTS = {
     "keepalives_count": "3",
     "tcp_user_timeout": "30000",
 }
+# With these settings, the database frees the lock of a server whose host has vanished.
+_KEEPALIVES = (
+    "SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; "
+    "SET tcp_keepalives_count = 3; SET tcp_user_timeout = 30000"
+)
+CHECK_SECONDS = 1.0
 
 
 def open_engine(text: str) -> sa.Engine:
     try:
-        url = _parsed(text)
-        # SQLAlchemy is stricter than libpq about a list of hosts, so it is not shown one.
-        listed = [key for key in ("host", "port") if "," in url.query.get("host", "")]
+        url = _parse_url(text)
+        # SQLAlchemy is stricter than libpq about a list of hosts, so libpq gets it directly.
+        host_keys = [key for key in ("host", "port") if "," in url.query.get("host", "")]
         return sa.create_engine(
-            url.difference_update_query(listed),
-            connect_args={key: url.query[key] for key in listed if key in url.query},
+            url.difference_update_query(host_keys),
+            connect_args={key: url.query[key] for key in host_keys if key in url.query},
             # A writer that has waited for its turn must see what the one before it wrote.
             isolation_level="READ COMMITTED",
             pool_pre_ping=True,
@@ -55,7 +61,7 @@ def open_engine(text: str) -> sa.Engine:
 
 
 def begin_setup(db: sa.Connection) -> None:
-    """Until this transaction ends, no other process makes or changes the tables."""
+    """Keeps other processes from creating or changing tables until this transaction ends."""
     db.execute(sa.select(sa.func.pg_advisory_xact_lock(SCHEMA_LOCK)))
     if db.scalar(sa.text("SHOW server_encoding")) != "UTF8":
         raise ArenaError("the database must be in UTF-8: `createdb -E UTF8 -T template0` makes one")
@@ -66,8 +72,8 @@ def require_empty(db: sa.Connection) -> None:
         raise ArenaError("the PostgreSQL database is not empty: make a new one with `createdb`")
 
 
-def _parsed(text: str) -> sa.URL:
-    """Refuses a URL in which a password would pass for something else, and so be shown."""
+def _parse_url(text: str) -> sa.URL:
+    """Refuses any URL in which a password could be taken for another part, and so be shown."""
     parts = _URL.fullmatch(text)
     if not parts or text.count("@") > 1:
         raise _wrong_url()
@@ -75,20 +81,21 @@ def _parsed(text: str) -> sa.URL:
     passwords = [key for key in url.query if key in ("password", "sslpassword")]
     if len(re.findall("(?i)password=[^&]", text)) > len(passwords):
         raise _wrong_url()
-    if passwords:  # after an & in one, its other half would be named as an unknown option
-        _read_by_libpq(" ".join(f"{key}=''" for key in url.query))
-    hosts = _read_by_libpq(f"postgresql://{parts['hosts']}")
+    # If a password holds an &, libpq would quote the rest of it as an unknown option.
+    if passwords:
+        _parse_with_libpq(" ".join(f"{key}=''" for key in url.query))
+    hosts = _parse_with_libpq(f"postgresql://{parts['hosts']}")
     if not re.fullmatch(r"[\d,]*", hosts.get("port", "")):
         raise _wrong_url()
-    return url.set(query=_DEFAULTS | hosts | dict(url.query))
+    return url.set(query=_DEFAULT_OPTIONS | hosts | dict(url.query))
 
 
-def _read_by_libpq(text: str) -> dict[str, str]:
+def _parse_with_libpq(text: str) -> dict[str, str]:
     import psycopg
 
     try:
         return {key: str(value) for key, value in psycopg.conninfo.conninfo_to_dict(text).items()}
-    except psycopg.ProgrammingError:  # its message quotes the text
+    except psycopg.ProgrammingError:  # Its message would quote the text.
         raise _wrong_url() from None
 
 
@@ -99,20 +106,12 @@ def _wrong_url() -> ArenaError:
     )
 
 
-CHECK_SECONDS = 1.0
-# So that the database frees the lock of a server whose host has vanished.
-_KEEPALIVES = (
-    "SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; "
-    "SET tcp_keepalives_count = 3; SET tcp_user_timeout = 30000"
-)
-
-
 class ServerLock:
-    """An advisory lock. It ends with its connection, so it is taken again after a restart."""
+    """Holds an advisory lock, and takes it again after its connection is lost."""
 
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
-        self._holder: sa.Connection | None = None
+        self._connection: sa.Connection | None = None
         self._mutex, self._released = Lock(), Event()
 
     @contextmanager
@@ -129,11 +128,11 @@ class ServerLock:
                 self._drop()
 
     def confirm(self) -> None:
-        """Returns only if this server has the lock now."""
+        """Makes sure that this server holds the lock now, or raises an error."""
         with self._mutex:
-            if self._holder:
+            if self._connection:
                 with suppress(sa.exc.DBAPIError):
-                    self._holder.exec_driver_sql("SELECT 1")
+                    self._connection.exec_driver_sql("SELECT 1")
                     return
                 self._drop()
             try:
@@ -143,19 +142,20 @@ class ServerLock:
                 raise
 
     def _take(self) -> None:
-        self._holder = db = self._engine.connect()
+        self._connection = db = self._engine.connect()
         db.execution_options(isolation_level="AUTOCOMMIT")
         db.exec_driver_sql(_KEEPALIVES)
         if not db.scalar(sa.select(sa.func.pg_try_advisory_lock(SERVER_LOCK))):
             raise HostError("another server is running on this database: stop one of them")
 
     def _drop(self) -> None:
-        if self._holder:
-            self._holder.invalidate()  # in the pool, it would keep the lock
-            self._holder.close()
-            self._holder = None
+        if self._connection:
+            # A connection that went back to the pool would keep the lock.
+            self._connection.invalidate()
+            self._connection.close()
+            self._connection = None
 
     def _watch(self) -> None:
         while not self._released.wait(CHECK_SECONDS):
-            with suppress(HostError, sa.exc.SQLAlchemyError):  # the next write reports it
+            with suppress(HostError, sa.exc.SQLAlchemyError):  # The next write reports the error.
                 self.confirm()

@@ -11,7 +11,7 @@ R = TypeVar("R", bound=NamedTuple)
 def select(
     kind: type[NamedTuple], *tables: sa.Table, **named: sa.ColumnElement[Any]
 ) -> "sa.Select[*tuple[Any, ...]]":
-    """A column for each field: the one `named`, or else that of the first table that has it."""
+    """Selects a column for each field: the `named` one, or else the first table's of that name."""
     labelled: dict[str, Any] = {name: column.label(name) for name, column in named.items()}
     columns = ChainMap(labelled, *(dict(table.c.items()) for table in tables))
     return sa.select(*(columns[field] for field in kind._fields))

@@ -1,7 +1,9 @@
-"""The tables. A change here needs a migration, and a test holds the two equal."""
+"""Defines the tables. A change needs a migration in `migrations/` and a higher `REVISION`."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -9,7 +11,7 @@ import sqlalchemy as sa
 REVISION = "6"
 MAX_ID = 2**31 - 1
 HOUSE = "house"
-"""The user who owns the house bots."""
+"""The name of the user who owns the house bots."""
 
 
 class Status(StrEnum):
@@ -25,8 +27,8 @@ class MatchState(StrEnum):
     VOID = "void"
 
 
-class Moment(sa.TypeDecorator[datetime]):
-    """Seconds since 1970, which every database reads alike."""
+class Timestamp(sa.TypeDecorator[datetime]):
+    """Stores a time as seconds since 1970, which every database reads alike."""
 
     impl = sa.Double
     cache_ok = True
@@ -38,31 +40,26 @@ class Moment(sa.TypeDecorator[datetime]):
         return None if value is None else datetime.fromtimestamp(value, UTC)
 
 
-class State(sa.TypeDecorator[StrEnum]):
-    """One of an enum's values, as plain text: `sa.Enum` would change the column's type."""
+class EnumText(sa.TypeDecorator[StrEnum]):
+    """Stores an enum's value as plain text. `sa.Enum` would change the column's type."""
 
     impl = sa.Text
     cache_ok = True
 
-    def __init__(self, states: type[StrEnum]) -> None:
+    def __init__(self, enum: type[StrEnum]) -> None:
         super().__init__()
-        self.states = states
+        self.enum = enum
 
     def process_result_value(self, value: str | None, dialect: sa.Dialect) -> StrEnum | None:
-        return None if value is None else self.states(value)
+        return None if value is None else self.enum(value)
 
 
 def now() -> datetime:
     return datetime.now(UTC)
 
 
-def _column(name: str, kind: Any, *more: Any, nullable: bool = False, **options: Any) -> Any:
-    return sa.Column(name, kind, *more, nullable=nullable, **options)
-
-
-def _id() -> Any:
-    return _column("id", sa.Integer, primary_key=True)
-
+_column: Callable[..., sa.Column[Any]] = partial(sa.Column, nullable=False)
+_id = partial(_column, "id", sa.Integer, primary_key=True)
 
 metadata = sa.MetaData(
     naming_convention={
@@ -73,26 +70,26 @@ metadata = sa.MetaData(
     }
 )
 
-# One row. Every writer updates it first, which puts writers in a queue on any database.
+# This table has one row. Every writer updates it first, which makes writers queue on any database.
 ladder = sa.Table(
     "ladder",
     metadata,
     _id(),
     _column("changes", sa.BigInteger),
-    # The count of changes that the stored ratings were fitted at.
+    # The stored ratings were fitted when `changes` had this value.
     _column("fitted", sa.BigInteger, server_default="0"),
-    # The running server's settings, for those who only read.
+    # The server leaves these two settings here for the commands that only read.
     _column("provisional_games", sa.Integer),
     _column("seats", sa.JSON),
-    # On PostgreSQL, what its data folder holds too: see `pairing`.
+    # On PostgreSQL, this id ties the database to its data folder: see `folder_tie`.
     _column("pairing", sa.Text, nullable=True),
-    # The deadline and the limits that a server last ran with.
+    # The terms are the deadline and the limits that a server last ran with.
     _column("terms", sa.JSON(none_as_null=True), nullable=True),
-    # The names of the runtimes and Python packages that its bots can rely on.
+    # The offers are the runtimes and Python packages that the bots can rely on.
     _column("offers", sa.JSON(none_as_null=True), nullable=True),
 )
 
-# Whoever owns bots: one person, or a team.
+# A user owns bots, and is either one person or a team.
 users = sa.Table(
     "users",
     metadata,
@@ -101,12 +98,12 @@ users = sa.Table(
     _column("key", sa.Text, unique=True),
     _column("token_hash", sa.Text, unique=True, nullable=True),
     _column("disabled", sa.Boolean, default=False),
-    _column("created", Moment, default=now),
-    # The organiser's: its bots are yardsticks.
+    _column("created", Timestamp, default=now),
+    # A reference user is the organiser's. Its bots are rated, but do not compete.
     _column("reference", sa.Boolean, server_default=sa.false()),
 )
 
-# The people of a team. Their names and addresses are never public.
+# Members are the people in a team. Their names and addresses are never public.
 members = sa.Table(
     "members",
     metadata,
@@ -117,12 +114,12 @@ members = sa.Table(
     _column("token_hash", sa.Text, unique=True),
 )
 
-# Who changed what. It names members, so it is for the organiser alone.
+# The history says who changed what. It names members, so only the organiser may see it.
 history = sa.Table(
     "history",
     metadata,
     _id(),
-    _column("at", Moment, default=now),
+    _column("at", Timestamp, default=now),
     _column("user_id", sa.Integer, sa.ForeignKey("users.id"), nullable=True),
     _column("actor", sa.Text),
     _column("action", sa.Text),
@@ -130,13 +127,13 @@ history = sa.Table(
     sa.Index(None, "user_id", "action"),
 )
 
-# Attempts in the last hour, for the rate limit.
+# The attempts to upload in the last hour are kept for the rate limit.
 uploads = sa.Table(
     "uploads",
     metadata,
     _id(),
     _column("user_id", sa.Integer, sa.ForeignKey("users.id")),
-    _column("at", Moment, default=now),
+    _column("at", Timestamp, default=now),
 )
 
 bots = sa.Table(
@@ -157,24 +154,24 @@ versions = sa.Table(
     _column("number", sa.Integer),
     _column("digest", sa.Text),
     _column("run", sa.JSON),
-    _column("line_tables", sa.Integer, server_default="0"),  # as in `BotSpec`
-    # Of its files. It is 0 for one that failed when a ladder did not keep the files of those.
+    _column("line_tables", sa.Integer, server_default="0"),  # `BotSpec` explains this one.
+    # The size is in bytes. It is 0 for a failed version whose files an earlier release deleted.
     _column("size", sa.BigInteger),
-    _column("submitted", Moment, default=now),
-    _column("status", State(Status)),
-    # The one version of its bot that is on the boards.
+    _column("submitted", Timestamp, default=now),
+    _column("status", EnumText(Status)),
+    # The current version of a bot is the one that is on the boards.
     _column("current", sa.Boolean, default=False),
-    # When the owner asked for it to become current, if that waits for it to qualify.
-    _column("wanted", Moment, nullable=True),
+    # While a version qualifies, this is when its owner asked for it to become current.
+    _column("wanted", Timestamp, nullable=True),
     _column("reason", sa.Text, default=""),
     _column("log", sa.LargeBinary, nullable=True),
-    # Forfeits up to this match no longer count towards the bench.
+    # Forfeits up to this match no longer count towards benching the version.
     _column("forgiven_match_id", sa.Integer, default=0),
-    # It came back after this match was scheduled, so only later ones count towards its rating.
+    # The version came back after this match was scheduled, so only later matches rate it.
     _column("fresh_after", sa.Integer, server_default="0"),
-    # Its owner wants it in the final, rather than their newest.
+    # The owner has chosen this version for the final, instead of the newest.
     _column("chosen", sa.Boolean, server_default=sa.false()),
-    # For how long a match lately waited for it to start, and for its moves in each game.
+    # Recent matches waited this long for the version to start, and for its moves in one game.
     _column("start_seconds", sa.Double, nullable=True),
     _column("game_seconds", sa.Double, nullable=True),
     sa.UniqueConstraint("bot_id", "number"),
@@ -185,19 +182,19 @@ matches = sa.Table(
     "matches",
     metadata,
     _id(),
-    _column("state", State(MatchState)),
+    _column("state", EnumText(MatchState)),
     _column("seats", sa.Integer),
     _column("games", sa.Integer),
     _column("seed", sa.Text),
-    _column("scheduled", Moment, default=now),
-    _column("finished", Moment, nullable=True),
+    _column("scheduled", Timestamp, default=now),
+    _column("finished", Timestamp, nullable=True),
     _column("note", sa.Text, default=""),
-    # All that the ratings need of it: see `sums`.
+    # The sums are all that the ratings need of a match: see `ratings.sums`.
     _column("sums", sa.LargeBinary, nullable=True),
     sa.Index(None, "state", "seats"),
 )
 
-# Apart from `matches`, so that lists of matches read no moves.
+# The games have a table of their own, so that listing matches reads no moves.
 match_games = sa.Table(
     "match_games",
     metadata,
@@ -205,10 +202,12 @@ match_games = sa.Table(
     _column("packed", sa.LargeBinary),
 )
 
+# Each bot of a match has a row here. A team's entry in the final is in `final_entries`.
 entries = sa.Table(
     "entries",
     metadata,
     _column("match_id", sa.Integer, sa.ForeignKey("matches.id"), primary_key=True),
+    # The bot's index among the match's bots. It is neither a seat nor a place in the standings.
     _column("place", sa.Integer, primary_key=True),
     _column("version_id", sa.Integer, sa.ForeignKey("versions.id")),
     _column("loss_twelfths", sa.Integer, nullable=True),
@@ -216,7 +215,7 @@ entries = sa.Table(
     _column("causes", sa.JSON(none_as_null=True), nullable=True),
     _column("think_median_ms", sa.Double, nullable=True),
     _column("think_worst_ms", sa.Double, nullable=True),
-    # The version's rating just after the match, once that is fitted.
+    # These two hold the version's rating just after the match, once that is fitted.
     _column("elo", sa.Double, nullable=True),
     _column("margin", sa.Double, nullable=True),
     sa.Index(None, "version_id", "match_id"),
@@ -230,14 +229,14 @@ logs = sa.Table(
     _column("packed", sa.LargeBinary),
 )
 
-# The finished matches that `ratings` does not hold yet.
+# These matches have finished, but `ratings` does not include them yet.
 unrated = sa.Table(
     "unrated",
     metadata,
     _column("match_id", sa.Integer, sa.ForeignKey("matches.id"), primary_key=True),
 )
 
-# The latest fit. It is stored a moment after the change that it follows, which readers allow for.
+# This table holds the latest fit. It lags the matches by a moment, and readers allow for that.
 ratings = sa.Table(
     "ratings",
     metadata,
@@ -247,24 +246,24 @@ ratings = sa.Table(
     _column("margin", sa.Double),
     _column("games", sa.Integer),
     _column("forfeits", sa.Integer),
-    # The version's, at the time of the fit.
+    # This is what `versions.fresh_after` was at the time of the fit.
     _column("fresh_after", sa.Integer, server_default="0"),
     _column("rank", sa.Integer, nullable=True),
     _column("best_rank", sa.Integer, nullable=True),
     _column("worst_rank", sa.Integer, nullable=True),
 )
 
-# At most one row. The final has tables of its own, so that no query of the ladder can show it.
+# This table has at most one row. The final has its own tables, so no ladder query can show it.
 final = sa.Table(
     "final",
     metadata,
     _id(),
-    # These two are JSON, kept as the very text that was hashed.
+    # The plan and the results are JSON, kept as the exact text that was hashed.
     _column("plan", sa.Text),
     _column("results", sa.Text, nullable=True),
-    # Spent playing, over all runs.
+    # This is the time spent playing, over all runs of the command.
     _column("seconds", sa.Double, default=0),
-    _column("published", Moment, nullable=True),
+    _column("published", Timestamp, nullable=True),
 )
 
 final_entries = sa.Table(
@@ -279,12 +278,12 @@ final_matches = sa.Table(
     metadata,
     _column("number", sa.Integer, primary_key=True, autoincrement=False),
     _column("round", sa.Integer),
-    # The numbers of its entries.
+    # A line-up is a list of numbers from `final_entries`.
     _column("lineup", sa.JSON),
     _column("games", sa.Integer),
-    # The rest is unset until it is played.
+    # The remaining columns are null until the match is played.
     _column("sums", sa.LargeBinary, nullable=True),
-    # How many of its games ended because a bot did not start.
+    # This many games ended because a bot did not start.
     _column("unstarted", sa.Integer, nullable=True),
 )
 
@@ -292,9 +291,9 @@ final_games = sa.Table(
     "final_games",
     metadata,
     _column("number", sa.Integer, sa.ForeignKey("final_matches.number"), primary_key=True),
-    # A record file in gzip, so that no later version can write it differently.
+    # The games are kept as a gzipped record file, so no later version can write them differently.
     _column("records", sa.LargeBinary),
-    # By entry, the logs of those that forfeited.
+    # The logs are those of the entries that forfeited, keyed by their numbers.
     _column("logs", sa.JSON),
 )
 
@@ -302,7 +301,7 @@ amendments = sa.Table(
     "amendments",
     metadata,
     _id(),
-    _column("at", Moment, default=now),
+    _column("at", Timestamp, default=now),
     _column("entry", sa.Integer, sa.ForeignKey("final_entries.number")),
     # False takes a disqualification back.
     _column("disqualified", sa.Boolean),

@@ -10,7 +10,7 @@ DATABASE_FILE = "ladder.db"
 
 def open_engine(file: Path) -> sa.Engine:
     url = sa.URL.create("sqlite", database=str(file))
-    # The connection that was used last has its statements prepared, and its pages at hand.
+    # Reuse the latest connection, because its statements are prepared and its pages are cached.
     engine = sa.create_engine(
         url, connect_args={"timeout": 60}, pool_size=8, max_overflow=-1, pool_use_lifo=True
     )

@@ -1,4 +1,4 @@
-"""The final's rows. `contest` decides what is public."""
+"""Reads and writes the final's tables. The `contest` package decides what is public."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from durak_ladder.errors import NotFoundError
-from durak_ladder.store.bots.versions import DESCRIBED, BotVersion
+from durak_ladder.store.bots.versions import IN_THE_FINAL, BotVersion
 from durak_ladder.store.db import rows
 from durak_ladder.store.db.schema import (
     amendments,
@@ -16,7 +16,6 @@ from durak_ladder.store.db.schema import (
     final_games,
     final_matches,
     now,
-    versions,
 )
 from durak_ladder.store.people import history
 from durak_ladder.store.people.history import Action
@@ -60,14 +59,14 @@ def require(db: sa.Connection) -> StoredFinal:
 
 
 def frozen_at(db: sa.Connection) -> datetime | None:
-    """None while there is no final."""
+    """Returns when the entries were frozen, or None if there is no final."""
     if db.scalar(sa.select(final.c.id)) is None:
         return None
     return history.latest(db, [Action.FROZE], 1)[0].at
 
 
 def published_state(db: sa.Connection) -> int | None:
-    """None until it is published, and then a number that only an amendment changes."""
+    """Returns None until the final is published, and then the number of its amendments."""
     if db.scalar(sa.select(final.c.published)) is None:
         return None
     return db.scalar(sa.select(sa.func.count()).select_from(amendments))
@@ -80,13 +79,12 @@ def freeze(db: sa.Connection, plan: str, entered: Sequence[BotVersion]) -> None:
 
 
 def entered(db: sa.Connection) -> list[BotVersion]:
-    """By their entries' numbers."""
-    frozen = DESCRIBED.join(final_entries, final_entries.c.version_id == versions.c.id)
-    return rows.fetch(db, BotVersion, frozen.order_by(final_entries.c.number))
+    """Returns the frozen versions. An entry's number is its index in this list."""
+    return rows.fetch(db, BotVersion, IN_THE_FINAL.order_by(final_entries.c.number))
 
 
 def schedule(db: sa.Connection, matches: Sequence[FinalMatch]) -> None:
-    """In place of any that were passed over."""
+    """Stores a round's matches, and drops any earlier ones that were skipped."""
     db.execute(final_matches.delete().where(_UNPLAYED))
     keys = ("number", "round", "lineup", "games")
     db.execute(final_matches.insert(), [{key: getattr(m, key) for key in keys} for m in matches])
@@ -128,7 +126,7 @@ def discard(db: sa.Connection) -> None:
 
 
 def records_of(db: sa.Connection, first: int, count: int = 1) -> list[bytes]:
-    """Of the matches whose numbers are in that range."""
+    """Returns the gzipped records of `count` matches, from number `first` on."""
     chosen = final_games.c.number.between(first, first + count - 1)
     return list(db.scalars(sa.select(final_games.c.records).where(chosen).order_by("number")))
 
@@ -143,12 +141,11 @@ def amend(db: sa.Connection, entry: int, disqualified: bool, reason: str) -> Non
 
 
 def list_amendments(db: sa.Connection) -> list[StoredAmendment]:
-    return rows.fetch(
-        db, StoredAmendment, rows.select(StoredAmendment, amendments).order_by(amendments.c.id)
-    )
+    oldest_first = rows.select(StoredAmendment, amendments).order_by(amendments.c.id)
+    return rows.fetch(db, StoredAmendment, oldest_first)
 
 
 def disqualified(db: sa.Connection) -> dict[int, str]:
-    """The reasons, by entry."""
+    """Maps the number of each disqualified entry to the reason."""
     latest = {amendment.entry: amendment for amendment in list_amendments(db)}
     return {entry: last.reason for entry, last in latest.items() if last.disqualified}

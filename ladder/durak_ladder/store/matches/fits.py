@@ -19,7 +19,7 @@ from durak_ladder.store.db.schema import (
     versions,
 )
 
-PAGE = 5000
+PAGE_ROWS = 5000
 
 _LISTED = sa.select(versions.c.id, versions.c.status).select_from(WITH_OWNERS).where(ON_THE_BOARDS)
 _CAME_BACK = sa.select(versions.c.id, versions.c.fresh_after).where(versions.c.fresh_after > 0)
@@ -32,21 +32,19 @@ _ENTRY = entries.c.match_id == sa.bindparam("match"), entries.c.version_id == sa
 
 
 class Listing(NamedTuple):
-    """All that a fit needs besides the matches. Versions go by their ids."""
+    """Holds all that a fit needs besides the matches. Its numbers are the ids of versions."""
 
     anchor: int
     listed: frozenset[int]
-    """On the boards."""
+    """These versions are on the boards."""
     playing: frozenset[int]
-    """Listed, and not benched."""
+    """These versions are on the boards, and not benched."""
     fresh_after: Mapping[int, int]
-    """For each version that has come back, the last match that was scheduled before it did."""
+    """This maps each version that came back to the last match scheduled before its return."""
     provisional_games: int
 
 
 class Rated(NamedTuple):
-    """A row of `ratings`."""
-
     elo: float
     margin: float
     games: int
@@ -58,7 +56,7 @@ class Rated(NamedTuple):
 
 
 class UnratedEntry(NamedTuple):
-    """A version's part in a match that no stored fit has seen."""
+    """Identifies a bot of a match that no stored fit includes yet."""
 
     match_id: int
     seats: int
@@ -66,12 +64,12 @@ class UnratedEntry(NamedTuple):
 
 
 class Bookmark(NamedTuple):
-    """How far the matches have been read. They finish in any order."""
+    """Remembers how far the matches have been read, given that they finish in any order."""
 
     newest: int = 0
     unfinished: tuple[int, ...] = ()
     retracted: int = 0
-    """How many had been voided after they finished."""
+    """This many matches had been voided after they finished."""
 
 
 def listing(db: sa.Connection) -> Listing:
@@ -90,12 +88,12 @@ def retracted(db: sa.Connection) -> int:
 
 
 def finished_since(
-    db: sa.Connection, mark: Bookmark, take: Callable[[int, dict[int, bytes]], None]
+    db: sa.Connection, bookmark: Bookmark, on_page: Callable[[int, dict[int, bytes]], None]
 ) -> Bookmark:
-    """Gives `take` a table size and its matches' sums by id, a page at a time."""
-    newest, unfinished = mark.newest, []
-    for which in (matches.c.id.in_(mark.unfinished), matches.c.id > mark.newest):
-        paged = _MATCHES.where(which).order_by("id").execution_options(yield_per=PAGE)
+    """Passes the newly finished matches to `on_page`, as a table size and their sums by id."""
+    newest, unfinished = bookmark.newest, []
+    for which in (matches.c.id.in_(bookmark.unfinished), matches.c.id > bookmark.newest):
+        paged = _MATCHES.where(which).order_by("id").execution_options(yield_per=PAGE_ROWS)
         for page in db.execute(paged).partitions():
             found: dict[int, dict[int, bytes]] = {}
             for match_id, state, seats, sums in page:
@@ -105,8 +103,8 @@ def finished_since(
                 elif state == MatchState.SCHEDULED:
                     unfinished.append(match_id)
             for seats, sums_by_id in found.items():
-                take(seats, sums_by_id)
-    return Bookmark(newest, tuple(unfinished), mark.retracted)
+                on_page(seats, sums_by_id)
+    return Bookmark(newest, tuple(unfinished), bookmark.retracted)
 
 
 def unrated_entries(db: sa.Connection) -> list[UnratedEntry]:
@@ -116,18 +114,18 @@ def unrated_entries(db: sa.Connection) -> list[UnratedEntry]:
 
 
 def fitted(db: sa.Connection) -> int:
-    """The count of changes that the stored ratings were fitted at."""
+    """Returns the ladder's count of changes at the time of the stored fit."""
     return int(db.execute(sa.select(ladder.c.fitted)).scalar_one())
 
 
 def stored(db: sa.Connection) -> dict[tuple[int, int], Rated]:
-    """By table size and version."""
+    """Returns the stored ratings, keyed by table size and version id."""
     keyed = sa.select(ratings.c.seats, ratings.c.version_id, *ratings.c[Rated._fields])
     return {(seats, version_id): Rated(*row) for seats, version_id, *row in db.execute(keyed)}
 
 
 def write(db: sa.Connection, edits: Mapping[tuple[int, int], Rated | None], changes: int) -> None:
-    """Replaces these rows with those of a fit at `changes`. None stands for no row."""
+    """Stores the edits of a fit that was made at `changes`. An edit of None deletes the row."""
     db.execute(ladder.update().values(fitted=changes))
     if edits:
         keys = [{"of_seats": seats, "of": version_id} for seats, version_id in edits]

@@ -1,6 +1,6 @@
-"""A match's games in few bytes. Decks and seating follow from the seed, so are not kept.
+"""Packs a match's games into few bytes. Decks and seating follow from the seed, so are left out.
 
-Stored data depends on this layout: a new one needs a new first byte, and this one stays.
+Stored data depends on this layout. A new layout needs a new first byte, and this one must stay.
 """
 
 import struct
@@ -13,12 +13,13 @@ from durak_rules import End, Outcome
 from durak_rules.deals import seating_for
 
 _LAYOUT = b"\x01"
-_HEADER = struct.Struct("<BBBH")  # ending, losers' bits, length of the cause, number of moves
+# A game's header holds its ending, a bit for each loser, the cause's length and the move count.
+_HEADER = struct.Struct("<BBBH")
 _ENDS = (End.FOOL, End.DRAW, End.STALLED, End.FORFEIT)
 
 
 def pack_games(games: Sequence[Game]) -> bytes:
-    """Of a fault it keeps the cause alone: the details are for the bot's owner."""
+    """Keeps only the cause of a fault, because the details are for the bot's owner."""
     parts = []
     for game in games:
         cause = game.fault.cause.value.encode() if game.fault else b""
@@ -30,12 +31,12 @@ def pack_games(games: Sequence[Game]) -> bytes:
 
 def unpack_games(packed: bytes, seed: str, seats: int, which: slice = slice(None)) -> list[Game]:
     assert packed[:1] == _LAYOUT
-    data, at, found = zlib.decompress(packed[1:]), 0, []
-    while at < len(data):
-        end, losers, cause_length, move_count = _HEADER.unpack_from(data, at)
-        moves_at = at + _HEADER.size + cause_length
-        at = moves_at + move_count
-        found.append((end, losers, data[moves_at - cause_length : moves_at], data[moves_at:at]))
+    data, offset, found = zlib.decompress(packed[1:]), 0, []
+    while offset < len(data):
+        end, losers, cause_length, move_count = _HEADER.unpack_from(data, offset)
+        start = offset + _HEADER.size + cause_length
+        offset = start + move_count
+        found.append((end, losers, data[start - cause_length : start], data[start:offset]))
     games = []
     for deal in range(len(found))[which]:
         end, losers, cause, moves = found[deal]

@@ -1,4 +1,4 @@
-"""Reads matches and their games. Nothing here tells the seed of a match that is not over."""
+"""Reads matches and their games, without revealing the seed of a match that is not over."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -32,7 +32,7 @@ from durak_rules.records import Record
 MAX_PAGE = 200
 
 
-class _Seated(NamedTuple):
+class _EntryRow(NamedTuple):
     match_id: int
     bot_id: int
     name: str
@@ -42,46 +42,47 @@ class _Seated(NamedTuple):
     forfeits: int
 
 
-class _Packed(NamedTuple):
+class _GamesRow(NamedTuple):
     state: MatchState
     seats: int
     seed: str
     packed: bytes | None
 
 
-class _Selection(NamedTuple):
-    """The statements that read some matches. Building one takes longer than running it."""
+class _Queries(NamedTuple):
+    """These queries are built once, because building one takes longer than running it."""
 
     matches: sa.Executable
     entries: sa.Executable
 
 
-def _selection(ids: "sa.Select[Any] | list[sa.BindParameter[int]]") -> _Selection:
-    seated = rows.select(_Seated, entries, versions, bots)
+def _queries_for(ids: "sa.Select[Any] | list[sa.BindParameter[int]]") -> _Queries:
+    seated = rows.select(_EntryRow, entries, versions, bots)
     seated = seated.select_from(entries.join(versions).join(bots))
-    return _Selection(
+    return _Queries(
         STORED.where(matches.c.id.in_(ids)).order_by(matches.c.id.desc()),
         seated.where(entries.c.match_id.in_(ids)).order_by(entries.c.match_id, entries.c.place),
     )
 
 
-def _newest(match_id: sa.Column[int], among: sa.FromClause) -> _Selection:
+def _newest_queries(match_id: sa.Column[int], among: sa.FromClause) -> _Queries:
     seats = sa.bindparam("seats", type_=sa.Integer)
     ids = sa.select(match_id).select_from(among).where(match_id < sa.bindparam("before"))
     ids = ids.where((seats == 0) | (matches.c.seats == seats)).correlate(None)
-    return _selection(ids.order_by(match_id.desc()).limit(sa.bindparam("limit", type_=sa.Integer)))
+    limit = sa.bindparam("limit", type_=sa.Integer)
+    return _queries_for(ids.order_by(match_id.desc()).limit(limit))
 
 
-def _entered(its: sa.ColumnElement[bool]) -> sa.FromClause:
-    return entries.join(versions, (versions.c.id == entries.c.version_id) & its).join(matches)
+def _matches_of(which: sa.ColumnElement[bool]) -> sa.FromClause:
+    return entries.join(versions, (versions.c.id == entries.c.version_id) & which).join(matches)
 
 
-_ONE = _selection([sa.bindparam("match", type_=sa.Integer)])
-_OF_ALL = _newest(matches.c.id, matches)
-_OF_BOT = _newest(entries.c.match_id, _entered(versions.c.bot_id == sa.bindparam("of")))
-_OF_VERSION = _newest(entries.c.match_id, _entered(versions.c.id == sa.bindparam("of")))
-_PACKED = (
-    rows.select(_Packed, matches, match_games)
+_ONE = _queries_for([sa.bindparam("match", type_=sa.Integer)])
+_OF_ALL = _newest_queries(matches.c.id, matches)
+_OF_BOT = _newest_queries(entries.c.match_id, _matches_of(versions.c.bot_id == sa.bindparam("of")))
+_OF_VERSION = _newest_queries(entries.c.match_id, _matches_of(versions.c.id == sa.bindparam("of")))
+_GAMES = (
+    rows.select(_GamesRow, matches, match_games)
     .select_from(matches.outerjoin(match_games))
     .where(matches.c.id == sa.bindparam("match"))
 )
@@ -90,22 +91,22 @@ _PACKED = (
 def list_matches(
     db: sa.Connection, bot: str, before: int, limit: int, seats: int | None = None
 ) -> list[views.Match]:
-    """Newest first. `bot` is a name, `name@3` for one version, or empty for all."""
+    """Lists matches, newest first. `bot` is a name, `name@3` for one version, or empty for all."""
     page = {"before": min(before or MAX_ID, MAX_ID), "limit": min(limit, MAX_PAGE)}
     if not bot:
-        return _described(db, _OF_ALL, seats=seats or 0, **page)
+        return _public_matches(db, _OF_ALL, seats=seats or 0, **page)
     version = find_version(db, bot)
     if split_version(bot)[1] is None:
-        return _described(db, _OF_BOT, of=version.bot_id, seats=seats or 0, **page)
-    return _described(db, _OF_VERSION, of=version.id, seats=seats or 0, **page)
+        return _public_matches(db, _OF_BOT, of=version.bot_id, seats=seats or 0, **page)
+    return _public_matches(db, _OF_VERSION, of=version.id, seats=seats or 0, **page)
 
 
 def latest_matches(db: sa.Connection, version_id: int, seats: int, limit: int) -> list[views.Match]:
-    return _described(db, _OF_VERSION, of=version_id, seats=seats, before=MAX_ID, limit=limit)
+    return _public_matches(db, _OF_VERSION, of=version_id, seats=seats, before=MAX_ID, limit=limit)
 
 
 def find_match(db: sa.Connection, match_id: int) -> views.Match:
-    if found := _described(db, _ONE, match=min(match_id, MAX_ID)):
+    if found := _public_matches(db, _ONE, match=min(match_id, MAX_ID)):
         return found[0]
     raise _no_match(match_id)
 
@@ -115,7 +116,7 @@ def games_of(db: sa.Connection, match_id: int, which: slice = slice(None)) -> li
 
 
 def _seed_and_games(db: sa.Connection, match_id: int, which: slice) -> tuple[str, list[Game]]:
-    match = rows.first(db, _Packed, _PACKED, match=min(match_id, MAX_ID))
+    match = rows.first(db, _GamesRow, _GAMES, match=min(match_id, MAX_ID))
     if match is None:
         raise _no_match(match_id)
     if match.state == MatchState.SCHEDULED:
@@ -140,7 +141,7 @@ def records_of(db: sa.Connection, match_id: int, which: slice = slice(None)) -> 
 def public_records(
     games: Sequence[Game], match: int, seed: str, names: Sequence[str]
 ) -> list[Record]:
-    """Of a fault they tell the cause alone: the details are for the bot's owner."""
+    """Returns records with only the cause of each fault. The details are for the bot's owner."""
     published = seed_hash(seed)
     return [
         replace(
@@ -154,7 +155,7 @@ def public_records(
 
 
 def rated_records(store: Store) -> Iterator[Record]:
-    """In short reads, so that a slow consumer holds nothing up."""
+    """Yields every rated game. Each read is short, so that a slow consumer holds nothing up."""
     with store.read() as db:
         rated = sa.select(matches.c.id).where(matches.c.state == MatchState.FINISHED)
         ids = db.scalars(rated.order_by(matches.c.id)).all()
@@ -168,11 +169,11 @@ def _no_match(match_id: int) -> NotFoundError:
     return NotFoundError(f"there is no match {match_id}")
 
 
-def _described(db: sa.Connection, which: _Selection, **parameters: int) -> list[views.Match]:
+def _public_matches(db: sa.Connection, which: _Queries, **parameters: int) -> list[views.Match]:
     found = rows.fetch(db, StoredMatch, which.matches, **parameters)
     games = {match.id: match.games for match in found}
     lineups = defaultdict(list)
-    for entry in rows.fetch(db, _Seated, which.entries, **parameters):
+    for entry in rows.fetch(db, _EntryRow, which.entries, **parameters):
         lost = entry.loss_twelfths
         score = None if lost is None else losses.score(lost, games[entry.match_id])
         name = removed_name(entry.bot_id) if entry.removed else entry.name

@@ -1,4 +1,4 @@
-"""Writes matches: scheduled, finished or void."""
+"""Schedules, finishes and voids the ladder's matches."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -29,7 +29,7 @@ from durak_rules.deals import new_seed
 
 
 class StoredMatch(NamedTuple):
-    """Its seed is secret until it is over. `views.Match` is what the public sees."""
+    """A stored match's seed is secret until it is over. The public sees a `views.Match`."""
 
     id: int
     state: MatchState
@@ -50,7 +50,7 @@ _LINEUP = (
 
 
 class Fixture(NamedTuple):
-    """A scheduled match."""
+    """A fixture is a match that is scheduled, with the versions that are to play it."""
 
     id: int
     seed: str
@@ -86,7 +86,7 @@ def lineup_of(db: sa.Connection, match_id: int) -> Sequence[BotVersion]:
 
 
 def totals(db: sa.Connection, sizes: Sequence[int]) -> dict[tuple[str, int], tuple[int, int]]:
-    """Matches and games, by state and table size. It has zeros for these `sizes`."""
+    """Counts matches and games by state and table size. Each of `sizes` gets at least zeros."""
     kinds = matches.c.state, matches.c.seats
     counted = sa.select(*kinds, sa.func.count(), sa.func.sum(matches.c.games)).group_by(*kinds)
     found = {(state.value, seats): (n, games) for state, seats, n, games in db.execute(counted)}
@@ -94,14 +94,14 @@ def totals(db: sa.Connection, sizes: Sequence[int]) -> dict[tuple[str, int], tup
 
 
 def rated_sums(db: sa.Connection, version_ids: Collection[int], seats: int) -> list[bytes]:
-    """Of the matches that any of these versions played."""
-    theirs = sa.select(entries.c.match_id).where(entries.c.version_id.in_(list(version_ids)))
+    """Returns the sums of the finished matches that any of these versions played."""
+    played = sa.select(entries.c.match_id).where(entries.c.version_id.in_(list(version_ids)))
     rated = sa.select(matches.c.sums).filter_by(state=MatchState.FINISHED, seats=seats)
-    return list(db.scalars(rated.where(matches.c.id.in_(theirs))))
+    return list(db.scalars(rated.where(matches.c.id.in_(played))))
 
 
 def finish(db: sa.Connection, fixture: Fixture, result: MatchResult) -> bytes | None:
-    """Returns the match's sums, or None if it has been finished or voided already."""
+    """Stores a result, and returns its sums, or None if the match was already finished or void."""
     ids, games = [version.id for version in fixture.versions], result.games
     assert [game.deal for game in games] == list(range(fixture.games))
     summed = sums.sum_games(ids, games)
@@ -111,23 +111,23 @@ def finish(db: sa.Connection, fixture: Fixture, result: MatchResult) -> bytes | 
         return None
     db.execute(match_games.insert().values(match_id=fixture.id, packed=pack_games(games)))
     losses = twelfths_lost(games)
-    for place, report in enumerate(result.bots):
-        forfeited = forfeited_by(place, games)
+    for index, report in enumerate(result.bots):
+        forfeited = forfeited_by(index, games)
         causes = Counter(game.fault.cause.value for game in forfeited if game.fault)
         db.execute(
             entries.update()
-            .filter_by(match_id=fixture.id, place=place)
+            .filter_by(match_id=fixture.id, place=index)
             .values(
-                loss_twelfths=losses[place],
+                loss_twelfths=losses[index],
                 forfeits=len(forfeited),
                 causes=dict(causes) or None,
                 think_median_ms=report.think_time.median * 1000,
                 think_worst_ms=report.think_time.worst * 1000,
             )
         )
-        note_pace(db, ids[place], report, len(games))
+        note_pace(db, ids[index], report, len(games))
         if text := log_text(report, forfeited):
-            keep_log(db, ids[place], fixture.id, text)
+            keep_log(db, ids[index], fixture.id, text)
     return summed
 
 
@@ -136,16 +136,16 @@ def void(db: sa.Connection, match_id: int, note: str) -> int:
 
 
 def void_all_of(db: sa.Connection, bot_id: int, note: str) -> int:
-    its = sa.select(entries.c.match_id).join(versions).where(versions.c.bot_id == bot_id)
-    return _void(db, matches.c.id.in_(its), note)
+    played = sa.select(entries.c.match_id).join(versions).where(versions.c.bot_id == bot_id)
+    return _void(db, matches.c.id.in_(played), note)
 
 
 def void_unfinished_of(db: sa.Connection, owner: str, note: str) -> int:
-    theirs = sa.select(entries.c.match_id).join(versions).join(bots).join(users)
-    theirs = theirs.where(users.c.key == name_key(owner))
-    return _void(db, (matches.c.state == MatchState.SCHEDULED) & matches.c.id.in_(theirs), note)
+    played = sa.select(entries.c.match_id).join(versions).join(bots).join(users)
+    played = played.where(users.c.key == name_key(owner))
+    return _void(db, (matches.c.state == MatchState.SCHEDULED) & matches.c.id.in_(played), note)
 
 
 def _void(db: sa.Connection, which: sa.ColumnElement[bool], note: str) -> int:
-    counted = matches.update().where(which, matches.c.state != MatchState.VOID)
-    return db.execute(counted.values(state=MatchState.VOID, note=note)).rowcount
+    not_void = matches.update().where(which, matches.c.state != MatchState.VOID)
+    return db.execute(not_void.values(state=MatchState.VOID, note=note)).rowcount

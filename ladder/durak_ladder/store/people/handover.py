@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import sqlalchemy as sa
 
-from durak_ladder.store.db import schema
 from durak_ladder.store.db.database import Store
+from durak_ladder.store.db.schema import members, users
 from durak_ladder.store.people import history
 from durak_ladder.store.people.users import hash_of
 from durak_referee.errors import ArenaError
@@ -14,28 +14,28 @@ from durak_referee.errors import ArenaError
 def hand_over(
     store: Store, make: Callable[[sa.Connection], str], show: Callable[[str], None]
 ) -> None:
-    """`make` adds a user or replaces a token. That is stored first, and undone if `show` fails."""
+    """Stores the token that `make` creates, and shows it. If `show` fails, all is undone."""
     with store.write() as db:
         before = {
             table: {row.id: row.token_hash for row in db.execute(table.select())}
-            for table in (schema.users, schema.members)
+            for table in (users, members)
         }
         token = make(db)
-        line = history.newest_id(db)
+        line_id = history.newest_id(db)
     try:
         show(token)
     except ArenaError as error:
         try:
             with store.write() as db:
-                db.execute(schema.history.delete().filter_by(id=line))
+                history.delete(db, line_id)
                 for table, hashes in before.items():
-                    _restore(db, table, hashes, token)
+                    _undo_token(db, table, hashes, token)
         except ArenaError:
             raise ArenaError(f"{error}. The new token works all the same: {token}") from None
         raise ArenaError(f"{error}. Nothing has changed") from None
 
 
-def _restore(db: sa.Connection, table: sa.Table, hashes: dict[int, str], token: str) -> None:
+def _undo_token(db: sa.Connection, table: sa.Table, hashes: dict[int, str], token: str) -> None:
     holder = db.scalar(sa.select(table.c.id).filter_by(token_hash=hash_of(token)))
     if holder in hashes:
         db.execute(table.update().filter_by(id=holder).values(token_hash=hashes[holder]))

@@ -1,4 +1,4 @@
-"""Who changed what and when. Each line is written in the transaction of its change."""
+"""Records who changed what, and when. Each line is written in the transaction of its change."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
@@ -14,13 +14,13 @@ from durak_ladder.store.db.schema import history, now, users
 ORGANISER, LADDER = "(organiser)", "(ladder)"
 HOUR = timedelta(hours=1)
 REFUSALS_AN_HOUR = 20
-"""For each owner, as anybody can be refused as often as they like."""
+"""Only this many of an owner's refusals are recorded, or anybody could fill the history."""
 CHANGES_AN_HOUR = 100
-"""Each owner's choices, activations and retirements, as each adds a line."""
+"""An owner's choices, activations and retirements are limited, because each adds a line."""
 
 
 class Action(StrEnum):
-    """Stored, and shown in JSON, so the values never change."""
+    """The values are stored and shown in JSON, so they never change."""
 
     ADDED = "added"
     CORRECTED = "corrected"
@@ -67,7 +67,7 @@ def note(
     user_id: int | None = None,
     at: datetime | None = None,
 ) -> None:
-    """`user_id` is the owner whom it concerns."""
+    """Adds a line to the history. `user_id` is the owner whom it concerns."""
     at = at or now()
     is_refusal = action in (Action.TOO_LATE, Action.REFUSED)
     if is_refusal and len(_in_the_hour(db, user_id, [action], at)) >= REFUSALS_AN_HOUR:
@@ -82,7 +82,7 @@ def require_room_for_a_change(db: sa.Connection, user_id: int, at: datetime) -> 
 
 
 def require_under_limit(times: Sequence[datetime], most: int, what: str, at: datetime) -> None:
-    """`times` are those of the hour before `at`."""
+    """Enforces an hourly limit. `times` are those of the earlier tries in the hour before `at`."""
     if len(times) >= most:
         minutes = (sorted(times)[-most] + HOUR - at) // timedelta(minutes=1) + 1
         raise LimitError(f"the limit is {most} {what} an hour: try again in {minutes} min")
@@ -96,12 +96,16 @@ def _in_the_hour(
 
 
 def newest_id(db: sa.Connection) -> int:
-    """It grows with every line, so not as matches are played and rated."""
+    """Returns the id of the newest line. Playing and rating matches does not change it."""
     return db.scalar(_NEWEST) or 0
 
 
+def delete(db: sa.Connection, line_id: int) -> None:
+    db.execute(history.delete().filter_by(id=line_id))
+
+
 def of_team(db: sa.Connection, user_id: int | None) -> list[Change]:
-    """Oldest first, with the changes that concern everybody. None stands for all teams."""
+    """Returns a team's changes and those that concern all, oldest first. None means every team."""
     theirs = (history.c.user_id == user_id) | history.c.user_id.is_(None)
     chosen = _CHANGES if user_id is None else _CHANGES.where(theirs)
     return rows.fetch(db, Change, chosen.order_by(history.c.at, history.c.id))
@@ -110,7 +114,7 @@ def of_team(db: sa.Connection, user_id: int | None) -> list[Change]:
 def latest(
     db: sa.Connection, actions: Collection[Action], count: int | None, user_id: int | None = None
 ) -> list[Change]:
-    """Newest first. With `user_id`, only that owner's."""
+    """Returns the latest of these actions, newest first, of one owner or of all."""
     chosen = _CHANGES.where(history.c.action.in_(actions)).order_by(history.c.id.desc())
     chosen = chosen.where(history.c.user_id == user_id) if user_id else chosen
     return rows.fetch(db, Change, chosen.limit(count))

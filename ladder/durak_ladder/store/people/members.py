@@ -1,4 +1,4 @@
-"""The members of teams. Each has a token, which acts for the team."""
+"""Stores the members of teams. Each member has a token, which acts for the team."""
 
 from typing import NamedTuple
 
@@ -35,7 +35,7 @@ def members_of(db: sa.Connection, team: str) -> list[Member]:
 
 
 def find_member(db: sa.Connection, team: str, text: str) -> Member:
-    """By name or address."""
+    """Finds a team's member by name or by email address."""
     everybody = members_of(db, team)
     found = [m for m in everybody if name_key(text) in (name_key(m.name), name_key(m.email))]
     if not found or not text.strip():
@@ -51,7 +51,7 @@ def teams_without_own_token(db: sa.Connection) -> set[int]:
 
 
 def add_member(db: sa.Connection, user_id: int, name: str, email: str) -> str:
-    """Returns the token."""
+    """Adds a member to a team, and returns the member's token."""
     token = new_token()
     values = {"user_id": user_id, "name": name, "email": email, "token_hash": hash_of(token)}
     db.execute(members.insert().values(values))

@@ -1,7 +1,4 @@
-"""Users and their tokens, of which only hashes are kept.
-
-Tells this ladder, and its tokens, from those of another.
-"""
+"""Stores users and checks their tokens. Only the hashes of tokens are kept."""
 
 import hashlib
 import secrets
@@ -21,12 +18,12 @@ TOKEN_PREFIX = "durak_"
 
 
 class User(NamedTuple):
-    """An owner of bots, who may be a team."""
+    """A user is an owner of bots, and may be a team."""
 
     id: int
     name: str
     member: str = ""
-    """Which of the team's members holds the token. It must reach no public page or log."""
+    """This names the member whose token was used. It must reach no public page or log."""
     reference: bool = False
 
     @property
@@ -35,7 +32,7 @@ class User(NamedTuple):
 
 
 class Account(NamedTuple):
-    """What the organiser knows of a user."""
+    """An account is what the organiser sees of a user."""
 
     id: int
     name: str
@@ -48,7 +45,7 @@ _ACCOUNTS = rows.select(Account, users)
 
 
 def add_user(db: sa.Connection, name: str, reference: bool = False, by: str = ORGANISER) -> str:
-    """Returns the token."""
+    """Adds a user with a token of their own, and returns the token."""
     token = new_token()
     add_owner(db, name, by, reference=reference, token_hash=hash_of(token))
     return token
@@ -86,6 +83,10 @@ def set_disabled(db: sa.Connection, name: str, disabled: bool) -> None:
 
 def list_users(db: sa.Connection) -> list[Account]:
     return rows.fetch(db, Account, _ACCOUNTS.where(users.c.key != HOUSE).order_by(users.c.key))
+
+
+def competitors(db: sa.Connection) -> list[Account]:
+    return [account for account in list_users(db) if not (account.disabled or account.reference)]
 
 
 def authenticate(db: sa.Connection, token: str | None) -> User:
@@ -133,12 +134,12 @@ def hash_of(token: str) -> str:
 
 
 def mark_of(db: sa.Connection) -> str:
-    """A short word that stays the same for life, as it follows from when the ladder was made."""
+    """Returns a short id for this ladder. It comes from the time of creation, so never changes."""
     made = db.execute(sa.select(users.c.created).where(users.c.key == HOUSE)).scalar_one()
     return hash_of(made.isoformat())[:8]
 
 
 def knows_token(db: sa.Connection, token: str) -> bool:
-    """Whether a user or a member has this token, even one who is disabled."""
+    """Says whether any user or member has this token, even one who is disabled."""
     holders = (sa.select(t.c.id).filter_by(token_hash=hash_of(token)) for t in (users, members))
     return db.scalar(sa.union_all(*holders)) is not None

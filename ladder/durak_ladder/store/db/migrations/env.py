@@ -1,4 +1,4 @@
-"""Alembic's entry point. `store.database` supplies the connection and its transaction."""
+"""Alembic runs this file. `database.migrate` supplies the connection and its transaction."""
 
 from alembic import context
 

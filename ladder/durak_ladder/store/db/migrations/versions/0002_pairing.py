@@ -1,4 +1,4 @@
-"""Pairs a PostgreSQL database with its data folder."""
+"""Ties a PostgreSQL database to its data folder."""
 
 import sqlalchemy as sa
 from alembic import op

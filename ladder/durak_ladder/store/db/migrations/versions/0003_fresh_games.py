@@ -12,9 +12,5 @@ def upgrade() -> None:
     for table in ("versions", "ratings"):
         column = sa.Column("fresh_after", sa.Integer, nullable=False, server_default="0")
         op.add_column(table, column)
-    op.create_table(
-        "unrated",
-        sa.Column("match_id", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(["match_id"], ["matches.id"], name=op.f("fk_unrated_match_id")),
-        sa.PrimaryKeyConstraint("match_id", name=op.f("pk_unrated")),
-    )
+    match_id = sa.Column("match_id", sa.Integer, sa.ForeignKey("matches.id"), primary_key=True)
+    op.create_table("unrated", match_id)

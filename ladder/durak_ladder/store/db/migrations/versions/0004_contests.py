@@ -1,5 +1,7 @@
 """Adds what a contest needs: members, a history, a choice of entry, and the final."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -8,9 +10,7 @@ from alembic import op
 revision = "4"
 down_revision = "3"
 
-
-def _column(name: str, kind: Any, *more: Any, nullable: bool = False, **options: Any) -> Any:
-    return sa.Column(name, kind, *more, nullable=nullable, **options)
+_column: Callable[..., sa.Column[Any]] = partial(sa.Column, nullable=False)
 
 
 def upgrade() -> None:
@@ -42,10 +42,6 @@ def upgrade() -> None:
         _column("subject", sa.Text),
     )
     op.create_index("ix_history_user_id_action", "history", ["user_id", "action"])
-    _add_the_final()
-
-
-def _add_the_final() -> None:
     op.create_table(
         "final",
         _column("id", sa.Integer, primary_key=True),
