@@ -18,12 +18,16 @@ from durak_ladder.store.bots import versions
 from durak_ladder.store.db import schema
 from durak_ladder.store.matches import write_matches
 
+# The search for copies starts a table for every bot, and `search` is slow.
+FEW_PROBES = "report.PROBE_GAMES = {}"
+NO_PROBES = "report.Audit.find_copies = lambda *_: ([], None)"
 
-def audit(probe_games, *flags):
-    """Runs `durak audit` with fewer games for each bot, as those of `search` are slow."""
-    shortened = f"import durak_ladder.contest.audit.report as r; r.PROBE_GAMES = {probe_games}"
-    command = [sys.executable, "-c", f"{shortened}; from durak_cli.main import main; main()"]
-    return subprocess.check_output([*command, "audit", *map(str, flags)], text=True)
+
+def audit(shortcut, *flags):
+    """Runs `durak audit` after a line of Python, and returns what it prints."""
+    imports = "from durak_ladder.contest.audit import report; from durak_cli.main import main"
+    command = [sys.executable, "-c", f"{imports}; {shortcut}; main()", "audit", *map(str, flags)]
+    return subprocess.check_output(command, text=True)
 
 
 @pytest.mark.slow
@@ -35,11 +39,11 @@ def test_copies_are_found_by_their_files_and_by_their_play(tmp_path, sandbox):
     with arena.store() as store:
         tokens = add_teams(store, thief=SEARCH, one=own_dice, two=own_dice, first=FIRST, last=LAST)
         add_files(store, tokens["last"], "spare", LAST)
-    printed = json.loads(audit(12, "--data", arena.data, "--json"))
+    printed = json.loads(audit(FEW_PROBES.format(12), "--data", arena.data, "--json"))
     found = {tuple(group["bots"]): group for group in printed["copies"]}
     assert found.keys() == {("thief", "search"), ("one", "two")}
     [by_play], [by_files] = found["thief", "search"]["pairs"], found["one", "two"]["pairs"]
-    assert by_play["same_moves"] == by_play["positions"] > 200 and not by_play["same_files"]
+    assert by_play["same_moves"] == by_play["positions"] > 250 and not by_play["same_files"]
     assert by_files["same_files"] and by_files["same_moves"] < 0.8 * by_files["positions"]
     assert found["thief", "search"]["teams"] == ["THIEF", "house"]
 
@@ -71,13 +75,13 @@ def test_helpers_on_a_ladder_are_named_with_their_shares(ladder, sandbox, reques
             db.execute(finished.filter_by(id=write_matches.schedule(db, lineup, 60).id))
     url = request.getfixturevalue("postgres").url("postgres") if ladder.store.on_postgres else ""
     flags = ["--data", ladder.store.folder, "--db", url, "--seats", 3]
-    found = json.loads(audit(1, *flags, "--games", 180, "--json"))
+    found = json.loads(audit(NO_PROBES, *flags, "--games", 180, "--json"))
     [pair], [reach] = found["helpers"], found["reach"]
     assert (pair["bots"], pair["teams"], pair["seats"]) == (["ann", "bob"], ["ANN", "BOB"], 3)
     assert pair["expected"] - pair["lost"] == pytest.approx(0.067, abs=0.025)
     assert reach["games"] == 30_180 and 0.6 < reach["detectable"] < 0.65
     if not url:
-        assert "ann@1 and bob@1" in audit(1, *flags).split("Helpers")[1]
+        assert "ann@1 and bob@1" in audit(FEW_PROBES.format(1), *flags).split("Helpers")[1]
 
 
 def test_two_friends_who_take_60_percent_in_place_of_67_are_found_and_nobody_else():

@@ -14,10 +14,10 @@ from durak_ladder.store.bots import choices, versions
 
 
 def test_it_finds_the_top_five_far_more_often_than_a_round_robin():
-    fields = [(field(40, seed), seed) for seed in range(4)]
+    fields = [(field(40, seed), seed) for seed in range(12)]
     ours = mean_of(judged(elo, staged(elo, 20_000, seed)) for elo, seed in fields)
     theirs = mean_of(judged(elo, round_robin(elo, 20_000, seed)) for elo, seed in fields)
-    assert ours.right > theirs.right + 0.1
+    assert ours.right > theirs.right + 0.15
     assert min(ours.covered, ours.prizes_covered) >= 0.9
 
 
