@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -12,6 +13,25 @@ from durak_referee.spec import Sandbox
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# Folders with long tests come first, so that no worker is left with a long test at the end.
+FIRST_FOLDERS = ["kits", "referee", "released", "web", "cli", "ladder", "sandbox"]
+
+
+def pytest_collection_modifyitems(items):
+    ranks = {folder: rank for rank, folder in enumerate(FIRST_FOLDERS)}
+    items.sort(key=lambda item: ranks.get(item.path.parent.name, len(ranks)))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Keeps the garbage collector from walking all imported modules again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
 
 @pytest.fixture(scope="session", autouse=True)
 def no_personal_settings(tmp_path_factory):
@@ -22,13 +42,13 @@ def no_personal_settings(tmp_path_factory):
 
 @pytest.fixture(scope="session", autouse=True)
 def ctrl_c_and_ctrl_z_work():
-    """A shell's background job ignores them, and so would the commands that the tests interrupt."""
+    """A shell's background job ignores these keys, as would the commands that tests interrupt."""
     signal.signal(signal.SIGTSTP, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
 def sandbox():
-    """Ask for this in any test that needs a working sandbox."""
+    """Any test that needs a working sandbox must ask for this fixture."""
     if problem := diagnose(Sandbox()):
         lacking(f"the sandbox does not work here: {problem.cause}. {problem.fix}")

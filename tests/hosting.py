@@ -12,7 +12,8 @@ from dataclasses import asdict
 
 import grpc
 import tomlkit
-from support import DURAK, durak, wait_for
+from forking import Fork, can_fork
+from support import MAIN, durak, wait_for
 
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.store.bots import read_bots
@@ -47,25 +48,18 @@ class Arena:
         return self
 
     def launch(self):
-        main = f"{self.prelude}; from durak_cli.main import main; main()"
-        program = [sys.executable, "-c", main] if self.prelude else DURAK
-        command = [
-            *program,
-            "serve",
-            "--data",
-            self.data,
-            "--port",
-            0,
-            "--web-port",
-            0,
-            *self.flags,
-        ]
-        if self.file_limit:
-            command = ["sh", "-c", f'ulimit -n {self.file_limit} && exec "$@"', "sh", *command]
-        with self.output.open("w") as file:
-            self.process = subprocess.Popen(
-                list(map(str, command)), stdout=file, stderr=file, env=self.env
-            )
+        """Starts the server, and does not wait for it."""
+        code, env = f"{self.prelude or ''}\n{MAIN}", self.env or os.environ
+        words = ["serve", "--data", self.data, "--port", 0, "--web-port", 0, *self.flags]
+        words = list(map(str, words))
+        with open(os.devnull) as nothing, self.output.open("w") as log:
+            if can_fork(env) and not self.file_limit:
+                self.process = Fork(code, words, cwd=".", env=env, streams=[nothing, log, log])
+                return
+            command = [sys.executable, "-c", code, *words]
+            if self.file_limit:
+                command = ["sh", "-c", f'ulimit -n {self.file_limit} && exec "$@"', "sh", *command]
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, env=env)
 
     def start(self):
         self.launch()

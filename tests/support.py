@@ -7,25 +7,62 @@ import subprocess
 import sys
 import textwrap
 import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
 import psutil
 import pytest
+from forking import Fork, can_fork
 
 TESTS = Path(__file__).parent
 EXAMPLES = TESTS / "examples"
 DURAK = [sys.executable, "-m", "durak_cli"]
+MAIN = "from durak_cli.main import main; main()"
+TIMEOUT = 150
 
 
 def durak(*arguments, status=0, **options):
-    """Runs the command, and checks its exit status and that it shows no traceback of ours."""
-    done = subprocess.run(
-        [*DURAK, *map(str, arguments)], capture_output=True, text=True, timeout=150, **options
-    )
+    """Runs the command, and checks its exit status and that it shows no traceback of ours.
+
+    The options are those of `subprocess.run`. With unusual ones, it starts a new Python.
+    """
+    words, env = list(map(str, arguments)), options.pop("env", None) or os.environ
+    if options.keys() <= {"cwd", "input"} and can_fork(env):
+        done = _run_in_fork(words, env, **options)
+    else:
+        done = subprocess.run(
+            [*DURAK, *words], capture_output=True, text=True, timeout=TIMEOUT, env=env, **options
+        )
     assert done.returncode == status, done.stdout + done.stderr
     assert "durak_cli" not in done.stderr and "durak_referee" not in done.stderr, done.stderr
     return done
+
+
+def _run_in_fork(words, env, cwd=".", input=""):
+    # The streams are pipes, as with `subprocess.run`, because commands treat files differently.
+    (stdin, feed), (out, stdout), (err, stderr) = _pipe(), _pipe(), _pipe()
+    with stdin, stdout, stderr:
+        process = Fork(MAIN, words, cwd=cwd, env=env, streams=[stdin, stdout, stderr])
+    with out, err, ThreadPoolExecutor(3) as threads:
+        outputs = [threads.submit(pipe.read) for pipe in (out, err)]
+        threads.submit(_write_and_close, feed, input)
+        try:
+            return subprocess.CompletedProcess(
+                words, process.wait(TIMEOUT), *(output.result() for output in outputs)
+            )
+        finally:
+            process.kill()
+
+
+def _pipe():
+    reader, writer = os.pipe()
+    return open(reader), open(writer, "w")
+
+
+def _write_and_close(pipe, text):
+    with pipe:
+        pipe.write(text)
 
 
 def durak_json(*arguments, **options):
