@@ -1,7 +1,8 @@
-"""Packs the committed source, and compiles each module that has a .pxd beside it: all, or none.
+"""Packs the committed source for the website, and compiles each module that has a .pxd beside it.
 
-Hatchling calls `BuildHook` for every kind of build, and `make setup` runs this file.
-A binary is kept in build/ under a digest of all that went into it, so no file's time matters.
+Hatchling calls `BuildHook` for every kind of build, and `make setup` runs this file. Either all of
+those modules are compiled, or none is. Binaries are cached in build/ under a digest of their
+inputs, so modification times do not matter.
 """
 
 import gzip
@@ -30,24 +31,24 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from hatchling.builders.sdist import SdistBuilder
 
 ROOT = Path(__file__).resolve().parent
-BUILD = ROOT / "build/core"
+CACHE = ROOT / "build/core"
 PACKAGES = {
     "durak_rules": ROOT / "referee/durak_rules",
     "durak_referee": ROOT / "referee/durak_referee",
     "durak_client": ROOT / "clients/python/durak_client",
 }
-# Each .pxd holds C intrinsics for other modules, and its .py the same for the interpreted form.
+# These are not compiled: the .pxd has inline C for other modules, and the .py has the Python form.
 HEADER_ONLY = {"durak_rules/bits.py", "durak_client/training/memory.py"}
 DIRECTIVES = (
     "language_level=3,annotation_typing=False,infer_types=True,nonecheck=True,auto_pickle=False"
 )
-# A fused multiply-add would round otherwise than Python does.
+# A fused multiply-add would round differently from Python.
 C_FLAGS = "-O2 -g0 -ffp-contract=off"
 if platform.machine() == "x86_64":
-    C_FLAGS += " -mpopcnt"  # numpy needs this instruction too
+    C_FLAGS += " -mpopcnt"  # numpy already requires this instruction
 KEEP_UNUSED_SECONDS = 24 * 3600
-SOURCE = ROOT / "ladder/durak_ladder/project/source.tar.gz"
-# Any fixed time after 1980, where a wheel's calendar starts, so that the same files pack the same.
+ARCHIVE = ROOT / "ladder/durak_ladder/project/source.tar.gz"
+# A fixed time makes the same files give the same archive. Wheels need a time after 1980.
 PACKED_AT = 1_600_000_000
 
 compiled = runpy.run_path(str(PACKAGES["durak_referee"] / "compiled.py"))
@@ -55,31 +56,31 @@ STAMP = f"durak_rules/{compiled['STAMP']}"
 
 
 class BuildError(Exception):
-    """With what the failing tool said."""
+    """A step of the build failed. The message holds the output of the tool."""
 
 
 class NoCompilerError(BuildError):
-    pass
+    """This machine cannot compile any Python extension."""
 
 
 def source_archive() -> bytes:
-    """The source that the website hands out. It builds as a checkout does, on any system."""
+    """Returns the archive that the website hands out, which builds just as a checkout does."""
     sdist = SdistBuilder(str(ROOT))
     if (ROOT / ".git").exists():
-        files = _unpacked(_last_commit())
-        return _packed({name: files[name] for name in files if sdist.config.include_path(name)})
+        files = _unpack(_archive_last_commit())
+        return _pack({name: files[name] for name in files if sdist.config.include_path(name)})
     files = {f.relative_path: Path(f.path).read_bytes() for f in sdist.recurse_included_files()}
     # Without git, a user's changes look like the project's files. So the first archive is kept,
     # unless another commit's files have been unpacked here since.
-    if SOURCE.exists():
-        packed_from = _commit_of(_unpacked(SOURCE.read_bytes()))
-        if packed_from and _commit_of(files) in (packed_from, None):
-            return SOURCE.read_bytes()
-    return _packed(files)
+    if ARCHIVE.exists():
+        packed_from = _commit_id(_unpack(ARCHIVE.read_bytes()))
+        if packed_from and _commit_id(files) in (packed_from, None):
+            return ARCHIVE.read_bytes()
+    return _pack(files)
 
 
-def _last_commit() -> bytes:
-    # Named outright, a repository may belong to another user, as it does under sudo.
+def _archive_last_commit() -> bytes:
+    # With --git-dir, git accepts a repository that belongs to another user, as under sudo.
     command = ["git", "--git-dir", ".git", "archive", "--prefix", "source/", "HEAD"]
     try:
         return subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
@@ -87,18 +88,19 @@ def _last_commit() -> bytes:
         raise BuildError(f"Building in a clone needs git and a commit: {error}") from None
 
 
-def _commit_of(files: dict[str, bytes]) -> bytes | None:
+def _commit_id(files: dict[str, bytes]) -> bytes | None:
+    """Returns the id that `git archive` wrote into .gitattributes, if it made these files."""
     found = re.search(rb"[0-9a-f]{40}", files.get(".gitattributes", b""))
     return found[0] if found else None
 
 
-def _unpacked(data: bytes) -> dict[str, bytes]:
+def _unpack(data: bytes) -> dict[str, bytes]:
     with tarfile.open(fileobj=io.BytesIO(data)) as archive:
         entries = filter(tarfile.TarInfo.isfile, archive)
         return {e.name.partition("/")[2]: archive.extractfile(e).read() for e in entries}
 
 
-def _packed(files: dict[str, bytes]) -> bytes:
+def _pack(files: dict[str, bytes]) -> bytes:
     # pip installs over an older download only if the versions differ.
     head, release, tail = re.split(rb'(?m)^version = "([^"+]+).*"', files.pop("pyproject.toml"))
     digest = compiled["digest"](files | {"pyproject.toml": head + tail})
@@ -114,29 +116,27 @@ def _packed(files: dict[str, bytes]) -> bytes:
 
 
 def build() -> dict[str, Path]:
-    """The files that make an install compiled, by their paths in a wheel."""
+    """Compiles what the cache lacks, and returns the binaries by their paths in a wheel."""
     if os.environ.get("DURAK_INTERPRETED", "") not in ("", "0"):
         return {}
     sources = compiled["core_sources"](PACKAGES.values())
     modules = [name for name in sources if name.endswith(".py") and name not in HEADER_ONLY]
-    if not modules:
-        return {}
-    binaries = {module: _binary_for(module, sources) for module in modules}
-    BUILD.mkdir(parents=True, exist_ok=True)
+    binaries = {module: _cached_binary(module, sources) for module in modules}
+    CACHE.mkdir(parents=True, exist_ok=True)
     if missing := {module: path for module, path in binaries.items() if not path.exists()}:
         _compile_all(missing, sources)
     digest = compiled["digest"](sources)
-    _write(stamp := BUILD / f"{digest}.stamp", digest.encode())
+    _write(stamp := CACHE / f"{digest}.stamp", digest.encode())
     files = {name.removesuffix(".py") + EXTENSION_SUFFIXES[0]: binaries[name] for name in modules}
     files[STAMP] = stamp
-    for path in set(BUILD.glob("*.*")) - set(files.values()):
+    for path in set(CACHE.glob("*.*")) - set(files.values()):
         if time.time() - path.stat().st_mtime > KEEP_UNUSED_SECONDS:
             path.unlink(missing_ok=True)
     return files
 
 
 def build_in_place() -> None:
-    """Puts binaries beside the sources. If there are none to be had, the old ones go."""
+    """Puts the binaries beside their sources. Old binaries are removed even if the build fails."""
     files: dict[Path, Path] = {}
     try:
         for name, built in build().items():
@@ -160,15 +160,15 @@ def _write(path: Path, content: bytes) -> None:
         draft.replace(path)
 
 
-def _binary_for(module: str, sources: dict[str, bytes]) -> Path:
-    inputs = {name: sources[name] for name in {module, *_declarations_for(module, sources)}}
-    tools = [sys.version, EXTENSION_SUFFIXES, version_of("cython"), DIRECTIVES, _c_compiler()]
+def _cached_binary(module: str, sources: dict[str, bytes]) -> Path:
+    inputs = {name: sources[name] for name in {module, *_pxd_files_of(module, sources)}}
+    tools = [sys.version, EXTENSION_SUFFIXES, version_of("cython"), DIRECTIVES, _c_command()]
     inputs["tools"] = repr(tools).encode()
-    return BUILD / f"{_dotted(module)}-{compiled['digest'](inputs)[:20]}.so"
+    return CACHE / f"{_module_name(module)}-{compiled['digest'](inputs)[:20]}.so"
 
 
-def _declarations_for(module: str, sources: dict[str, bytes]) -> list[str]:
-    """Its .pxd and all that it cimports, at any depth. Namesakes are included, to be safe."""
+def _pxd_files_of(module: str, sources: dict[str, bytes]) -> list[str]:
+    """Lists the module's .pxd and all that it cimports at any depth, judged by file name."""
     found = [module.removesuffix(".py") + ".pxd"]
     for name in found:
         text = re.sub(r"#.*|\\\r?\n", "", sources[name].decode())
@@ -179,12 +179,12 @@ def _declarations_for(module: str, sources: dict[str, bytes]) -> list[str]:
     return found
 
 
-def _dotted(module: str) -> str:
+def _module_name(module: str) -> str:
     return module.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
-def _c_compiler() -> list[str]:
-    """Python's own command for an extension, then our flags, and then the user's."""
+def _c_command() -> list[str]:
+    """Returns Python's own command for an extension, followed by our flags and then the user's."""
     python = sysconfig.get_config_vars()
     return [
         *shlex.split(os.environ.get("CC") or python.get("CC", "cc")),
@@ -196,10 +196,10 @@ def _c_compiler() -> list[str]:
 
 
 def _compile_all(binaries: dict[str, Path], sources: dict[str, bytes]) -> None:
-    # From a copy, so that an edit meanwhile cannot get into a binary named after the old text.
-    with TemporaryDirectory(dir=BUILD.parent) as scratch:
+    # It compiles a copy, so that an edit during the build cannot be cached under the old digest.
+    with TemporaryDirectory(dir=CACHE.parent) as scratch:
         copy = Path(scratch)
-        _try_compiler(copy)
+        _check_compiler(copy)
         for name, content in sources.items():
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
             (copy / name).write_bytes(content)
@@ -211,11 +211,11 @@ def _compile_all(binaries: dict[str, Path], sources: dict[str, bytes]) -> None:
             list(pool.map(lambda module: _compile(module, copy, binaries[module]), largest_first))
 
 
-def _try_compiler(folder: Path) -> None:
-    """Tells a machine that cannot compile from a mistake in our sources."""
+def _check_compiler(folder: Path) -> None:
+    """Compiles a trivial file, to tell a missing compiler apart from a mistake in our sources."""
     (folder / "trial.c").write_text("#include <Python.h>\n")
     try:
-        _run([*_c_compiler(), "trial.c", "-o", "trial.so"], folder)
+        _run([*_c_command(), "trial.c", "-o", "trial.so"], folder)
         (folder / "trial.so").unlink()
     except (BuildError, OSError):
         raise NoCompilerError(
@@ -225,11 +225,11 @@ def _try_compiler(folder: Path) -> None:
 
 
 def _compile(module: str, copy: Path, binary: Path) -> None:
-    name = _dotted(module)
+    name = _module_name(module)
     cython = [sys.executable, "-m", "cython", "-X", DIRECTIVES, "--module-name", name]
     _run([*cython, "-I", ".", module, "-o", f"{name}.c"], copy)
-    shutil.copy(copy / f"{name}.c", BUILD)  # to be read, by whoever tunes it
-    _run([*_c_compiler(), f"{name}.c", "-o", f"{name}.so"], copy)
+    shutil.copy(copy / f"{name}.c", CACHE)  # kept for anyone who tunes the module
+    _run([*_c_command(), f"{name}.c", "-o", f"{name}.so"], copy)
     (copy / f"{name}.so").replace(binary)
 
 
@@ -243,11 +243,11 @@ class BuildHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         source = source_archive()
         with suppress(OSError):  # a wheel can be built from a folder that is read-only
-            _write(SOURCE, source)
+            _write(ARCHIVE, source)
         if version != "editable":
             self._scratch = TemporaryDirectory()
-            _write(copy := Path(self._scratch.name, SOURCE.name), source)
-            build_data["force_include"][str(copy)] = str(SOURCE.relative_to(ROOT))
+            _write(copy := Path(self._scratch.name, ARCHIVE.name), source)
+            build_data["force_include"][str(copy)] = str(ARCHIVE.relative_to(ROOT))
         if self.target_name == "sdist":
             return
         try:
@@ -257,13 +257,13 @@ class BuildHook(BuildHookInterface[Any]):
                 build_data["force_include"] |= {str(path): name for name, path in files.items()}
                 build_data.update(pure_python=False, infer_tag=True)
         except (BuildError, OSError) as error:
-            # Whatever is odd about this machine, a slower arena serves better than none.
+            # An interpreted arena is more useful than a failed install, whatever the cause.
             self.app.display_warning(f"The core is not compiled. {error}")
 
 
 if __name__ == "__main__":
     try:
-        _write(SOURCE, source_archive())
+        _write(ARCHIVE, source_archive())
         build_in_place()
     except NoCompilerError as error:
         print(error, file=sys.stderr)

@@ -1,4 +1,4 @@
-"""A real `durak serve` for tests."""
+"""Runs a real `durak serve` for tests, and fills in the forms of its website."""
 
 import html
 import os
@@ -28,9 +28,9 @@ QUICK = {"seats": [2], "match_games": 12, "provisional_games": 12, "rest_games":
 
 class Arena:
     file_limit = None
-    """Set before the start, the soft and the hard limit on open files."""
+    """The server's soft and hard limit on open files. Set it before the start."""
     prelude = None
-    """Set before the start, Python that the server runs first."""
+    """Python code that the server runs first. Set it before the start."""
 
     def __init__(self, folder, *flags, env=None, **settings):
         self.data, self.output = folder / "arena data", folder / "serve.log"
@@ -42,7 +42,7 @@ class Arena:
         (self.data / "arena.toml").write_text(tomlkit.dumps(QUICK | settings))
 
     def without_search(self, url=""):
-        """Its matches would take most of a test's time."""
+        """Removes the house bot `search`, whose matches would take most of a test's time."""
         with self.store(url) as store:
             Ladder(store).remove("search")
         return self
@@ -98,7 +98,7 @@ class Arena:
         return durak(*arguments, env=env, **options)
 
     def upload(self, token, path, name=""):
-        """Over gRPC, which is quicker than the command."""
+        """Uploads a file over gRPC, which is quicker than the command."""
         data = path.read_bytes()
         header = pb.Upload(file_name=path.name, size=len(data), name=name)
         chunks = [pb.SubmitRequest(chunk=data[n : n + 2**20]) for n in range(0, len(data), 2**20)]
@@ -142,14 +142,14 @@ def hidden_fields(page):
 
 
 def told(page):
-    """Its notices and refusals."""
+    """Returns the text of the page's notices and refusals."""
     return html.unescape(
         " ".join(re.findall(r'class="notice (?:good|bad)"[^>]*>([^<]*)', page.text))
     )
 
 
 def at_once(client, path, copies=2, files=None, **fields):
-    """One form, sent several times together. No request has a cookie that another's reply set."""
+    """Sends one form several times at once. No request has a cookie that another's reply set."""
     data = hidden_fields(client.get("/me")) | fields
     requests = [client.build_request("POST", path, data=data, files=files) for _ in range(copies)]
     with ThreadPoolExecutor(copies) as threads:

@@ -1,4 +1,4 @@
-"""What the tests share: running the real command, and writing tiny real bots."""
+"""Helpers for all tests, which run the real command and write tiny real bots."""
 
 import json
 import os
@@ -80,7 +80,7 @@ def write_bot(path, source):
 
 
 def sdk_bot(path, body="", before="", run="run(choose)"):
-    """A bot that runs `body` on each turn, and then plays its first legal move."""
+    """Writes a bot that runs `body` on each turn, and then plays its first legal move."""
     return write_bot(
         path,
         "import os, sys, time, subprocess\nfrom durak_client import *\n"
@@ -106,7 +106,7 @@ def is_running(pid):
 
 
 def lacking(reason):
-    """Skips for a user, but CI must have everything."""
+    """Skips a test that lacks a tool. In CI, which must have every tool, it fails the test."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
@@ -115,6 +115,6 @@ def need_tool(name, install):
 
 
 def owed_ids(player):
-    """The ids of the turns that a dealer's player has yet to answer, found from the newest back."""
+    """Returns the ids of the turns that a dealer's player has yet to answer."""
     ids = (id for id in range(len(player.asked), 0, -1) if type(player.asked[id - 1]) is not int)
     return list(islice(ids, player.owed))[::-1]

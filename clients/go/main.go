@@ -26,9 +26,9 @@ const (
 	revision = 1
 	rules    = "podkidnoy"
 	tables   = 1024
-	// Time is added only for answers that have arrived, so a slow batch is answered in parts.
+	// The clock gains time only when answers arrive, so a slow batch is answered in parts.
 	replyEvery = 20 * time.Millisecond
-	// Even a resignation at every table then fits one message.
+	// With this limit, a resignation at every table still fits in one message.
 	maxReasonBytes = 1900
 	// A fixed flow-control window holds the largest batch, and needs no bandwidth probes.
 	windowBytes = 4 << 20
@@ -81,7 +81,7 @@ func play(target, token string) error {
 		defer close(done)
 		for batch := range batches {
 			for _, over := range batch.GamesOver {
-				handOn(over)
+				reportGameOver(over)
 			}
 			answerAll(batch.Turns, send)
 		}
@@ -116,8 +116,8 @@ func (codec) Unmarshal(data mem.BufferSlice, response any) error {
 	return response.(*pb.PlayResponse).UnmarshalVT(buffer.ReadOnlyData())
 }
 
-// handOn tells the bot that a game is over. A panic is printed, and costs nothing.
-func handOn(over *pb.GameOver) {
+// reportGameOver tells the bot that a game is over. A panic is printed, and play goes on.
+func reportGameOver(over *pb.GameOver) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			log.Printf("panic: %v\n\n%s", cause, debug.Stack())

@@ -3,7 +3,7 @@ JAR = target/bot.jar
 # A build is short, so Maven runs faster without the optimising compiler.
 export MAVEN_OPTS ?= -XX:TieredStopAtLevel=1 -XX:+UseSerialGC
 
-# A folder and all below it. Folders count, so that deleting a file causes a build.
+# Lists a folder and everything in it. Folders count, so that deleting a file causes a build.
 tree = $(foreach path,$(wildcard $1),$(path) $(call tree,$(path)/*))
 SOURCES := $(call tree,src/main)
 

@@ -4,7 +4,7 @@ $(error cargo is missing: install Rust 1.88 or later, for example with rustup)
 endif
 endif
 
-# With an explicit target, the flags below spare the build script and the macros.
+# With an explicit target, the flags below do not apply to the build script and the macros.
 TARGET ?= $(shell rustc -vV 2>/dev/null | sed -n 's/^host: //p')
 CARGO_TARGET_DIR ?= target
 FLAGS = --release --target $(TARGET)

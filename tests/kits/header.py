@@ -1,4 +1,4 @@
-"""What a position that durak.h has sampled must have in common with the true one."""
+"""Checks that a position that durak.h has sampled agrees with the true one."""
 
 from durak_cli.records.verify import position_fields
 from durak_rules import DECK

@@ -18,5 +18,5 @@ int choose(const Turn* turn) {
   return best;
 }
 
-// The place to drop your notes on a game, or to learn from it.
+// Called when a game ends. Drop your notes on that game here, or learn from it.
 void on_game_over(const GameOver* over) { (void)over; }

@@ -30,13 +30,13 @@ typedef struct {
   unsigned passed, out, losers;  // bit n stands for seat n; there are no losers until the end
 } DurakPosition;
 
-// What a turn tells of a position.
+// The part of a position that one seat can see.
 typedef struct {
   int seat;
-  DurakPosition seen;  // its other hands hold only the known cards, and its stock none
+  DurakPosition seen;  // other seats' hands hold only their known cards; the stock is hidden
   DurakCards discard;
   int hand_sizes[4];
-  int dealt[4];      // so many of a seat's unknown cards are no trumps below lowest_trump
+  int dealt[4];      // how many of a seat's unknown cards cannot be trumps below lowest_trump
   int lowest_trump;  // 0 if nobody was dealt a trump
 } DurakView;
 
@@ -48,7 +48,7 @@ static inline DurakCards durak_same_suit(int card) {
   return (DurakCards)0x0111111111000000 << (card & 3);
 }
 
-// The cards that beat an attack.
+// Returns the cards that beat an attack.
 static inline DurakCards durak_beating(int attack, int trump_card) {
   DurakCards higher = durak_same_suit(attack) & ~(durak_only(attack + 1) - 1);
   return attack % 4 == trump_card % 4 ? higher : higher | durak_same_suit(trump_card);
@@ -139,8 +139,8 @@ static inline void durak_play(DurakPosition* p, DurakMove move) {
   if (move == DURAK_PASS) p->passed |= 1u << p->to_move;
   p->hands[p->to_move] &= ~move;
   for (DurakCards cards = move & DURAK_DECK; cards; cards &= cards - 1) {
-    uint8_t* place = defends ? &p->defences[p->defence_count++] : &p->attacks[p->attack_count++];
-    *place = (uint8_t)durak_lowest(cards);
+    uint8_t* slot = defends ? &p->defences[p->defence_count++] : &p->attacks[p->attack_count++];
+    *slot = (uint8_t)durak_lowest(cards);
   }
   if (!p->taken && p->defence_count < p->attack_count) {
     p->to_move = p->defender;
@@ -156,12 +156,12 @@ static inline void durak_play(DurakPosition* p, DurakMove move) {
   durak_end_bout(p);
 }
 
-// After the end: 1 minus the seat's share of the loss.
+// Returns a seat's score in a finished game, which is 1 minus its share of the loss.
 static inline double durak_score(const DurakPosition* p, int seat) {
   return p->losers >> seat & 1 ? 1 - 1.0 / durak_count(p->losers) : 1;
 }
 
-// The start of a game, from its deck in the order of a record.
+// Returns the first position of a game. The deck is in the same order as in a record.
 static inline DurakPosition durak_deal(const uint8_t deck[DURAK_CARDS], int seats) {
   DurakPosition p;
   memset(&p, 0, sizeof p);
@@ -180,7 +180,7 @@ static inline DurakPosition durak_deal(const uint8_t deck[DURAK_CARDS], int seat
   return p;
 }
 
-// A random number below `bound`. Start `rng` at the turn's seed, and a match can be repeated.
+// Returns a random number below `bound`. Start `rng` at the turn's seed to make play repeatable.
 static inline int durak_below(uint64_t* rng, int bound) {
   *rng = *rng * 6364136223846793005u + 1442695040888963407u;  // Knuth's constants
   return (int)((*rng >> 32) * (uint64_t)bound >> 32);
@@ -191,7 +191,7 @@ static inline int durak_any_card(DurakCards cards, uint64_t* rng) {
   return durak_lowest(cards);
 }
 
-// A full position that agrees with the view, with the unseen cards dealt at random.
+// Returns a full position that agrees with the view, with the unseen cards dealt at random.
 static inline DurakPosition durak_sample(const DurakView* view, uint64_t* rng) {
   DurakPosition p = view->seen;
   DurakCards unseen = DURAK_DECK & ~(view->discard | durak_table(&p) | durak_only(p.trump_card));
@@ -218,7 +218,7 @@ static inline DurakPosition durak_sample(const DurakView* view, uint64_t* rng) {
 }
 
 #ifdef __cplusplus
-// The view in a Turn of referee.proto. durak_moves then has the order of its legal_moves.
+// Reads the view from a Turn of referee.proto. durak_moves has the order of its legal_moves.
 template <class Turn>
 DurakView durak_view(const Turn& turn) {
   DurakView view = {};

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// What follows " key=" in the line, up to the next space.
+// Returns what follows " key=" in the line. The value ends at the next space.
 static const char* value(const char* line, const char* key) {
   const char* at = strstr(line, key);
   return at ? at + strlen(key) : "";
@@ -19,7 +19,7 @@ static const char* next(const char* item) {
   return *item == ',' ? item + 1 : NULL;
 }
 
-// 0 if the text does not start with a card.
+// Returns the card at the start of the text, or 0 if there is none.
 static int card_at(const char* text) {
   static const char ranks[] = "6789TJQKA", suits[] = "CDHS";
   const char* rank = text[0] ? strchr(ranks, text[0]) : NULL;

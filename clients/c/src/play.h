@@ -4,11 +4,11 @@
 
 typedef struct {
   uint32_t game_id, random_seed;
-  int budget_ms;  // think for so long on every turn, and you never run out of time
+  int budget_ms;  // if you think this long on every turn, you never run out of time
   int move_count;
   DurakMove moves[DURAK_MOST_MOVES];  // the legal ones, with take or pass last
   DurakView view;                     // your hand is view.seen.hands[view.seat]
-  const char* line;                   // as it came, with the events since your last turn
+  const char* line;                   // the raw line, with the events since your last turn
 } Turn;
 
 typedef struct {

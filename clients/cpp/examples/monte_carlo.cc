@@ -9,7 +9,7 @@
 
 constexpr int kMostSamples = 300;
 
-// Cheap cards first, with no trump thrown in while the stock lasts, and now and then any move.
+// Plays cheap cards first, and throws in no trump while the stock lasts. Some moves are random.
 static DurakMove QuickMove(const DurakPosition* p, uint64_t* rng) {
   DurakMove moves[DURAK_MOST_MOVES];
   int count = durak_moves(p, moves);

@@ -19,5 +19,5 @@ int ChooseMove(const Turn& turn) {
   return best;
 }
 
-// The place to drop your notes on a game, or to learn from it.
+// Called when a game ends. Drop your notes on that game here, or learn from it.
 void OnGameOver(const GameOver& /* over */) {}

@@ -25,12 +25,12 @@ using Stream = grpc::ClientReaderWriter<pb::PlayRequest, pb::PlayResponse>;
 constexpr int kRevision = 1;
 constexpr char kRules[] = "podkidnoy";
 constexpr int kTables = 1024;
-// Time is added only for answers that have arrived, so a slow batch is answered in parts.
+// The clock gains time only when answers arrive, so a slow batch is answered in parts.
 constexpr std::chrono::milliseconds kReplyEvery{20};
-// Holds a full batch and its reply.
+// This much memory holds a full batch and its reply.
 constexpr size_t kArenaBytes = 4 << 20;
 
-// Read after every turn. This clock is good to a few milliseconds, and far cheaper than the others.
+// The time is read after every turn, so this uses a cheap clock that is good to a few milliseconds.
 std::chrono::nanoseconds Now() {
   timespec now;
   clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
@@ -51,7 +51,7 @@ void Answer(const Turn& turn, pb::Answer& answer) {
   }
 }
 
-void HandOn(const GameOver& over) {
+void ReportGameOver(const GameOver& over) {
   try {
     OnGameOver(over);
   } catch (...) {
@@ -110,7 +110,7 @@ grpc::Status Play(const std::string& target, const std::string& token) {
                 << ". Use a referee that plays those, or start from a newer kit with: durak new\n";
       std::exit(1);
     }
-    for (const GameOver& over : response->batch().games_over()) HandOn(over);
+    for (const GameOver& over : response->batch().games_over()) ReportGameOver(over);
     open = open && AnswerBatch(response->batch(), *stream, arena);
   }
 }

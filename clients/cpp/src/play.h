@@ -9,5 +9,5 @@ using Turn = durak_protocol::v1::Turn;
 // The next call overwrites the turn, so copy what you keep.
 int ChooseMove(const Turn& turn);
 
-// Called on the same thread. An exception is printed, and costs nothing.
+// Called on the same thread. An exception is printed, and play goes on.
 void OnGameOver(const GameOver& over);

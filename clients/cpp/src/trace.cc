@@ -37,7 +37,7 @@ int AppendFrame(void* text, uintptr_t, const char* file, int line, const char* f
   return 0;
 }
 
-// The length of the UTF-8 character that starts `text`, or 0 if it is invalid or incomplete.
+// Returns the length of the first UTF-8 character, or 0 if it is invalid or incomplete.
 size_t CharacterSize(std::string_view text) {
   const unsigned char lead = text[0];
   if (lead < 0x80) return 1;

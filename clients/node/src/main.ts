@@ -17,9 +17,9 @@ import { choose, onGameOver } from "./bot";
 const REVISION = 1;
 const RULES = "podkidnoy";
 const TABLES = 1024;
-// Time is added only for answers that have arrived, so a slow batch is answered in parts.
+// The clock gains time only when answers arrive, so a slow batch is answered in parts.
 const REPLY_EVERY_MS = 20;
-// Even a resignation at every table then fits one message.
+// With this limit, a resignation at every table still fits in one message.
 const MOST_REASON_BYTES = 1900;
 
 function fail(message: string): never {
@@ -38,7 +38,7 @@ function report(error: unknown): string {
 
 function answer(turn: Turn): Answer {
   const turnId = turn.id;
-  // A copy, since `choose` may sort or shorten the turn's own list.
+  // This is a copy, since `choose` may sort or shorten the turn's own list.
   const legal = turn.legalMoves.slice();
   try {
     const move = choose(turn);
@@ -55,8 +55,8 @@ function answer(turn: Turn): Answer {
   }
 }
 
-/** An exception is printed, and costs nothing. */
-function handOn(over: GameOver): void {
+/** Tells the bot that a game is over. An exception is printed, and play goes on. */
+function reportGameOver(over: GameOver): void {
   try {
     onGameOver(over);
   } catch (error) {
@@ -102,7 +102,7 @@ function play(target: string, seatToken: string): void {
           "Use a referee that plays those, or start from a newer kit with `durak new`.",
       );
     }
-    batch?.gamesOver.forEach(handOn);
+    batch?.gamesOver.forEach(reportGameOver);
     if (batch) waiting.push(...batch.turns);
     if (!thinking) void think();
   });

@@ -10,7 +10,7 @@ def choose(turn: Turn) -> Move:
 
 
 def on_game_over(over: GameOver) -> None:
-    """The place to drop your notes on a game, or to learn from it."""
+    """Called when a game ends. Drop your notes on that game here, or learn from it."""
 
 
 if __name__ == "__main__":

@@ -16,5 +16,5 @@ pub fn choose(turn: &Turn) -> usize {
         .map_or(turn.legal_moves.len() - 1, |(index, _)| index)
 }
 
-/// The place to drop your notes on a game, or to learn from it.
+/// Called when a game ends. Drop your notes on that game here, or learn from it.
 pub fn on_game_over(_over: &GameOver) {}

@@ -18,7 +18,7 @@ use crate::pb::{play_request, play_response};
 
 const RULES: &str = "podkidnoy";
 const TABLES: u32 = 1024;
-/// Time is added only for answers that have arrived, so a slow batch is answered in parts.
+/// The clock gains time only when answers arrive, so a slow batch is answered in parts.
 const REPLY_EVERY: Duration = Duration::from_millis(20);
 const STACK_BYTES: usize = 16 << 20;
 
@@ -90,7 +90,7 @@ fn think(
     let mut turn = Turn::default();
     while let Some(Batch { turns, games_over }) = batches.blocking_recv() {
         for over in &games_over {
-            let _ = panics::catch(|| on_game_over(over)); // It is printed, and costs nothing.
+            let _ = panics::catch(|| on_game_over(over)); // A panic is only printed.
         }
         let mut answers = Vec::with_capacity(turns.len());
         let mut due = Instant::now() + REPLY_EVERY;

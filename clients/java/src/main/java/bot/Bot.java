@@ -27,6 +27,6 @@ final class Bot {
     return best;
   }
 
-  /** The place to drop your notes on a game, or to learn from it. */
+  /** Called when a game ends. Drop your notes on that game here, or learn from it. */
   static void onGameOver(GameOver over) {}
 }

@@ -18,9 +18,9 @@ import java.nio.charset.CodingErrorAction;
 
 /** Hands turns to {@link Bot#choose}, and its moves to the referee. */
 public final class Main {
-  // Time is added only for answers that have arrived, so a slow batch is answered in parts.
+  // The clock gains time only when answers arrive, so a slow batch is answered in parts.
   private static final long REPLY_EVERY_NANOS = 20_000_000;
-  // Even a resignation at every table then fits one message.
+  // With this limit, a resignation at every table still fits in one message.
   private static final int MOST_REASON_BYTES = 1900;
 
   private Main() {}
@@ -54,7 +54,7 @@ public final class Main {
     for (GameOver over : batch.getGamesOverList()) {
       try {
         Bot.onGameOver(over);
-      } catch (Throwable error) { // it is printed, and costs nothing
+      } catch (Throwable error) { // print it, and play on
         report(error);
       }
     }
