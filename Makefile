@@ -1,11 +1,11 @@
 PYTHON ?= python3
-# One more than two cores take, as many tests wait for other processes.
+# Three workers suit two cores, because many tests wait for other processes.
 WORKERS ?= 3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 PACKAGES := proto referee clients/python/durak_client clients/cli ladder
 
-.PHONY: demo setup test test-slow test-kits test-interpreted lint format stubs bench
+.PHONY: demo setup test test-slow test-kits test-interpreted lint format stubs docs bench
 
 demo: setup
 	$(BIN)/durak tournament
@@ -14,27 +14,32 @@ setup: .venv/installed
 	@$(BIN)/python hatch_build.py
 	@$(BIN)/python -m compileall -q $(PACKAGES)
 
+TESTS := test test-slow test-kits test-interpreted
 # numpy's idle threads would spin on the cores that the other tests need.
-test test-slow test-kits test-interpreted: export OPENBLAS_NUM_THREADS = 1
+$(TESTS): export OPENBLAS_NUM_THREADS = 1
+# Without bytecode, every worker and every bot would compile its imports again.
+$(TESTS): export PYTHONDONTWRITEBYTECODE =
+# A file's tests run in one worker, so they share its fixtures. tests/conftest.py orders the files.
+PYTEST = $(BIN)/pytest -n $(WORKERS) --dist loadfile --no-loadscope-reorder
 
 test: setup .venv/installed-dev
-	$(BIN)/pytest -n $(WORKERS) -m "not slow and not kits"
+	$(PYTEST) -m "not slow and not kits"
 
 test-slow: setup .venv/installed-dev
-	$(BIN)/pytest -n $(WORKERS) -m slow
+	$(PYTEST) -m slow
 
 test-kits: setup .venv/installed-dev
 	PATH="$(CURDIR)/$(BIN):$$PATH" pytest -n $(WORKERS) -m kits
 
-# From a copy without binaries, so that whatever else uses this checkout stays compiled.
-# Tests of a bot's strength take long, and do not depend on the form.
+# These tests run on a copy without binaries, so that the checkout itself stays compiled.
+# Tests of a bot's strength are left out: they take long, and do not depend on the form.
 COPY := build/interpreted
 test-interpreted: export PYTHONPATH = $(CURDIR)/$(COPY)/referee:$(CURDIR)/$(COPY)/clients/python
 test-interpreted: .venv/installed-dev
 	rm -rf $(COPY) && mkdir -p $(COPY)
 	tar -cf - --exclude='*.so' referee clients/python/durak_client | tar -xf - -C $(COPY)
 	$(BIN)/durak --version | grep -F '(interpreted)'
-	$(BIN)/pytest -n $(WORKERS) -m "not slow and not kits" -k "not outscores and not brute_force" \
+	$(PYTEST) -m "not slow and not kits" -k "not outscores and not brute_force" \
 		$(COPY)/referee/durak_rules tests/rules tests/client tests/referee/test_wire*.py \
 		tests/released/test_released.py::test_a_tournament_ends_with_the_same_games_and_standings
 
@@ -52,6 +57,9 @@ stubs: .venv/installed-dev
 	PATH="$(CURDIR)/$(BIN):$$PATH" python -m grpc_tools.protoc -Iproto \
 		--python_out=proto --grpc_python_out=proto \
 		--mypy_out=quiet:proto --mypy_grpc_out=quiet:proto proto/durak_protocol/v1/*.proto
+
+docs: setup .venv/installed-dev
+	$(BIN)/python tests/command_reference.py
 
 bench: setup .venv/installed-dev
 	PYTHONPATH=tests $(BIN)/python tests/benchmarks/run.py $(ONLY)

@@ -13,6 +13,9 @@ from durak_referee.spec import Sandbox
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# At its usual threshold, the garbage collector takes much of the time of imports and large tests.
+gc.set_threshold(100_000)
+
 # Folders with long tests come first, so that no worker is left with a long test at the end.
 FIRST_FOLDERS = ["kits", "referee", "released", "web", "cli", "ladder", "sandbox"]
 
@@ -22,15 +25,8 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: ranks.get(item.path.parent.name, len(ranks)))
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_collection():
-    """Keeps the garbage collector from walking all imported modules again and again."""
-    gc.disable()
-    try:
-        return (yield)
-    finally:
-        gc.freeze()
-        gc.enable()
+def pytest_collection_finish():
+    gc.freeze()  # spares later collections a walk through all the imported modules
 
 
 @pytest.fixture(scope="session", autouse=True)

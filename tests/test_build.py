@@ -1,4 +1,4 @@
-"""The build, on a toy of two modules: it compiles all or none, and leaves no stale binary."""
+"""Builds a toy of two modules. The build must compile all or none, and leave no stale binary."""
 
 import os
 import shutil
@@ -10,8 +10,6 @@ from pathlib import Path
 
 import pytest
 from support import TESTS, lacking, need_tool, write_bot
-
-pytestmark = pytest.mark.xdist_group("build")
 
 REAL = ["hatch_build.py", "pyproject.toml", "README.md", "referee/durak_referee/compiled.py"]
 RULES, CLIENT = "referee/durak_rules", "clients/python/durak_client"
@@ -57,7 +55,7 @@ def binaries(folder):
 
 
 def edit(path, old, new):
-    """Leaves the file older than any binary, as an unpacked archive may."""
+    """Edits a file, and dates it before any binary, as unpacking an archive may do."""
     assert old in path.read_text()
     path.write_text(path.read_text().replace(old, new))
     os.utime(path, (0, 0))

@@ -16,7 +16,7 @@ from durak_ladder.project.kits import Language
 ROOT = TESTS.parent
 PROTO = "proto/referee.proto"
 SOURCE = "durak_ladder/project/source.tar.gz"
-# What an organiser may add to a checkout, or change in it.
+# An organiser may add these files to a checkout, or change them there.
 PRIVATE = [
     *("arena.toml", "tokens.csv", "data/arena.db", "clients/solution/bot.py", "docs/an exam.md"),
     *("clients/python/kit/solution.py", "clients/python/durak_client/house/solution.py"),
@@ -28,10 +28,10 @@ KITS = {name: f"clients/{'python/kit' if name == 'python' else name}" for name i
 
 @pytest.fixture
 def checkout(tmp_path):
-    """A copy without symbolic links, as a zip gives, in which every kit has been built."""
+    """Returns a copy of the project that is full of build leftovers, and the clean kits' files."""
     command = [need_tool("git", "apt install git"), "ls-files", "-co", "--exclude-standard"]
     for name in subprocess.check_output(command, cwd=ROOT, text=True).splitlines():
-        assert not (ROOT / name).is_symlink(), name
+        assert not (ROOT / name).is_symlink(), name  # a zip would lose the link
         if (ROOT / name).is_file():
             (tmp_path / "checkout" / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, tmp_path / "checkout" / name)
@@ -51,14 +51,14 @@ def contents(folder):
 
 
 def products(folder):
-    """But for the sources of the C kit and of its tests."""
+    """Lists what the build makes, leaving out the sources of the C kit and of its tests."""
     found = (path for path in folder.rglob("*") if {"c", "kits"}.isdisjoint(path.parts))
     return [path for path in found if path.suffix in (".so", ".c", ".sha256")]
 
 
 def build(kind, folder):
     code = f"import hatchling.build as b; print(b.build_{kind}('..'))"
-    env = os.environ | {"DURAK_INTERPRETED": "1"}  # test_build.py compiles, and far less
+    env = os.environ | {"DURAK_INTERPRETED": "1"}  # test_build.py covers compiling
     name = subprocess.check_output([sys.executable, "-c", code], cwd=folder, env=env, text=True)
     return folder.parent / name.strip()
 
@@ -80,7 +80,7 @@ def spoil(folder):
 
 
 def offered_by(folder):
-    """The download of a wheel that is built there."""
+    """Builds a wheel in the folder, and returns the download that its website would offer."""
     with zipfile.ZipFile(build("wheel", folder)) as wheel:
         assert all(name.startswith("durak_") for name in wheel.namelist())
         assert not [name for name in wheel.namelist() if name.endswith((".so", ".sha256"))]

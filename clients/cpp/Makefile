@@ -1,6 +1,6 @@
 CXXFLAGS ?= -O2 -g1 -Wall -Wextra
 PACKAGES := grpc++ protobuf
-FLAGS = -std=c++17 -isystem build/gen $(shell pkg-config --cflags $(PACKAGES))
+FLAGS = -std=c++17 -isystem build/gen $$(cat build/cflags)
 
 SOURCES := $(wildcard src/*.cc)
 HEADERS := $(wildcard src/*.h)
@@ -14,16 +14,16 @@ need = command -v $(1) >/dev/null || { echo "$(1) is missing: apt install $(2)" 
 
 # The linker's output is shown only on failure: a static gRPC always draws warnings about name
 # lookup and dlopen, which the bot does not use.
-build/bot: $(OBJECTS)
+build/bot: $(OBJECTS) | build/libs
 	$(CXX) -static -pthread -Wl,--wrap=__cxa_throw,--gc-sections $(LDFLAGS) -o $@ $^ $(LDLIBS) \
-	  -lbacktrace -Wl,--start-group $$(pkg-config --static --libs $(PACKAGES)) -Wl,--end-group \
+	  -lbacktrace -Wl,--start-group $$(cat build/libs) -Wl,--end-group \
 	  2>build/link.log || { cat build/link.log >&2; exit 1; }
 
-build/%.o: src/%.cc $(STUBS:=.h)
+build/%.o: src/%.cc $(STUBS:=.h) | build/cflags
 	$(CXX) $(FLAGS) $(CXXFLAGS) -fdebug-prefix-map="$$PWD"=. -MMD -MP -c -o $@ $<
 
 # NDEBUG takes protobuf's own assertions out of the parser. Yours stay.
-$(STUBS:=.o): %.o: %.cc
+$(STUBS:=.o): %.o: %.cc | build/cflags
 	$(CXX) $(FLAGS) -O2 -DNDEBUG -c -o $@ $<
 
 # On the wire, a message is the same as its bytes. So a batch's turns can stay encoded until needed.
@@ -33,6 +33,12 @@ $(STUBS:=.cc) $(STUBS:=.h) &: proto/referee.proto | toolchain
 	protoc -Ibuild/gen --cpp_out=build/gen --grpc_out=build/gen \
 	  --plugin=protoc-gen-grpc="$$(command -v grpc_cpp_plugin)" referee.proto
 
+# pkg-config takes a second to answer for gRPC, so its answers are kept.
+build/cflags build/libs &: | toolchain
+	mkdir -p build
+	pkg-config --cflags $(PACKAGES) >build/cflags
+	pkg-config --static --libs $(PACKAGES) >build/libs
+
 toolchain:
 	@$(call need,$(firstword $(CXX)),g++)
 	@$(call need,pkg-config,pkg-config)
@@ -41,7 +47,7 @@ toolchain:
 	@pkg-config --exists $(PACKAGES) || \
 	  { echo "gRPC is missing: apt install libgrpc++-dev libprotobuf-dev" >&2; exit 1; }
 
-lint: $(STUBS:=.h)
+lint: $(STUBS:=.h) build/cflags
 	@$(call need,clang-format,clang-format)
 	@$(call need,clang-tidy,clang-tidy)
 	clang-format --dry-run --Werror $(SOURCES) $(HEADERS) examples/*.cc

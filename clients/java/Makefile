@@ -1,7 +1,8 @@
 MVN = mvn --batch-mode --quiet
 JAR = target/bot.jar
-# A build is short, so Maven runs faster without the optimising compiler.
-export MAVEN_OPTS ?= -XX:TieredStopAtLevel=1 -XX:+UseSerialGC
+# A build is short, so Maven and javac run faster without the JVM's optimising compiler.
+QUICK_JVM = -XX:TieredStopAtLevel=1 -XX:+UseSerialGC
+export MAVEN_OPTS ?= $(QUICK_JVM)
 
 # Lists a folder and everything in it. Folders count, so that deleting a file causes a build.
 tree = $(foreach path,$(wildcard $1),$(path) $(call tree,$(path)/*))
@@ -18,8 +19,8 @@ $(JAR): pom.xml proto/referee.proto $(SOURCES) | toolchain
 
 lint: $(JAR)
 	$(MVN) spotless:check
-	javac --release 17 -encoding UTF-8 -Xlint:all,-classfile -Werror -proc:none \
-		-cp $(JAR) -d target/lint $(filter %.java,$(SOURCES))
+	javac $(QUICK_JVM:%=-J%) --release 17 -encoding UTF-8 -Xlint:all,-classfile -Werror \
+		-proc:none -cp $(JAR) -d target/lint $(filter %.java,$(SOURCES))
 
 format: | toolchain
 	$(MVN) spotless:apply

@@ -1,4 +1,4 @@
-"""Holds durak.h to `durak trace`, and both it and the rules to the manual's perft counts."""
+"""Compares durak.h with `durak trace`, and checks the perft counts in the manual."""
 
 import json
 import re
@@ -61,7 +61,8 @@ def test_the_header_equals_the_trace_at_every_ending_that_the_rules_give(walker)
 )
 def test_the_header_equals_the_trace_of_a_thousand_games(walker, tmp_path, bots):
     path = tmp_path / "games.jsonl"
-    durak("match", *bots.split(), "--deals", 1000, "--no-mirror", "--seed", "c", "--record", path)
+    flags = ["--deals", 1000, "--no-mirror", "--jobs", 1, "--seed", "c", "--record", path]
+    durak("match", *bots.split(), *flags)
     assert_equal_to_the_trace(walker, path)
 
 

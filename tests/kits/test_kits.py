@@ -1,4 +1,4 @@
-"""Builds each kit outside the checkout, and holds it to the house `greedy`."""
+"""Builds each kit outside the checkout, and checks that it plays like the house bot `greedy`."""
 
 import json
 import os
@@ -25,10 +25,11 @@ class Kit(NamedTuple):
     file: str
     first_line: str
     trouble: str
-    """Goes before the first line: fails in game 2, and is slow in every first bout."""
+    """Code to put before `first_line`. It fails in game 2, and is slow in every first bout."""
     on_game_over: tuple[str, str]
-    """A change that logs each game's id."""
+    """A replacement that makes the bot log the id of each finished game."""
     preamble: tuple[str, str] = ("", "")
+    """A replacement that adds the imports that `trouble` needs."""
 
 
 KITS = {
@@ -89,7 +90,7 @@ KITS = {
 
 # Rust takes by far the longest to build, and optimising adds a quarter.
 QUICK_BUILD = {"CARGO_PROFILE_RELEASE_OPT_LEVEL": "0"}
-# The longest first. xdist queues the third behind the first, so that one is the shortest.
+# The slowest kits go first, except that xdist queues the third test behind the first.
 ORDER = ["rust", "cpp", "python", "java", "node", "go", "c"]
 
 
@@ -123,7 +124,8 @@ def assert_its_samples_agree_with_its_turns(folder, kit):
     shutil.copyfile(TESTS / "kits/sampler.c", folder / kit.file)
     make(folder)
     for rivals in (1, 2, 3):
-        path, flags = folder / "games.jsonl", ["--deals", 20, "--no-mirror", "--logs", folder]
+        path = folder / "games.jsonl"
+        flags = ["--deals", 20, "--no-mirror", "--jobs", 1, "--logs", folder]
         durak("match", f"it={folder}", *["random"] * rivals, "--record", path, *flags)
         games = list(read_records(path))
         lines = re.findall(r"^\d.*", (folder / "it.log").read_text(), re.M)
@@ -164,7 +166,7 @@ def test_a_kit_builds_and_plays_like_greedy(language, tmp_path, greedys_games, s
     source = (folder / kit.file).read_text().replace(*kit.preamble, 1).replace(*kit.on_game_over)
     (folder / kit.file).write_text(source.replace(kit.first_line, kit.trouble + kit.first_line, 1))
     make(folder)
-    # Whole, the first batches would take longer than the bank.
+    # If the bot answered its first batches in one piece, they would take longer than the bank.
     flags = ["--deals", 200, "--no-mirror", "--jobs", 1, "--bank", 2000, "--logs", tmp_path]
     causes = durak_json("match", folder, "greedy", *flags)["bots"][0]["causes"]
     assert causes == {"crashed" if language == "c" else "resigned": 1}
@@ -176,6 +178,6 @@ def test_a_kit_builds_and_plays_like_greedy(language, tmp_path, greedys_games, s
     if example := next(folder.glob("examples/monte_carlo.*"), None):
         (folder / kit.file).write_text(example.read_text())
         make(folder)
-        flags = ["--deals", 15, "--seed", "kits", "--move-time", 1000]
+        flags = ["--deals", 15, "--jobs", 1, "--seed", "kits", "--move-time", 1000]
         assert durak_json("match", folder, "greedy", *flags)["bots"][0]["low"] > 0.5
         assert_its_samples_agree_with_its_turns(folder, kit)
