@@ -88,10 +88,13 @@ KITS = {
 }
 
 
-# Rust takes by far the longest to build, and optimising adds a quarter.
-QUICK_BUILD = {"CARGO_PROFILE_RELEASE_OPT_LEVEL": "0"}
+# Rust and Go compile all their libraries, which takes far longer with optimisation.
+QUICK_BUILD = {
+    "CARGO_PROFILE_RELEASE_OPT_LEVEL": "0",
+    "GOFLAGS": "'-gcflags=all=-N -l -dwarf=false'",
+}
 # The slowest kits go first, except that xdist queues the third test behind the first.
-ORDER = ["rust", "cpp", "python", "java", "node", "go", "c"]
+ORDER = ["rust", "go", "python", "cpp", "java", "node", "c"]
 
 
 def make(folder, *targets):
