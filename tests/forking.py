@@ -35,6 +35,8 @@ _sending = threading.Lock()
 
 def can_fork(env):
     """Tells whether a fork would behave like a new Python that was started with `env`."""
+    if "PYTEST_VERSION" not in os.environ:  # benchmarks measure time and memory of real starts
+        return False
     changed = env.items() ^ TEMPLATES_ENVIRONMENT.items()
     return not any(name.startswith(READ_AT_START) for name, _ in changed)
 
