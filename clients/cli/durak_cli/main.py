@@ -1,20 +1,23 @@
-"""The `durak` command: its list of commands, and how it ends."""
+"""The entry point of `durak`. It lists the commands, runs one, and reports its errors."""
 
 import gc
 import io
 import os
 import signal
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from types import FrameType
-from typing import Annotated
+from typing import Annotated, Any
 
-import typer
+from typer import Exit, Option, Typer
+from typer.core import TyperGroup
 
+from durak_cli.options import with_flag_set
 from durak_cli.output import install, terminal
 from durak_referee.errors import ArenaError, BotError
 
-# For each panel of the help: modules, and the commands that are functions of theirs.
+# Each section of `durak --help` names modules, and the commands that each module defines.
 COMMANDS = {
     "Write a bot": {
         "author.new": "new",
@@ -35,7 +38,10 @@ COMMANDS = {
         "author.rerun": "rerun",
     },
     "Enter a ladder": {"remote.own_bots": "login submit log activate retire entry"},
-    "Read a ladder": {"remote.results": "standings versions matches head-to-head records platform"},
+    "Read a ladder": {
+        "remote.results": "standings versions matches head-to-head records",
+        "author.bring": "platform",
+    },
     "Host a ladder": {
         "admin.serve": "serve doctor",
         "admin.users": "user",
@@ -43,62 +49,72 @@ COMMANDS = {
     },
     "Run a contest": {"admin.final": "final", "admin.audit": "audit", "admin.upkeep": "status"},
 }
+MODULE_OF = {
+    name: f"durak_cli.{module}"
+    for section in COMMANDS.values()
+    for module, names in section.items()
+    for name in names.split()
+}
 
 
-def _app(first_word: str) -> typer.Typer:
-    """Loads only the command that is asked for, if one is, to start sooner."""
-    listed = [
-        (name, module, panel)
-        for panel, modules in COMMANDS.items()
-        for module, names in modules.items()
-        for name in names.split()
-    ]
-    chosen = [row for row in listed if row[0] == first_word]
-    app = typer.Typer(
-        help="Programs play throw-in Durak against each other, for Elo.",
-        callback=_options,
+class _Overview(TyperGroup):
+    """Lists the commands by section in plain text. Typer's panels show `<bool>` beside flags."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, section in COMMANDS.items():
+            names = " ".join(section.values()).split()
+            with formatter.section(title):
+                formatter.write_dl([(n, self.commands[n].get_short_help_str(200)) for n in names])
+
+
+def build_app(arguments: Sequence[str] = ()) -> Typer:
+    """Imports only the command that the arguments name, if they name one, so it starts sooner."""
+    names = [name for name in arguments[:1] if name in MODULE_OF] or list(MODULE_OF)
+    app = Typer(
+        cls=_Overview,
+        callback=_durak,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
-        rich_markup_mode=None if chosen else "markdown",  # only the overview needs panels
+        rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name, module, panel in chosen or listed:
-        command = getattr(import_module(f"durak_cli.{module}"), name.replace("-", "_"))
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name, rich_help_panel=panel)
+    for name in [] if arguments == ["--version"] else names:
+        command = getattr(import_module(MODULE_OF[name]), name.replace("-", "_"))
+        if isinstance(command, Typer):
+            app.add_typer(command, name=name)
         else:
-            app.command(name, rich_help_panel=panel)(command)
+            app.command(name)(with_flag_set(command))
     return app
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
         print(install.version_line())
-        raise typer.Exit
+        raise Exit
 
 
-def _options(
+def _durak(
     version: Annotated[
-        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+        bool, Option("--version", help="Show the version.", callback=_show_version)
     ] = False,
 ) -> None:
-    pass
+    """Programs play throw-in Durak against each other, for Elo."""
 
 
 def _on_signal(number: int, _: FrameType | None) -> None:
-    # Unwinds like Ctrl-C, so that bots are stopped and files are closed.
+    # Exiting unwinds the stack as Ctrl-C does, so bots are stopped and files are closed.
     sys.exit(128 + number)
 
 
 def main() -> None:
-    install.warn_if_stale()  # first, as stale binaries may not even load
-    app = _app("".join(sys.argv[1:2]))
-    gc.freeze()  # spares later collections, and the exit, a walk through all that was imported
+    install.warn_if_stale()  # This comes first, because stale binaries may fail to load.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # This must be set before gRPC loads.
+    app = build_app(sys.argv[1:])
+    gc.freeze()  # Later garbage collections, and the exit, then skip all that was imported.
     signal.signal(signal.SIGTERM, _on_signal)
-    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as it is under nohup
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # nohup ignores it.
         signal.signal(signal.SIGHUP, _on_signal)
-    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

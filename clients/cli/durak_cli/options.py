@@ -1,116 +1,88 @@
-"""Flags that several commands share."""
+"""The arguments and flags that several commands share.
 
-from collections.abc import Sequence
+A single flag is a type alias, such as `Json`. Flags that always come together are the fields of a
+dataclass, such as `RunFlags`, which a command takes as one parameter called `flags`.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, BadParameter, Option, Typer
 
-from durak_referee.spec import MAX_TABLES, TimeControl
+Command = Callable[..., None]
+
+
+def with_flag_set(command: Command) -> Command:
+    """Replaces the parameter `flags` by its fields, because Typer needs a parameter per flag."""
+    own = dict(signature(command).parameters)
+    if "flags" not in own:
+        return command
+    flag_set = own.pop("flags").annotation
+    shared = signature(flag_set).parameters
+
+    @wraps(command)
+    def call(**values: object) -> None:
+        flags = flag_set(**{name: values.pop(name) for name in shared})
+        command(flags=flags, **values)
+
+    call.__signature__ = Signature([*own.values(), *shared.values()])  # type: ignore[attr-defined]
+    return call
+
+
+def command_group(help: str, *subcommands: Command) -> Typer:
+    """Joins subcommands under their functions' names. That of `import_` is `import`."""
+    group = Typer(help=help, no_args_is_help=True)
+    for command in subcommands:
+        group.command(command.__name__.removesuffix("_"))(with_flag_set(command))
+    return group
+
+
+def number(help: str, least: int = 1, most: int | None = None, metavar: str = "N") -> object:
+    """Declares a flag that takes a whole number."""
+    return Option(min=least, max=most, metavar=metavar, help=help)
+
 
 MAX_DEALS = 10**9
-MAX_MS = 10**9
 MAX_ID = 2**31 - 1
-DEFAULT_DATA = Path("durak-data")
-BOT_HELP = (
-    "A house bot's name, a file (executable, .py, .js, .jar), a folder or archive "
-    "with a bot.toml, or a quoted command line. Quoted, a folder takes arguments too. "
-    "NAME=BOT names it."
+MAX_JOBS = 1024
+MAX_PORT = 65535
+BOT = Argument(
+    metavar="BOT",
+    help="A house bot's name, a program (executable, .py, .js, .jar), a folder or archive with a "
+    "bot.toml, or a quoted command line. Quote a folder to give it arguments. NAME=BOT names it.",
 )
 
-Seed = Annotated[
-    str | None,
-    typer.Option(metavar="TEXT", help="Fixes the deals. Unset, it is 256 random bits."),
-]
-Jobs = Annotated[
-    int | None,
-    typer.Option(min=1, max=1024, metavar="N", help="Referee processes. Unset, one for each core."),
-]
-Cluster = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
-]
-InsecureCluster = Annotated[
-    bool, typer.Option("--insecure", help="Allow --cluster off loopback without TLS.")
-]
-Tables = Annotated[
-    int, typer.Option(min=1, max=MAX_TABLES, metavar="N", help="Games at once for each bot.")
-]
-MoveTime = Annotated[
-    int | None,
-    typer.Option(
-        min=0,
-        max=MAX_MS,
-        metavar="MS",
-        help=f"Added to the clock for each move. Unset, {TimeControl.move_ms}.",
-    ),
-]
-BankTime = Annotated[
-    int | None,
-    typer.Option(
-        min=1,
-        max=MAX_MS,
-        metavar="MS",
-        help=f"The most that a clock holds. Unset, {TimeControl.bank_ms:,}.",
-    ),
-]
-NoMirror = Annotated[
-    bool, typer.Option("--no-mirror", help="Play each deal once, instead of once from each seat.")
-]
-InSandbox = Annotated[
-    bool, typer.Option("--sandbox", help="Run the bots as a ladder does, under its default limits.")
-]
-LimitsOf = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="FILE", help="Use the sandbox, with the limits and clock of this arena.toml."
-    ),
-]
-RecordTo = Annotated[
-    Path | None, typer.Option("--record", metavar="FILE", help="Write the games to this file.")
-]
-LogsTo = Annotated[
-    Path | None,
-    typer.Option("--logs", metavar="DIR", help="Write what each bot printed to this folder."),
-]
-Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-Seats = Annotated[int, typer.Option(min=2, max=4, metavar="N", help="Players at a table.")]
-LadderSeats = Annotated[
-    int | None,
-    typer.Option(min=2, max=4, metavar="N", help="Unset, the smallest table that is played."),
-]
+Bots = Annotated[list[str] | None, BOT]
+BotName = Annotated[str, Argument(metavar="NAME[@N]", help="A ladder's bot, or its version N.")]
+MatchId = Annotated[int, Argument(min=1, max=MAX_ID, metavar="MATCH_ID")]
 RecordFile = Annotated[
-    Path, typer.Argument(metavar="FILE", help="A record file, or - for standard input.")
+    Path, Argument(metavar="FILE", help="A record file, or - for standard input.")
 ]
-Data = Annotated[Path, typer.Option(metavar="DIR", help="The ladder's data folder.")]
-Config = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Settings. Unset, arena.toml in the data folder."),
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Seed = Annotated[
+    str | None, Option(metavar="TEXT", help="The seed that fixes the deals. Default: random.")
 ]
-NoSandbox = Annotated[
-    bool, typer.Option("--no-sandbox", help="Run uploads with this user's full rights.")
-]
+RecordTo = Annotated[Path | None, Option(metavar="FILE", help="Write the games to this file.")]
 TrustBots = Annotated[
-    bool,
-    typer.Option("--no-sandbox", help="Run archives and teams' entries with all your rights."),
+    bool, Option("--no-sandbox", help="Run archives and teams' entries with all your rights.")
+]
+OpenPort = Annotated[
+    int | None, number("The port for your bot. Default: 50051, or any free one.", 0, MAX_PORT)
 ]
 Db = Annotated[
     str | None,
-    typer.Option(
-        metavar="URL",
-        envvar="DURAK_DB",
-        help="The data folder's PostgreSQL database, if it has one.",
-    ),
+    Option(metavar="URL", envvar="DURAK_DB", help="The ladder's PostgreSQL database, if any."),
 ]
-BotName = Annotated[str, typer.Argument(metavar="NAME[@N]", help="A bot, or one of its versions.")]
-Name = Annotated[str, typer.Argument(metavar="NAME")]
-MatchId = Annotated[int, typer.Argument(min=1, max=MAX_ID, metavar="MATCH", help="A match's id.")]
 
 
 def table_sizes(seats: Sequence[int] | None, json: bool) -> dict[str, int]:
-    """Those of --seats, by their titles. Without the flag, there is one size of 0."""
+    """Returns the values of --seats by their titles. Without the flag, the only size is 0."""
     sizes = {f"{size} seats": size for size in seats or [0]}
     if json and len(sizes) > 1:
-        raise typer.BadParameter(
+        raise BadParameter(
             "--json prints one table size: run the command once for each", param_hint="--seats"
         )
     return sizes

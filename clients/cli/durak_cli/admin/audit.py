@@ -1,52 +1,38 @@
-"""`durak audit`."""
+"""`durak audit` shows the evidence of copied bots, and of bots that help each other."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-import typer
+from typer import BadParameter
 
 from durak_cli import options
-from durak_cli.admin.data_folder import open_with_settings, prepare_to_play
+from durak_cli.admin.data_folder import Config, HostingFlags, prepare_to_play
 from durak_cli.output.terminal import Progress, counted, say, say_json, say_table
-from durak_ladder.ratings import use_one_thread
-
-if TYPE_CHECKING:
-    from durak_ladder.contest.audit.report import Copies, Helpers, Reach
+from durak_ladder.contest.audit.report import PROBE_GAMES, Audit, Copies, Helpers, Reach
+from durak_ladder.contest.referees import open_referees
+from durak_ladder.store.db.database import host_errors
 
 MOST_PAIRS_SHOWN = 10
+_SEATS_HELP = "The table size. Default: the smallest for copies, and 3 and 4 for helpers."
 
 
 def audit(
+    flags: HostingFlags,
     games: Annotated[
-        int,
-        typer.Option(
-            min=0, max=10**7, metavar="N", help="Unrated games to play in search of helpers."
-        ),
+        int, options.number("Play N more games to find helpers. They are not kept.", 0, 10**7)
     ] = 0,
-    seats: options.LadderSeats = None,
-    jobs: options.Jobs = None,
-    cluster: options.Cluster = None,
-    insecure: options.InsecureCluster = False,
-    no_sandbox: options.NoSandbox = False,
-    data: options.Data = options.DEFAULT_DATA,
-    db: options.Db = None,
-    config: options.Config = None,
+    seats: Annotated[int | None, options.number(_SEATS_HELP, 2, 4)] = None,
+    config: Config = None,
     json: options.Json = False,
 ) -> None:
-    """Look for bots that are copies, and for pairs that help each other. It gives no verdict."""
-    use_one_thread()
-    from durak_ladder.contest.audit.report import PROBE_GAMES, Audit
-    from durak_ladder.contest.referees import open_referees
-    from durak_ladder.store.db.database import host_errors
-
-    flags = {"db": db, "jobs": jobs, "cluster": cluster, "sandbox": False if no_sandbox else None}
-    with open_with_settings(data, config, insecure=insecure or None, **flags) as (ladder, settings):
+    """Look for evidence of copied bots, and of helpers: pairs that collude."""
+    with flags.open_with_settings(config) as (ladder, settings):
         prepare_to_play(settings)
         sizes = [seats] if seats else settings.seats
         crowded = [size for size in sizes if size > 2]
         if games and not crowded:
-            raise typer.BadParameter("at two seats nobody can help another", param_hint="--games")
-        ladder.refit()  # adds the house bots to a ladder that was never served
+            raise BadParameter("at two seats nobody can help another", param_hint="--games")
+        ladder.refit()  # This adds the house bots to a ladder that was never served.
         with open_referees(ladder, settings) as referees, host_errors():
             auditing = Audit(ladder, referees, lambda played: progress.advance(played))
             progress = Progress(PROBE_GAMES * len(auditing.bots) + games, "games")
@@ -72,7 +58,7 @@ def audit(
     _say_helpers(helpers, reaches)
 
 
-def _say_copies(copies: Sequence["Copies"], usual: float | None) -> None:
+def _say_copies(copies: Sequence[Copies], usual: float | None) -> None:
     say("\nCopies", style="bold")
     if not copies:
         say("No two teams have the same files, or play alike.")
@@ -88,24 +74,11 @@ def _say_copies(copies: Sequence["Copies"], usual: float | None) -> None:
         say(f"The median pair agrees on {usual:.0%}. Simple rules can agree without any copying.")
 
 
-def _say_helpers(helpers: Sequence["Helpers"], reaches: Sequence["Reach"]) -> None:
+def _say_helpers(helpers: Sequence[Helpers], reaches: Sequence[Reach]) -> None:
     say("\nHelpers", style="bold")
     if helpers:
-        say_table(
-            ["Bots", "Teams", ">Seats", ">Games together", ">Their losses", ">Expected", ">z"],
-            [
-                [
-                    *(" and ".join(pair.versions), " and ".join(pair.teams), pair.seats),
-                    *(
-                        f"{pair.games:,}",
-                        f"{pair.lost:.1%}",
-                        f"{pair.expected:.1%}",
-                        f"{pair.z:.1f}",
-                    ),
-                ]
-                for pair in helpers
-            ],
-        )
+        headers = ["Bots", "Teams", ">Seats", ">Games together", ">Their losses", ">Expected", ">z"]
+        say_table(headers, map(_cells, helpers))
     else:
         say("No pair is seen to do better together." if reaches else "Two seats allow for none.")
     for reach in reaches:
@@ -114,3 +87,8 @@ def _say_helpers(helpers: Sequence["Helpers"], reaches: Sequence["Reach"]) -> No
             seen = f"show a typical pair that takes {reach.detectable:.0%} of the losses"
             seen += f" in place of {reach.expected:.0%}"
         say(f"At {reach.seats} seats, {counted(reach.games, 'game')} {seen}. --games plays more.")
+
+
+def _cells(pair: Helpers) -> list[object]:
+    who = [" and ".join(pair.versions), " and ".join(pair.teams), pair.seats]
+    return [*who, f"{pair.games:,}", f"{pair.lost:.1%}", f"{pair.expected:.1%}", f"{pair.z:.1f}"]

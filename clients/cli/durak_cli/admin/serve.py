@@ -1,7 +1,4 @@
-"""`durak serve` and `durak doctor`.
-
-The log of `durak serve`, which no client can flood.
-"""
+"""`durak serve` runs a ladder and keeps its log. `durak doctor` checks its sandbox."""
 
 import gc
 import logging
@@ -13,74 +10,69 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Timer
-from typing import IO, TYPE_CHECKING, Annotated
+from typing import IO, Annotated
 
-import typer
+from typer import Exit, Option
 
-from durak_cli import options
-from durak_cli.admin.data_folder import prepare_to_play
+from durak_cli.admin.data_folder import DEFAULT_DATA, Data, HostingFlags, prepare_to_play
+from durak_cli.options import MAX_PORT, number
 from durak_cli.output.install import mention_fast_build
 from durak_cli.output.terminal import indented, say
 from durak_ladder.deadline import in_its_zone
 from durak_ladder.locations import DEFAULT_PORT, is_wildcard, join_address
-from durak_ladder.ratings import use_one_thread
+from durak_ladder.settings import Settings, load_settings, settings_file
+from durak_referee.doctor import diagnose, gist, runtime_problem
+from durak_referee.running.sandbox.runtimes import installed
 from durak_referee.text import one_line
 
-if TYPE_CHECKING:
-    from durak_ladder.settings import Settings
+LINES = 5
+SECONDS = 10
+LONGEST_LINE = 1000
+VISITORS = "ladder.visitors"
+"""This logger takes whatever a client can make the ladder log as often as it likes."""
 
 
 def serve(
-    data: options.Data = options.DEFAULT_DATA,
-    db: options.Db = None,
-    config: options.Config = None,
-    host: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Unset, 127.0.0.1.")] = None,
+    flags: HostingFlags,
+    config: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The settings. Default: arena.toml in the data folder."),
+    ] = None,
+    host: Annotated[
+        str | None, Option(metavar="ADDRESS", help="The address to listen on. Default: 127.0.0.1.")
+    ] = None,
     port: Annotated[
-        int | None,
-        typer.Option(min=0, max=65535, metavar="N", help=f"For gRPC. Unset, {DEFAULT_PORT}."),
+        int | None, number(f"The gRPC port. Default: {DEFAULT_PORT}.", 0, MAX_PORT)
     ] = None,
     web_port: Annotated[
-        int | None,
-        typer.Option(min=0, max=65535, metavar="N", help="Unset, 8080 or else any free port."),
+        int | None, number("The website's port. Default: 8080, or any free one.", 0, MAX_PORT)
     ] = None,
-    jobs: options.Jobs = None,
-    cluster: options.Cluster = None,
-    tls_cert: Annotated[str | None, typer.Option(metavar="FILE", help="A PEM chain.")] = None,
-    tls_key: Annotated[str | None, typer.Option(metavar="FILE", help="Its PEM key.")] = None,
-    insecure: Annotated[
-        bool,
-        typer.Option("--insecure", help="Allow tokens and --cluster off loopback without TLS."),
-    ] = False,
-    no_sandbox: options.NoSandbox = False,
+    tls_cert: Annotated[str | None, Option(metavar="FILE", help="A PEM certificate chain.")] = None,
+    tls_key: Annotated[str | None, Option(metavar="FILE", help="That chain's PEM key.")] = None,
 ) -> None:
-    """Host a ladder: take uploads, play matches and keep the standings."""
-    use_one_thread()
+    """Host a ladder and its website. The flags override its settings."""
+    # FastAPI is slow to load, and `durak --help` and `durak doctor` import this module too.
     from durak_ladder.server.assembly import open_arena
-    from durak_ladder.settings import load_settings, settings_file
 
     settings = load_settings(
-        config or settings_file(data),
-        db=db,
+        config or settings_file(flags.data),
         host=host,
         port=port,
         web_port=web_port,
-        jobs=jobs,
-        cluster=cluster,
         tls_cert=tls_cert,
         tls_key=tls_key,
-        insecure=insecure or None,
-        sandbox=False if no_sandbox else None,
+        **flags.overrides(),
     )
-    start_logging()
+    _start_logging()
     prepare_to_play(settings)
-    with open_arena(data, settings) as arena:
-        gc.freeze()  # or each full collection holds up all pages while it walks the libraries
+    with open_arena(flags.data, settings) as arena:
+        gc.freeze()  # Otherwise each full collection walks the libraries, and delays all pages.
         mention_fast_build()
-        _say_first_steps(data, settings, arena.port, arena.web_port)
+        _say_first_steps(flags.data, settings, arena.port, arena.web_port)
         arena.runner.run()
 
 
-def _say_first_steps(data: Path, settings: "Settings", port: int, web_port: int) -> None:
+def _say_first_steps(data: Path, settings: Settings, port: int, web_port: int) -> None:
     host = "127.0.0.1" if is_wildcard(settings.host) else settings.host
     address = join_address(host, port)
     flags = f"--server {shlex.quote(address)}"
@@ -100,12 +92,8 @@ def _say_first_steps(data: Path, settings: "Settings", port: int, web_port: int)
     say(f"    durak standings {flags}\n")
 
 
-def doctor(data: options.Data = options.DEFAULT_DATA) -> None:
-    """Check that the sandbox works on this machine, and say how to mend it."""
-    from durak_ladder.settings import load_settings, settings_file
-    from durak_referee.doctor import diagnose, gist, runtime_problem
-    from durak_referee.running.sandbox.runtimes import installed
-
+def doctor(data: Data = DEFAULT_DATA) -> None:
+    """Check that the sandbox works, under the limits in the data folder's arena.toml."""
     limits = load_settings(settings_file(data)).limits
     mention_fast_build()
     with _errors_held_back() as held:
@@ -116,7 +104,7 @@ def doctor(data: options.Data = options.DEFAULT_DATA) -> None:
         cause = f"{problem.cause}\n{said}".strip()
         say(f"The sandbox does not work here:\n{indented(cause)}", style="red")
         say(f"To mend it:\n{indented(problem.fix)}")
-        raise typer.Exit(1)
+        raise Exit(1)
     say("The sandbox works: two house bots played a game in it.", style="green")
     for runtime, ending in (("node", ".js"), ("java", ".jar")):
         if not (found := installed(runtime)):
@@ -130,7 +118,7 @@ def doctor(data: options.Data = options.DEFAULT_DATA) -> None:
 
 @contextmanager
 def _errors_held_back() -> Iterator[IO[bytes]]:
-    """A referee's process that dies writes its traceback to our standard error."""
+    """Collects standard error in a file, as a referee that dies writes its traceback there."""
     with tempfile.TemporaryFile() as held, open(os.dup(2), "wb") as terminal:
         os.dup2(held.fileno(), 2)
         try:
@@ -139,44 +127,42 @@ def _errors_held_back() -> Iterator[IO[bytes]]:
             os.dup2(terminal.fileno(), 2)
 
 
-LINES = 5
-SECONDS = 10
-LONGEST_LINE = 1000
-VISITORS = "ladder.visitors"
-"""The logger for whatever a client can make the ladder say as often as it likes."""
-
-
-def start_logging() -> None:
-    handler = _Rationed()
-    handler.setFormatter(_OneLine("%(asctime)s %(levelname)-7s %(message)s", "%Y-%m-%d %H:%M:%S"))
+def _start_logging() -> None:
+    handler = _RationedHandler()
+    layout = "%(asctime)s %(levelname)-7s %(message)s"
+    handler.setFormatter(_OneLineFormatter(layout, "%Y-%m-%d %H:%M:%S"))
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
     logging.captureWarnings(True)
     logging.getLogger("ladder").setLevel(logging.INFO)
 
 
-def _is_own(record: logging.LogRecord) -> bool:
+def _is_ladders_own(record: logging.LogRecord) -> bool:
     return record.name.partition(".")[0] == "ladder" and record.name != VISITORS
 
 
-class _OneLine(logging.Formatter):
-    """A bot's words must not pass for a line of ours."""
+class _OneLineFormatter(logging.Formatter):
+    """Keeps each message on one line, so that a bot's text cannot forge a line of the log."""
 
     def formatMessage(self, record: logging.LogRecord) -> str:
         line = one_line(super().formatMessage(record))
-        return line if _is_own(record) else line[:LONGEST_LINE]
+        return line if _is_ladders_own(record) else line[:LONGEST_LINE]
 
 
-class _Rationed(logging.StreamHandler):  # type: ignore[type-arg]
-    """Each source and level has a ration of its own, so that noise hides no error."""
+class _RationedHandler(logging.StreamHandler):  # type: ignore[type-arg]
+    """Writes all of the ladder's own lines, and rations the rest, so no client can flood the log.
+
+    Each other logger may write `LINES` lines of each level in `SECONDS`, so noise hides no error.
+    gRPC's C core writes past this handler, but only if the user sets GRPC_VERBOSITY.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         self._seen: Counter[tuple[str, int]] = Counter()
 
     def emit(self, record: logging.LogRecord) -> None:
-        if not _is_own(record):
+        if not _is_ladders_own(record):
             if not self._seen:
-                timer = Timer(SECONDS, self._sum_up)
+                timer = Timer(SECONDS, self._report_left_out)
                 timer.daemon = True
                 timer.start()
             self._seen[record.name, record.levelno] += 1
@@ -185,10 +171,10 @@ class _Rationed(logging.StreamHandler):  # type: ignore[type-arg]
         super().emit(record)
 
     def close(self) -> None:
-        self._sum_up()
+        self._report_left_out()
         super().close()
 
-    def _sum_up(self) -> None:
+    def _report_left_out(self) -> None:
         assert self.lock
         with self.lock:
             left_out = sum(max(0, count - LINES) for count in self._seen.values())

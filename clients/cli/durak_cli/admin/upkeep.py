@@ -1,34 +1,32 @@
-"""What an organiser does in a data folder, whether or not its server is running.
-
-`durak status`.
-"""
+"""The commands that inspect, correct and copy a ladder's data folder, without its server."""
 
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Argument, BadParameter, Option
 
 from durak_cli import options
-from durak_cli.admin.data_folder import open_ladder, open_store, open_with_settings
-from durak_cli.options import DEFAULT_DATA, Data, Db, Name
+from durak_cli.admin.data_folder import DEFAULT_DATA, Config, Data, DataFlags
 from durak_cli.output.terminal import counted, say, say_json, say_table
+from durak_ladder.contest.status import status_of
 from durak_ladder.deadline import deadline_words
 from durak_ladder.errors import NotFoundError
 from durak_ladder.names import split_version
+from durak_ladder.store.backup import back_up
+from durak_ladder.store.db.copying import move_to_postgres
+from durak_ladder.store.matches.read_matches import rated_records
+from durak_ladder.store.people.history import of_team
+from durak_ladder.store.people.users import find_user
 
 
 def history(
-    team: Annotated[str | None, typer.Argument(metavar="[TEAM]", help="Unset, all.")] = None,
-    data: Data = DEFAULT_DATA,
-    db: Db = None,
+    flags: DataFlags,
+    team: Annotated[str | None, Argument(metavar="TEAM", help="Show only this team.")] = None,
     json: options.Json = False,
 ) -> None:
     """Show who changed what and when, oldest first."""
-    from durak_ladder.store.people.history import of_team
-    from durak_ladder.store.people.users import find_user
-
-    with open_store(data, db) as store, store.read() as view:
+    with flags.open_store() as store, store.read() as view:
         changes = of_team(view, find_user(view, team).id if team else None)
     if json:
         say_json({"history": [c._asdict() | {"at": c.at.isoformat()} for c in changes]})
@@ -38,72 +36,53 @@ def history(
 
 
 def void(
+    flags: DataFlags,
     match: options.MatchId,
     reason: Annotated[
-        list[str] | None, typer.Option(metavar="TEXT", help="Shown to all. Repeat it to give more.")
+        list[str] | None, Option(metavar="TEXT", help="The public reason. Repeatable.")
     ] = None,
-    data: Data = DEFAULT_DATA,
-    db: Db = None,
 ) -> None:
     """Take a match out of the ratings."""
-    with open_ladder(data, db) as ladder:
-        if not ladder.void(
-            match, "; ".join(filter(None, reason or ())) or "voided by the organiser"
-        ):
+    with flags.open_ladder() as ladder:
+        reasons = "; ".join(filter(None, reason or ()))
+        if not ladder.void(match, reasons or "voided by the organiser"):
             raise NotFoundError(f"there is no match {match} to void: `durak matches` lists them")
     say(f"Match {match} is void, and the ratings are refitted.")
 
 
-def remove(name: Name, data: Data = DEFAULT_DATA, db: Db = None) -> None:
+def remove(flags: DataFlags, name: Annotated[str, Argument(metavar="NAME")]) -> None:
     """Remove a bot for good: delete its files and void its matches."""
     bot, number = split_version(name)
     if number is not None:
-        raise typer.BadParameter(f"a bot is removed with all its versions: name it as {bot!r}")
-    with open_ladder(data, db) as ladder:
+        raise BadParameter(f"a bot is removed with all its versions: name it as {bot!r}")
+    with flags.open_ladder() as ladder:
         count = ladder.remove(name)
     say(f"{name} is removed, with {counted(count, 'match')}, and the ratings are refitted.")
 
 
-def export(data: Data = DEFAULT_DATA, db: Db = None) -> None:
+def export(flags: DataFlags) -> None:
     """Print every rated game, as a record file."""
-    from durak_ladder.store.matches.read_matches import rated_records
-
-    with open_store(data, db) as store:
+    with flags.open_store() as store:
         for record in rated_records(store):
             print(record.to_json())
 
 
-def backup(
-    target: Annotated[Path, typer.Argument(metavar="NEW_DIR")],
-    data: Data = DEFAULT_DATA,
-    db: Db = None,
-) -> None:
-    """Copy a ladder, also while it runs. The copy is a data folder."""
-    from durak_ladder.store.backup import back_up
-
-    with open_store(data, db) as store:
+def backup(flags: DataFlags, target: Annotated[Path, Argument(metavar="NEW_DIR")]) -> None:
+    """Copy a ladder into a new data folder, even while it runs."""
+    with flags.open_store() as store:
         back_up(store, target)
     say(f"The backup is in {target}.")
 
 
-def copy_db(url: Annotated[str, typer.Argument(metavar="URL")], data: Data = DEFAULT_DATA) -> None:
-    """Copy a ladder from SQLite into an empty PostgreSQL database. Stop its server first."""
-    from durak_ladder.store.db.copying import move_to_postgres
-
+def copy_db(url: Annotated[str, Argument(metavar="URL")], data: Data = DEFAULT_DATA) -> None:
+    """Copy a stopped ladder from SQLite into an empty PostgreSQL database."""
     move_to_postgres(data, url)
     say("The ladder is in PostgreSQL. Give its URL as db in arena.toml, DURAK_DB or --db.")
 
 
-def status(
-    data: options.Data = options.DEFAULT_DATA,
-    db: options.Db = None,
-    config: options.Config = None,
-    json: options.Json = False,
-) -> None:
-    """Show what a ladder is doing, what has failed, and which teams have no bot."""
-    from durak_ladder.contest.status import status_of
-
-    with open_with_settings(data, config, db=db) as (ladder, settings):
+def status(flags: DataFlags, config: Config = None, json: options.Json = False) -> None:
+    """Show a ladder's queue, its failures, and the teams without a bot."""
+    with flags.open_with_settings(config) as (ladder, settings):
         found = status_of(ladder, settings)
     if json:
         say_json(found)
@@ -121,23 +100,21 @@ def status(
     is_full = disk["free_mb"] < disk["keep_free_mb"]
     warning = " That is under keep_free_mb, so uploads and matches stop." if is_full else ""
     say(f"Bots take {disk['bots_mb']:,} MB, and {disk['free_mb']:,} MB of disk are free.{warning}")
-    _section("Queue", ["What", "Bots", "State", ">For"], list(map(_job, found["queue"])))
-    _section(
-        "Running matches", ["What", "Bots", "State", ">For"], list(map(_job, found["running"]))
-    )
+    for title, jobs in (("Queue", found["queue"]), ("Running matches", found["running"])):
+        _say_section(title, ["What", "Bots", "State", ">For"], list(map(_job_cells, jobs)))
     workers = [[w["address"], w["slots"], w["problem"] or "ready"] for w in found["workers"]]
-    _section("Workers", ["Where", ">Slots", "State"], workers)
+    _say_section("Workers", ["Where", ">Slots", "State"], workers)
     failures = [
         [f["at"][:19].replace("T", " "), f["team"] or "", f["what"]] for f in found["failures"]
     ]
-    _section("Recent failures", ["When (UTC)", "Team", "What"], failures)
+    _say_section("Recent failures", ["When (UTC)", "Team", "What"], failures)
     idle = found["teams_without_bot"]
     say(f"\nTeams without a bot: {len(idle):,} of {found['teams']:,}", style="bold")
     if idle:
         say("\n".join(idle))
 
 
-def _job(job: dict[str, Any]) -> list[object]:
+def _job_cells(job: dict[str, Any]) -> list[object]:
     return [
         f"match {job['match']}" if job["match"] else job["kind"],
         ", ".join(job["bots"]),
@@ -146,7 +123,7 @@ def _job(job: dict[str, Any]) -> list[object]:
     ]
 
 
-def _section(title: str, headers: list[str], rows: list[list[object]]) -> None:
+def _say_section(title: str, headers: list[str], rows: list[list[object]]) -> None:
     say(f"\n{title}{'' if rows else ': none'}", style="bold")
     if rows:
         say_table(headers, rows)

@@ -1,53 +1,44 @@
-"""`durak user`."""
+"""`durak user` manages the users of a ladder, their teams and their tokens."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-import typer
+from sqlalchemy import Connection
+from typer import Argument, Option
 
-from durak_cli.admin.data_folder import open_ladder, open_store
-from durak_cli.options import DEFAULT_DATA, Data, Db, Name
+from durak_cli.admin.data_folder import DataFlags
+from durak_cli.options import command_group
 from durak_cli.output.terminal import counted, note, say, say_csv, say_table, say_token
+from durak_ladder.contest.roster.enrolment import import_students
+from durak_ladder.contest.roster.reading import read_roster
+from durak_ladder.store.people import members, users
+from durak_ladder.store.people.handover import hand_over
 from durak_referee.errors import ArenaError
 
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
-
-user = typer.Typer(help="Manage a ladder's users and teams.", no_args_is_help=True)
-MEMBER_HELP = "A member's name or address."
+Name = Annotated[str, Argument(metavar="NAME")]
 
 
-@user.command("add")
-def add_user(
+def add(
+    flags: DataFlags,
     name: Name,
     reference: Annotated[
-        bool, typer.Option("--reference", help="Its bots play like house bots, and win no prize.")
+        bool, Option("--reference", help="Its bots play like house bots, and win no prize.")
     ] = False,
-    data: Data = DEFAULT_DATA,
-    db: Db = None,
 ) -> None:
-    """Add a user, and print their token. It cannot be shown again."""
-    from durak_ladder.store.people import users
-    from durak_ladder.store.people.handover import hand_over
-
-    with open_store(data, db, create=True) as store:
+    """Add a user, and print their token, which is shown only once."""
+    with flags.open_store(create=True) as store:
         hand_over(store, lambda connection: users.add_user(connection, name, reference), say_token)
 
 
-@user.command("import")
-def import_roster(
+def import_(
+    flags: DataFlags,
     roster: Annotated[
-        Path, typer.Argument(metavar="ROSTER", help="CSV with team, name and perhaps email.")
+        Path, Argument(metavar="ROSTER", help="A CSV file: team, name and perhaps email.")
     ],
-    data: Data = DEFAULT_DATA,
-    db: Db = None,
 ) -> None:
-    """Add a class list's new teams and members. Print their tokens as CSV, and save them too."""
-    from durak_ladder.contest.roster.enrolment import import_students
-    from durak_ladder.contest.roster.reading import read_roster
-
+    """Add new teams and members, and print and save their tokens."""
     students = read_roster(roster)
-    with open_store(data, db, create=True) as store:
+    with flags.open_store(create=True) as store:
         done, saved = import_students(store, roster, students, say_csv)
     note(f"Added {counted(len(done.tokens), 'member')} and {counted(done.new_teams, 'team')}.")
     if saved:
@@ -60,18 +51,14 @@ def import_roster(
         note(f"Not in this list, and still enrolled: {counted(done.unlisted, 'member')}.")
 
 
-@user.command("replace")
-def replace_token(
+def replace(
+    flags: DataFlags,
     name: Name,
-    member: Annotated[str | None, typer.Option(metavar="TEXT", help=MEMBER_HELP)] = None,
-    data: Data = DEFAULT_DATA,
-    db: Db = None,
+    member: Annotated[str | None, Option(metavar="TEXT", help="A name or email address.")] = None,
 ) -> None:
-    """Print a new token for a user, or for a team's member. The old one stops working."""
-    from durak_ladder.store.people import members, users
-    from durak_ladder.store.people.handover import hand_over
+    """Print a new token for a user or a member. The old one stops working."""
 
-    def replace(connection: "Connection") -> str:
+    def new_token(connection: Connection) -> str:
         if member is not None:
             return members.replace_token(connection, members.find_member(connection, name, member))
         if team := members.members_of(connection, name):
@@ -79,32 +66,25 @@ def replace_token(
             raise ArenaError(f"{name} is a team: say whose token with --member. It has {names}")
         return users.replace_token(connection, name)
 
-    with open_store(data, db) as store:
-        hand_over(store, replace, say_token)
+    with flags.open_store() as store:
+        hand_over(store, new_token, say_token)
 
 
-@user.command()
 def drop(
-    team: Annotated[str, typer.Argument(metavar="TEAM")],
-    member: Annotated[str, typer.Argument(metavar="MEMBER", help=MEMBER_HELP)],
-    data: Data = DEFAULT_DATA,
-    db: Db = None,
+    flags: DataFlags,
+    team: Annotated[str, Argument(metavar="TEAM")],
+    member: Annotated[str, Argument(metavar="MEMBER", help="A name or email address.")],
 ) -> None:
-    """Take a member out of a team. Their token stops working, and the team keeps its bots."""
-    from durak_ladder.store.people import members
-
-    with open_store(data, db) as store, store.write() as connection:
+    """Take a member out of a team. Their token stops working."""
+    with flags.open_store() as store, store.write() as connection:
         found = members.find_member(connection, team, member)
         members.drop(connection, found)
     say(f"{found.name} is no longer in {found.team}.")
 
 
-@user.command("list")
-def list_users(data: Data = DEFAULT_DATA, db: Db = None) -> None:
+def list_(flags: DataFlags) -> None:
     """List the users and teams."""
-    from durak_ladder.store.people import members, users
-
-    with open_store(data, db) as store, store.read() as connection:
+    with flags.open_store() as store, store.read() as connection:
         accounts, enrolled = users.list_users(connection), members.list_members(connection)
     rows = [
         [
@@ -118,17 +98,20 @@ def list_users(data: Data = DEFAULT_DATA, db: Db = None) -> None:
     say_table(["User", "State", "Added", "Members" if enrolled else ""], rows)
 
 
-@user.command()
-def disable(name: Name, data: Data = DEFAULT_DATA, db: Db = None) -> None:
-    """Refuse a user's or a team's tokens, and take their bots off the boards."""
-    with open_ladder(data, db) as ladder:
+def disable(flags: DataFlags, name: Name) -> None:
+    """Refuse a user's tokens. Their bots leave the boards, and unfinished matches are voided."""
+    with flags.open_ladder() as ladder:
         ladder.set_disabled(name, True)
     say(f"{name} is disabled.")
 
 
-@user.command()
-def enable(name: Name, data: Data = DEFAULT_DATA, db: Db = None) -> None:
+def enable(flags: DataFlags, name: Name) -> None:
     """Undo `disable`."""
-    with open_ladder(data, db) as ladder:
+    with flags.open_ladder() as ladder:
         ladder.set_disabled(name, False)
     say(f"{name} is enabled.")
+
+
+user = command_group(
+    "Manage a ladder's users and teams.", add, import_, replace, drop, list_, disable, enable
+)

@@ -1,35 +1,30 @@
-"""`durak check`."""
+"""`durak check` shows the steps of `durak_ladder.local.check` as they finish."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-import typer
+from typer import Exit, Option
 
 from durak_cli import options
-from durak_cli.local.field import with_flags
+from durak_cli.local.run_setup import BankTime, MoveTime, clock_with_flags
 from durak_cli.output.terminal import indented, note, say, say_json
+from durak_ladder.local.check import Check
+from durak_ladder.local.findings import Finding, Verdict
 from durak_referee.spec import Sandbox, TimeControl
 from durak_referee.text import one_line
-
-if TYPE_CHECKING:
-    from durak_ladder.local.check import Check
-    from durak_ladder.local.findings import Finding
 
 _STYLES = {"pass": "green", "fail": "red", "note": "yellow", "skip": "dim"}
 
 
 def check(
-    bot: Annotated[str, typer.Argument(metavar="BOT", help=options.BOT_HELP)],
-    seed: Annotated[str, typer.Option(metavar="TEXT", help="Fixes the deals.")] = "check",
-    move_time: options.MoveTime = None,
-    bank: options.BankTime = None,
+    bot: Annotated[str, options.BOT],
+    seed: Annotated[str, Option(metavar="TEXT", help="The seed that fixes the deals.")] = "check",
+    move_time: MoveTime = None,
+    bank: BankTime = None,
     no_sandbox: options.TrustBots = False,
     json: options.Json = False,
 ) -> None:
     """Test, step by step, that a bot is fit for a ladder."""
-    from durak_ladder.local.check import Check
-    from durak_ladder.local.findings import Verdict
-
-    run = Check(bot, seed, with_flags(TimeControl(), bank, move_time), no_sandbox)
+    run = Check(bot, seed, clock_with_flags(TimeControl(), bank, move_time), no_sandbox)
     steps: dict[str, Finding] = {}
     for name, finding in run.steps():
         if not json:
@@ -49,10 +44,10 @@ def check(
     else:
         say(f"\n{one_line(run.name)} passed.", style="bold green")
     if failed:
-        raise typer.Exit(1)
+        raise Exit(1)
 
 
-def _say_step(name: str, finding: "Finding", with_log: bool) -> None:
+def _say_step(name: str, finding: Finding, with_log: bool) -> None:
     verdict = finding.verdict
     say(f"{verdict.upper()}  {name:<10}  {one_line(finding.detail)}", style=_STYLES[verdict])
     if finding.hint:
@@ -61,7 +56,7 @@ def _say_step(name: str, finding: "Finding", with_log: bool) -> None:
         say(f"      The end of its output:\n{indented(indented(finding.log))}")
 
 
-def _figures(run: "Check") -> dict[str, object]:
+def _figures(run: Check) -> dict[str, object]:
     time, memory = run.think_time, run.report.peak_memory
     return {
         "seed": run.seed,

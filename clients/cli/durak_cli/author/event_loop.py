@@ -1,4 +1,4 @@
-"""Runs a referee inside the command's own process."""
+"""Runs the referee of `play`, `referee` and `rerun` inside the command's own process."""
 
 import asyncio
 import signal
@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 def run(main: Coroutine[Any, Any, T]) -> T:
-    """Like `asyncio.run`, but SIGTERM or a closed output ends it quietly, and stops its bots."""
+    """Runs a coroutine. SIGTERM or a closed output stops its bots, and ends it quietly."""
 
     def report(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         if not isinstance(context.get("exception"), SystemExit | KeyboardInterrupt):
@@ -28,7 +28,7 @@ def run(main: Coroutine[Any, Any, T]) -> T:
             received.append(number)
             task.cancel()
 
-        # Our usual handler raises, which could land in the middle of starting or stopping a bot.
+        # The handler in `main` raises, which could interrupt the start or the stop of a bot.
         for number in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) is not signal.SIG_IGN:
                 loop.add_signal_handler(number, stop, number)

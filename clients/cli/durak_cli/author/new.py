@@ -1,11 +1,11 @@
-"""`durak new`."""
+"""`durak new` copies a starter kit into a folder."""
 
 import os
 import shlex
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from durak_cli.output.terminal import say
 from durak_ladder.project.kits import Language, starter_bot
@@ -13,10 +13,13 @@ from durak_referee.errors import ArenaError
 
 
 def new(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write the project.")],
-    lang: Annotated[Language, typer.Option(case_sensitive=False)] = Language.python,
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    lang: Annotated[
+        Language,
+        Option(metavar="NAME", case_sensitive=False, help=f"One of {', '.join(Language)}."),
+    ] = Language.python,
 ) -> None:
-    """Write a starter bot that stands alone, in the language of your choice."""
+    """Write a starter bot."""
     contents = starter_bot(lang, Path(os.path.abspath(folder)).name)
     if taken := sorted(str(name) for name in contents if os.path.lexists(folder / name)):
         raise ArenaError(

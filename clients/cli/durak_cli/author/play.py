@@ -1,22 +1,17 @@
-"""`durak play`.
+"""`durak play` seats the person at the terminal against bots, and reads their moves."""
 
-The table of `durak play`: a person in one seat, and bots in the others.
-
-Reads what a person types, and understands it as a move.
-"""
-
-import asyncio
 import os
 import re
-import threading
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from typing import Annotated
 
-import typer
+import anyio
+from typer import BadParameter
 
 from durak_cli import options
-from durak_cli.local.field import open_players
+from durak_cli.author import event_loop
+from durak_cli.local.run_setup import open_players
 from durak_cli.output.files import open_record
 from durak_cli.output.seat_view import say_view
 from durak_cli.output.terminal import console, indented, note, say, say_cards
@@ -36,48 +31,43 @@ from durak_rules.illegal import broken_rule
 from durak_rules.records import Record
 from durak_rules.words import Narrator, outcome_words
 
+HUMAN = "human"
+HELP = (
+    "Type a move's number, or its cards (7h, 10♥, or 7c 7h to lead both), "
+    "t to take, p to pass, ? for help or q to quit."
+)
+MAX_LINE = 200
+
 
 def play(
-    bots: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[BOT]...", help=f"{options.BOT_HELP} Unset, heuristic."),
-    ] = None,
-    seat: Annotated[
-        int | None,
-        typer.Option(min=0, metavar="N", help="Your seat, from 0. Unset, the seed decides."),
-    ] = None,
+    bots: options.Bots = None,
+    seat: Annotated[int | None, options.number("Your seat. Default: the seed decides.", 0)] = None,
     seed: options.Seed = None,
     record: options.RecordTo = None,
     no_sandbox: options.TrustBots = False,
 ) -> None:
-    """Play a game yourself, against one to three bots."""
-    from durak_cli.author import event_loop
-
+    """Play a game yourself against one to three bots, by default heuristic."""
     names = bots or ["heuristic"]
     if len(names) > 3:
-        raise typer.BadParameter("a table has four seats, and one is yours: name at most 3 bots")
+        raise BadParameter("a table has four seats, and one is yours: name at most 3 bots")
     if seat is not None and seat > len(names):
-        raise typer.BadParameter(f"this table has seats 0 to {len(names)}", param_hint="--seat")
+        raise BadParameter(f"this table has seats 0 to {len(names)}", param_hint="--seat")
     seed = seed or new_seed()
-    with open_players(names, no_sandbox) as rivals, ExitStack() as stack:
-        writer = stack.enter_context(open_record(record, rivals)) if record else None
+    with open_players(names, no_sandbox) as rivals, open_record(record, rivals) as writer:
         played = event_loop.run(play_game(rivals, seed, seat))
-        note(f"Seed: {one_line(seed)}")  # only now, because it gives the deck away
+        note(f"Seed: {one_line(seed)}")  # Any earlier, the seed would give the deck away.
         if writer:
             writer.write([played])
 
 
-NAME = "human"
-
-
-class Person:
-    """Is shown nothing but the view of their seat."""
+class TerminalPlayer:
+    """Shows the person the views of their seat, and nothing else, and asks for their moves."""
 
     def __init__(self, names: list[str]) -> None:
         self._names, self._narrator = names, Narrator(names)
         self._is_greeted = False
 
-    def hear(self, view: View) -> None:
+    def tell_events(self, view: View) -> None:
         if not self._is_greeted:
             self._is_greeted = True
             say(f"You are {self._names[view.seat]}, in seat {view.seat}.", style="bold")
@@ -120,17 +110,17 @@ def _question(view: View) -> str:
 
 
 async def play_game(rivals: Sequence[BotSpec], seed: str, seat: int | None) -> Record:
-    """Without a `seat` for the person, the seed decides."""
+    """Plays one game. If the person chose no seat, the seed decides it."""
     (deal,) = seeded_deals(seed, range(1), len(rivals) + 1)
     seat = deal.seating.index(0) if seat is None else seat
-    place, names = deal.seating[seat], [bot.name for bot in rivals]
-    names.insert(place, NAME)
+    index, names = deal.seating[seat], [bot.name for bot in rivals]
+    names.insert(index, HUMAN)
     shown = shown_names(names[player] for player in deal.seating)
-    person = Person(shown)
+    person = TerminalPlayer(shown)
     seats: list[SeatKind] = [*map(ProcessSeat, rivals)]
-    seats.insert(place, CallbackSeat(NAME, person.choose))
+    seats.insert(index, CallbackSeat(HUMAN, person.choose))
     games: list[Game] = []
-    observer = SeatObserver(place, person.hear)
+    observer = SeatObserver(index, person.tell_events)
     await play_leg(seats, [deal], Terms(time_control=None), games.append, observer)
     (game,) = games
     if game.fault and seat in game.outcome.losers:
@@ -142,22 +132,15 @@ async def play_game(rivals: Sequence[BotSpec], seed: str, seat: int | None) -> R
     return game.record(seed, names)
 
 
-HELP = (
-    "Type a move's number, or its cards (7h, 10♥, or 7c 7h to lead both), "
-    "t to take, p to pass, ? for help or q to quit."
-)
-MAX_LINE = 200
-
-
 def typed_move(text: str, view: View) -> Move:
-    """A legal move, or else an error whose message tells the person what is wrong."""
+    """Returns the legal move that the text names, or raises an error that says what is wrong."""
     text, moves = text.strip().lower(), view.legal_moves
     if re.fullmatch(r"[0-9]+\.?", text):
         number = int(text.rstrip("."))
         if not 1 <= number <= len(moves):
             raise NotationError(f"there is no move {number}: the list ends at {len(moves)}")
         return moves[number - 1]
-    # Parts the cards of 7c7h, and joins that of 7 h.
+    # This splits "7c7h" into two cards, and joins "7 h" into one.
     cards = re.sub(r"(10|[6-9tjqka])\s*([cdhs♣♦♥♠♧♢♡♤][\ufe0e\ufe0f]?)", r" \1\2 ", text)
     words = {"t": TAKE, "take": TAKE, "p": PASS, "pass": PASS}
     move = words.get(text) or Move.parse(cards)
@@ -167,24 +150,13 @@ def typed_move(text: str, view: View) -> Move:
 
 
 async def read_line() -> str | None:
-    """The next line of standard input, or None at its end."""
-    loop = asyncio.get_running_loop()
-    lines: asyncio.Queue[str | None] = asyncio.Queue()
-
-    def read() -> None:
-        line = _blocking_line()
-        with suppress(RuntimeError):  # the loop has closed meanwhile
-            loop.call_soon_threadsafe(lines.put_nowait, line)
-
-    # Ctrl-C would wait for an executor's thread, and so for the Enter key.
-    threading.Thread(target=read, daemon=True).start()
-    return await lines.get()
-
-
-def _blocking_line() -> str | None:
-    # A daemon thread inside sys.stdin would hold its lock while the interpreter exits.
+    """Returns the next line of standard input, or None at its end. The referee runs meanwhile."""
     line = b""
     with suppress(OSError):
-        while not line.endswith(b"\n") and (byte := os.read(0, 1)):
+        while not line.endswith(b"\n"):
+            with suppress(PermissionError):  # Linux cannot wait on a plain file, which is ready.
+                await anyio.wait_readable(0)
+            if not (byte := os.read(0, 1)):
+                break
             line = line[:MAX_LINE] + byte
     return line.decode(errors="replace") if line else None

@@ -1,18 +1,15 @@
-"""`durak referee`.
-
-The table of `durak referee`: says how to join it, and shows and records its games.
-"""
+"""`durak referee` keeps seats open for bots that an author starts by hand, and shows the games."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from functools import partial
 from typing import Annotated
 
-import typer
+from typer import BadParameter
 
 from durak_cli import options
-from durak_cli.local.field import open_players
-from durak_cli.options import MAX_DEALS
+from durak_cli.author import event_loop
+from durak_cli.local.run_setup import open_players
+from durak_cli.options import MAX_DEALS, number
 from durak_cli.output.files import open_record
 from durak_cli.output.terminal import indented, note, say
 from durak_ladder.records.files import RecordWriter
@@ -28,54 +25,39 @@ from durak_rules.cards import format_cards
 from durak_rules.deals import new_seed
 from durak_rules.words import Narrator, outcome_words
 
+# A bot is dismissed after this many games, or a quick one would scroll games past for ever.
+ROUND_GAMES = 10
+
 
 def referee(
-    bots: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[BOT]...", help=f"{options.BOT_HELP} Unset, greedy."),
-    ] = None,
-    port: Annotated[
-        int | None,
-        typer.Option(min=0, max=65535, metavar="N", help="Unset, 50051 or else any free port."),
-    ] = None,
-    seats: Annotated[
-        int | None,
-        typer.Option(min=2, max=4, metavar="N", help="Unset, one more than there are BOTs."),
-    ] = None,
+    bots: options.Bots = None,
+    port: options.OpenPort = None,
+    seats: Annotated[int | None, number("The table size. Default: one seat is open.", 2, 4)] = None,
     deals: Annotated[
         int | None,
-        typer.Option(
-            min=1,
-            max=options.MAX_DEALS,
-            metavar="N",
-            help="Stop after N games. Unset, each start of your bot plays up to 10.",
-        ),
+        number("Stop after N games. Default: 10 for each start of your bot.", 1, MAX_DEALS),
     ] = None,
     seed: options.Seed = None,
     record: options.RecordTo = None,
     no_sandbox: options.TrustBots = False,
 ) -> None:
-    """Keep seats open for bots that you start by hand, with clocks off and every move shown."""
-    from durak_cli.author import event_loop
+    """Keep a seat open for a bot that you start by hand, as in a debugger.
 
+    It plays the BOTs, by default greedy. Clocks are off, and every move is shown.
+    """
     names = bots or ["greedy"]
     seats = seats or min(4, len(names) + 1)
     if len(names) >= seats:
-        raise typer.BadParameter(
+        raise BadParameter(
             f"{len(names)} bots leave none of {seats} seats open: name fewer, or use durak match"
         )
-    with open_players(names, no_sandbox) as seated, ExitStack() as stack:
-        writer = stack.enter_context(open_record(record, seated)) if record else None
+    with open_players(names, no_sandbox) as seated, open_record(record, seated) as writer:
         seed = seed or new_seed()
         note(f"Seed: {one_line(seed)}")
-        event_loop.run(host(seated, seats - len(seated), seed, deals, port, writer))
+        event_loop.run(_play_games(seated, seats - len(seated), seed, deals, port, writer))
 
 
-# Without an end, a quick bot would scroll games past for ever.
-ROUND_GAMES = 10
-
-
-async def host(
+async def _play_games(
     bots: Sequence[BotSpec],
     open_seats: int,
     seed: str,
@@ -83,10 +65,10 @@ async def host(
     port: int | None,
     writer: RecordWriter | None,
 ) -> None:
-    """With no number of `games`, it plays in rounds until it is stopped."""
+    """Plays that many `games`, or without a number plays rounds until it is stopped."""
     async with open_port(port) as service:
         guests = [
-            OpenSeat(name, service, partial(note, f"{name} has joined."), partial(_left, name))
+            OpenSeat(name, service, partial(note, f"{name} has joined."), partial(_say_left, name))
             for name in (f"open-{n + 1}" for n in range(open_seats))
         ]
         seats = [*guests, *map(ProcessSeat, bots)]
@@ -105,19 +87,20 @@ async def host(
             say(f"\nStart a bot for the seat {guest.name} with these two variables set:")
             say(f"DURAK_REFEREE={service.target}\nDURAK_SEAT_TOKEN={guest.name}", style="bold")
         note("\nWaiting. Clocks are off, and Ctrl-C stops the referee.")
-        # Never mirrored, as one process would remember the cards.
+        # The deals are not mirrored, because the bot's one process would remember the cards.
         deals = seeded_deals(seed, range(games or MAX_DEALS), len(seats))
-        await play_leg(seats, deals, Terms(tables=1, time_control=None), on_game, Commentary(names))
+        terms = Terms(tables=1, time_control=None)
+        await play_leg(seats, deals, terms, on_game, GamePrinter(names))
 
 
-def _left(name: str, fault: Fault | None) -> None:
+def _say_left(name: str, fault: Fault | None) -> None:
     why = "has left" if fault else "has finished this round"
     if fault and fault.cause is not Cause.CLOSED:
         why = f"was cut off ({fault})"
     note(f"\n{name} {why}. Start it again to play on.")
 
 
-class Commentary(Observer):
+class GamePrinter(Observer):
     """Shows games as they are played, one table at a time."""
 
     def __init__(self, bots: Sequence[str]) -> None:

@@ -1,21 +1,19 @@
-"""`durak rerun`.
-
-Runs a rerun, and puts its result into words.
-"""
+"""`durak rerun` asks a bot the turns of a recorded game again, and shows where it differs."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-import typer
+from typer import BadParameter, Exit, Option
 
 from durak_cli import options
-from durak_cli.local.field import open_players
+from durak_cli.author import event_loop
+from durak_cli.local.run_setup import open_players
 from durak_cli.output.seat_view import say_turn
 from durak_cli.output.terminal import counted, indented, note, say, say_cards, titled
 from durak_ladder.names import names_meant
 from durak_ladder.records.files import numbered_games
-from durak_ladder.records.rerun import Heard, Question, Rerun
+from durak_ladder.records.rerun import Heard, Question, Rerun, has_turn_seeds, seats_asked
 from durak_referee.bots.naming import is_variant
 from durak_referee.result import Fault
 from durak_referee.seats.open import OpenSeat, open_port
@@ -24,52 +22,35 @@ from durak_referee.spec import BotSpec
 from durak_referee.text import one_line
 from durak_rules.records import Record
 
-if TYPE_CHECKING:
-    from durak_ladder.records.rerun import Question
+# This is both the name and the token of a bot that is started by hand.
+OPEN_SEAT = "open-1"
 
 
 def rerun(
     file: options.RecordFile,
-    bot: Annotated[str | None, typer.Argument(metavar="BOT", help=options.BOT_HELP)] = None,
-    game: Annotated[
-        list[int] | None,
-        typer.Option(min=1, metavar="N", help="The game, from 1. Repeated, each. Unset, 1."),
-    ] = None,
+    bot: Annotated[str | None, options.BOT] = None,
+    game: Annotated[list[int] | None, options.number("The game. Default: 1.")] = None,
     seat: Annotated[
-        list[int] | None,
-        typer.Option(
-            min=0,
-            metavar="N",
-            help="The seat, from 0. Repeated, each. Unset, the one with BOT's name.",
-        ),
+        list[int] | None, options.number("The seat. Default: the one with the bot's name.", 0)
     ] = None,
-    move: Annotated[
-        list[int] | None,
-        typer.Option(min=1, metavar="N", help="Ask only this move, from 1. Repeated, each."),
-    ] = None,
-    every: Annotated[
-        bool, typer.Option("--all", help="List every difference, and not just the first.")
-    ] = False,
+    move: Annotated[list[int] | None, options.number("Ask for only this move.")] = None,
+    every: Annotated[bool, Option("--all", help="List every difference, not just one.")] = False,
     wait: Annotated[
-        bool, typer.Option("--wait", help="Wait for a bot that you start, as in a debugger.")
+        bool, Option("--wait", help="Instead of BOT, wait for a bot that you start by hand.")
     ] = False,
-    port: Annotated[
-        int | None,
-        typer.Option(
-            min=0, max=65535, metavar="N", help="With --wait. Unset, 50051 or else any free port."
-        ),
-    ] = None,
+    port: options.OpenPort = None,
     no_sandbox: options.TrustBots = False,
 ) -> None:
-    """Give a bot the turns of one seat in a recorded game, and find the moves that differ."""
-    from durak_ladder.records.rerun import Question
+    """Give a bot the turns of a recorded game, and find the moves that differ.
 
+    You can repeat --game, --seat and --move.
+    """
     if move and every:
-        raise typer.BadParameter("--move asks one turn, and --all every turn: give one of them")
+        raise BadParameter("--move asks one turn, and --all every turn: give one of them")
     if wait == (bot is not None):
-        raise typer.BadParameter("give either a BOT, or --wait to start one by hand")
+        raise BadParameter("give either a BOT, or --wait to start one by hand")
     if port is not None and not wait:
-        raise typer.BadParameter("--port is for a bot that you start by hand: add --wait")
+        raise BadParameter("--port is for a bot that you start by hand: add --wait")
     games = numbered_games(file, game or [1])
     with open_players([] if bot is None else [bot], no_sandbox) as found:
         spec = found[0] if found else None
@@ -77,21 +58,18 @@ def rerun(
         for number, record in games:
             if move:
                 for asked in move:
-                    place = _seat_at(asked, number, record, seat)
-                    chosen[f"Game {number}, move {asked}"] = Question(number, record, place, asked)
+                    mover = _seat_at(asked, number, record, seat)
+                    chosen[f"Game {number}, move {asked}"] = Question(number, record, mover, asked)
             else:
-                for place in _seats(number, record, seat, spec):
-                    question = Question(number, record, place, past_differences=every)
-                    chosen[f"Game {number}, seat {place}"] = question
+                for mover in _seats(number, record, seat, spec):
+                    question = Question(number, record, mover, past_differences=every)
+                    chosen[f"Game {number}, seat {mover}"] = question
         agreed = [_rerun(question, spec, port) for question in titled(chosen)]
     if not all(agreed):
-        raise typer.Exit(1)
+        raise Exit(1)
 
 
-def _rerun(question: "Question", bot: BotSpec | None, port: int | None) -> bool:
-    from durak_cli.author import event_loop
-    from durak_ladder.records.rerun import has_turn_seeds
-
+def _rerun(question: Question, bot: BotSpec | None, port: int | None) -> bool:
     number, record, seat, *_ = question
     name = one_line(record.players[seat])
     note(f"Game {number}, seat {seat} ({name}). Clocks are off, and Ctrl-C stops.")
@@ -101,17 +79,15 @@ def _rerun(question: "Question", bot: BotSpec | None, port: int | None) -> bool:
             "the original ones: a bot that uses them may differ.",
             style="yellow",
         )
-    return report(event_loop.run(run_again(question, bot, port)))
+    return _report(event_loop.run(_ask_again(question, bot, port)))
 
 
 def _seat_at(move: int, number: int, record: Record, seats: list[int] | None) -> int:
-    from durak_ladder.records.rerun import seats_asked
-
     asked = seats_asked(record)
     if move > len(asked):
-        raise typer.BadParameter(f"game {number} has {len(asked)} turns", param_hint="--move")
+        raise BadParameter(f"game {number} has {len(asked)} turns", param_hint="--move")
     if seats and asked[move - 1] not in seats:
-        raise typer.BadParameter(
+        raise BadParameter(
             f"move {move} of game {number} is seat {asked[move - 1]}'s: leave out --seat",
             param_hint="--move",
         )
@@ -119,7 +95,6 @@ def _seat_at(move: int, number: int, record: Record, seats: list[int] | None) ->
 
 
 def _seats(number: int, record: Record, seats: list[int] | None, bot: BotSpec | None) -> list[int]:
-
     variants = [name for name in record.players if bot and is_variant(name, bot)]
     meant = variants or names_meant(bot.name if bot else OPEN_SEAT, record.players)
     named = [n for n, name in enumerate(record.players) if name in meant]
@@ -127,17 +102,13 @@ def _seats(number: int, record: Record, seats: list[int] | None, bot: BotSpec | 
         return named
     if not seats or max(seats) >= len(record.players):
         listed = ", ".join(f"{n} ({one_line(name)})" for n, name in enumerate(record.players))
-        raise typer.BadParameter(
+        raise BadParameter(
             f"choose one of this game's seats: {listed}, in game {number}", param_hint="--seat"
         )
     return seats
 
 
-# The name and token of a bot that is started by hand.
-OPEN_SEAT = "open-1"
-
-
-async def run_again(question: Question, bot: BotSpec | None, port: int | None) -> Rerun:
+async def _ask_again(question: Question, bot: BotSpec | None, port: int | None) -> Rerun:
     async with nullcontext(ProcessSeat(bot)) if bot else _open_seat(port) as player:
         rerun = Rerun(question, player)
         await rerun.run()
@@ -157,12 +128,12 @@ async def _open_seat(port: int | None) -> AsyncIterator[OpenSeat]:
         )
 
 
-def report(rerun: Rerun) -> bool:
-    """Tells what happened, and returns whether all is well."""
+def _report(rerun: Rerun) -> bool:
+    """Prints the result. It returns False after a forfeit, or a difference without --move."""
     question, answers = rerun.question, rerun.answers
     output = rerun.bot.report.log.text()
-    # The SDK both prints a traceback and resigns with it: once is enough.
-    for trace in set(map(_trace, answers)):
+    # The SDK both prints a traceback and resigns with it, so this removes the printed copy.
+    for trace in set(map(_traceback, answers)):
         output = output.replace(trace, "")
     if output.strip():
         note(f"The bot's output:\n{indented(output.rstrip())}")
@@ -197,7 +168,7 @@ def _say_answer(title: str, answer: Heard, question: Question) -> None:
     say_turn(record, answer.move)
     say_cards(f"The record: {answer.recorded or f'forfeits{_cause(record)}'}")
     say_cards(f"The bot:    {f'forfeits ({said})' if isinstance(said, Fault) else said}")
-    if trace := _trace(answer):
+    if trace := _traceback(answer):
         say(indented(trace))
 
 
@@ -205,6 +176,6 @@ def _cause(record: Record) -> str:
     return f" ({one_line(record.cause)})" if record.cause else ""
 
 
-def _trace(answer: Heard) -> str:
+def _traceback(answer: Heard) -> str:
     detail = answer.said.detail.strip() if isinstance(answer.said, Fault) else ""
     return detail if "\n" in detail else ""

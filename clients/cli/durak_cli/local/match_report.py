@@ -1,6 +1,6 @@
-"""The result of `durak match`."""
+"""Shows the result of `durak match`, as a table or as JSON."""
 
-from durak_cli.local.playing import Playing
+from durak_cli.local.runner import MatchRunner
 from durak_cli.output.standings import end_json, interval_text, too_few_parts
 from durak_cli.output.terminal import say, say_table
 from durak_ladder.ratings.paired import Estimate, elo_difference, mean_score
@@ -9,26 +9,26 @@ from durak_referee.text import one_line
 
 
 class MatchReport:
-    def __init__(self, field: MatchSpec, seats: int, playing: Playing) -> None:
-        self._seed, self._seats, self._playing = field.seed, seats, playing
-        self._bots = {bot.name: playing.tally.bots[bot.name] for bot in field.bots}
-        legs = seats if field.mirrored else 1
-        table = playing.tally.bunches()
-        self._unsure = [name for name, bunches in table.items() if bunches.too_few]
+    def __init__(self, spec: MatchSpec, seats: int, runner: MatchRunner) -> None:
+        self._seed, self._seats, self._runner = spec.seed, seats, runner
+        self._bots = {bot.name: runner.tally.bots[bot.name] for bot in spec.bots}
+        legs = seats if spec.mirrored else 1
+        bunches = runner.tally.bunches()
+        self._unsure = [name for name, its in bunches.items() if its.too_few]
         self._scores = {
-            name: mean_score(bot.deal_scores, legs, seats, name, table)
+            name: mean_score(bot.deal_scores, legs, seats, name, bunches)
             for name, bot in self._bots.items()
         }
         name, first = next(iter(self._bots.items()))
-        self._elo = elo_difference(first.deal_scores, legs, name, table) if seats == 2 else None
+        self._elo = elo_difference(first.deal_scores, legs, name, bunches) if seats == 2 else None
 
     def as_json(self) -> dict[str, object]:
-        tally = self._playing.tally
+        tally = self._runner.tally
         result: dict[str, object] = {
             "deals": tally.deals,
             "games": tally.games,
             "decisions": tally.decisions,
-            "seconds": round(self._playing.seconds, 3),
+            "seconds": round(self._runner.seconds, 3),
             "seed": self._seed,
             "bots": [self._bot_json(name) for name in self._bots],
         }
@@ -52,7 +52,7 @@ class MatchReport:
         }
 
     def say(self, with_verdict: bool) -> None:
-        say(f"{self._playing.summary()}\n")
+        say(f"{self._runner.summary()}\n")
         say_table(
             ["Bot", ">Score", ">95% interval", ">Think: median", ">worst", ">Forfeits"],
             [
@@ -94,7 +94,7 @@ class MatchReport:
         return "First place is too close to call. Try more --deals."
 
     def _think_ms(self, name: str) -> tuple[float, float]:
-        think = self._playing.reports[name].think_time
+        think = self._runner.reports[name].think_time
         return 1000 * think.median, 1000 * think.worst
 
     def _forfeits(self, name: str) -> str:

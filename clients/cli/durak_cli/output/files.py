@@ -1,8 +1,11 @@
-"""An output flag may replace an earlier output of its own kind, and nothing else."""
+"""Opens the files of --record, --logs and --html.
+
+Each flag may replace an earlier output of its own kind, and refuses to overwrite anything else.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from pathlib import Path
 
 from durak_ladder.local.tournament_folder import is_tournament_file
@@ -14,7 +17,11 @@ from durak_rules.files import MAX_LINE
 from durak_rules.records import Record, RecordError
 
 
-def open_record(path: Path, bots: Iterable[BotSpec]) -> "closing[RecordWriter]":
+def open_record(
+    path: Path | None, bots: Iterable[BotSpec]
+) -> AbstractContextManager[RecordWriter | None]:
+    if not path:
+        return nullcontext()
     _require_replaceable(path, "--record", "a record file", _is_records, bots)
     return closing(RecordWriter(path))
 
@@ -40,7 +47,7 @@ def write_page(path: Path, html: str) -> None:
 def _require_replaceable(
     path: Path, flag: str, kind: str, is_kind: Callable[[bytes], bool], bots: Iterable[BotSpec]
 ) -> None:
-    real = Path(os.path.realpath(path))  # also where it leads through a folder yet to be made
+    real = Path(os.path.realpath(path))  # This resolves `new/../x` even if `new` is missing.
     if is_stream(path) or not os.path.isfile(real):
         return
     try:

@@ -1,6 +1,7 @@
-"""What the command says about its own install: compiled or interpreted, fresh or stale."""
+"""Tells the user whether this install is compiled, and whether its binaries are stale."""
 
 from functools import cache
+from importlib.metadata import version
 
 from durak_cli.output.terminal import note
 from durak_referee import compiled
@@ -9,12 +10,10 @@ LONG_RUN_SECONDS = 10.0
 
 
 def version_line() -> str:
-    from importlib.metadata import version
-
     return f"{version('durak-arena')} ({'compiled' if compiled.is_compiled() else 'interpreted'})"
 
 
-@cache  # so it speaks once
+@cache  # The cache makes it print only once.
 def mention_fast_build() -> None:
     if not compiled.is_compiled():
         note(

@@ -29,7 +29,7 @@ def say_view(view: View, names: Sequence[str]) -> None:
 
 
 def say_turn(record: Record, move: int) -> None:
-    """What the seat that made this move knew, and could choose from."""
+    """Shows what the player of this move knew, and the legal moves."""
     position = record.position(move)
     say_view(position.view(position.to_move), shown_names(record.players))
     say_cards(f"  Legal: {', '.join(map(str, position.legal_moves))}\n")

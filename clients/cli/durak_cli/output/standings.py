@@ -1,4 +1,4 @@
-"""Shows fitted ratings."""
+"""Shows ratings and their intervals, as a table or as JSON."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from durak_cli.output.terminal import note, say, say_table
 from durak_referee.text import one_line
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # The fit loads numpy, which `match` and `standings` do not need.
     from durak_ladder.ratings.fit import Ratings
 
 

@@ -1,4 +1,4 @@
-"""Terminal output. All text goes through here, so that names and logs stay text."""
+"""Prints all of the commands' text, and escapes the control codes in users' names and logs."""
 
 import json
 import sys
@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from functools import cache
 from time import monotonic
 from typing import TYPE_CHECKING, TypeVar
+
+from rich.cells import cell_len
 
 from durak_referee.errors import ArenaError
 from durak_referee.text import one_line, printable
@@ -24,28 +26,26 @@ T = TypeVar("T")
 
 @cache
 def console(stderr: bool = False) -> "Console":
-    from rich.console import Console
+    from rich.console import Console  # It is slow to load, and --json does not need it.
 
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
 def say(text: str = "", style: str | None = None) -> None:
-    """A result, on standard output."""
+    """Prints a result on standard output."""
     console().print(printable(text), style=style)
 
 
 def say_cards(text: str, style: str | None = None) -> None:
-    """Like `say`, with each card in the colour of its suit."""
-    from rich.text import Text
-
-    line = Text(printable(text), style=style or "")
+    """Prints a result, with each card in the colour of its suit."""
+    line = console().render_str(printable(text), style=style or "")
     for suits, colour in _STYLES.items():
         line.highlight_regex(rf"\b(?:[6-9TJQKA]|10)[{suits}]\b", f"not bold not dim {colour}")
     console().print(line)
 
 
 def note(text: str, style: str | None = None) -> None:
-    """Progress or a warning, on standard error."""
+    """Prints progress or a warning on standard error."""
     console(stderr=True).print(printable(text), style=style)
 
 
@@ -54,7 +54,7 @@ def say_json(value: object) -> None:
 
 
 def say_csv(text: str) -> None:
-    """In UTF-8 whatever the locale, as it is meant for a file. A failure to write is an error."""
+    """Prints text that is meant for a file: always in UTF-8, and with an error if that fails."""
     if not sys.stdout:
         raise ArenaError("cannot write to standard output: it is closed")
     try:
@@ -77,17 +77,15 @@ def counted(count: int, noun: str) -> str:
 
 
 def titled(parts: Mapping[str, T]) -> Iterator[T]:
-    """Prints each part's title before the part, unless it is the only one."""
-    for place, (title, part) in enumerate(parts.items()):
+    """Yields the parts. If there are several, it prints the title of each first."""
+    for index, (title, part) in enumerate(parts.items()):
         if len(parts) > 1:
-            say(f"\n{title}" if place else title, style="bold")
+            say(f"\n{title}" if index else title, style="bold")
         yield part
 
 
 def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """A header that starts with `>` aligns its column right. No cell is ever cut or wrapped."""
-    from rich.cells import cell_len
-
     lines = [[h.lstrip(">") for h in headers], *([one_line(str(c)) for c in row] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
@@ -99,7 +97,7 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 class Progress:
-    """Counts, to `total` if known: a bar on a terminal, and elsewhere a line now and then."""
+    """Shows a growing count: as a bar on a terminal, and elsewhere as a line now and then."""
 
     def __init__(self, total: int | None, unit: str) -> None:
         self.total, self.unit = total, unit
@@ -126,7 +124,7 @@ class Progress:
         if not sys.stderr.isatty():
             yield self
             return
-        from rich import progress
+        from rich import progress  # It is slow to load, and only a terminal needs it.
 
         with progress.Progress(
             progress.BarColumn(),
@@ -137,7 +135,7 @@ class Progress:
             redirect_stdout=False,
             refresh_per_second=5,
         ) as bar:
-            bar.console.show_cursor()  # or Ctrl-Z would leave the shell without one
+            bar.console.show_cursor()  # Otherwise Ctrl-Z would leave the shell without a cursor.
             task = bar.add_task(self._words(), total=self.total)
             self._redraw = lambda: bar.update(task, completed=self.done, description=self._words())
             yield self

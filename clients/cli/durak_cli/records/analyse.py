@@ -1,70 +1,50 @@
-"""`durak analyse`.
-
-Mistakes in the terminal: one game's in full, or a file's as each bot's habits.
-"""
+"""`durak analyse` shows the mistakes of one game, or sums up those of a file as habits."""
 
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-import typer
+from typer import BadParameter, Option
 
 from durak_cli import options
 from durak_cli.output.seat_view import say_turn
 from durak_cli.output.terminal import Progress, counted, say, say_cards, say_json, say_table
 from durak_ladder.names import names_meant
 from durak_ladder.records.analysis.habits import Habit, Habits, Instances
-from durak_ladder.records.analysis.mistakes import FILE_NODES, GAME_NODES, Mistake, Review
+from durak_ladder.records.analysis.mistakes import FILE_NODES, GAME_NODES, Mistake, Review, review
 from durak_ladder.records.files import NumberedRecord, numbered_games
 from durak_ladder.records.filter import GameFilter
 from durak_ladder.records.frames import shown_names
 from durak_referee.text import one_line
 from durak_rules.words import outcome_words
 
-if TYPE_CHECKING:
-    from durak_ladder.records.analysis.mistakes import Review
-
 MOST_NODES = 50_000_000
-ESTIMATED_GAMES = 100
+_RESULTS = {1.0: "wins", 0.5: "draws", 0.0: "loses"}
+_CAVEAT = "Estimates come from samples of the cards that the seat had not seen, and can be wrong."
+_NODES_HELP = (
+    f"The endgame solver's budget per game. Default: {FILE_NODES:,}, or {GAME_NODES:,} with --game."
+)
 
 
 def analyse(
     file: options.RecordFile,
-    game: Annotated[
-        list[int] | None,
-        typer.Option(min=1, metavar="N", help="Show this game's mistakes, from 1. Repeated, each."),
-    ] = None,
-    move: Annotated[
-        list[int] | None,
-        typer.Option(min=1, metavar="N", help="With --game: only this move. Repeated, each."),
-    ] = None,
-    bot: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Only this bot's mistakes. Repeated, each."),
-    ] = None,
+    game: Annotated[list[int] | None, options.number("Show this game's mistakes.")] = None,
+    move: Annotated[list[int] | None, options.number("With --game, show only this move.")] = None,
+    bot: Annotated[list[str] | None, Option(metavar="NAME", help="Analyse only this bot.")] = None,
     estimate: Annotated[
-        int,
-        typer.Option(
-            min=0, metavar="N", help="Estimate in each bot's first N games. 0 only proves."
-        ),
-    ] = ESTIMATED_GAMES,
-    nodes: Annotated[
-        int | None,
-        typer.Option(
-            min=0,
-            max=MOST_NODES,
-            metavar="N",
-            help=f"For each endgame. Unset, {FILE_NODES:,}, or {GAME_NODES:,} with --game.",
-        ),
-    ] = None,
+        int, options.number("Also estimate unproven mistakes, in each bot's first N games.", 0)
+    ] = 100,
+    nodes: Annotated[int | None, options.number(_NODES_HELP, 0, MOST_NODES)] = None,
     json: options.Json = False,
 ) -> None:
-    """Find the mistakes in recorded games, and sum up each bot's habits."""
+    """Find the mistakes in recorded games, and sum up each bot's habits.
 
+    You can repeat --game, --move and --bot.
+    """
     if move and not game:
-        raise typer.BadParameter("choose the game too, with --game N", param_hint="--move")
+        raise BadParameter("choose the game too, with --game N", param_hint="--move")
     if nodes is None:
         nodes = GAME_NODES if game else FILE_NODES
     games: Iterable[NumberedRecord]
@@ -73,29 +53,27 @@ def analyse(
         _check_choices(games, move or [], bot or [])
     else:
         games = GameFilter(any_of=bot or ()).games(file)
-    summary, progress = Summary(keeps_mistakes=json), Progress(None, "games")
+    summary, progress = HabitSummary(keeps_mistakes=json), Progress(None, "games")
     shown = []
     with progress.shown():
-        for review, seats in _reviews(games, bot, estimate, nodes):
-            summary.add(wanted := _narrowed(review, seats, move), seats)
+        for found, seats in _reviews(games, bot or [], move or [], estimate, nodes):
+            summary.add(found, seats)
             if game:
-                shown.append(wanted)
+                shown.append(found)
             progress.advance(1)
     if json:
         summary.say_json()
     elif game:
-        for place, review in enumerate(shown):
-            say_review(review, file, is_first=not place)
+        for index, found in enumerate(shown):
+            _say_review(found, file, is_first=not index)
     else:
-        summary.say(file, nodes, GAME_NODES)
+        summary.say(file, nodes)
 
 
 def _reviews(
-    games: Iterable[NumberedRecord], bots: list[str] | None, estimate: int, nodes: int
-) -> Iterator[tuple["Review", list[int]]]:
-    """Each with the seats that were asked about."""
-    from durak_ladder.records.analysis.mistakes import review
-
+    games: Iterable[NumberedRecord], bots: list[str], moves: list[int], estimate: int, nodes: int
+) -> Iterator[tuple[Review, list[int]]]:
+    """Yields each game's review, narrowed by --bot and --move, with the chosen bots' seats."""
     played: defaultdict[str, int] = defaultdict(int)
     for number, record in games:
         names = record.players
@@ -104,33 +82,24 @@ def _reviews(
         estimated = [seat for seat in seats if played[names[seat]] < estimate]
         for seat in seats:
             played[names[seat]] += 1
-        yield review(number, record, nodes, estimated), seats
-
-
-def _narrowed(review: "Review", seats: list[int], moves: list[int] | None) -> "Review":
-    theirs = [mistake for mistake in review.mistakes if mistake.seat in seats]
-    return review._replace(mistakes=[m for m in theirs if not moves or m.move in moves])
+        found = review(number, record, nodes, estimated)
+        wanted = [m for m in found.mistakes if m.seat in seats and (not moves or m.move in moves)]
+        yield found._replace(mistakes=wanted), seats
 
 
 def _check_choices(games: list[NumberedRecord], moves: list[int], bots: list[str]) -> None:
     for number, record in games:
         if max(moves, default=0) > len(record.moves):
-            raise typer.BadParameter(
-                f"game {number} has {len(record.moves)} moves", param_hint="--move"
-            )
+            raise BadParameter(f"game {number} has {len(record.moves)} moves", param_hint="--move")
     names = {name for _, record in games for name in record.players}
     for typed in bots:
         if not names_meant(typed, names):
-            raise typer.BadParameter(f"{typed!r} is not among {sorted(names)}", param_hint="--bot")
+            raise BadParameter(f"{typed!r} is not among {sorted(names)}", param_hint="--bot")
 
 
-_RESULTS = {1.0: "wins", 0.5: "draws", 0.0: "loses"}
-_ESTIMATES = (
-    "Estimates come from samples of the cards that the seat had not seen, and can be wrong."
-)
+class HabitSummary:
+    """Adds up the reviews of many games, as the habits of each bot."""
 
-
-class Summary:
     def __init__(self, keeps_mistakes: bool) -> None:
         self._bots: defaultdict[str, Habits] = defaultdict(Habits)
         self._games = self._unsolved = 0
@@ -150,12 +119,12 @@ class Summary:
         counts = {"games": self._games, "unsolved": self._unsolved}
         say_json({"mistakes": self._mistakes, **counts, "bots": bots})
 
-    def say(self, file: Path, nodes: int, nodes_of_examples: int) -> None:
+    def say(self, file: Path, nodes: int) -> None:
         def command(instances: Instances) -> str:
             assert instances.example
             game, mistake = instances.example
-            words = f"durak analyse {_typed(file)} --game {game} --move {mistake.move}"
-            return words if nodes <= nodes_of_examples else f"{words} --nodes {nodes}"
+            words = f"durak analyse {_as_argument(file)} --game {game} --move {mistake.move}"
+            return words if nodes <= GAME_NODES else f"{words} --nodes {nodes}"
 
         for name, habits in sorted(self._bots.items()):
             found = habits.commonest_first()
@@ -175,10 +144,10 @@ class Summary:
                 f"for {nodes:,} nodes: a larger --nodes proves more."
             )
         if any(habits.estimated_games for habits in self._bots.values()):
-            say(_ESTIMATES)
+            say(_CAVEAT)
 
 
-def say_review(review: Review, file: Path, is_first: bool) -> None:
+def _say_review(review: Review, file: Path, is_first: bool) -> None:
     record, names = review.record, shown_names(review.record.players)
     title = f"Game {review.game}: {outcome_words(record.outcome, names)}."
     say(title if is_first else f"\n{title}", style="bold")
@@ -195,18 +164,18 @@ def say_review(review: Review, file: Path, is_first: bool) -> None:
         solved = f"from move {min(review.proof.scores)} on" if review.proof.scores else "nowhere"
         say(f"The endgame is solved {solved}: a larger --nodes proves more.")
     if not all(mistake.proven for mistake in review.mistakes):
-        say(_ESTIMATES)
+        say(_CAVEAT)
     if review.mistakes:
         asked = f"--game {review.game} --move {review.mistakes[-1].move}"
-        say(f"To ask a bot: durak rerun {_typed(file)} BOT {asked}")
+        say(f"To ask a bot: durak rerun {_as_argument(file)} BOT {asked}")
 
 
 def _scores(score: float, proven: bool) -> str:
     return f"{_RESULTS[score]} with best play" if proven else f"scores about {score:.0%}"
 
 
-def _typed(file: Path) -> str:
-    """`Path` has dropped the ./ that kept a name from being read as a flag."""
+def _as_argument(file: Path) -> str:
+    """Quotes a path for the shell. `Path` drops the ./ of ./-x, so this puts it back."""
     is_like_a_flag = str(file).startswith("-") and str(file) != "-"
     return shlex.quote("./" * is_like_a_flag + str(file))
 

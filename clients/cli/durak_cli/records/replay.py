@@ -1,15 +1,12 @@
-"""`durak replay`.
-
-Recorded games in the terminal: a list of many, or one bout by bout.
-"""
+"""`durak replay` lists recorded games, shows one bout by bout, or writes a page of them."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice, pairwise, product
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from rich.cells import cell_len, set_cell_size
+from typer import BadParameter, Option
 
 from durak_cli import options
 from durak_cli.output.files import write_page
@@ -24,55 +21,43 @@ from durak_rules.records import Record
 from durak_rules.words import outcome_words
 
 MOST_IN_A_PAGE = 100
+HIDDEN_CARD = "??"
+_ROW = "{:>6}  {:>6}  {:>5}  {:7}  {}  {}"
 
 
 def replay(
     file: options.RecordFile,
-    game: Annotated[
-        list[int] | None,
-        typer.Option(min=1, metavar="N", help="Show this game, counted from 1. Repeated, each."),
-    ] = None,
-    seat: Annotated[
-        list[int] | None,
-        typer.Option(
-            min=0, metavar="N", help="Show only what this seat knew, from 0. Repeated, each."
-        ),
-    ] = None,
+    game: Annotated[list[int] | None, options.number("Show this game, counted from 1.")] = None,
+    seat: Annotated[list[int] | None, options.number("Show only what this seat knew.", 0)] = None,
     loser: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Games that this bot lost, alone or not. Repeated, any."),
+        list[str] | None, Option(metavar="NAME", help="List this bot's losses.")
     ] = None,
     ending: Annotated[
         list[End] | None,
-        typer.Option(
-            metavar="KIND", case_sensitive=False, help=f"One of {', '.join(End)}. Repeated, any."
-        ),
+        Option(metavar="KIND", case_sensitive=False, help=f"List one ending: {', '.join(End)}."),
     ] = None,
-    bot: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Games that this bot played. Repeated, all of them."),
-    ] = None,
+    bot: Annotated[list[str] | None, Option(metavar="NAME", help="List this bot's games.")] = None,
     lost_both: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="NAME", help="Mirrored deals that this bot lost from every seat. Repeated, any."
-        ),
+        Option(metavar="NAME", help="List the deals that this bot lost from every seat."),
     ] = None,
     html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the replay viewer here instead.")
+        Path | None, Option(metavar="FILE", help="Write the games as a web page instead.")
     ] = None,
 ) -> None:
-    """List the games of a record file, or show one bout by bout."""
+    """List recorded games, or show one bout by bout.
 
+    Repeat a flag to match any of its values. The bots of a repeated --bot must all play.
+    """
     wanted = GameFilter(loser or (), ending or (), bot or (), lost_both or ())
     if game and wanted != GameFilter():
-        raise typer.BadParameter(
+        raise BadParameter(
             "it counts the games of the whole file, so leave out the filters", param_hint="--game"
         )
     if seat and not game:
-        raise typer.BadParameter("choose the game too, with --game N", param_hint="--seat")
+        raise BadParameter("choose the game too, with --game N", param_hint="--seat")
     if seat and html:
-        raise typer.BadParameter(
+        raise BadParameter(
             "a page holds all hands, so leave out --html or --seat", param_hint="--seat"
         )
 
@@ -80,7 +65,7 @@ def replay(
         _write_page(html, file, numbered_games(file, game) if game else wanted.games(file))
     elif game:
         _say_games(numbered_games(file, game), list(dict.fromkeys(seat or ())))
-    elif count := say_list(wanted.games(file)):
+    elif count := _say_list(wanted.games(file)):
         note(f"{counted(count, 'game')}. Show one with --game N.")
     elif lost_both:
         note("No game matches. --lost-both finds only deals that were played from every seat.")
@@ -89,21 +74,20 @@ def replay(
 
 
 def _say_games(games: list[NumberedRecord], seats: list[int]) -> None:
-
     for number, record in games:
         if any(seat >= len(record.players) for seat in seats):
-            raise typer.BadParameter(
+            raise BadParameter(
                 f"game {number} has seats 0 to {len(record.players) - 1}", param_hint="--seat"
             )
     viewers: list[int | None] = [*seats] or [None]
-    for place, ((number, record), viewer) in enumerate(product(games, viewers)):
-        if place:
+    for index, ((number, record), viewer) in enumerate(product(games, viewers)):
+        if index:
             say()
         say_game(number, record, viewer)
 
 
 def _write_page(html: Path, file: Path, chosen: Iterable[NumberedRecord]) -> None:
-    from durak_ladder.pages.standalone import replay_page
+    from durak_ladder.pages.standalone import replay_page  # Jinja and numpy are slow to load.
 
     games = list(islice(chosen, MOST_IN_A_PAGE + 1))
     if not games:
@@ -115,12 +99,8 @@ def _write_page(html: Path, file: Path, chosen: Iterable[NumberedRecord]) -> Non
     say(f"{html} shows {counted(len(games), 'game')}.")
 
 
-HIDDEN = "??"
-_ROW = "{:>6}  {:>6}  {:>5}  {:7}  {}  {}"
-
-
-def say_list(games: Iterable[NumberedRecord]) -> int:
-    """Prints each game as it comes, so a column can only grow. Returns how many there were."""
+def _say_list(games: Iterable[NumberedRecord]) -> int:
+    """Prints each game as soon as it is read, so a column may widen. Returns their number."""
     count, width = 0, len("loser")
     for count, (number, record) in enumerate(games, 1):
         names = shown_names(record.players)
@@ -137,7 +117,7 @@ def say_list(games: Iterable[NumberedRecord]) -> int:
 
 
 def say_game(number: int, record: Record, seat: int | None) -> None:
-    """With all hands, or with only what `seat` knew."""
+    """Shows a game with all hands, or with only the cards that `seat` knew."""
     names = shown_names(record.players)
     frames = frames_of(record, names)
     seen_by = "" if seat is None else f", as seat {seat} saw it"
@@ -167,8 +147,8 @@ def _say_hands(title: str, frame: Picture, names: Sequence[str], viewer: int | N
     for seat, name in enumerate(names):
         cards = frame["hands"][seat].split()
         if viewer not in (None, seat):
-            # The known cards come first, as a card's place in a sorted hand would tell of others.
+            # The known cards come first, as their order in a sorted hand would hint at the rest.
             known = frame["known"][seat].split()
-            cards = known + [HIDDEN] * (len(cards) - len(known))
+            cards = known + [HIDDEN_CARD] * (len(cards) - len(known))
         hand = " ".join(cards) or ("out" if frame["out"][seat] else "no cards")
         say_cards(f"  seat {seat}  {set_cell_size(name, width)}  {hand}")

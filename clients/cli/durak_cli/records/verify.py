@@ -1,12 +1,7 @@
-"""`durak verify`.
-
-`durak trace`.
-"""
+"""`durak verify` and `durak trace` both replay recorded games, move by move."""
 
 from collections.abc import Iterable
 from typing import Annotated
-
-import typer
 
 from durak_cli import options
 from durak_cli.output.terminal import counted, note, say, say_json
@@ -20,7 +15,7 @@ MOST_SHOWN = 20
 
 
 def verify(file: options.RecordFile) -> None:
-    """Check that every game of a record file was dealt and played by the rules."""
+    """Check that recorded games were dealt and played by the rules."""
     games = wrong = seeded = 0
     for number, line in lines_of(file):
         games += 1
@@ -40,12 +35,9 @@ def verify(file: options.RecordFile) -> None:
 
 def trace(
     file: options.RecordFile,
-    game: Annotated[
-        list[int] | None,
-        typer.Option(min=1, metavar="N", help="Only this game, from 1. Repeated, each."),
-    ] = None,
+    game: Annotated[list[int] | None, options.number("Print only this game. Repeatable.")] = None,
 ) -> None:
-    """Print every position and its legal moves as JSON lines, to test a port of the rules."""
+    """Print every position and its legal moves, to test a port of the rules."""
     for number, record in numbered_games(file, game) if game else GameFilter().games(file):
         turns = zip(record.moves, record.positions(), strict=False)
         for move, (played, position) in enumerate(turns, 1):

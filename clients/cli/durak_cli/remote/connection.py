@@ -1,25 +1,21 @@
-"""The connection to a ladder, and the login that is remembered for it."""
+"""Connects to a ladder, by the flags and by the login that `durak login` saved."""
 
 import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import Annotated, NamedTuple
 
-import typer
+import grpc
+from typer import BadParameter, Option
 
 from durak_ladder.locations import DEFAULT_PORT, is_loopback, join_address
 from durak_protocol.metadata import Metadata, bearer, is_own_error
+from durak_protocol.v1.ladder_pb2_grpc import LadderServiceStub
 from durak_referee.errors import ArenaError
-
-if TYPE_CHECKING:
-    import grpc
-
-    from durak_protocol.v1.ladder_pb2_grpc import LadderServiceStub
-    from durak_referee.running.host import Platform
 
 CALL_SECONDS = 60
 # A full ladder drops idle connections, perhaps just as a call sets out. Reads are safe to repeat.
@@ -36,46 +32,68 @@ _RETRIES = {
     },
 }
 
-Server = Annotated[
-    str | None,
-    typer.Option(envvar="DURAK_SERVER", metavar="HOST:PORT", help="Unset, your login's ladder."),
-]
-Token = Annotated[
-    str | None, typer.Option(envvar="DURAK_TOKEN", metavar="TEXT", help="Unset, your login's.")
-]
-Authority = Annotated[
-    Path | None,
-    typer.Option("--tls-ca", metavar="FILE", help="Use TLS, and trust this certificate."),
-]
-Insecure = Annotated[
-    bool, typer.Option("--insecure", help="Use no TLS, though the ladder is on another machine.")
-]
-
 
 class Connection(NamedTuple):
-    ladder: "LadderServiceStub"
+    ladder: LadderServiceStub
     metadata: Metadata
 
 
 @dataclass(frozen=True)
-class Login:
-    server: str = f"127.0.0.1:{DEFAULT_PORT}"
-    token: str = ""
-    tls_ca: str = ""
-    insecure: bool = False
+class ServerFlags:
+    """These flags say how to reach a ladder."""
 
-    @staticmethod
-    def of(server: str | None, token: str | None, tls_ca: Path | None, insecure: bool) -> "Login":
-        """The flags, filled in from the saved login if that is for the same server."""
-        saved = _saved()
-        address = _address(server) if server else saved.server
+    server: Annotated[
+        str | None,
+        Option(
+            envvar="DURAK_SERVER",
+            metavar="HOST:PORT",
+            help=f"The ladder. Default: your login's, or 127.0.0.1:{DEFAULT_PORT}.",
+        ),
+    ] = None
+    tls_ca: Annotated[
+        Path | None, Option(metavar="FILE", help="Use TLS, and trust this certificate.")
+    ] = None
+    insecure: Annotated[
+        bool, Option("--insecure", help="Use no TLS, although the ladder is on another machine.")
+    ] = False
+
+    def login(self, token: str | None = None) -> "Login":
+        """Returns the flags, filled in from the saved login if that is for the same server."""
+        saved = _saved_login()
+        address = _address(self.server) if self.server else saved.server
         if address != saved.server:
             saved = Login(address)
         token = (token or saved.token).strip()
         if not (token.isascii() and token.isprintable()):
             raise ArenaError("that is not a token: copy it again, as the organiser gave it")
-        authority = str(tls_ca.absolute()) if tls_ca else saved.tls_ca
-        return Login(address, token, authority, insecure or saved.insecure)
+        authority = str(self.tls_ca.absolute()) if self.tls_ca else saved.tls_ca
+        return Login(address, token, authority, self.insecure or saved.insecure)
+
+    def connect(self) -> AbstractContextManager[Connection]:
+        return self.login().connect()
+
+
+@dataclass(frozen=True)
+class LoginFlags(ServerFlags):
+    """These flags log in to a ladder."""
+
+    token: Annotated[
+        str | None,
+        Option(envvar="DURAK_TOKEN", metavar="TEXT", help="Your token. Default: your login's."),
+    ] = None
+
+    def connect(self) -> AbstractContextManager[Connection]:
+        return self.login(self.token).connect()
+
+
+@dataclass(frozen=True)
+class Login:
+    """A ladder's address and a user's token. These fields are the keys of login.json."""
+
+    server: str = f"127.0.0.1:{DEFAULT_PORT}"
+    token: str = ""
+    tls_ca: str = ""
+    insecure: bool = False
 
     def save(self) -> Path:
         path = _login_file()
@@ -90,26 +108,13 @@ class Login:
             raise ArenaError(f"cannot write {path}: {error.strerror}") from None
 
     @contextmanager
-    def connected(self) -> Iterator[Connection]:
-        import grpc
-
-        from durak_protocol.v1.ladder_pb2_grpc import LadderServiceStub
-
+    def connect(self) -> Iterator[Connection]:
+        """Opens a channel. A call that fails in the block raises an error that names the fix."""
         try:
             with self._channel() as channel:
                 yield Connection(LadderServiceStub(channel), bearer(self.token))
         except grpc.RpcError as error:
-            raise ArenaError(self._complaint(error)) from None
-
-    def platform(self) -> "Platform":
-        from durak_protocol.v1 import ladder_pb2 as pb
-        from durak_referee.running.host import Platform
-
-        with self.connected() as (ladder, _):
-            its = ladder.GetPlatform(pb.GetPlatformRequest(), CALL_SECONDS)
-        machine = its.system, its.processor, its.processor_model, its.c_library
-        lists = (dict(sorted(found.items())) for found in (its.runtimes, its.python_packages))
-        return Platform(*machine, *lists)
+            raise ArenaError(self._explain(error)) from None
 
     def _is_local(self) -> bool:
         return is_loopback(self.server.rpartition(":")[0])
@@ -117,9 +122,7 @@ class Login:
     def _uses_tls(self) -> bool:
         return bool(self.tls_ca) or not (self.insecure or self._is_local())
 
-    def _channel(self) -> "grpc.Channel":
-        import grpc
-
+    def _channel(self) -> grpc.Channel:
         options: list[tuple[str, object]] = [
             ("grpc.service_config", json.dumps({"methodConfig": [_RETRIES]})),
             ("grpc.enable_http_proxy", int(not self._is_local())),
@@ -129,7 +132,7 @@ class Login:
         trusted = _certificate(Path(self.tls_ca)) if self.tls_ca else None
         return grpc.secure_channel(self.server, grpc.ssl_channel_credentials(trusted), options)
 
-    def _complaint(self, error: "grpc.RpcError") -> str:
+    def _explain(self, error: grpc.RpcError) -> str:
         details, code = error.details() or "", error.code().name
         if code == "UNIMPLEMENTED":
             return f"what answers at {self.server} is not a ladder, or is an older one"
@@ -172,7 +175,7 @@ def _certificate(path: Path) -> bytes:
 def _address(text: str) -> str:
     written = re.fullmatch(r"(?:\w+://)?(\[[\w:.]+\]|[\w.-]+)(?::([0-9]{1,5}))?/?", text.strip())
     if not written:
-        raise typer.BadParameter(f"write it as HOST:PORT, not {text!r}", param_hint="--server")
+        raise BadParameter(f"write it as HOST:PORT, not {text!r}", param_hint="--server")
     return join_address(written[1].lower(), int(written[2] or DEFAULT_PORT))
 
 
@@ -180,7 +183,7 @@ def _login_file() -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "durak", "login.json")
 
 
-def _saved() -> Login:
+def _saved_login() -> Login:
     try:
         saved = json.loads(_login_file().read_bytes())
         return Login(**{key: type(old)(saved.get(key, old)) for key, old in vars(Login()).items()})

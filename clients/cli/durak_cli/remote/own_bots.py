@@ -1,4 +1,4 @@
-"""What an author does to their own bots on a ladder."""
+"""The commands with which an author uploads and manages their own bots on a ladder."""
 
 import shlex
 import sys
@@ -7,69 +7,53 @@ import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-import typer
+import grpc
+from typer import Argument, BadParameter, Option, prompt
 
 from durak_cli import options
 from durak_cli.output.terminal import Progress, note, say, titled
-from durak_cli.remote import connection as remote
-from durak_cli.remote.connection import CALL_SECONDS, Connection, Login
+from durak_cli.remote.connection import CALL_SECONDS, Connection, LoginFlags
 from durak_ladder.deadline import deadline_words
 from durak_ladder.names import checked_name
 from durak_protocol.metadata import is_own_error
+from durak_protocol.v1 import ladder_pb2 as pb
 from durak_referee.bots.arguments import find_bot, split_name
+from durak_referee.bots.packing import left_out_notice, left_out_of, pack
 from durak_referee.errors import BotError
 from durak_referee.result import last_lines
-
-if TYPE_CHECKING:
-    from durak_protocol.v1 import ladder_pb2 as pb
 
 CHUNK = 256 * 1024
 POLL_SECONDS = 0.3
 
 
-def login(
-    server: remote.Server = None,
-    token: remote.Token = None,
-    tls_ca: remote.Authority = None,
-    insecure: remote.Insecure = False,
-) -> None:
-    """Check a ladder's address and your token, and remember them."""
-    from durak_protocol.v1 import ladder_pb2 as pb
-
-    chosen = Login.of(server, token or _asked_token(), tls_ca, insecure)
-    with chosen.connected() as (ladder, metadata):
+def login(flags: LoginFlags) -> None:
+    """Ask for your token, check it, and save it with the ladder's address."""
+    chosen = flags.login(flags.token or _ask_for_token())
+    with chosen.connect() as (ladder, metadata):
         user = ladder.WhoAmI(pb.WhoAmIRequest(), CALL_SECONDS, metadata).user
     say(f"You are {user} on {chosen.server}. The login is saved in {chosen.save()}.")
 
 
-def _asked_token() -> str:
+def _ask_for_token() -> str:
     if sys.stdin.isatty():
-        return str(typer.prompt("Token", hide_input=True, err=True))
+        return str(prompt("Token", hide_input=True, err=True))
     return sys.stdin.buffer.readline().decode("utf-8-sig", "replace")
 
 
 def submit(
-    bot: Annotated[str, typer.Argument(metavar="BOT", help="A program, a folder or an archive.")],
+    flags: LoginFlags,
+    bot: Annotated[str, Argument(metavar="BOT", help="A program, a folder or an archive.")],
     name: Annotated[
-        str, typer.Option(metavar="TEXT", help="Unset, the name in bot.toml, or the file's.")
+        str, Option(metavar="TEXT", help="The bot's name. Default: from bot.toml or the file.")
     ] = "",
-    wait: Annotated[bool, typer.Option("--wait", help="Wait to see whether it qualifies.")] = False,
-    server: remote.Server = None,
-    token: remote.Token = None,
-    tls_ca: remote.Authority = None,
-    insecure: remote.Insecure = False,
+    wait: Annotated[bool, Option("--wait", help="Wait to see whether it qualifies.")] = False,
 ) -> None:
     """Upload a bot to a ladder, as a new version."""
-    import grpc
-
-    from durak_protocol.v1 import ladder_pb2 as pb
-    from durak_referee.bots.packing import left_out_notice, left_out_of, pack
-
     with (
         tempfile.TemporaryDirectory(prefix="durak-bots-") as scratch,
-        Login.of(server, token, tls_ca, insecure).connected() as connection,
+        flags.connect() as connection,
     ):
         ladder, metadata = connection
         chosen, bot = split_name(bot)
@@ -79,17 +63,18 @@ def submit(
                 f"a ladder gets only a bot's files: add {shlex.join(found.arguments)} to `run` in "
                 "its bot.toml, and submit it without arguments"
             )
-        ladder.WhoAmI(pb.WhoAmIRequest(), CALL_SECONDS, metadata)  # before a long upload
+        # A wrong token should fail now, and not after a long upload.
+        ladder.WhoAmI(pb.WhoAmIRequest(), CALL_SECONDS, metadata)
         typed = name or chosen
         name = checked_name(typed or found.name)
         file = pack(found, Path(scratch))
-        _tell(left_out_notice(left_out_of(found)))
+        _note_if_any(left_out_notice(left_out_of(found)))
         header = pb.Upload(
             file_name=file.name, size=file.stat().st_size, name=name, name_is_default=not typed
         )
         with Progress(header.size, "bytes").shown() as progress:
             try:
-                response = ladder.Submit(_requests(header, file, progress), metadata=metadata)
+                response = ladder.Submit(_chunks(header, file, progress), metadata=metadata)
             except grpc.RpcError as error:
                 is_answer = is_own_error(error.trailing_metadata() or ())
                 if error.code() is grpc.StatusCode.UNAVAILABLE and not is_answer:
@@ -98,7 +83,7 @@ def submit(
         version = response.version
         label = f"{version.name}@{version.number}"
         say(f"These files are {label} already." if response.known else f"Submitted {label}.")
-        _tell(response.notice)
+        _note_if_any(response.notice)
         if response.chosen:
             note(
                 f"The final still gets {response.chosen}, which your team chose: "
@@ -106,21 +91,19 @@ def submit(
                 style="yellow",
             )
         if wait:
-            _wait_for(connection, label)
+            _wait_until_qualified(connection, label)
         elif version.state == "qualifying":
             note(
                 f"It is qualifying: `durak versions {shlex.quote(version.name)}` shows how it does."
             )
 
 
-def _tell(notice: str) -> None:
+def _note_if_any(notice: str) -> None:
     if notice:
         note(notice)
 
 
-def _requests(header: "pb.Upload", file: Path, progress: Progress) -> Iterator["pb.SubmitRequest"]:
-    from durak_protocol.v1 import ladder_pb2 as pb
-
+def _chunks(header: pb.Upload, file: Path, progress: Progress) -> Iterator[pb.SubmitRequest]:
     yield pb.SubmitRequest(header=header)
     with file.open("rb") as data:
         while chunk := data.read(CHUNK):
@@ -128,14 +111,12 @@ def _requests(header: "pb.Upload", file: Path, progress: Progress) -> Iterator["
             progress.advance(len(chunk))
 
 
-def _wait_for(connection: Connection, label: str) -> None:
-    from durak_protocol.v1 import ladder_pb2 as pb
-
+def _wait_until_qualified(connection: Connection, label: str) -> None:
     ladder, metadata = connection
     note("Waiting for its qualifying games...")
     asked, delay = pb.GetVersionRequest(bot=label), ""
     while True:
-        # Waits out a restart of the server too.
+        # With `wait_for_ready`, the call also outlasts a restart of the server.
         version = ladder.GetVersion(asked, CALL_SECONDS, metadata, wait_for_ready=True).version
         if version.state != "qualifying":
             break
@@ -148,56 +129,33 @@ def _wait_for(connection: Connection, label: str) -> None:
     say(f"{label} has qualified, and is {version.state}. See `durak standings`.")
 
 
-def retire(
-    bot: options.BotName,
-    server: remote.Server = None,
-    token: remote.Token = None,
-    tls_ca: remote.Authority = None,
-    insecure: remote.Insecure = False,
-) -> None:
-    """Take your bot, or one version of it, off the boards. `durak activate` brings it back."""
-    from durak_protocol.v1 import ladder_pb2 as pb
-
-    with Login.of(server, token, tls_ca, insecure).connected() as (ladder, metadata):
+def retire(flags: LoginFlags, bot: options.BotName) -> None:
+    """Take your bot, or one version of it, off the boards."""
+    with flags.connect() as (ladder, metadata):
         response = ladder.Retire(pb.RetireRequest(bot=bot), CALL_SECONDS, metadata)
     say(f"{bot} is retired.")
-    _tell(response.notice)
+    _note_if_any(response.notice)
 
 
-def activate(
-    bot: options.BotName,
-    server: remote.Server = None,
-    token: remote.Token = None,
-    tls_ca: remote.Authority = None,
-    insecure: remote.Insecure = False,
-) -> None:
-    """Go back to an earlier version of your bot, or bring it back from the bench or retirement."""
-    from durak_protocol.v1 import ladder_pb2 as pb
-
-    with Login.of(server, token, tls_ca, insecure).connected() as (ladder, metadata):
+def activate(flags: LoginFlags, bot: options.BotName) -> None:
+    """Put an earlier, benched or retired version back on the boards."""
+    with flags.connect() as (ladder, metadata):
         response = ladder.Activate(pb.ActivateRequest(bot=bot), CALL_SECONDS, metadata)
     say(f"{response.version.name}@{response.version.number} is playing.")
-    _tell(response.notice)
+    _note_if_any(response.notice)
 
 
 def entry(
-    bot: Annotated[
-        str | None, typer.Argument(metavar="[NAME[@N]]", help="Enter this version from now on.")
-    ] = None,
+    flags: LoginFlags,
+    bot: Annotated[str | None, Argument(metavar="NAME[@N]", help="The version to enter.")] = None,
     newest: Annotated[
-        bool, typer.Option("--newest", help="Always enter your newest version that is playing.")
+        bool, Option("--newest", help="Always enter your newest version on the boards.")
     ] = False,
-    server: remote.Server = None,
-    token: remote.Token = None,
-    tls_ca: remote.Authority = None,
-    insecure: remote.Insecure = False,
 ) -> None:
     """Show or choose the version that plays for you in a contest's final."""
-    from durak_protocol.v1 import ladder_pb2 as pb
-
     if bot and newest:
-        raise typer.BadParameter("name a version or give --newest, but not both")
-    with Login.of(server, token, tls_ca, insecure).connected() as (ladder, metadata):
+        raise BadParameter("name a version or give --newest, but not both")
+    with flags.connect() as (ladder, metadata):
         if bot or newest:
             ladder.ChooseEntry(pb.ChooseEntryRequest(bot=bot or ""), CALL_SECONDS, metadata)
         found = ladder.GetEntry(pb.GetEntryRequest(), CALL_SECONDS, metadata)
@@ -209,29 +167,20 @@ def entry(
 
 
 def log(
+    flags: LoginFlags,
     bot: options.BotName,
     match: Annotated[
         list[int] | None,
-        typer.Option(
-            min=0, max=options.MAX_ID, metavar="ID", help="Unset, its latest match. Repeated, each."
-        ),
+        options.number("The match. Repeatable. Default: the latest.", 0, options.MAX_ID, "ID"),
     ] = None,
-    qualifying: Annotated[
-        bool, typer.Option("--qualifying", help="The log of its qualifying games.")
-    ] = False,
-    server: remote.Server = None,
-    token: remote.Token = None,
-    tls_ca: remote.Authority = None,
-    insecure: remote.Insecure = False,
+    qualifying: Annotated[bool, Option("--qualifying", help="Show its qualifying games.")] = False,
 ) -> None:
     """Show what your bot printed on the ladder."""
-    from durak_protocol.v1 import ladder_pb2 as pb
-
     requests = {"Qualifying": pb.GetLogRequest(bot=bot, qualifying=True)} if qualifying else {}
     for number in match or ([] if qualifying else [0]):
         title = f"Match {number}" if number else "Latest match"
         requests[title] = pb.GetLogRequest(bot=bot, match=number)
-    with Login.of(server, token, tls_ca, insecure).connected() as (ladder, metadata):
+    with flags.connect() as (ladder, metadata):
         for request in titled(requests):
             if text := ladder.GetLog(request, CALL_SECONDS, metadata).text:
                 say(text.rstrip("\n"))

@@ -1,4 +1,4 @@
-"""What `match` and `tournament` share: running the games, and reporting on trouble."""
+"""Plays the games of `match` and `tournament`, records them, and reports bots' faults."""
 
 import os
 import re
@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from time import monotonic
 
+from durak_cli.local.run_setup import RunFlags
 from durak_cli.output import install, terminal
 from durak_cli.output.files import check_log, open_record
 from durak_cli.output.terminal import counted, indented, note
@@ -27,37 +28,33 @@ from durak_referee.text import for_system, one_line
 from durak_rules.records import Record
 
 
-class Playing:
+class MatchRunner:
+    """Plays the matches of one run. A `stand_in` plays every deal again in the first bot's seat."""
+
     def __init__(
         self,
         matches: Sequence[MatchSpec],
-        jobs: int | None,
-        record: Path | None,
-        logs: Path | None,
+        flags: RunFlags,
         stand_in: BotSpec | None = None,
         may_stop_early: bool = False,
-        cluster: str | None = None,
-        insecure: bool = False,
         resumed: bool = False,
     ) -> None:
         games = sum(len(match.deals) * len(match.legs) for match in matches)
         self.tally = Tally()
         self.seconds = 0.0
         self.progress = terminal.Progress(2 * games if stand_in else games, "games")
-        self._seed, self._record, self._logs = matches[0].seed, record, logs
-        self._matches, self._jobs, self._cluster = matches, jobs, cluster
-        self._stand_in, self._may_stop_early = stand_in, may_stop_early
-        self._insecure, self._resumed = insecure, resumed
+        self._matches, self._flags, self._record = matches, flags, flags.record
+        self._stand_in, self._may_stop_early, self._resumed = stand_in, may_stop_early, resumed
         self.reports: defaultdict[str, BotReport] = defaultdict(BotReport)
         seated = [*(bot for match in matches for bot in match.bots), *filter(None, [stand_in])]
         self._bots = list({bot.name: bot for bot in seated}.values())
-        self._log_files = _log_files(logs, self._bots, resumed) if logs else {}
+        self._log_files = _log_files(flags.logs, self._bots, resumed) if flags.logs else {}
         self._writer: RecordWriter | None = None
 
     @contextmanager
     def deals(self) -> Iterator[Iterator[tuple[MatchSpec, list[Game]]]]:
-        """Each deal's games in order, counted and recorded. Leaving stops all bots."""
-        started = monotonic()
+        """Yields the deals in order, counted and recorded. Leaving the block stops all bots."""
+        started, flags = monotonic(), self._flags
 
         def advance(games: int) -> None:
             self.progress.advance(games)
@@ -67,16 +64,15 @@ class Playing:
         with ExitStack() as stack:
             for path in self._log_files.values():
                 check_log(path, self._bots, self._record)
-            if self._record:
-                self._writer = stack.enter_context(open_record(self._record, self._bots))
-            note(f"Seed: {one_line(self._seed)}")
+            self._writer = stack.enter_context(open_record(self._record, self._bots))
+            note(f"Seed: {one_line(self._matches[0].seed)}")
             sandboxes = [self._matches[0].sandbox, *(bot.sandbox for bot in self._bots)]
             sandbox = next(filter(None, sandboxes), None)
-            executor = open_executor(self._jobs, self._cluster, sandbox, insecure=self._insecure)
+            executor = open_executor(flags.jobs, flags.cluster, sandbox, insecure=flags.insecure)
             stack.enter_context(closing(executor))
             for path in self._log_files.values():
                 begin_log(path, keep=self._resumed)
-            logs = None if self._cluster else self._log_files
+            logs = None if flags.cluster else self._log_files
             self._run = Run(
                 self._matches, executor, advance, self._stand_in, self._may_stop_early, logs
             )
@@ -90,7 +86,7 @@ class Playing:
                 raise
             finally:
                 self.seconds = monotonic() - started
-        if self._cluster:
+        if flags.cluster:
             for name, path in self._log_files.items():
                 add_cut_log(self.reports[name].log, path)
         self._warn_of_changed_data()
@@ -103,7 +99,7 @@ class Playing:
             yield match, games
 
     def _keep_leftovers(self) -> None:
-        """Records the games that had ended, also of deals that were not yet whole."""
+        """Records every game that had ended when the run stopped, even if its deal had not."""
         left = list(self._run.leftovers())
         if self._writer:
             self._writer.write(game.record(match.seed, match.names) for match, game in left)
@@ -139,7 +135,7 @@ class Playing:
             f"{counted(tally.decisions, 'decision')} in {self.seconds:.1f} s"
         )
 
-    def report_trouble(self) -> None:
+    def report_faults(self) -> None:
         for name, bot in self.tally.bots.items():
             report, shown = self.reports[name], one_line(name)
             for cause, count in bot.forfeits.most_common():
@@ -153,7 +149,7 @@ class Playing:
             if report.restarts or bot.forfeits.keys() - {Cause.RESIGNED}:
                 if report.log.size:
                     note(f"The end of its output:\n{indented(report.log.end())}")
-            elif report.log.size and not self._logs:
+            elif report.log.size and not self._log_files:
                 note(f"{shown} printed {counted(report.log.size, 'byte')}: --logs DIR keeps them.")
 
     def _replay_command(self, number: int, record: Record) -> str:
@@ -171,7 +167,7 @@ def _log_files(folder: Path, bots: Sequence[BotSpec], resumed: bool) -> dict[str
         return folder / for_system(f"{stem}.log")
 
     def is_in_the_way(path: Path) -> bool:
-        """A tournament resumes even if its log was cut short or edited, and leaves that alone."""
+        """A resumed tournament leaves an edited log alone, and writes under another name."""
         return resumed and os.path.isfile(path) and path.stat().st_size > 0 and not is_own_log(path)
 
     files, used = {}, set()
