@@ -4,18 +4,17 @@ import re
 import subprocess
 import tomllib
 
+import command_reference
 import pytest
-import typer.main
 from support import TESTS, durak_json, write_bot
 
-from durak_cli.main import _app
 from durak_ladder.settings import Settings
 
 ROOT = TESTS.parent
 README = ROOT / "README.md"
 DOCS = sorted((ROOT / "docs").glob("*.md"))
 MANUAL = [README, *DOCS]
-# Of PostgreSQL, fishtest, the kernel, rich and uv, and one placeholder.
+# These names belong to PostgreSQL, fishtest, the kernel, rich and uv, and one is a placeholder.
 FOREIGN_NAMES = {
     "pg_dump",
     "pg_restore",
@@ -29,7 +28,7 @@ FOREIGN_NAMES = {
 
 @pytest.fixture(scope="module")
 def files():
-    """All of the project's own files, without what a kit's build leaves behind."""
+    """Lists the project's own files, without what a kit's build leaves behind."""
     listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
     names = subprocess.check_output(listing, cwd=ROOT, text=True).split("\0")
     return [ROOT / name for name in names if (ROOT / name).is_file()]
@@ -70,18 +69,16 @@ def resolves(folder, link):
 
 
 def flags_by_command():
-    commands = dict(typer.main.get_command(_app("")).commands)
-    for group in ("user", "final"):
-        commands |= {f"{group} {name}": c for name, c in commands.pop(group).commands.items()}
     return {
         name: {flag for each in command.params for flag in each.opts if flag.startswith("--")}
-        for name, command in commands.items()
+        for name, command in command_reference.all_commands().items()
     }
 
 
 @pytest.mark.parametrize("source", examples("README.md") + examples("docs/writing-a-bot.md"))
 def test_an_example_bot_plays_without_a_forfeit(source, tmp_path):
-    result = durak_json("match", write_bot(tmp_path / "bot.py", source), "greedy", "--deals", 2)
+    bot = write_bot(tmp_path / "bot.py", source)
+    result = durak_json("match", bot, "greedy", "--deals", 4, "--no-mirror")
     assert result["games"] == 4
     assert [bot["forfeits"] for bot in result["bots"]] == [0, 0]
 
@@ -127,7 +124,7 @@ def test_every_command_line_has_a_real_command_and_its_flags(files):
     flags = flags_by_command()
     shown = re.compile(r"(?:^ *|`|bin/)durak ((?:user |final )?[a-z][a-z-]*)([^`#\n]*)", re.M)
     lines = [
-        (command, re.sub(r'"[^"]*"', "BOT", rest))  # a bot's own flags are quoted
+        (command, re.sub(r'"[^"]*"', "BOT", rest))  # A bot's own flags are in quotes.
         for page in files
         if page.suffix == ".md"
         for command, rest in shown.findall(text_of(page))
@@ -141,11 +138,11 @@ def test_every_command_line_has_a_real_command_and_its_flags(files):
     assert lines and not wrong
 
 
-def test_the_manual_mentions_every_command_and_flag():
-    manual = " ".join(map(text_of, MANUAL))
-    flags = flags_by_command()
-    assert not [name for name in flags if not re.search(rf"(`|durak ){name}\b", manual)]
-    assert not set().union(*flags.values()) - set(re.findall(r"--[a-z-]+", manual))
+def test_the_reference_of_the_commands_is_current_and_explains_every_flag():
+    assert text_of(command_reference.PAGE) == command_reference.page(), "run `make docs`"
+    for name, command in command_reference.all_commands().items():
+        flags = [each for each in command.params if not command_reference.is_argument(each)]
+        assert command.help and all(flag.help for flag in flags), name
 
 
 def test_the_table_of_settings_has_each_with_its_default():
