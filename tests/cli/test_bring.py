@@ -1,4 +1,4 @@
-"""Packages that a bot brings, and the platform that they must suit."""
+"""`durak bring` fetches a bot's packages, for the platform of its ladder."""
 
 import os
 import platform
@@ -9,6 +9,7 @@ from importlib.metadata import version
 
 import httpx
 import pytest
+from cli.helpers import with_only_greedy
 from hosting import Arena
 from support import durak, sdk_bot, write_bot
 
@@ -31,7 +32,7 @@ def wheel(folder, name, number, tag="py3-none-any", needs=()):
 
 @pytest.fixture
 def index(tmp_path, monkeypatch):
-    """The only packages that there are."""
+    """Makes uv see only the wheels in this folder."""
     (folder := tmp_path / "wheels").mkdir()
     for number in (NUMPY, "99"):
         wheel(folder, "numpy", number)
@@ -104,7 +105,7 @@ def test_onnxruntime_is_brought_for_a_ladder_and_qualifies_there(tmp_path, sandb
         "import numpy, onnxruntime\nonnxruntime.OrtValue.ortvalue_from_numpy(numpy.ones(3)).numpy()"
     )
     sdk_bot(folder / "bot.py", before=use)
-    with Arena(tmp_path).without_search() as arena:
+    with with_only_greedy(Arena(tmp_path)) as arena:
         published = httpx.get(f"{arena.site}/api/platform").json()
         assert published["processor"] == platform.machine()
         assert published["c_library"] == os.confstr("CS_GNU_LIBC_VERSION")

@@ -1,9 +1,12 @@
+"""The commands of authors and organisers, against a real server."""
+
 import json
 import os
 
 import grpc
 import pytest
 import trustme
+from cli.helpers import with_only_greedy
 from hosting import Arena, bearer
 from support import durak, durak_json, sdk_bot, wait_for, write_bot
 
@@ -14,7 +17,7 @@ pytestmark = pytest.mark.xdist_group("ladder commands")
 
 @pytest.fixture(scope="module")
 def arena(tmp_path_factory, sandbox):
-    with Arena(tmp_path_factory.mktemp("ladder"), uploads_per_hour=4).without_search() as arena:
+    with with_only_greedy(Arena(tmp_path_factory.mktemp("ladder"), uploads_per_hour=4)) as arena:
         yield arena
 
 
@@ -121,7 +124,7 @@ def test_a_ladder_serves_over_tls(tmp_path):
         both := tmp_path / "server.pem"
     )
     flags = ("--tls-cert", both, "--tls-key", both, "--no-sandbox")
-    with Arena(tmp_path, *flags, keep_free_mb=10**9) as arena:  # so that it plays nothing
+    with Arena(tmp_path, *flags, keep_free_mb=10**9) as arena:  # A full disk stops matches.
         assert "greedy" in arena.durak("standings", "--tls-ca", tmp_path / "ca.pem").stdout
         wide = arena.durak("standings", "--tls-ca", tmp_path / "wide.pem", status=1)
         assert "not a certificate in PEM" in wide.stderr

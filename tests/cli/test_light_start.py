@@ -1,4 +1,4 @@
-"""Pydantic is slow to load, so we load it only in a process that checks a settings file."""
+"""Bots, workers and common commands load only the slow libraries that they need."""
 
 import subprocess
 import sys
@@ -36,23 +36,37 @@ def names_after(code, names, folder, *arguments):
 
 
 @pytest.mark.parametrize(
-    "code",
-    ["import durak_client.house.search", FAILED_START, COMMAND],
-    ids=["a bot", "a worker", "the overview, which imports every command"],
+    "code", ["import durak_client.house.search", FAILED_START], ids=["a bot", "a worker"]
 )
 def test_pydantic_is_not_loaded(tmp_path, code):
-    modules = names_after(code, MODULES, tmp_path, "--help")
+    modules = names_after(code, MODULES, tmp_path)
     assert "durak_rules" in modules and not {"pydantic", "pydantic_core"} & set(modules)
 
 
-# Typer loads pydantic itself to parse a command's arguments, so only our share can be told.
+@pytest.mark.parametrize(
+    ("line", "spared"),
+    [
+        ("--help", "fastapi uvicorn"),
+        ("--version", "fastapi sqlalchemy numpy grpc"),
+        ("match --help", "fastapi sqlalchemy numpy grpc asyncio"),
+        ("tournament --help", "fastapi sqlalchemy jinja2 grpc asyncio"),
+        ("standings --help", "fastapi sqlalchemy numpy"),
+        ("submit --help", "fastapi sqlalchemy numpy"),
+    ],
+)
+def test_a_command_does_not_load_the_heavy_libraries_of_others(tmp_path, line, spared):
+    modules = names_after(COMMAND, MODULES, tmp_path, *line.split())
+    assert "typer" in modules and not set(spared.split()) & set(modules)
+
+
+# Typer loads pydantic itself to parse a command's arguments, so this looks only for our models.
 @pytest.mark.parametrize(
     ("line", "loaded"),
     [
-        ("match bot.py greedy --deals 1 --record games.jsonl", []),
-        ("tournament random greedy --deals 1", []),
+        ("match bot.py greedy --deals 1 --no-mirror --record games.jsonl", []),
+        ("tournament random greedy --deals 1 --no-mirror", []),
         ("standings --data data", []),
-        ("match . greedy --deals 1", ["durak_referee.bots.manifest_fields"]),
+        ("match . greedy --deals 1 --no-mirror", ["durak_referee.bots.manifest_fields"]),
     ],
 )
 def test_a_command_builds_only_the_models_of_the_files_that_it_checks(tmp_path, line, loaded):

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from cli.helpers import ONE_START
 from support import durak, sdk_bot
 
 from durak_referee.errors import HostError
@@ -40,8 +41,10 @@ def assert_logged(folder, name):
 def test_every_turn_is_logged_under_the_number_of_its_game(tmp_path, command):
     sdk_bot(tmp_path / "bot.py", LOUD)
     words = [*command.replace("BOT", "bot.py").split(), "--record", "games.jsonl", "--logs", "."]
-    for _ in range(2):  # the second run replaces logs that are far from short
-        durak(*words, cwd=tmp_path)
+    for name in "ab":  # The run must also replace long logs of an earlier run.
+        with log_file.kept_whole(log := Log(), tmp_path / f"{name}.log", "earlier deals"):
+            log.write(b"1 earlier ...\n" * 100_000)
+    durak(*words, cwd=tmp_path)
     assert_logged(tmp_path, "a")
     assert_logged(tmp_path, "b")
 
@@ -50,15 +53,16 @@ def test_every_turn_is_logged_under_the_number_of_its_game(tmp_path, command):
 def test_a_resumed_tournament_adds_to_its_logs(tmp_path):
     sdk_bot(tmp_path / "bot.py", LOUD)
     words = ["tournament", "bot.py", "greedy", "--deals", 30, "--out", "cup", "--logs", "cup"]
+    words += ONE_START
     durak(*words, cwd=tmp_path)
     games, log = tmp_path / "cup/games.jsonl", tmp_path / "cup/bot.log"
-    games.write_text("".join(games.read_text().splitlines(keepends=True)[:50]))
+    games.write_text("".join(games.read_text().splitlines(keepends=True)[:25]))
     earlier = log.read_text()
     durak(*words, cwd=tmp_path)
     assert log.read_text().startswith(earlier)
     added = re.findall(r"^\d+", log.read_text().removeprefix(earlier), re.M)
-    assert set(map(int, added)) == set(range(51, 61))
-    games.write_text("".join(games.read_text().splitlines(keepends=True)[:50]))
+    assert set(map(int, added)) == set(range(26, 31))
+    games.write_text("".join(games.read_text().splitlines(keepends=True)[:25]))
     log.write_text("my notes")
     durak(*words, cwd=tmp_path)
     assert log.read_text() == "my notes" and (tmp_path / "cup/bot_.log").stat().st_size

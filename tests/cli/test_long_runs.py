@@ -37,7 +37,7 @@ def running(*arguments):
 
 
 def saves(path, text):
-    """A turn's code that saves a file, as its author might just then."""
+    """Returns code with which a bot saves a file during a turn, as its author might."""
     return f"open({str(Path(path).absolute())!r}, 'w').write({text!r})"
 
 
@@ -117,7 +117,7 @@ def test_which_files_make_a_build(argument, stops, warns):
             except RebuiltError as error:
                 stopped.add(os.path.relpath(str(error).partition(" changed")[0]))
             Path(name).write_text(text)
-            require_same_build(bot)  # saved again as it was
+            require_same_build(bot)  # Saving the same text again is no change.
     assert (stopped, warned) == (stops, warns)
 
 
@@ -127,7 +127,9 @@ def test_ctrl_c_says_how_many_recorded_deals_lack_their_mirrored_game():
     with running("match", "bot.py", "greedy", *flags) as run:
         stuck = Path("stuck")
         first = wait_for(lambda: stuck.exists() and stuck.stat().st_mtime_ns)
-        wait_for(lambda: stuck.stat().st_mtime_ns > first + 10**8)  # the games have been handed on
+        wait_for(
+            lambda: stuck.stat().st_mtime_ns > first + 10**8
+        )  # By now, its games have come in.
         run.send_signal(signal.SIGINT)
         said = run.communicate()[1]
     legs = Counter(game["deal"] for game in records("games.jsonl"))
@@ -156,7 +158,7 @@ def test_ctrl_z_pauses_the_bots_and_their_clocks(flags, request):
     with running("match", "bot.py", "greedy", "--seed", 1, "--json", *clock, *flags) as run:
         wait_for(lambda: any(bot.name() == "sleep" for bot in bots_of(run)))
         assert len(pause(run)) >= 3
-        time.sleep(2)  # longer than the sandbox's wall clock
+        time.sleep(2)  # This is longer than the sandbox's wall clock allows.
         os.killpg(run.pid, signal.SIGCONT)
         result = json.loads(run.communicate()[0])
     assert result["games"] == 2 and [bot["forfeits"] for bot in result["bots"]] == [0, 0]

@@ -1,8 +1,11 @@
+"""`durak match`: its games, its report, and the end of its bots."""
+
 import signal
 import subprocess
 from collections import Counter
 
 import pytest
+from cli.helpers import ONE_START
 from support import DURAK, durak, durak_json, is_running, records, sdk_bot, wait_for
 
 
@@ -17,14 +20,17 @@ def test_one_seed_gives_the_same_games_at_any_jobs_and_tables(tmp_path):
 
     expected = games("7", "--jobs", 1, "--tables", 2)
     assert games("7", "--jobs", 4, "--tcp") == expected
-    assert not {game["deck"] for game in games("8")} & {game["deck"] for game in expected}
     assert "104 games verified" in durak("verify", tmp_path / "games.jsonl").stdout
+    others = {game["deck"] for game in games("8", *ONE_START)}
+    assert not others & {game["deck"] for game in expected}
 
 
 def test_each_leg_has_its_own_processes_and_each_bot_gets_each_seat(tmp_path):
     body = f"open({str(tmp_path)!r} + f'/pid-{{os.getpid()}}', 'a').close()"
     bot, path = sdk_bot(tmp_path / "me.py", body), tmp_path / "games.jsonl"
-    result = durak_json("match", bot, "greedy", "random", "--deals", 2, "--record", path)
+    result = durak_json(
+        "match", bot, "greedy", "random", "--deals", 2, "--jobs", 1, "--record", path
+    )
     assert len(list(tmp_path.glob("pid-*"))) == 3
     games = records(path)
     assert len({(game["deck"], game["players"].index("me")) for game in games}) == 6
@@ -43,20 +49,22 @@ def test_without_mirroring_each_game_has_its_own_deal_and_seats_are_balanced(tmp
     durak("match", *["greedy"] * 4, "--deals", 12, "--no-mirror", "--record", path)
     games = records(path)
     assert len({game["deck"] for game in games}) == 12
-    places = Counter(place for game in games for place in enumerate(game["players"]))
-    assert len(places) == 16 and set(places.values()) == {3}
+    seated = Counter(pair for game in games for pair in enumerate(game["players"]))
+    assert len(seated) == 16 and set(seated.values()) == {3}
 
 
 def test_a_match_says_who_is_stronger_or_that_it_is_too_close():
-    clear = durak("match", "random", "greedy", "--deals", 30, "--seed", "words")
+    clear = durak("match", "random", "greedy", "--deals", 30, "--seed", "words", *ONE_START)
     assert "greedy is stronger" in clear.stdout and "Seed: words" in clear.stderr
-    close = durak("match", "greedy", "greedy", "--deals", 30).stdout
+    close = durak("match", "greedy", "greedy", "--deals", 30, "--jobs", 1).stdout
     assert "Too close to call" in close and "greedy#2" in close
 
 
 def test_a_tournament_rates_its_bots_as_its_records_do(tmp_path):
     path, bots = tmp_path / "games.jsonl", ["random", "greedy", "heuristic"]
-    result = durak_json("tournament", *bots, "--deals", 60, "--seed", 1, "--record", path)
+    result = durak_json(
+        "tournament", *bots, "--deals", 60, "--seed", 1, "--jobs", 1, "--record", path
+    )
     assert [row["name"] for row in result["standings"]] == bots[::-1]
     assert result["standings"][1]["elo"] == 1500
     assert durak_json("rate", path)["standings"] == result["standings"]
@@ -95,7 +103,9 @@ def test_no_bot_and_no_child_of_one_outlives_a_match(tmp_path, ending):
     bot = sdk_bot(tmp_path / "bot.py", before=before, run="run(choose); time.sleep(100)")
     path = tmp_path / "games.jsonl"
     command = ["match", bot, "random", "--deals", "1000000" if ending else "2", "--record", path]
-    with subprocess.Popen([*DURAK, *command, "--jobs", "2"], stderr=subprocess.PIPE) as match:
+    with subprocess.Popen(
+        [*DURAK, *command, "--jobs", "2", "--tables", "8"], stderr=subprocess.PIPE
+    ) as match:
         wait_for(lambda: path.exists() and path.stat().st_size)
         if ending:
             match.send_signal(ending)

@@ -1,8 +1,11 @@
+"""`durak new` writes a starter kit that builds and plays."""
+
 import shlex
 import shutil
 import subprocess
 
 import pytest
+from cli.helpers import ONE_START
 from support import TESTS, durak
 
 from durak_cli.author.new import new
@@ -14,7 +17,7 @@ def test_the_commands_that_new_prints_lead_to_a_first_match(tmp_path):
     printed = durak("new", "my bot é", cwd=tmp_path).stdout.splitlines()
     build, play = [shlex.split(line) for line in printed if line.startswith("    ")]
     subprocess.run(build, cwd=tmp_path, check=True, capture_output=True)
-    assert "my bot é" in durak(*play[1:], "--deals", 2, cwd=tmp_path).stdout
+    assert "my bot é" in durak(*play[1:], "--deals", 2, *ONE_START, cwd=tmp_path).stdout
 
 
 def test_new_never_overwrites_a_file(tmp_path):

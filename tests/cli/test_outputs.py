@@ -1,6 +1,7 @@
 """No output flag overwrites an input, a bot's file or a file of another kind."""
 
 import gzip
+import json
 import os
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from cli.helpers import ONE_GAME
 from support import DURAK, EXAMPLES, durak, records, sdk_bot
 
 from durak_cli.output.files import check_log, open_record, write_page
@@ -17,7 +19,6 @@ from durak_referee.result import Log
 from durak_referee.running.log_file import add_cut_log
 
 GAMES = (EXAMPLES / "games.jsonl").read_bytes()
-QUICK = ["--deals", "1", "--no-mirror"]
 
 
 @pytest.fixture(autouse=True)
@@ -73,7 +74,7 @@ def test_a_log_is_kept_once_somebody_else_has_written_to_it(mode):
     check_log(path, [], None)
     with path.open(mode) as file:
         file.write("my note\n")
-    for _ in range(2):  # also if a run that was under way adds to it
+    for _ in range(2):  # This holds even after a run that was under way has added to the log.
         with pytest.raises(ArenaError, match="not an unchanged log of an earlier run"):
             check_log(path, [], None)
         add_cut_log(log, path)
@@ -113,11 +114,18 @@ def test_earlier_outputs_and_empty_files_are_replaced_also_in_the_bots_folder():
     Path("games.jsonl").touch()
     for seed in "12":
         outputs = ["--record", "games.jsonl", "--logs", "."]
-        done = durak("match", ".", "greedy", *QUICK, "--seed", seed, *outputs)
-        durak("replay", "games.jsonl", "--html", "page.html")
+        done = durak("match", ".", "greedy", *ONE_GAME, "--seed", seed, *outputs)
         assert [game["seed"] for game in records("games.jsonl")] == [seed]
         assert Path("mine.log").read_text() == "hello\n"
         assert "changed" not in done.stderr
+
+
+def test_an_earlier_replay_page_is_replaced():
+    for name in ("early", "late"):
+        resigned = json.loads(GAMES.splitlines()[0]) | {"players": [name, "b"], "moves": []}
+        Path("games.jsonl").write_text(json.dumps(resigned | {"end": "forfeit", "losers": [0]}))
+        durak("replay", "games.jsonl", "--html", "page.html")
+    assert '"late"' in Path("page.html").read_text()
 
 
 def test_a_pattern_for_all_files_does_not_make_an_earlier_output_the_bots():
@@ -141,6 +149,6 @@ def test_a_device_takes_games_and_a_file_that_the_shell_adds_to_is_not_emptied()
     with closing(open("all.txt", "ab")) as output:
         output.write(b"earlier\n")
         output.flush()
-        command = [*DURAK, "match", "greedy", "greedy", *QUICK, "--record", "/dev/stdout"]
+        command = [*DURAK, "match", "greedy", "greedy", *ONE_GAME, "--record", "/dev/stdout"]
         subprocess.run(command, stdout=output, check=True)
     assert Path("all.txt").read_text().startswith('earlier\n{"format": 1')

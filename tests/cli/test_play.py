@@ -1,3 +1,5 @@
+"""`durak play`: what a person can type, what they see, and how the game ends."""
+
 import signal
 import subprocess
 from dataclasses import replace
@@ -43,8 +45,9 @@ def test_wrong_input_is_explained(text, words):
 
 def test_a_person_plays_a_whole_game_from_the_chosen_seat(tmp_path):
     path = tmp_path / "game.jsonl"
-    typed = "what\n?\n" + "1\n" * 500
-    done = durak("play", "--seed", "a", "--seat", 1, "--record", path, input=typed)
+    (typed := tmp_path / "moves.txt").write_text("what\n?\n" + "1\n" * 500)
+    with typed.open() as file:  # Other tests type into a pipe, which is read differently.
+        done = durak("play", "--seed", "a", "--seat", 1, "--record", path, stdin=file)
     game = Record.parse(path.read_text())
     game.verify()
     assert game.players == ("heuristic", "human") and game.cause is None
@@ -97,7 +100,7 @@ def test_a_closed_output_ends_the_game_without_a_traceback():
 
 
 def test_the_game_can_be_recorded_into_a_pipe_that_the_shell_has_set_up(tmp_path):
-    """Its reader is a child of the command, but no bot's."""
+    """The pipe's reader is a child of the command, but must not be ended with the bots."""
     path = tmp_path / "game.jsonl"
     line = 'exec "$@" --record >(cat > "$0")'
     command = ["bash", "-c", line, path, *DURAK, "play", "random"]

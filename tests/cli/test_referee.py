@@ -1,3 +1,5 @@
+"""`durak referee` keeps seats open for bots that are started by hand."""
+
 import os
 import re
 import socket

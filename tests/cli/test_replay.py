@@ -62,7 +62,7 @@ def test_filters_combine_and_keep_the_numbers_of_the_file(tmp_path):
 
 def test_a_repeated_filter_takes_any_of_its_values_but_bots_must_all_play(tmp_path):
     pairs = [("ab", "a"), ("ba", "a"), ("bc", "b"), ("cb", "b"), ("ac", "c")]
-    games = [forfeit(players, loser, place // 2) for place, (players, loser) in enumerate(pairs)]
+    games = [forfeit(players, loser, index // 2) for index, (players, loser) in enumerate(pairs)]
     file = saved(tmp_path, [*games, random_game(2, 1)])
     assert listed(file, "--ending", "forfeit", "--ending", "fool") == [1, 2, 3, 4, 5, 6]
     assert listed(file, "--loser", "a", "--loser", "c", "--ending", "forfeit") == [1, 2, 5]
@@ -115,7 +115,7 @@ def test_a_deal_drawn_from_both_seats_is_not_lost_from_both(tmp_path):
 @pytest.mark.slow
 def test_lost_both_finds_the_deals_of_a_real_match(tmp_path):
     file = tmp_path / "games.jsonl"
-    durak("match", "random", "greedy", "--deals", 30, "--seed", 1, "--record", file)
+    durak("match", "random", "greedy", "--deals", 30, "--seed", 1, "--jobs", 1, "--record", file)
     games = records(file)
     lost = [g["deal"] for g in games if [g["players"][s] for s in g["losers"]] == ["random"]]
     expected = [n for n, game in enumerate(games, 1) if lost.count(game["deal"]) == 2]

@@ -1,3 +1,5 @@
+"""`durak rerun` gives a bot the very turns of a recorded game."""
+
 import json
 import os
 import re
@@ -5,27 +7,36 @@ import subprocess
 import sys
 
 import pytest
+from cli.helpers import ONE_START
 from support import DURAK, EXAMPLES, durak, records, sdk_bot
 
 from durak_rules import read_records
 
 SPY = """
 with open(os.environ["TURNS"], "a") as file:
-    print(turn.random_seed, turn.hand, turn.events, file=file)
+    print(turn.random_seed, turn.game_id, turn.budget_ms, turn.hand, turn.events, file=file)
 return turn.legal_moves[turn.random_seed % len(turn.legal_moves)]
 """
 
 
-def one_game(tmp_path, *bots, **options):
-    path = tmp_path / "game.jsonl"
-    durak("match", *bots, "--deals", 1, "--seed", "a", "--record", path, **options)
+def one_deal(folder, *arguments, **options):
+    path = folder / "game.jsonl"
+    flags = ["--deals", 1, "--seed", "a", "--jobs", 1, "--record", path]
+    durak("match", *arguments, *flags, **options)
     return path
 
 
-def test_a_bot_gets_the_very_turns_that_it_had_in_a_later_leg(tmp_path):
-    bot = sdk_bot(tmp_path / "spy.py", SPY)
-    first, again = tmp_path / "first", tmp_path / "again"
-    path = one_game(tmp_path, bot, "greedy", env=os.environ | {"TURNS": str(first)})
+@pytest.fixture(scope="module")
+def spied(tmp_path_factory):
+    """Plays a deal, and returns a bot that notes its turns, the record, and those notes."""
+    folder = tmp_path_factory.mktemp("spied")
+    bot, turns = sdk_bot(folder / "spy.py", SPY), folder / "turns"
+    return bot, one_deal(folder, bot, "random", env=os.environ | {"TURNS": str(turns)}), turns
+
+
+@pytest.mark.xdist_group("spied")
+def test_a_bot_gets_the_very_turns_that_it_had_in_a_later_leg(spied, tmp_path):
+    (bot, path, first), again = spied, tmp_path / "again"
     done = durak("rerun", path, bot, "--game", 2, env=os.environ | {"TURNS": str(again)})
     assert "No move differs" in done.stdout and "lacks" not in done.stderr
     turns = again.read_text().splitlines()
@@ -34,7 +45,7 @@ def test_a_bot_gets_the_very_turns_that_it_had_in_a_later_leg(tmp_path):
 
 
 def test_every_game_that_is_named_is_rerun_and_any_difference_fails(tmp_path):
-    path = one_game(tmp_path, "greedy", "random")
+    path = one_deal(tmp_path, "greedy", "random")
     first, second = records(path)
     # In the first game, the name is on the seat that random had.
     first["players"] = second["players"] = [f"{name.title()}@2" for name in second["players"]]
@@ -59,7 +70,7 @@ def test_the_first_difference_is_shown_also_for_a_record_without_a_seed(tmp_path
 )
 def test_the_turn_of_a_forfeit_is_asked_too(tmp_path, failure, shown):
     bot = sdk_bot(tmp_path / "bad.py", f"if turn.bout > 2: {failure}")
-    path = one_game(tmp_path, bot, "greedy", "random")
+    path = one_deal(tmp_path, bot, "greedy", "random", *ONE_START)
     assert shown in durak("rerun", path, bot, status=1).stdout
     assert "No move differs" in durak("rerun", path, "random").stdout
     assert "the bot now plays" in durak("rerun", path, sdk_bot(bot)).stdout
@@ -68,9 +79,8 @@ def test_the_turn_of_a_forfeit_is_asked_too(tmp_path, failure, shown):
 @pytest.mark.slow
 def test_it_waits_for_a_bot_that_is_started_by_hand(tmp_path):
     bot = sdk_bot(tmp_path / "first.py")
-    path = one_game(tmp_path, bot, "greedy")
-    (game, _) = records(path)
-    path.write_text(json.dumps(game))
+    path = one_deal(tmp_path, bot, "greedy", *ONE_START)
+    [game] = records(path)
     seat = str(game["players"].index("first"))
     command = [*DURAK, "rerun", path, "--seat", seat, "--wait", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as rerun:
@@ -101,10 +111,9 @@ def test_wrong_usage_is_explained(arguments, words):
     assert words in durak("rerun", EXAMPLES / "games.jsonl", *arguments, status=2).stderr
 
 
-def test_one_move_is_asked_alone_and_just_as_it_was(tmp_path):
-    bot = sdk_bot(tmp_path / "spy.py", SPY.replace("turn.hand,", "turn.game_id, turn.budget_ms,"))
-    first, again = tmp_path / "first", tmp_path / "again"
-    path = one_game(tmp_path, bot, "random", env=os.environ | {"TURNS": str(first)})
+@pytest.mark.xdist_group("spied")
+def test_one_move_is_asked_alone_and_just_as_it_was(spied, tmp_path):
+    (bot, path, first), again = spied, tmp_path / "again"
     game = list(read_records(path))[1]
     seat = game.players.index("spy")
     move = [n for n, position in enumerate(game.positions(), 1) if position.to_move == seat][-1]

@@ -1,6 +1,9 @@
+"""`durak match --sprt`, and the command that a report gives to show a forfeit."""
+
 import shlex
 
 import pytest
+from cli.helpers import ONE_START
 from support import durak, durak_json, records, sdk_bot
 
 
@@ -16,17 +19,21 @@ def test_a_seed_fixes_the_verdict_whatever_the_jobs():
 
 
 def test_a_capped_run_is_undecided():
-    assert "Undecided" in durak("match", "greedy", "greedy", "--sprt=-1,1", "--deals", 30).stdout
+    assert (
+        "Undecided"
+        in durak("match", "greedy", "greedy", "--sprt=-1,1", "--deals", 30, "--jobs", 1).stdout
+    )
 
 
 @pytest.mark.slow
 def test_identical_bots_fail():
-    assert "Failed (H0)" in durak("match", "greedy", "greedy", "--sprt", "0,10").stdout
+    assert "Failed (H0)" in durak("match", "greedy", "greedy", "--sprt", "0,10", "--jobs", 1).stdout
 
 
 @pytest.mark.slow
 def test_at_a_larger_table_both_bots_get_the_same_deals_seats_and_opponents(tmp_path):
     path, flags = tmp_path / "games.jsonl", ["--sprt", "0,100", "--seats", 3, "--seed", 1]
+    flags += ["--jobs", 1]
     result = durak_json("match", "heuristic", "random", *flags, "--record", path)
     assert result["sprt"]["verdict"] == "H1" and result["games"] == 6 * result["deals"]
     new, old = (
@@ -50,6 +57,6 @@ def test_wrong_bounds_are_wrong_usage(flags):
 def test_the_report_gives_a_command_that_shows_a_forfeit(tmp_path, record):
     bot = sdk_bot(tmp_path / "my bot.py", "assert turn.game_id != 3")
     flags = ["--record", tmp_path / "all games.jsonl"] if record else []
-    report = durak("match", bot, "greedy", "--deals", 4, *flags).stderr
+    report = durak("match", bot, "greedy", "--deals", 4, *ONE_START, *flags).stderr
     command = shlex.split(report.split("To see one: durak ")[1].splitlines()[0])
     assert "my bot forfeits" in durak(*command).stdout

@@ -1,3 +1,5 @@
+"""`durak tournament`: its line-ups, its folder, and how it resumes."""
+
 import json
 import os
 import shutil
@@ -7,6 +9,7 @@ from collections import Counter
 from itertools import combinations
 
 import pytest
+from cli.helpers import ONE_GAME
 from support import DURAK, durak, durak_json, records, sdk_bot, wait_for, write_bot
 
 from durak_ladder.local.tournament import Scores, count_lineups, lineups
@@ -67,6 +70,7 @@ def test_too_many_line_ups_are_refused_with_the_limit():
     assert "5,000" in durak("tournament", *["greedy"] * 500, "--seats", 4, status=2).stderr
 
 
+@pytest.mark.xdist_group("finished cup")
 def test_a_torn_tail_is_cut_and_played_again_with_the_saved_seed(cup, finished):
     lines = (cup / "games.jsonl").read_text().splitlines(keepends=True)
     (cup / "games.jsonl").write_text("".join(lines[:115]) + lines[115][:40])
@@ -76,10 +80,11 @@ def test_a_torn_tail_is_cut_and_played_again_with_the_saved_seed(cup, finished):
     assert all("random" in game["players"] for game in records(cup / "games.jsonl"))
 
 
+@pytest.mark.xdist_group("finished cup")
 def test_games_that_an_editor_saved_are_all_kept(cup, finished):
     lines = (cup / "games.jsonl").read_text().splitlines()
     (cup / "games.jsonl").write_bytes("\r\n\r\n".join(lines[:110]).encode("utf-16"))
-    assert "Resuming after 55 of 60 deals" in durak(*CUP, "--out", cup).stderr
+    assert "Resuming after 55 of 60 deals" in durak(*CUP, "--out", cup, "--jobs", 1).stderr
     assert contents(cup) == contents(finished)
 
 
@@ -98,6 +103,7 @@ def test_a_changed_import_is_named_unless_the_folder_never_listed_it(tmp_path):
     assert not list(settings().changes_since(TournamentSettings.read(tmp_path / "old.json")))
 
 
+@pytest.mark.xdist_group("finished cup")
 def test_changed_settings_are_named_and_nothing_is_touched(cup, finished):
     error = durak(*CUP, "--out", cup, "--seed", 2, "--no-mirror", status=1).stderr
     assert "--seed was 1, and is now 2" in error and "--no-mirror was off" in error
@@ -208,6 +214,7 @@ def test_settings_may_change_until_there_are_games(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("finished cup")
 def test_a_finished_tournament_is_shown_again_and_a_damaged_one_is_refused(cup, finished):
     assert "Nothing is left to play" in durak(*CUP, "--out", cup).stdout
     assert contents(cup) == contents(finished)
@@ -222,8 +229,9 @@ def test_a_stopped_tournament_ends_as_an_unbroken_one(tmp_path, stop):
     gate, broken, whole = tmp_path / "gate", tmp_path / "broken", tmp_path / "whole"
     bot = sdk_bot(tmp_path / "<b>.py", f"while not os.path.exists({str(gate)!r}): time.sleep(0.05)")
     command = ["tournament", "random", "greedy", bot, "--deals", 30, "--bank", 100_000]
+    command += ["--jobs", 1]
     games = broken / "games.jsonl"
-    with subprocess.Popen([*DURAK, *map(str, command), "--out", broken, "--jobs", "1"]) as first:
+    with subprocess.Popen([*DURAK, *map(str, command), "--out", broken]) as first:
         try:
             wait_for(lambda: games.exists() and games.read_text().count("\n") == 60)
             assert "is running" in durak(*command, "--out", broken, status=1).stderr
@@ -241,6 +249,7 @@ def test_with_forfeit_it_goes_on_without_those_that_cannot_start(tmp_path):
     dead = write_bot(tmp_path / "dead.py", "raise SystemExit(3)")
     torn = write_bot(tmp_path / "torn.zip", "no archive")
     command = ["tournament", "greedy", "random", dead, "--deals", 3, "--out", tmp_path / "cup"]
+    command += ["--jobs", 1]
     assert "With --forfeit" in durak(*command, status=1).stderr
     done = durak(*command, "--forfeit")
     assert "dead forfeited 12 games: did not start" in done.stderr and "restart" not in done.stderr
@@ -254,25 +263,27 @@ def test_a_ladders_limits_are_used_and_kept_with_the_games(tmp_path, sandbox):
     write_bot(tmp_path / "data/arena.toml", "scratch_mb = 1\nbank_ms = 7000\nmove_ms = 50")
     bot = sdk_bot(tmp_path / "hoarder.py", before="open('/tmp/x', 'wb').write(bytes(2_000_000))")
     command = ["tournament", bot, "greedy", "--deals", 1, "--forfeit", "--move-time", 0]
-    command += ["--out", tmp_path / "cup"]
+    command += ["--jobs", 1, "--out", tmp_path / "cup"]
     assert "hoarder forfeited 2 games" in durak(*command, "--limits", tmp_path / "data").stderr
     flags = json.loads((tmp_path / "cup/tournament.json").read_text())["flags"]
     assert (flags["bank"], flags["move-time"], flags["sandbox"]) == (7000, 0, True)
     refusal = durak(*command, "--sandbox", "--bank", 7000, status=1).stderr
     assert "the limit scratch_mb was 1, and is now 64" in refusal
-    assert "forfeited" not in durak("match", bot, "greedy", "--deals", 1, "--sandbox").stderr
+    assert "forfeited" not in durak("match", bot, "greedy", *ONE_GAME, "--sandbox").stderr
 
 
 @pytest.mark.slow
 def test_variants_are_named_by_what_differs_and_a_folder_with_numbers_resumes(tmp_path):
     sdk_bot(tmp_path / "bot.py", "return turn.legal_moves[int(sys.argv[2])]")
     command = ["tournament", "bot.py --take 0", "bot.py --take -1", "--deals", 30, "--out", "cup"]
+    command += ["--jobs", 1]
     first = durak_json(*command, cwd=tmp_path)["standings"]
     assert [row["name"] for row in first] == ["bot --take 0", "bot --take -1"]
     done = durak("rerun", "cup/games.jsonl", "bot.py --take -1", cwd=tmp_path)
     assert "(bot --take -1)" in done.stderr and "No move differs" in done.stdout
 
-    for file in (tmp_path / "cup").glob("*.json*"):  # as release 144e118 left it, when interrupted
+    # This makes the folder as an interrupted run of release 144e118 left it.
+    for file in (tmp_path / "cup").glob("*.json*"):
         text = file.read_text().replace("bot --take 0", "bot").replace("bot --take -1", "bot#2")
         file.write_text("".join(text.splitlines(True)[: 55 if file.stem == "games" else None]))
     resumed = durak_json(*command, cwd=tmp_path)["standings"]

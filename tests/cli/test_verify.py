@@ -1,7 +1,10 @@
+"""`durak verify` names each wrong line, and reads records however they were saved."""
+
 import gzip
 import json
 
 import pytest
+from cli.helpers import ONE_GAME
 from support import EXAMPLES, durak, records
 
 from durak_rules.deals import seed_hash
@@ -47,7 +50,7 @@ def test_every_wrong_line_is_named_with_its_cause(tmp_path):
 
 def test_it_says_how_many_decks_were_checked_however_their_numbers_were_saved(tmp_path):
     file = tmp_path / "games.jsonl"
-    durak("match", "greedy", "greedy", "--deals", 1, "--seed", 7, "--record", file)
+    durak("match", "greedy", "greedy", *ONE_GAME, "--seed", 7, "--record", file)
     game = records(file)[0]
     checked = [{}, {"deal": "0"}, {"deal": 0.0}, {"seed": 7}, {"seed_hash": seed_hash("7")}]
     unchecked = [{"seed": None}, {"deal": None}]

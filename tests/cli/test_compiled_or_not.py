@@ -8,6 +8,7 @@ import sys
 from importlib.machinery import EXTENSION_SUFFIXES
 
 import pytest
+from cli.helpers import ONE_GAME, ONE_START
 from hosting import Arena
 from support import DURAK, durak, sdk_bot
 
@@ -17,15 +18,16 @@ from durak_rules import position
 COMPILED = position.__file__.endswith(".so")
 ADVICE = "apt install gcc python3-dev"
 EVERY_RUN_IS_LONG = """if True:
-    from durak_cli import main, output
-    output.install.LONG_RUN_SECONDS = 0
+    from durak_cli import main
+    from durak_cli.output import install
+    install.LONG_RUN_SECONDS = 0
     main.main()
 """
 
 
 @pytest.fixture
 def interpreted(tmp_path):
-    """The environment of a process that uses a copy without binaries."""
+    """Returns an environment in which Python imports a copy without binaries."""
     leave_out = shutil.ignore_patterns("*.so", compiled.STAMP)
     for package in compiled.PACKAGES:
         shutil.copytree(compiled.folder_of(package), tmp_path / "copy" / package, ignore=leave_out)
@@ -33,7 +35,7 @@ def interpreted(tmp_path):
 
 
 def long_run(name, env=None):
-    words = [name, "random", "greedy", "--deals", "3", "--json"]
+    words = [name, "random", "greedy", "--deals", "3", *ONE_START, "--json"]
     command = [sys.executable, "-c", EVERY_RUN_IS_LONG, *words]
     return subprocess.run(command, env=env, capture_output=True, text=True, check=True)
 
@@ -53,9 +55,9 @@ def test_a_long_interpreted_run_mentions_the_fast_build_once(interpreted, comman
 
 def test_a_run_that_is_not_long_does_not(interpreted):
     never = EVERY_RUN_IS_LONG.replace("= 0", "= 1000")
-    command = [sys.executable, "-c", never, "match", "random", "greedy", "--deals", "1"]
+    command = [sys.executable, "-c", never, "match", "random", "greedy", *ONE_GAME]
     said = subprocess.check_output(command, env=interpreted, stderr=subprocess.STDOUT, text=True)
-    assert "2 games" in said and ADVICE not in said
+    assert "1 game on" in said and ADVICE not in said
 
 
 def test_a_compiled_run_does_not():
@@ -64,13 +66,14 @@ def test_a_compiled_run_does_not():
 
 @pytest.mark.slow
 def test_an_interpreted_ladder_mentions_it_at_the_start(interpreted, tmp_path):
-    with Arena(tmp_path, "--no-sandbox", env=interpreted).without_search() as arena:
+    # A disk that counts as full keeps it from playing matches.
+    with Arena(tmp_path, "--no-sandbox", env=interpreted, keep_free_mb=10**9) as arena:
         assert arena.log.count(ADVICE) == 1
 
 
 def test_a_bot_in_the_sandbox_gets_the_same_form(tmp_path, sandbox):
     bot = sdk_bot(tmp_path / "bot.py", before="print(sys.modules['durak_rules.position'].__file__)")
-    durak("match", bot, "greedy", "--sandbox", "--deals", 1, "--logs", tmp_path / "logs")
+    durak("match", bot, "greedy", "--sandbox", *ONE_GAME, "--logs", tmp_path / "logs")
     assert position.__file__ in (tmp_path / "logs/bot.log").read_text()
 
 
