@@ -6,7 +6,9 @@ import sys
 import analysis
 import cluster
 import contest
+import finals
 import friendlies
+import intervals
 import kits
 import long_lived
 import measure
@@ -30,6 +32,8 @@ BENCHMARKS = {
     "website": website.website,
     "play": friendlies.play,
     "contest": contest.contest,
+    "finals": finals.finals,
+    "intervals": intervals.intervals,
     "kits": kits.kits,
     "lines": kits.lines,
     "analysis": analysis.analysis,
