@@ -14,5 +14,5 @@ for module in walk_packages(durak_rules.__path__, "durak_rules."):
 
 @pytest.fixture(autouse=True)
 def public_names(doctest_namespace: dict[str, object]) -> None:
-    """A class that a module cimports is not among its globals."""
+    """Gives the examples the public names, because a cimported class is not a module's global."""
     doctest_namespace.update({name: getattr(durak_rules, name) for name in durak_rules.__all__})

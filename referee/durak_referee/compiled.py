@@ -1,4 +1,4 @@
-"""Whether this install's core is compiled, and from which sources.
+"""Tells whether this install's core is compiled, and from which sources.
 
 The build runs this file too, before anything is installed, so it imports nothing of ours.
 """
@@ -11,16 +11,16 @@ from pathlib import Path
 
 PACKAGES = ("durak_rules", "durak_referee", "durak_client")
 STAMP = "compiled.sha256"
-"""A file in `durak_rules`, where the build leaves the digest of the sources that it compiled."""
+"""The file in `durak_rules` that holds the digest of the sources that were compiled."""
 
 
 def is_compiled() -> bool:
-    """One module speaks for all, as the build compiles all or none."""
+    """Looks at only one module, because the build compiles either all or none."""
     return (folder_of("durak_rules") / f"position{EXTENSION_SUFFIXES[0]}").exists()
 
 
 def is_stale() -> bool:
-    """Whether binaries run that were built from other sources than those beside them."""
+    """Returns whether the sources have changed since the binaries were built."""
     return is_compiled() and stamp() != digest(core_sources(map(folder_of, PACKAGES)))
 
 
@@ -32,14 +32,14 @@ def stamp() -> str:
 
 
 def folder_of(package: str) -> Path:
-    """Does not import the package, which stale binaries may not survive."""
+    """Finds a package without importing it, which could crash with stale binaries."""
     spec = find_spec(package)
     assert spec and spec.origin
     return Path(spec.origin).parent
 
 
 def core_sources(packages: Iterable[Path]) -> dict[str, bytes]:
-    """Each .pxd and the .py beside it, by their paths in a wheel."""
+    """Returns each .pxd and the .py beside it, by their paths in a wheel."""
     return {
         path.relative_to(package.parent).as_posix(): path.read_bytes()
         for package in packages

@@ -23,7 +23,7 @@ Model = TypeVar("Model", bound="BaseModel")
 
 MAX_BYTES = 64 * 1024
 MOST_SHOWN = 200
-# By the first word of pydantic's name for an error.
+# The keys are the first words of pydantic's names for its errors.
 _KINDS = {
     "bool": "true or false",
     "int": "a whole number",
@@ -35,14 +35,14 @@ _KINDS = {
 
 
 class RuleError(ValueError):
-    """For a model's validators to raise. Its text follows the key, as in "must be even".
+    """A model's validator raises this with text that follows the key, such as "must be even".
 
-    For any other `ValueError`, the user is told the field's description.
+    For any other `ValueError`, the user is shown the field's description.
     """
 
 
 def small_text(path: Path) -> str:
-    """The text of a small file, as people save it."""
+    """Reads a file of up to 64 KiB, in whichever encoding it was saved."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -57,7 +57,7 @@ def small_text(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    """Its keys are in lower case."""
+    """Reads a TOML file, and puts its top-level keys in lower case."""
     try:
         return {key.lower(): value for key, value in tomllib.loads(small_text(path)).items()}
     except (ValueError, RecursionError) as error:
@@ -74,9 +74,9 @@ def checked(
     context: object = None,
     failure: type[ArenaError] = ArenaError,
 ) -> Model:
-    """The `values` of a `file` as a model, or else a `failure` that tells of the first fault.
+    """Validates the `values` of a `file` as a model, or raises `failure` for the first mistake.
 
-    A field's `description` says what it must be, and `repr=False` keeps its value unshown.
+    A field's `description` says what it must be, and `repr=False` keeps its value out of messages.
     """
     from pydantic import ValidationError
 
@@ -87,21 +87,21 @@ def checked(
 
 
 def _complaint(model: type["BaseModel"], values: dict[str, Any], fault: "ErrorDetails") -> str:
-    """What follows the file's name."""
-    kind, place = fault["type"], [str(part) for part in fault["loc"]]
-    key, value = shortened(".".join(place)), fault["input"]
-    field = model.model_fields.get(place[0])
+    """Returns the part of an error message that follows the file's name."""
+    kind, location = fault["type"], [str(part) for part in fault["loc"]]
+    key, value = shortened(".".join(location)), fault["input"]
+    field = model.model_fields.get(location[0])
     if kind == "extra_forbidden":
         near = None if field else difflib.get_close_matches(key, model.model_fields, 1, 0)
         return f": there is no setting {key}" + (f". Did you mean {near[0]}?" if near else "")
     if isinstance(broken := fault.get("ctx", {}).get("error"), RuleError):
         return f": {key} {broken}"
     wanted = _KINDS.get(kind.partition("_")[0], "something else")
-    if field and field.description:  # it tells of the whole setting, also if one item is wrong
-        key, value, wanted = place[0], values.get(place[0]), field.description
+    if field and field.description:  # It describes the whole setting, even if one item is wrong.
+        key, value, wanted = location[0], values.get(location[0]), field.description
     if kind == "missing":
         return f" needs {key}" + (f", {wanted}" if field and field.description else "")
-    with suppress(ValueError, RecursionError):  # too long a number, or too deep a table
+    with suppress(ValueError, RecursionError):  # The value may be too long or deep to show.
         if field and field.repr:
             shown = value.isoformat() if isinstance(value, date | time) else repr(value)
             wanted += f", not {shortened(shown)}"
@@ -109,5 +109,5 @@ def _complaint(model: type["BaseModel"], values: dict[str, Any], fault: "ErrorDe
 
 
 def shortened(text: str) -> str:
-    """A stranger's text, fit for a message."""
+    """Makes a stranger's text short and safe enough for a message."""
     return one_line(text[:MOST_SHOWN]) + "..." * (len(text) > MOST_SHOWN)

@@ -67,11 +67,10 @@ def require_sandbox(bots: Sequence[BotSpec]) -> None:
 
 
 def runtime_problem(program: str, limits: Sandbox) -> Diagnosis | None:
-    """Why Node or Java does not start in a sandbox that works."""
+    """Explains why Node or Java does not start in a working sandbox, or returns None if it does."""
+    flag = "-version" if program.endswith("java") else "--version"
     try:
-        done = run_inside(
-            [program, "-version" if program.endswith("java") else "--version"], limits
-        )
+        done = run_inside([program, flag], limits)
     except subprocess.TimeoutExpired:
         return Diagnosis(f"{program} hangs in the sandbox", OWN_FOLDER_FIRST)
     if done.returncode:
@@ -80,10 +79,10 @@ def runtime_problem(program: str, limits: Sandbox) -> Diagnosis | None:
 
 
 def run_inside(command: Sequence[str], limits: Sandbox) -> subprocess.CompletedProcess[str]:
-    """Runs a program of the host's as a bot would be, but without a referee."""
+    """Runs one of the host's programs in a bot's sandbox, but without a referee."""
     ours, theirs = socket.socketpair()
     with ours, theirs, sandboxed(command, None, None, limits) as (words, descriptors):
-        ours.send(b"\n")  # the word that the launcher waits for
+        ours.send(b"\n")  # The launcher waits for this line.
         return subprocess.run(
             words,
             stdin=theirs.fileno(),
@@ -98,7 +97,7 @@ def run_inside(command: Sequence[str], limits: Sandbox) -> subprocess.CompletedP
 
 
 def gist(output: str) -> str:
-    """Without Python's tracebacks, whose last lines say enough."""
+    """Keeps only the last line of each Python traceback, which says enough."""
     return "\n".join(re.findall(r"(?m)^(?!Traceback \(most)\S.*", output))
 
 

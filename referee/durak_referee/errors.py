@@ -1,4 +1,4 @@
-"""The failures that users are told of."""
+"""The failures that users are told about. Code tells them apart by type, never by their wording."""
 
 
 class ArenaError(Exception):
@@ -23,12 +23,12 @@ class NoStartError(BotError):
     def told_of(self, subject: str) -> str:
         return f"{subject} did not start: {self.why}" + (self.advice and f". {self.advice}")
 
-    def __reduce__(self) -> tuple[object, ...]:  # it comes back from a worker
+    def __reduce__(self) -> tuple[object, ...]:  # The error is pickled by a worker.
         return type(self), (self.bot, self.why, self.log, self.advice)
 
 
 class NoHelloError(NoStartError):
-    """Its program ran without a fault, but never connected."""
+    """A bot's program ran without a fault, but never connected."""
 
 
 class RebuiltError(ArenaError):
@@ -40,7 +40,7 @@ class HostError(ArenaError):
 
 
 class SandboxError(HostError):
-    """No sandbox came up. `said` is what bubblewrap or the system said of that."""
+    """The sandbox could not be set up. `said` is the message of bubblewrap or of the system."""
 
     def __init__(self, said: str) -> None:
         super().__init__(said)

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import StrEnum
 from typing import NamedTuple
 
 from durak_rules import MOVES, Outcome
@@ -13,11 +13,11 @@ from durak_rules.records import Record
 
 HEAD_BYTES = 16 * 1024
 TAIL_BYTES = 48 * 1024
-_STEPS = 16  # for each doubling of think time, which puts the median within about 2%
+_STEPS = 16  # Each doubling of think time has this many buckets, so medians are within 2%.
 
 
-class Cause(Enum):
-    """The kinds of forfeit. Stored games and JSON hold these values, so they never change."""
+class Cause(StrEnum):
+    """The kinds of forfeit. Stored games and JSON hold these values, so they must never change."""
 
     ILLEGAL = "illegal answer"
     RESIGNED = "resigned"
@@ -30,31 +30,13 @@ class Cause(Enum):
     PROCESSES = "process limit"
     DISK = "disk limit"
 
-    def __str__(self) -> str:
-        return WORDING[self]
-
-
-# What people read. Unlike the codes above, it is free to change.
-WORDING = {
-    Cause.ILLEGAL: "illegal answer",
-    Cause.RESIGNED: "resigned",
-    Cause.CRASHED: "crashed",
-    Cause.TIMEOUT: "timeout",
-    Cause.PROTOCOL: "protocol error",
-    Cause.CLOSED: "closed its stream",
-    Cause.NO_START: "did not start",
-    Cause.MEMORY: "memory limit",
-    Cause.PROCESSES: "process limit",
-    Cause.DISK: "disk limit",
-}
-
 
 class Fault(NamedTuple):
     cause: Cause
     detail: str
 
     def __str__(self) -> str:
-        """One line. Of a stack trace that is the last, which names the exception."""
+        """Returns one line. Of a traceback it takes the last, which names the exception."""
         lines = [line for line in self.detail.splitlines() if line.strip()] or ["no reason given"]
         return f"{self.cause}: {lines[-1 if lines[0].startswith('Traceback') else 0][:400]}"
 
@@ -63,16 +45,16 @@ class Game(NamedTuple):
     deal: int
     leg: int
     seating: tuple[int, ...]
-    """For each seat, an index into the match's bots."""
+    """For each seat, the index of the bot that sits there."""
     moves: bytes
-    """Indexes into `MOVES`."""
+    """Each byte is an index into `MOVES`."""
     outcome: Outcome
     fault: Fault | None
     part: int | None = None
-    """The first deal of its part of a local run, once that part has had a forfeit."""
+    """The first deal of the game's part of a local run. It is set once that part has a forfeit."""
 
     def players(self, names: Sequence[str]) -> tuple[str, ...]:
-        """The names of the match's bots, put in the order of this game's seats."""
+        """Puts the names of the match's bots in the order of this game's seats."""
         return tuple(names[bot] for bot in self.seating)
 
     def record(self, seed: str, names: Sequence[str]) -> Record:
@@ -90,7 +72,7 @@ class Game(NamedTuple):
 
 
 class Log:
-    """What a bot prints: the beginning and the end, where start-up trouble and crashes show."""
+    """Keeps the beginning and the end of a bot's output, where failed starts and crashes show."""
 
     def __init__(self) -> None:
         self.size = 0
@@ -126,7 +108,7 @@ def last_lines(text: str) -> str:
 
 @dataclass
 class ThinkTime:
-    """A reply's wait is shared among its turns, as the referee cannot see inside a batch."""
+    """Counts a bot's time for each turn. The turns of one reply share its wait equally."""
 
     worst: float = 0.0
     """The longest wait for a reply, in seconds."""
@@ -156,15 +138,15 @@ class BotReport:
     restarts: int = 0
     think_time: ThinkTime = field(default_factory=ThinkTime)
     start_seconds: float = 0.0
-    """The longest that it took from its start to its hello."""
+    """The longest time from the start of a process to its hello."""
     awaited_seconds: float = 0.0
-    """For how long in all it was starting or owed an answer."""
+    """The total time in which the bot was starting or owed an answer."""
     peak_memory: int = 0
-    """In bytes, over all its processes."""
+    """The most bytes that all its processes held at once."""
     tables: int = 0
-    """How many games at once its hello asked for; 0 if it never sent one."""
+    """How many games at once its hello asked for, or 0 if it never sent one."""
     left: bool | None = None
-    """Whether it ever exited by itself when play was over; None if it never got that far."""
+    """Whether the bot ever exited by itself after play, or None if it never got that far."""
 
     def add(self, other: "BotReport") -> None:
         self.log.extend(other.log)
@@ -181,5 +163,5 @@ class BotReport:
 @dataclass
 class MatchResult:
     games: list[Game]
-    """In the order of deals and legs. Empty if they were handed over while being played."""
+    """The games in the order of deals and legs, unless they were passed to `on_games` instead."""
     bots: list[BotReport]

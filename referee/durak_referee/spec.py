@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 DEFAULT_TABLES = 1024
-MAX_TABLES = 1024  # keeps a batch well under gRPC's usual limit of 4 MiB
+MAX_TABLES = 1024  # This keeps a batch well under gRPC's usual limit of 4 MiB.
 HOUSE_BOTS = {"random": 1, "greedy": 1, "heuristic": 1, "search": 1}
-"""Raise a bot's revision when its play changes, and ladders rate it as a new version."""
+"""Each bot's revision. Raise it when the bot's play changes, and ladders rate a new version."""
 
 
 class BotKind(StrEnum):
@@ -17,24 +17,24 @@ class BotKind(StrEnum):
     COMMAND = "command"
 
 
-class Stamp(NamedTuple):
-    """A file as it was when a run began."""
+class FileSnapshot(NamedTuple):
+    """The state of one of a bot's files when a run began."""
 
     path: Path
     size: int
     changed_ns: int
     digest: str = ""
-    """Set if the run must stop once the content is another."""
+    """This is set for a file whose content must not change during the run."""
 
 
 @dataclass(frozen=True)
 class Sandbox:
     memory_mb: int = 1024
     processes: int = 128
-    """Threads count too."""
+    """Threads count as processes."""
     scratch_mb: int = 64
     hidden: tuple[str, ...] = ()
-    """Folders that stay out of sight even if they lie inside a language runtime."""
+    """The folders that stay out of sight even if they lie inside a language runtime."""
 
 
 @dataclass(frozen=True)
@@ -43,28 +43,28 @@ class BotSpec:
     kind: BotKind
     run: tuple[str, ...]
     folder: str = "/"
-    """Where it runs."""
+    """The bot's working directory."""
     files: tuple[str, ...] = ()
-    """Which files of the folder are the bot; empty means all."""
+    """The patterns of the files in `folder` that make up the bot. With none, all files do."""
     is_one_file: bool = False
     arguments: tuple[str, ...] = ()
-    """The last words of `run`, if they are the user's and not in its files."""
+    """The last words of `run`, if the user added them on the command line."""
     line_tables: int = 0
-    """How many games it takes at once if it speaks the line protocol; 0 if it speaks gRPC."""
+    """How many games the bot plays at once if it speaks lines, or 0 if it speaks gRPC."""
     qualified: bool = False
-    """It has started before, so a failure to start forfeits instead of calling the match off."""
+    """The bot has started before, so a failed start forfeits instead of calling the match off."""
     sources: tuple[Path, ...] = ()
-    """The author's files that it is known to be made of, also if it runs from a copy."""
-    stamps: tuple[Stamp, ...] = ()
-    """Of its files, unless it runs from a copy."""
+    """The author's files that the bot is known to be made of, even if it runs from a copy."""
+    snapshots: tuple[FileSnapshot, ...] = ()
+    """The state of the bot's files, unless it runs from a copy."""
     broken: str = ""
-    """Why its files make no bot, if it is entered all the same."""
+    """Why the bot's files make no bot, if it is entered all the same."""
     left_out: tuple[str, ...] = ()
-    """The dot-names that were dropped on the way to this copy, as `files` does not name them."""
+    """The names with a leading dot that this copy lacks, because `files` does not list them."""
     sandbox: Sandbox | None = None
-    """Set if it is somebody else's. It runs in this one when the match has no sandbox for all."""
+    """The sandbox of somebody else's bot. It applies unless the match has one for all bots."""
     original: "BotSpec | None" = None
-    """What the user named, if this is a copy of it."""
+    """The bot that the user named, if this is a copy of it."""
 
 
 @dataclass(frozen=True)
@@ -75,25 +75,25 @@ class TimeControl:
 
 @dataclass(frozen=True, kw_only=True)
 class Terms:
-    """How games are played, whoever plays them and on whichever deals."""
+    """The settings by which games are played, whoever plays them and on whichever deals."""
 
     tables: int = DEFAULT_TABLES
     time_control: TimeControl | None = TimeControl()
     start_seconds: float = 30.0
     restarts: int = 3
-    """In a row: a game that the bot sees through gives them back."""
+    """How often in a row a bot is restarted. Finishing a game gives all its restarts back."""
     forfeit_no_start: bool = False
-    """A bot that does not start at first loses all its games, and calls nothing off."""
+    """If set, a bot whose first start fails loses all its games instead of calling them off."""
     sandbox: Sandbox | None = None
     tcp: bool = False
-    """Use loopback TCP even where there are Unix sockets."""
+    """If set, bots connect over loopback TCP instead of a Unix socket."""
 
 
 class LineupNumber(NamedTuple):
-    """Which of the line-ups that play the same deals, and share a record."""
+    """Numbers a line-up among all those that play the same deals and share a record file."""
 
     number: int
-    of: int
+    total: int
 
 
 ONLY_LINEUP = LineupNumber(0, 1)
@@ -106,12 +106,12 @@ class MatchSpec(Terms):
     deals: range
     mirrored: bool = True
     only_leg: int | None = None
-    """Set to play one leg of a mirrored match, so that the others can run elsewhere."""
+    """If set, only this leg of a mirrored match is played, so that others can run elsewhere."""
     lineup: LineupNumber = ONLY_LINEUP
     logs: tuple[Path, ...] = ()
-    """If set, a file on this machine for each bot, to which all its output is added."""
+    """If set, all output of each bot is added to its file here."""
     in_background: bool = False
-    """Run at a lower priority than the caller."""
+    """If set, the match runs at a lower priority than its caller."""
 
     @property
     def names(self) -> list[str]:

@@ -1,14 +1,14 @@
-"""Text from users, shown without its control characters."""
+"""Makes users' text safe for terminals and for the system."""
 
 import os
 import re
 
-# All controls but tab and newline, lone surrogates, and marks that reverse the writing direction.
+# These are all controls but tab and newline, lone surrogates, and marks of writing direction.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def for_system(text: str) -> str:
-    """As a file name or an argument, this is UTF-8 whatever the host's locale."""
+    """Converts a file name or an argument so that the system gets UTF-8, whatever its locale."""
     return os.fsdecode(text.encode(errors="surrogateescape"))
 
 

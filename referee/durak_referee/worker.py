@@ -1,14 +1,12 @@
 """The process in which matches are refereed, one at a time. `match.play_match` starts it.
 
-It reads specs from a socket and writes back lists of games, then a result or an error. When
-the socket closes, however its parent died, it ends its bots and exits.
+It reads specs from its pipe, and writes back lists of games, and then a result or an error. When
+the pipe closes, however the parent died, it ends its bots and exits.
 """
 
 import asyncio
 import gc
-import os
 import signal
-import sys
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 
@@ -18,7 +16,7 @@ from durak_referee.play.table import seeded_deals
 from durak_referee.result import Game, MatchResult
 from durak_referee.running.descendants import PausableLoop, owning_children
 from durak_referee.running.log_file import kept_whole
-from durak_referee.running.priority import give_way
+from durak_referee.running.priority import MATCH_NICENESS, lower_priority
 from durak_referee.seats.process import ProcessSeat
 from durak_referee.spec import MatchSpec
 
@@ -73,7 +71,7 @@ async def _serve(parent: Connection) -> None:
     while True:
         spec = parent.recv()
         if spec.in_background:
-            give_way()
+            lower_priority(MATCH_NICENESS)
         # The parent says nothing during a match, so a readable socket is a closed one.
         loop.add_reader(parent.fileno(), leave)
         loop.add_signal_handler(signal.SIGTERM, leave)
@@ -81,17 +79,11 @@ async def _serve(parent: Connection) -> None:
         loop.remove_signal_handler(signal.SIGTERM)
         loop.remove_reader(parent.fileno())
         parent.send(result)
-        gc.collect()  # a match as a whole does leave cycles, which hold megabytes
+        gc.collect()  # A match as a whole does leave cycles, which hold megabytes.
 
 
-def main() -> None:
-    # Games make no cycles, and looking for them is a large part of a fast match's time.
-    gc.freeze()
+def main(parent: Connection) -> None:
+    # Games make no reference cycles, and looking for some would slow a fast match a lot.
     gc.set_threshold(200_000)
-    gc.enable()
-    with (
-        suppress(EOFError, ConnectionError, asyncio.CancelledError),
-        asyncio.Runner(loop_factory=PausableLoop) as runner,
-    ):
-        runner.run(_serve(Connection(int(sys.argv[1]))))
-    os._exit(0)  # the parent is waiting, and all is cleaned up
+    with asyncio.Runner(loop_factory=PausableLoop) as runner:
+        runner.run(_serve(parent))

@@ -1,4 +1,4 @@
-# A header alone: bits.py is never compiled.
+# This file is only a header, and bits.py is never compiled.
 from cpython.list cimport PyList_GET_ITEM
 from cpython.ref cimport Py_INCREF, PyObject
 from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE, PyTuple_New, PyTuple_SET_ITEM
@@ -6,7 +6,7 @@ from libc.stdint cimport uint64_t
 
 cdef enum:
     COMPILED = 1
-    WIDTH = 4  # a table this small stays in the processor's cache
+    WIDTH = 4  # A table this small stays in the processor's cache.
 
 cdef extern from *:
     int count "__builtin_popcountll"(uint64_t mask) noexcept
@@ -18,7 +18,7 @@ cdef inline uint64_t only(int member) noexcept:
 cdef inline tuple joined(list table, uint64_t cards, tuple end):
     cdef PyObject *pieces[10]
     cdef Py_ssize_t at, number = 0, size = len(end)
-    cards = cards << 4 >> 28  # the deck's 36 bits and no others, as nothing checks an index here
+    cards = cards << 4 >> 28  # Only the deck's 36 bits stay, as no index is checked below.
     while cards:
         at = lowest(cards) & ~3
         pieces[number] = PyList_GET_ITEM(table, 4 * at + (cards >> at & 15))

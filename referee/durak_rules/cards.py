@@ -5,7 +5,6 @@ from typing import TypeVar
 
 from durak_rules import bits
 from durak_rules.bits import Mask
-from durak_rules.errors import NotationError
 
 T = TypeVar("T")
 
@@ -15,6 +14,10 @@ HAND_SIZE = 6
 
 # Emoji keyboards put a variation selector after a suit symbol.
 _SPELLINGS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")
+
+
+class NotationError(ValueError):
+    """The text is not a card, a move or a deck."""
 
 
 class Card(int):
@@ -42,12 +45,12 @@ class Card(int):
 
     @property
     def rank(self) -> int:
-        """6 to 10, then 11 for the jack up to 14 for the ace."""
+        """The rank is 6 to 10, and then 11 for the jack up to 14 for the ace."""
         return self >> 2
 
     @property
     def suit(self) -> str:
-        """`C`, `D`, `H` or `S`."""
+        """The suit is `C`, `D`, `H` or `S`."""
         return SUITS[self & 3]
 
     def beats(self, attack: "Card", trump: str) -> bool:
@@ -61,7 +64,7 @@ class Card(int):
 
 
 DECK = tuple(Card(number) for number in range(24, 60))
-"""All cards, by rank and then suit."""
+"""All cards, sorted by rank and then by suit."""
 
 _NAMES = {card: RANKS[card.rank - 6] + card.suit for card in DECK}
 _BY_NAME = {str(card): card for card in DECK}
@@ -76,7 +79,6 @@ def mask_of(cards: Iterable[int]) -> Mask:
 
 
 def same_rank(card: int) -> Mask:
-    """The four cards of its rank."""
     return 0b1111 * bits.only(card & ~3)
 
 
@@ -85,14 +87,17 @@ def same_suit(card: int) -> Mask:
 
 
 def beating(attack: int, trumps: Mask) -> Mask:
-    """The higher cards of its suit, and all trumps unless it is one."""
+    """Returns the cards that beat `attack`: higher ones of its suit, and trumps if it is none."""
     suit = same_suit(attack)
     higher = suit & ~(bits.only(attack + 1) - 1)
     return higher if suit == trumps else higher | trumps
 
 
 def table_of(of_one_rank: Callable[[Mask], tuple[T, ...]]) -> list[tuple[T, ...]]:
-    """For `bits.joined`. All sets of cards would be too many, so it has those of each stretch."""
+    """Builds a lookup table for `bits.joined` from a function of the cards of one rank.
+
+    There are too many sets of cards, so the table has those of each stretch of `bits.WIDTH` cards.
+    """
     table = []
     for first in DECK[:: bits.WIDTH]:
         stretch: list[tuple[T, ...]] = [()]
@@ -107,7 +112,7 @@ _CARDS = table_of(lambda mask: tuple([card for card in DECK if mask >> card & 1]
 
 
 def cards_of(mask: Mask) -> tuple[Card, ...]:
-    """By rank and then suit."""
+    """Returns the cards of a mask, sorted by rank and then by suit."""
     return bits.joined(_CARDS, mask, ())
 
 

@@ -1,7 +1,7 @@
-"""All that a match seed decides: decks, seating and the bots' random seeds.
+"""Derives from a match's seed its decks, its seating and the bots' random seeds.
 
-Each is read from a SHAKE-256 stream under a key of its own, so none tells of another.
-docs/rules.md specifies the shuffle; stored games depend on it, so it never changes.
+Each is read from a SHAKE-256 stream under its own key, so that none reveals another. Stored games
+depend on the shuffle, which docs/rules.md specifies, so it must never change.
 """
 
 import hashlib
@@ -15,12 +15,12 @@ T = TypeVar("T")
 
 
 def new_seed() -> str:
-    # Six cards and the trump are enough to search a short seed.
+    # A bot could find a short seed by brute force, from its six cards and the trump.
     return secrets.token_hex(32)
 
 
 def seed_hash(seed: str) -> str:
-    """What a ladder publishes before a match, to bind itself to the seed."""
+    """Returns the hash that a ladder publishes before a match, to commit itself to the seed."""
     return hashlib.sha256(_utf8(seed)).hexdigest()
 
 
@@ -29,10 +29,10 @@ def deck_for(seed: str, deal: int) -> tuple[Card, ...]:
 
 
 def seating_for(seed: str, deal: int, leg: int, seats: int, mirrored: bool) -> tuple[int, ...]:
-    """Which bot sits in each seat.
+    """Returns the index of the bot that sits in each seat.
 
-    The legs of a mirrored deal rotate one shuffled seating. Without mirroring, runs of
-    `seats` deals do, which puts every bot equally often in every seat.
+    The legs of a mirrored deal rotate one shuffled seating. Without mirroring, each run of `seats`
+    deals rotates one, which puts every bot equally often in every seat.
     """
     shuffle, rotation = (deal, leg) if mirrored else divmod(deal, seats)
     order = _shuffled(range(seats), f"durak/seating/{shuffle}/{seed}")
@@ -40,7 +40,7 @@ def seating_for(seed: str, deal: int, leg: int, seats: int, mirrored: bool) -> t
 
 
 def turn_seeds(seed: str, deal: int, leg: int, seat: int, count: int) -> bytes:
-    """The random seeds of a seat's first `count` turns: four bytes each, the lowest first."""
+    """Returns the random seeds of a seat's first `count` turns, as 4 little-endian bytes each."""
     return _stream(f"durak/turn/{deal}/{leg}/{seat}/{seed}", 4 * count)
 
 
@@ -53,7 +53,7 @@ def _stream(key: str, length: int) -> bytes:
 
 
 def _shuffled(items: Sequence[T], key: str, length: int = 128) -> tuple[T, ...]:
-    """Fisher-Yates, skipping the bytes that would favour some places."""
+    """Shuffles by Fisher-Yates, and skips the bytes that would bias the result."""
     order = list(items)
     left = len(order)
     for byte in _stream(key, length):

@@ -1,4 +1,4 @@
-"""What happens in plain sight of every player, and how a game ends."""
+"""The events that every player sees, and the ways in which a game can end."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -21,10 +21,10 @@ class EventKind(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Event:
-    """`seat` made `move`, discarded, picked up or drew `count` cards, or went out.
+    """Says that `seat` made `move`, discarded, picked up or drew `count` cards, or went out.
 
-    `card` is the face-up trump, in the draw that took it. Each event exists once, in the
-    tables below, so that playing a move allocates nothing, and `is` compares them.
+    `card` is the face-up trump, in the draw that took it. Each event exists only once, in the
+    tables below, so playing a move allocates nothing, and `is` can compare events.
     """
 
     kind: EventKind
@@ -33,7 +33,7 @@ class Event:
     count: int = 0
     card: Card | None = None
     index: int = field(default=-1, repr=False)
-    """Its place in `EVENTS`."""
+    """The event's index in `EVENTS`."""
 
     def __reduce__(self) -> tuple[object, tuple[object, ...]]:
         return _existing, (self.kind, self.seat, self.move, self.count, self.card)
@@ -85,5 +85,5 @@ class Outcome(NamedTuple):
     losers: tuple[int, ...]
 
     def score(self, seat: int) -> float:
-        """1 minus the seat's share of the loss."""
+        """Returns 1 minus the seat's share of the loss."""
         return 1 - 1 / len(self.losers) if seat in self.losers else 1.0

@@ -1,4 +1,4 @@
-"""Reads files as people save them. It is the only module of the rules that touches any."""
+"""Reads text and record files. No other module of the rules touches a file."""
 
 import io
 import os
@@ -17,7 +17,7 @@ File = str | os.PathLike[str]
 
 def as_text(data: io.BufferedIOBase | io.RawIOBase) -> io.TextIOWrapper:
     """Decodes a file in the encoding that it was saved in. Reading may raise `UnicodeError`."""
-    import chardet  # slow to load, and a bot that reads no file never needs it
+    import chardet  # It is slow to load, and most bots never read a file.
 
     # One byte more than chardet examines tells it that the file goes on.
     stream = io.BufferedReader(data, chardet.DEFAULT_MAX_BYTES + 1)
@@ -27,7 +27,7 @@ def as_text(data: io.BufferedIOBase | io.RawIOBase) -> io.TextIOWrapper:
 
 
 def read_records(path: File) -> Iterator[Record]:
-    """The games of a record file, in order. A wrong one raises `RecordError`, with its line."""
+    """Yields the games of a record file. A wrong game raises `RecordError`, with its line."""
     for line in numbered_lines(path):
         yield verified(path, line)
 
@@ -46,7 +46,7 @@ def at_line(path: File, number: int, cause: object) -> str:
 
 
 def numbered_lines(path: File) -> Generator[Line]:
-    """Those that are not blank. `-` is standard input, and gzip is unpacked."""
+    """Yields the lines that are not blank. The path `-` is standard input, and gzip is unpacked."""
     import gzip
     import zlib
 

@@ -5,8 +5,12 @@ from durak_rules.moves import PASS, TAKE, Move
 from durak_rules.view import Phase, View
 
 
+class IllegalMoveError(ValueError):
+    """The position does not allow the move. The message names the rule."""
+
+
 def broken_rule(view: View, move: object) -> str:
-    """Why the seat to move, whose view this is, may not make `move`."""
+    """Explains why the seat to move, whose view this is, may not make `move`."""
     if not isinstance(move, Move):
         return f"{move!r} is not a Move: pick one of legal_moves, or use Move.parse"
     if view.to_move < 0:

@@ -13,6 +13,6 @@ cdef class Move:
 cdef list _LEADS, _SINGLES
 @cython.locals(move=Move)
 cpdef tuple leads(uint64_t hand, int limit)
-cdef list _FEW
+cdef list _SMALL_CHOICES
 @cython.locals(first=int, second=int, last=Move, key=int)
 cpdef tuple singles(uint64_t cards, tuple otherwise)

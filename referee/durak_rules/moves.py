@@ -9,17 +9,17 @@ from durak_rules.cards import (
     DECK,
     SUITS,
     Card,
+    NotationError,
     format_cards,
     mask_of,
     parse_cards,
     same_rank,
     table_of,
 )
-from durak_rules.errors import NotationError
 
 
 class Move:
-    """Cards of one rank, `take` or `pass`. Each move exists once, so `is` compares them.
+    """A move is cards of one rank, `take` or `pass`. Each exists only once, so `is` compares them.
 
     >>> Move.parse("7h 7♣")
     7C 7H
@@ -44,7 +44,7 @@ class Move:
 
     @staticmethod
     def of(cards: Iterable[Card]) -> "Move":
-        """The move that plays these cards, given in any order."""
+        """Returns the move that plays these cards, given in any order."""
         cards = tuple(cards)
         move = _BY_MASK.get(mask_of(cards))
         if move is None or len(move.cards) != len(cards):
@@ -70,7 +70,7 @@ _CARD_SETS = [
 TAKE = Move(len(_CARD_SETS), (), "take")
 PASS = Move(len(_CARD_SETS) + 1, (), "pass")
 MOVES = (*(Move(i, cards, format_cards(cards)) for i, cards in enumerate(_CARD_SETS)), TAKE, PASS)
-"""All moves, by rank, number of cards and suits: `MOVES[move.index] is move`."""
+"""All moves, sorted by rank, number of cards and suits, so that `MOVES[move.index] is move`."""
 
 _BY_TEXT = {str(move): move for move in MOVES}
 _BY_MASK = {move.mask: move for move in MOVES if move.cards}
@@ -84,25 +84,25 @@ def _of_one_rank(held: Mask, most: int) -> tuple[Move, ...]:
 
 _LEADS = table_of(lambda held: _of_one_rank(held, len(SUITS)))
 _SINGLES = table_of(lambda held: _of_one_rank(held, 1))
-_FEW: list[tuple[Move, ...]] = [()] * (2 * 64 * 64)
+_SMALL_CHOICES: list[tuple[Move, ...]] = [()] * (2 * 64 * 64)
 
 
 def leads(hand: Mask, limit: int) -> tuple[Move, ...]:
-    """Each choice of up to `limit` cards of one rank."""
+    """Returns a move for each choice of up to `limit` cards of one rank from `hand`."""
     moves = bits.joined(_LEADS, hand, ())
     return moves if limit >= 4 else tuple([move for move in moves if len(move.cards) <= limit])
 
 
 def singles(cards: Mask, otherwise: tuple[Move]) -> tuple[Move, ...]:
-    """Each of the cards alone, and then take or pass."""
+    """Returns a move for each card alone, followed by `otherwise`, which is take or pass."""
     if not cards:
         return otherwise
     if bits.count(cards) > 2:
         return bits.joined(_SINGLES, cards, otherwise)
-    # Most choices are this small, and keeping them saves making and freeing a tuple.
+    # Most choices have one or two cards, and caching them saves making and freeing a tuple.
     first, second = bits.lowest(cards), bits.lowest(cards & cards - 1 or cards)
     last = otherwise[0]
-    key = 2 * (64 * first + second) + last.index % 2  # take and pass are neighbours
-    if not _FEW[key]:
-        _FEW[key] = bits.joined(_SINGLES, cards, otherwise)
-    return _FEW[key]
+    key = 2 * (64 * first + second) + last.index % 2  # Take and pass have adjacent indexes.
+    if not _SMALL_CHOICES[key]:
+        _SMALL_CHOICES[key] = bits.joined(_SINGLES, cards, otherwise)
+    return _SMALL_CHOICES[key]

@@ -1,4 +1,4 @@
-"""A game in progress: the one place where the rules move cards."""
+"""A game in progress. Only this module moves cards by the rules."""
 
 from collections.abc import Sequence
 from random import Random
@@ -6,8 +6,7 @@ from typing import Any, TypeAlias
 
 from durak_rules import bits, cards, moves, sampling
 from durak_rules.bits import Mask
-from durak_rules.cards import DECK, HAND_SIZE, Card
-from durak_rules.errors import IllegalMoveError, NotationError
+from durak_rules.cards import DECK, HAND_SIZE, Card, NotationError
 from durak_rules.events import (
     DISCARDED,
     DREW,
@@ -20,7 +19,7 @@ from durak_rules.events import (
     Event,
     Outcome,
 )
-from durak_rules.illegal import broken_rule
+from durak_rules.illegal import IllegalMoveError, broken_rule
 from durak_rules.moves import PASS, TAKE, Move
 from durak_rules.view import LowestTrump, Shown, View, lowest_trump
 
@@ -29,9 +28,9 @@ FIRST_BOUT_LIMIT = 5
 STALL_BOUTS = 60
 
 Earlier: TypeAlias = "tuple[Earlier, list[Event], int] | None"
-"""The start of a history: what came before a list, the list, and how much of it counts."""
+"""The shared start of a history: its own earlier part, a list of events, and how many count."""
 
-_ALL_CARDS = set(DECK)
+_WHOLE_DECK = set(DECK)
 _OR_TAKE, _OR_PASS = (TAKE,), (PASS,)
 _OUTCOMES = {
     end: [Outcome(end, tuple([s for s in range(4) if losers >> s & 1])) for losers in range(16)]
@@ -40,7 +39,7 @@ _OUTCOMES = {
 
 
 class Position:
-    """All cards of one game, hidden ones too. Read its attributes; change it only by `play`.
+    """Holds all cards of one game, including the hidden ones. Change it only by `play`.
 
     >>> position = Position(DECK, seats=2)
     >>> position.to_move, position.hand(0), position.trump_card
@@ -54,7 +53,7 @@ class Position:
     stock_size: int
     trump_card: Card
     outcome: Outcome | None
-    to_move: int  # -1 once the game is over
+    to_move: int  # It is -1 once the game is over.
     legal_moves: tuple[Move, ...]
     bout: int
     idle_bouts: int
@@ -64,25 +63,25 @@ class Position:
     attacks: tuple[Card, ...]
     defences: tuple[Card, ...]
     taken: bool
-    _stock: tuple[Card, ...]  # its last `stock_size` cards are yet to be drawn
-    _events: list[Event]  # the end of the history
+    _stock: tuple[Card, ...]  # Its last `stock_size` cards are yet to be drawn.
+    _events: list[Event]  # The history is `_earlier`, followed by these.
     _earlier: Earlier
-    _hands: list[Mask]  # four places, whatever the seats
+    _hands: list[Mask]  # There are always four, whatever the number of seats.
     _lowest_seat: int
-    _lowest_card: int  # as in `View`
-    _dealt: list[int]  # as in `Shown`
-    _known: Mask  # the cards that were seen to go into a hand
+    _lowest_card: int  # See `View.lowest_card`.
+    _dealt: list[int]  # See `Shown.dealt`.
+    _known: Mask  # Everybody saw these cards go into a hand.
     _undealt: Mask
     _trumps: Mask
     _discard: Mask
     _table: Mask
-    _ranks: Mask  # all cards of the ranks on the table
-    _passed: Mask  # of seats
-    _out: Mask  # of seats
+    _ranks: Mask  # These are all cards of the ranks on the table.
+    _passed: Mask  # The bits of this mask and the next stand for seats.
+    _out: Mask
 
     def __init__(self, deck: Sequence[Card], seats: int = 2) -> None:
         self._clear(seats)
-        if len(deck) != len(DECK) or set(deck) != _ALL_CARDS:
+        if len(deck) != len(DECK) or set(deck) != _WHOLE_DECK:
             raise NotationError(f"a deck holds each of the 36 cards once: {_deck_fault(deck)}")
         for seat in range(self.seats):
             self._hands[seat] = cards.mask_of(deck[seat * HAND_SIZE : (seat + 1) * HAND_SIZE])
@@ -100,7 +99,7 @@ class Position:
 
     @classmethod
     def sample(cls, view: View, rng: Random) -> "Position":
-        """A full position that agrees with `view`, with the unseen cards dealt at random.
+        """Returns a position that agrees with `view`, with the unseen cards dealt at random.
 
         >>> view = Position(DECK).view(0)
         >>> Position.sample(view, Random(1)).view(0) == view
@@ -115,7 +114,7 @@ class Position:
 
     def copy(self) -> "Position":
         other = Position.__new__(Position)
-        # Spelled out, because a search copies often and a loop over the fields is far slower.
+        # Each field is spelled out, because a search copies often and a loop is far slower.
         other.seats = self.seats
         other.stock_size = self.stock_size
         other.trump_card = self.trump_card
@@ -171,7 +170,7 @@ class Position:
 
     @property
     def history(self) -> list[Event]:
-        """A copy shares its original's, until this is read."""
+        """Lists the events so far. A copy shares its original's list until this is first read."""
         if self._earlier:
             parts = [self._events]
             while self._earlier:
@@ -188,7 +187,7 @@ class Position:
         return 0 <= seat < self.seats and self._out & bits.only(seat) != 0
 
     def view(self, seat: int, since: int = 0) -> View:
-        """What `seat` may know, with the events from `history[since]` on."""
+        """Returns what `seat` may know, with the events from `history[since]` on."""
         view = View.__new__(View)
         view.shown = (Shown.__new__(Shown), Shown.__new__(Shown))
         for _ in range(2, self.seats):
@@ -197,7 +196,7 @@ class Position:
         return view
 
     def show(self, view: View, seat: int, since: int) -> None:
-        """Overwrites a view of as many seats. This is the only door from a position to a bot."""
+        """Fills an existing view. This method alone decides what a seat may know."""
         view.seat = seat
         view.to_move = self.to_move
         view.legal_moves = self.legal_moves if seat == self.to_move else ()
@@ -225,7 +224,7 @@ class Position:
         view.events = self.history[since:] if self._earlier else self._events[since:]
 
     def play(self, move: Move) -> None:
-        """Makes the move of the seat `to_move`, and all that follows up to the next question."""
+        """Makes a move for the seat `to_move`, and plays on until a seat must decide again."""
         for legal in self.legal_moves:
             if legal is move:
                 self._make(legal)
@@ -338,13 +337,13 @@ class Position:
         self.legal_moves = ()
 
     def _first_in(self, seat: int) -> int:
-        """Clockwise from `seat`, the first that has not gone out."""
+        """Returns the first seat that has not gone out, clockwise from `seat`."""
         while self._out >> seat % self.seats & 1:
             seat += 1
         return seat % self.seats
 
     def _checked(self, seat: int) -> int:
-        """Compiled, nothing else keeps a caller's seat within `_hands`."""
+        """Checks a caller's seat, because compiled code does not check indexes into `_hands`."""
         if not -self.seats <= seat < self.seats:
             raise IndexError(f"there is no seat {seat}: the seats are 0 to {self.seats - 1}")
         return seat if seat >= 0 else seat + self.seats
@@ -369,7 +368,7 @@ class Position:
         return self.copy()
 
     def __getstate__(self) -> tuple[Any, ...]:
-        """What all know, and what is hidden."""
+        """Returns a view for all that is public, followed by what is hidden."""
         hands = [self._hands[seat] for seat in range(self.seats)]
         return self.view(0, len(self.history)), hands, self.stock, self.history, self.outcome
 

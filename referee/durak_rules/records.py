@@ -1,4 +1,4 @@
-"""One finished game as a line of JSON, and the check that it was played by the rules."""
+"""Stores a finished game as a line of JSON, and checks that it was played by the rules."""
 
 import json
 import re
@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
-from durak_rules.cards import Card, format_cards, parse_cards
+from durak_rules.cards import Card, NotationError, format_cards, parse_cards
 from durak_rules.deals import deck_for, seed_hash
-from durak_rules.errors import IllegalMoveError, NotationError
 from durak_rules.events import SEAT_COUNTS, End, Outcome
+from durak_rules.illegal import IllegalMoveError
 from durak_rules.moves import Move
 from durak_rules.position import RULES, Position
 
@@ -19,7 +19,7 @@ FORMAT = 1
 
 
 class RecordError(ValueError):
-    """A record that is malformed, or that the rules contradict."""
+    """A record is malformed, or the rules contradict it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,13 +35,13 @@ class Record:
     seed_hash: str | None = None
     match: int | None = None
     part: int | None = None
-    """The first deal of its part of a local run, once that part has had a forfeit."""
+    """The first deal of the game's part of a local run. It is set once that part has a forfeit."""
 
     @staticmethod
     def parse(line: str, strict: bool = False) -> "Record":
         """Reads one line of a record file, and ignores keys that it does not know.
 
-        `strict` refuses what would keep `verify` from checking a deck that the line vouches for.
+        With `strict`, it refuses a line whose seed, deal or seed hash `verify` could not check.
         """
         fields = _fields(line)
         players, losers = _players_and_losers(fields)
@@ -81,17 +81,17 @@ class Record:
         )
 
     def positions(self) -> Iterator[Position]:
-        """The position as dealt, and then after each move."""
+        """Yields the position as dealt, and then the position after each move."""
         return map(Position.copy, self._replayed())
 
     def position(self, move: int) -> Position:
-        """The position before this move, counted from 1. One past the last gives the end."""
+        """Returns the position before this move, counted from 1. One past the last is the end."""
         if not 1 <= move <= len(self.moves) + 1:
             raise IndexError(f"there is no move {move}: the moves are 1 to {len(self.moves)}")
         return next(islice(self._replayed(), move - 1, None))
 
     def _replayed(self) -> Iterator[Position]:
-        """Yields one position, changed in place."""
+        """Yields the same position object after each move, changed in place."""
         try:
             position = Position(self.deck, len(self.players))
         except NotationError as error:
@@ -129,11 +129,11 @@ class Record:
 
 
 Origin = tuple[str, int, int]
-"""The seed, deal and leg of a game that is not a ladder's."""
+"""The seed, deal and leg of a game that was not played on a ladder."""
 
 
 class Result(NamedTuple):
-    """What ratings need of a line. It must have players and losers, and may lack the rest."""
+    """The part of a record that ratings need. Only the players and the losers are required."""
 
     players: tuple[str, ...]
     losers: tuple[int, ...]
@@ -142,7 +142,7 @@ class Result(NamedTuple):
     forfeiter: str | None = None
     part: int | None = None
     match: tuple[str | None, int] | None = None
-    """A ladder's match, with its seed: two ladders use the same numbers."""
+    """The seed and number of a ladder's match. The seed tells two ladders' matches apart."""
 
 
 def parse_result(line: str) -> Result:
@@ -163,7 +163,7 @@ def parse_result(line: str) -> Result:
 
 
 def player_name(text: str) -> str:
-    """One spelling for names that look the same: macOS splits accents off their letters."""
+    """Gives names that look the same one spelling, as macOS splits accents off their letters."""
     return unicodedata.normalize("NFC", text.strip())
 
 
@@ -179,7 +179,7 @@ _EXTRAS = {
 
 
 def _as(kind: type, value: object) -> Any:
-    """None if it cannot be. Data frames and spreadsheets turn 7, 7.0 and "7" into each other."""
+    """Converts `value` to `kind`, or returns None. Spreadsheets mix up 7, 7.0 and "7"."""
     if type(value) is kind or value is None:
         return value
     if isinstance(value, str) and (digits := re.fullmatch(r"\s*(\d{1,18})(\.0*)?\s*", value)):

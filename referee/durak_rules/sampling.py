@@ -1,4 +1,4 @@
-"""Deals the cards that a seat has not seen, in a way that agrees with all that it has."""
+"""Deals the cards that a seat has not seen, in a way that agrees with all that it has seen."""
 
 from random import Random
 
@@ -30,7 +30,7 @@ def hands_and_stock(view: View, rng: Random) -> tuple[list[Mask], tuple[Card, ..
 
 
 def undealt_trumps(trump_card: Card, lowest: int) -> Mask:
-    """The trumps that everybody knows were not dealt to any hand."""
+    """Returns the trumps that everybody knows were not dealt to any hand."""
     trumps = cards.same_suit(trump_card)
     return trumps & bits.only(lowest) - 1 if lowest else trumps
 
@@ -43,7 +43,7 @@ def _take(pile: list[Card], count: int) -> Mask:
 
 
 def _shuffle(pile: list[Card], rng: Random) -> None:
-    """Gives the order of `rng.shuffle`, whose own loop would be most of a search's time."""
+    """Shuffles exactly as `rng.shuffle` does, whose Python loop would dominate a search."""
     if type(rng) is not Random:
         rng.shuffle(pile)
         return

@@ -11,14 +11,14 @@ cdef int STALL_BOUTS
 @cython.final
 cdef class _Solver:
     cdef int seat
-    cdef bytes places
+    cdef bytes order
     cdef int64_t nodes_left
     cdef dict answers
 
     cdef bint secures(self, Position position, Move move, double goal) except -1
     @cython.locals(tried=int)
     cdef bint _search(self, Position position, double goal) except -1
-    @cython.locals(move=Move, first=Move, place=int, first_place=int)
+    @cython.locals(move=Move, first=Move, priority=int, first_priority=int)
     cdef Move _next_move(self, tuple moves, int tried)
 
 @cython.final

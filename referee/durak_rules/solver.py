@@ -1,4 +1,4 @@
-"""Perfect play for two seats and no stock, where no card is hidden."""
+"""Solves endgames with two seats and no stock, where no card is hidden."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from durak_rules.moves import MOVES, Move
 from durak_rules.position import STALL_BOUTS, Position
 
 WIN, DRAW, LOSS = 1.0, 0.5, 0.0
-_MOST_NODES = 2**62  # fits a C integer, and outlasts any caller
+_MOST_NODES = 2**62  # This fits a C integer, and no search gets that far.
 
 
 class OutOfNodes(Exception):
@@ -17,11 +17,11 @@ class OutOfNodes(Exception):
 
 
 class Solution(NamedTuple):
-    """What the seat to move scores if both seats play perfectly, and how."""
+    """The score of the seat to move if both seats play perfectly, and the moves that get it."""
 
     score: float
     moves: tuple[Move, ...]
-    """One move that wins, or else all that draw, or else all moves. The cheapest come first."""
+    """This is one winning move, or else all that draw, or else all moves, cheapest first."""
 
 
 def solve(position: Position, budget: int = 1_000_000) -> Solution:
@@ -42,7 +42,8 @@ def solve(position: Position, budget: int = 1_000_000) -> Solution:
     _check_endgame(position)
     if budget < 0:
         raise ValueError(f"a budget is 0 nodes or more, not {budget}")
-    position = Position.copy(position)  # a subclass's own rules might never end, and crash C
+    # A subclass's rules might never end, and overflow C's stack.
+    position = Position.copy(position)
     solver = _Solver(position, int(min(budget, _MOST_NODES)))
     moves = _cheapest_first(position)
     for move in moves:
@@ -57,14 +58,14 @@ def is_endgame(position: Position) -> bool:
 
 
 class Prover:
-    """Solves the positions of one game within one budget, and keeps what each has taught."""
+    """Solves several positions of one game within one budget, and reuses its earlier proofs."""
 
     def __init__(self, budget: int) -> None:
         self.nodes_left = min(budget, _MOST_NODES)
         self.solvers: dict[int, _Solver] = {}
 
     def better_than(self, score: float, position: Position) -> tuple[float, Move] | None:
-        """The best score of the seat to move, and a move for it, if that is above `score`."""
+        """Returns the best score of the seat to move and a move for it, if that beats `score`."""
         if position.to_move not in self.solvers:
             self.solvers[position.to_move] = _Solver(position, 0)
         solver = self.solvers[position.to_move]
@@ -81,8 +82,8 @@ class Prover:
 
 
 def _cheapest_first(position: Position) -> list[Move]:
-    places = _PLACES[position.trump_card.suit]
-    return sorted(position.legal_moves, key=lambda move: places[move.index])
+    order = _ORDERS[position.trump_card.suit]
+    return sorted(position.legal_moves, key=lambda move: order[move.index])
 
 
 def _playing(position: Position) -> int:
@@ -100,8 +101,8 @@ def _check_endgame(position: Position) -> None:
         raise ValueError(f"an endgame has two seats left, and this one has {playing}")
 
 
-def _places(trump: str) -> bytes:
-    """For each move's index, when it is tried. Cheap moves are often good, and so end a branch.
+def _move_order(trump: str) -> bytes:
+    """Returns a priority for each move's index. Cheap moves go first, as they are often good.
 
     The order decides which winning move is found and at what cost, and so how `search` plays.
     """
@@ -111,11 +112,11 @@ def _places(trump: str) -> bytes:
             return 2, 0, 0
         return trump in [card.suit for card in move.cards], move.cards[0].rank, -len(move.cards)
 
-    place_of = {move: place for place, move in enumerate(sorted(MOVES, key=cost))}
-    return bytes([place_of[move] for move in MOVES])
+    priority_of = {move: priority for priority, move in enumerate(sorted(MOVES, key=cost))}
+    return bytes([priority_of[move] for move in MOVES])
 
 
-_PLACES = {trump: _places(trump) for trump in SUITS}
+_ORDERS = {trump: _move_order(trump) for trump in SUITS}
 
 
 class _Solver:
@@ -123,12 +124,12 @@ class _Solver:
 
     def __init__(self, position: Position, budget: int) -> None:
         self.seat = position.to_move
-        self.places = _PLACES[position.trump_card.suit]
+        self.order = _ORDERS[position.trump_card.suit]
         self.nodes_left = budget
         self.answers: dict[tuple[bool, int, Mask, Mask, int], bool] = {}
 
     def secures(self, position: Position, move: Move, goal: float) -> bool:
-        """Whether, after `move`, the seat can score `goal` or more against any play."""
+        """Returns whether, after `move`, the seat can score `goal` or more against any play."""
         if not self.nodes_left:
             raise OutOfNodes("the budget ended before the endgame was solved")
         self.nodes_left -= 1
@@ -141,8 +142,8 @@ class _Solver:
             return self._search(position, goal)
         leading = position.hand_mask(position.attacker)
         defending = position.hand_mask(position.defender)
-        # Each idle bout costs the same attacker a card, so a stall needs more cards than bouts to
-        # go. No dealt game gets there, but a position that was made up may.
+        # Each idle bout costs the attacker a card, so a game can stall only if that hand has more
+        # cards than there are bouts to go. No dealt game gets there, but a made-up position can.
         may_stall = bits.count(leading) > STALL_BOUTS - position.idle_bouts
         idle_bouts = position.idle_bouts if may_stall else 0
         key = goal > DRAW, position.attacker, leading, defending, idle_bouts
@@ -152,20 +153,20 @@ class _Solver:
         return answer
 
     def _search(self, position: Position, goal: float) -> bool:
-        wanted = position.to_move == self.seat  # the seat looks for a yes, its opponent for a no
+        wanted = position.to_move == self.seat  # The seat looks for a yes, and its rival for a no.
         tried = -1
         for _ in range(len(position.legal_moves)):
             move = self._next_move(position.legal_moves, tried)
             if self.secures(position, move, goal) == wanted:
                 return wanted
-            tried = self.places[move.index]
+            tried = self.order[move.index]
         return not wanted
 
     def _next_move(self, moves: tuple[Move, ...], tried: int) -> Move:
-        """The first after the place `tried`. Most branches end too soon to be worth a sort."""
-        first, first_place = moves[0], 256
+        """Returns the next move after the priority `tried`. Most branches end too soon to sort."""
+        first, first_priority = moves[0], 256
         for move in moves:
-            place = self.places[move.index]
-            if tried < place < first_place:
-                first, first_place = move, place
+            priority = self.order[move.index]
+            if tried < priority < first_priority:
+                first, first_priority = move, priority
         return first

@@ -34,13 +34,13 @@ def lowest_trump(seat: int, card: int) -> LowestTrump | None:
 
 @dataclass(kw_only=True)
 class Shown:
-    """What everybody knows of one seat."""
+    """What everybody knows about one seat. Users' pickles of views and turns name this class."""
 
     size: int
     known: Mask
-    """The cards that were seen to go into its hand."""
+    """The cards that everybody saw go into the seat's hand."""
     dealt: int
-    """So many of its other cards, at the least, are no trump below the lowest one dealt."""
+    """At least this many of its other cards were dealt, so none is a trump below the lowest."""
     has_passed: bool
     is_out: bool
 
@@ -50,17 +50,17 @@ class Shown:
 
 @dataclass(kw_only=True)
 class View:
-    """All that `seat` may know. `Position.view` builds it; the manual lists what is public."""
+    """All that `seat` may know. `Position.view` builds it, and the manual lists what is public."""
 
     seat: int
     to_move: int
     legal_moves: tuple[Move, ...]
-    """Empty unless the seat is to move."""
+    """There are none unless the seat is to move."""
     hand_mask: Mask
     trump_card: Card
     lowest_seat: int
     lowest_card: int
-    """0 if nobody was dealt a trump."""
+    """The trump that was shown at the deal, or 0 if nobody was dealt a trump."""
     stock_size: int
     discard_mask: Mask
     bout: int
@@ -95,7 +95,7 @@ class View:
         return _PHASES[self.phase_index()]
 
     def phase_index(self) -> int:
-        """Its place in `Phase`, for code that has no time for an enum."""
+        """Returns the phase's index in `Phase`, which is faster to get than the enum."""
         if not self.attacks:
             return 0
         return 1 if self.to_move == self.defender else 2
@@ -121,7 +121,7 @@ class View:
         return ALL_CARDS & ~seen
 
     def known_cards(self, seat: int) -> tuple[Card, ...]:
-        """The cards that everybody knows to be in that seat's hand."""
+        """Returns the cards that everybody knows to be in that seat's hand."""
         return cards.cards_of(self.shown[seat].known)
 
     def has_passed(self, seat: int) -> bool:
@@ -135,5 +135,5 @@ class View:
 
 
 def _by_fields(value: Shown | View) -> tuple[Any, ...]:
-    """Pickles the same in both forms."""
+    """Pickles a value by its fields, so that compiled and interpreted installs agree."""
     return partial(type(value), **{f.name: getattr(value, f.name) for f in fields(value)}), ()

@@ -1,4 +1,4 @@
-"""A game's events and ending in English."""
+"""Describes a game's events and its ending in English."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from durak_rules.moves import PASS, TAKE, Move
 
 
 class Narrator:
-    """Tells a game's events, which it must be given in order from the first."""
+    """Describes a game's events. It must be given all of them, in order."""
 
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names

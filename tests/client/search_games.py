@@ -1,6 +1,6 @@
-"""What `search` does in a few seeded games. It runs on release 144e118 too.
+"""Summarises what `search` does in a few seeded games.
 
-search_games.jsonl is what this printed there. Never write it anew from a later version.
+search_games.jsonl is what this printed on release 144e118. Never write it anew from a later one.
 """
 
 import json
@@ -9,8 +9,8 @@ from random import Random
 from zlib import crc32
 
 from durak_client.house import search
-from durak_client.house.search.endgame import OutOfNodes, best_moves
-from durak_rules import Position
+from durak_client.house.search.endgame import best_moves
+from durak_rules import OutOfNodes, Position
 from durak_rules.deals import deck_for
 
 MOST_NODES = 1000
@@ -30,7 +30,7 @@ class LocalTurn:
 
 
 def nodes_needed(position):
-    """The least budget that solves the endgame, or else `MOST_NODES`."""
+    """Returns the least budget that solves the endgame, or else `MOST_NODES`."""
 
     def is_enough(budget):
         try:
@@ -42,7 +42,7 @@ def nodes_needed(position):
 
 
 def summary_of_game(seats, deal):
-    """Its moves, a checksum of where each left the turn's `rng`, and what its endgames cost."""
+    """Returns a game's moves, a checksum of the turns' random numbers, and its endgames' costs."""
     position = Position(deck_for("search", deal), seats)
     moves, draws, nodes = [], [], []
     while not position.outcome:

@@ -14,10 +14,10 @@ from rules.helpers import midgame, play, playout
 from support import durak_json, records
 
 from durak_client.house import greedy, search
-from durak_client.house.search.endgame import OutOfNodes, best_moves
+from durak_client.house.search.endgame import best_moves
 from durak_client.house.search.evaluation import expected_score
 from durak_client.house.search.playouts import cheapest_first, play_out
-from durak_rules import DECK, EventKind, Position
+from durak_rules import DECK, EventKind, OutOfNodes, Position
 from durak_rules.cards import format_cards
 from durak_rules.deals import deck_for
 

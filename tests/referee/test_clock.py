@@ -7,8 +7,7 @@ from durak_referee.play.dealer import Dealer
 from durak_referee.play.table import seeded_deals
 from durak_referee.result import BotReport, Cause, Fault
 from durak_referee.running.clock import Clock
-from durak_referee.seats.arbiter import Arbiter
-from durak_referee.seats.link import SeatLink
+from durak_referee.seats.arbiter import SeatState, TimedDealer
 from durak_referee.spec import Terms, TimeControl
 
 
@@ -37,25 +36,25 @@ def test_time_that_the_referee_spends_is_charged_to_nobody(monkeypatch):
         now[0] += 0.125
 
     async def play():
-        links, deals = (
-            [SeatLink(BotReport()) for _ in range(2)],
+        states, deals = (
+            [SeatState(BotReport()) for _ in range(2)],
             seeded_deals("clock", range(20), 2),
         )
         monkeypatch.setattr(asyncio.get_running_loop(), "time", lambda: now[0])
-        dealer = Dealer([link.player for link in links], deals, Terms(), slow)
-        arbiter = Arbiter(dealer, links, Terms())
-        for link in links:
-            link.player.tables, link.clock = 20, Clock(TimeControl(bank_ms=1000, move_ms=0))
-        for link in links:
-            arbiter.on_hello(link)
-            arbiter.news_for(link, lambda turns, _: slow(*turns))
-        quitter, rival = links
+        dealer = Dealer([state.player for state in states], deals, Terms(), slow)
+        timed = TimedDealer(dealer, states, Terms())
+        for state in states:
+            state.player.tables, state.clock = 20, Clock(TimeControl(bank_ms=1000, move_ms=0))
+        for state in states:
+            timed.on_hello(state)
+            timed.news_for(state, lambda turns, _: slow(*turns))
+        quitter, rival = states
         assert quitter.player.owed and rival.player.owed
-        arbiter.on_reply(
+        timed.on_reply(
             quitter, [(id, Fault(Cause.RESIGNED, "")) for id in owed_ids(quitter.player)]
         )
         now[0] += 0.0625
-        arbiter.on_reply(rival, [])
+        timed.on_reply(rival, [])
         return quitter.clock.left_ms, rival.clock.left_ms
 
     assert asyncio.run(play()) == (1000, 937)

@@ -1,4 +1,4 @@
-"""Legs in a process that has other work, as a server has."""
+"""Legs can be played in a process that has other work, as a server has."""
 
 import asyncio
 import subprocess
@@ -35,7 +35,7 @@ def callbacks(count):
 def test_a_leg_ends_its_own_bots_and_no_other_child(tmp_path, request, limits):
     if limits:
         request.getfixturevalue("sandbox")
-    terms, games, helpers = Terms(sandbox=limits), [], []
+    settings, games, helpers = Terms(sandbox=limits), [], []
     words = [f"{tmp_path}/{leg}" for leg in ("abandoned", "finished")]
     paths = [
         str(sdk_bot(tmp_path / f"bot{n}.py", before=f"subprocess.Popen({[*SLEEP, word]!r})"))
@@ -53,7 +53,7 @@ def test_a_leg_ends_its_own_bots_and_no_other_child(tmp_path, request, limits):
 
             seats = [ProcessSeat(bots[number]), CallbackSeat("person", choose)]
             deals = seeded_deals("leg", range(2), 2)
-            return asyncio.create_task(play_leg(seats, deals, terms, games.append))
+            return asyncio.create_task(play_leg(seats, deals, settings, games.append))
 
         first, second = leg(0, asyncio.Event()), leg(1, abandoned)
         async with asyncio.timeout(100):
@@ -82,11 +82,11 @@ def test_a_cancelled_leg_ends_even_if_a_seat_misses_the_cancellation():
     started = asyncio.Event()
 
     class Deaf(SeatKind):
-        async def keep(self, link, arbiter):
+        async def serve(self, state, dealer):
             with suppress(asyncio.CancelledError):
                 started.set()
                 await asyncio.Future()
-            await asyncio.shield(arbiter.done)
+            await asyncio.shield(dealer.done)
 
     async def cancel():
         seats, deals = [Deaf("deaf"), *callbacks(1)], seeded_deals("leg", range(1), 2)

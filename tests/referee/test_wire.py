@@ -1,4 +1,4 @@
-"""The two fast paths against the generated code, and the promise that hidden means hidden."""
+"""The fast reader and writer agree with the generated code, and leak no hidden card."""
 
 from dataclasses import replace
 from random import Random
@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from durak_client import Turn
 from durak_client import wire as client_wire
 from durak_protocol.v1 import referee_pb2 as pb
-from durak_referee.play import news
+from durak_referee.play import messages
 from durak_referee.play.dealer import Dealer
 from durak_referee.play.player import Player
 from durak_referee.play.table import Deal
@@ -79,7 +79,7 @@ def test_the_fast_paths_equal_the_generated_code_at_every_step(seats):
                 view = replace(view, bout=view.bout + 120, events=list(position.history))
             ids = {k: rng.getrandbits(32) for k in ("id", "game_id", "random_seed")}
             clock, budget = rng.choices([0, 90, 10_000, 2**32 - 1], k=2)
-            data = batch([news.Turn(**ids, view=view)] * 2, [], clock, budget)
+            data = batch([messages.Turn(**ids, view=view)] * 2, [], clock, budget)
             plain = plain_turn(view, clock_ms=clock, budget_ms=budget, **ids)
             assert pb.PlayResponse.FromString(data).batch.turns[:] == [plain] * 2
             turn = Turn(client_wire.read_response(data).turns[0])
@@ -89,7 +89,7 @@ def test_the_fast_paths_equal_the_generated_code_at_every_step(seats):
             assert (turn.hand, turn.trump, turn.phase) == (view.hand, view.trump, view.phase)
             position.play(rng.choice(position.legal_moves))
         view, outcome = position.view(0, told[0] * (deal % 2)), position.outcome
-        data = batch([], [news.GameOver(deal, view, outcome, "why")], 0, 0)
+        data = batch([], [messages.GameOver(deal, view, outcome, "why")], 0, 0)
         assert pb.PlayResponse.FromString(data).batch.games_over[:] == [
             pb.GameOver(
                 game_id=deal,
@@ -119,7 +119,7 @@ def test_the_sdk_ignores_events_and_fields_that_it_does_not_know():
 
 
 def turns_of(seat, deck, seats, moves):
-    """The bytes that the seat gets from a real dealer."""
+    """Returns the bytes that the seat gets from a real dealer."""
     players, turns, moves = [Player() for _ in range(seats)], [], iter(moves)
     dealer = Dealer(players, [Deal("", 0, 0, deck, tuple(range(seats)))], Terms(), lambda _: None)
     for player in players:
@@ -143,16 +143,16 @@ def test_cards_that_a_seat_has_not_seen_leave_no_trace_in_its_turns(seats, seat,
         moves.append(rng.choice(position.legal_moves))
         position.play(moves[-1])
 
-    # Worked out here from the moves, so as not to trust the view under test.
+    # The seen cards are worked out from the moves, so as not to trust the view under test.
     lowest = position.lowest_trump
     seen = {deck[-1], *position.hand(seat), *(card for move in moves for card in move.cards)}
     seen |= {lowest.card} if lowest else set()
-    hidden = [place for place, card in enumerate(deck) if card not in seen]
+    hidden = [index for index, card in enumerate(deck) if card not in seen]
     other = list(deck)
     for _ in range(len(hidden) * 3):
         a, b = rng.choices(hidden, k=2)
         other[a], other[b] = other[b], other[a]
-        if Position(other, seats).lowest_trump != lowest:  # all saw that card
+        if Position(other, seats).lowest_trump != lowest:  # Everybody saw that card.
             other[a], other[b] = other[b], other[a]
 
     assert len(hidden) < 8 or other != list(deck)

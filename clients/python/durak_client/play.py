@@ -1,4 +1,4 @@
-"""Hands turns to the author's function, and its moves to the referee."""
+"""Passes turns to the author's function, and its moves to the referee."""
 
 import sys
 import traceback
@@ -11,10 +11,10 @@ from durak_protocol.v1 import referee_pb2 as pb
 from durak_rules import Move
 
 TABLES = 1024
-BATCH_TABLES = 256  # all of a batch is answered at once, and so must fit into the clock's bank
+BATCH_TABLES = 256  # A whole batch is answered at once, so it must fit into the clock's bank.
 # Time is added only for answers that have arrived, so a slow batch is answered in parts.
 REPLY_EVERY = 0.02
-MOST_REASON_BYTES = 1900  # even a resignation at every table then fits one message
+MOST_REASON_BYTES = 1900  # With this limit, a resignation at every table still fits one message.
 
 OnGameOver = Callable[[GameOver], object]
 
@@ -76,7 +76,7 @@ def run_batch(
 
 
 def _within_the_clock(messages: Sequence[bytes]) -> Sequence[bytes]:
-    """Turns that are answered together earn no time until the last, so they share half the bank."""
+    """Lowers the budgets of a batch to half the bank in all, as it earns no time until its end."""
     if len(messages) > 1:
         first = pb.Turn.FromString(messages[0])
         share = max(1, first.clock_ms // (2 * len(messages)))
@@ -87,7 +87,7 @@ def _within_the_clock(messages: Sequence[bytes]) -> Sequence[bytes]:
 
 
 def _turns(batch: wire.Response, on_game_over: OnGameOver | None) -> Sequence[bytes]:
-    """The batch's turns, once the bot has heard of the games that are over."""
+    """Tells the bot which games are over, and then returns the batch's turns."""
     if on_game_over:
         for message in batch.games_over:
             over = pb.GameOver.FromString(message)
@@ -100,7 +100,7 @@ def _turns(batch: wire.Response, on_game_over: OnGameOver | None) -> Sequence[by
 
 
 def _report(error: Exception) -> str:
-    """Prints the traceback, from the author's own code on, and returns its end."""
+    """Prints the traceback, starting at the author's own code, and returns its end."""
     frames = error.__traceback__ and error.__traceback__.tb_next
     text = "".join(traceback.format_exception(type(error), error, frames))
     print(text, end="", file=sys.stderr, flush=True)

@@ -1,4 +1,4 @@
-"""Walks over the fields of a protobuf message, without an object for any of them."""
+"""Walks over the fields of a protobuf message, without making an object for any of them."""
 
 # A field's tag is 8 × its number + one of these.
 VARINT, FIXED64, DELIMITED, FIXED32 = 0, 1, 2, 5
@@ -6,14 +6,14 @@ _MALFORMED = "the referee sent a malformed message"
 
 
 class Reader:
-    """After `next_field`, `data[start:at]` are the field's bytes, and `value` its number if any."""
+    """After `next_field`, `data[start:at]` holds the field's bytes, and `value` its varint."""
 
     def __init__(self, data: bytes) -> None:
         self.data, self._size = data, len(data)
         self.start = self.at = self.value = 0
 
     def next_field(self) -> int:
-        """The field's number in the .proto, or 0 at the message's end."""
+        """Moves to the next field, and returns its number, or 0 at the end of the message."""
         data, at = self.data, self.at
         if at == self._size:
             return 0
@@ -44,7 +44,7 @@ class Reader:
         return value << 24 | data[at + 2] << 16 | data[at + 1] << 8 | data[at]
 
     def payload(self) -> bytes:
-        data = self.data  # compiled, a pointer, which is far quicker to slice
+        data = self.data  # In compiled code this is a pointer, which is far quicker to slice.
         return data[self.start : self.at]
 
     def _rest_of_varint(self, first_byte: int) -> int:

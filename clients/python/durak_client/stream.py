@@ -1,4 +1,4 @@
-"""A bot's one stream to the referee.
+"""Runs a bot's one gRPC stream to the referee.
 
 It uses gRPC's asyncio client, which passes a message through fewer threads than the blocking one.
 """
@@ -13,18 +13,18 @@ from typing import Any
 
 import grpc
 
-from durak_client import unknown, wire
+from durak_client import newer_referee, wire
 from durak_protocol.v1 import referee_pb2 as pb
 
 REVISION = 1
 PLAY = "/durak_protocol.v1.RefereeService/Play"
 
 Replies = Callable[[wire.Response], Iterable[list[bytes]]]
-"""Gives the answers to a batch, in one or more replies."""
+"""A function that yields the answers to a batch, in one or more replies."""
 
 
 def play(tables: int, replies: Replies) -> None:
-    """Returns when the match is over. A broken stream ends the program with its cause."""
+    """Plays until the match is over. If the stream breaks, the program exits with the cause."""
     target = os.environ.get("DURAK_REFEREE", "").strip()
     token = os.environ.get("DURAK_SEAT_TOKEN", "").strip()
     if not target or not token:
@@ -35,13 +35,13 @@ def play(tables: int, replies: Replies) -> None:
         )
     if tables < 1:
         raise ValueError(f"tables must be at least 1, not {tables}")
-    # The thread that waits for messages then reads the socket too, which spares one more.
+    # With this setting, the thread that waits for messages also reads the socket, which is faster.
     os.environ.setdefault("GRPC_EXPERIMENTS", "-event_engine_client")
     match = _play(target, pb.Hello(seat_token=token, revision=REVISION, tables=tables), replies)
     try:
-        # Not `asyncio.run`, under which Ctrl-C cannot interrupt a bot that is thinking.
+        # Under `asyncio.run`, Ctrl-C could not interrupt a bot that is thinking.
         with closing(asyncio.new_event_loop()) as loop:
-            if _is_loop_running():  # as in a notebook
+            if _is_loop_running():  # A notebook has its own event loop.
                 ThreadPoolExecutor(1).submit(loop.run_until_complete, match).result()
             else:
                 loop.run_until_complete(match)
@@ -55,16 +55,16 @@ async def _play(target: str, hello: pb.Hello, replies: Replies) -> None:
     # The referee is on this machine, whatever proxy the environment names.
     async with grpc.aio.insecure_channel(target, [("grpc.enable_http_proxy", 0)]) as channel:
         call: Any = channel.stream_stream(PLAY)()
-        with suppress(asyncio.InvalidStateError):  # a write after the stream's end
+        with suppress(asyncio.InvalidStateError):  # A write after the stream's end raises this.
             await call.write(pb.PlayRequest(hello=hello).SerializeToString())
             while isinstance(data := await call.read(), bytes):
                 response = wire.read_response(data)
                 if response.welcome is not None:
-                    unknown.stop_at_other_rules(pb.Welcome.FromString(response.welcome))
+                    newer_referee.stop_at_other_rules(pb.Welcome.FromString(response.welcome))
                 for answers in replies(response):
                     await call.write(wire.request(answers))
         await call.code()
-        await call.read()  # raises if the stream ended in an error
+        await call.read()  # This raises if the stream ended in an error.
 
 
 def _is_loop_running() -> bool:

@@ -1,4 +1,4 @@
-"""What a bot is told, as objects of the rules library."""
+"""The turns and results that a bot receives, as objects of the rules library."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,18 +13,18 @@ from durak_rules.view import LowestTrump
 
 DEFAULT_BUDGET_MS = 90
 _UNSENT = pb.Turn(budget_ms=DEFAULT_BUDGET_MS).SerializeToString()
-"""The whole message of a turn that no referee sent."""
+"""The message of every turn that `Turn.of` made, and that no referee sent."""
 
 
 class Turn(wire.TurnFields):
-    """One question to one seat. It has all attributes of `View`, and the ones defined here.
+    """A request for one move. It has all attributes of `View`, and the ones defined here.
 
-    Only what a bot reads is decoded.
+    An attribute is decoded only when a bot reads it.
     """
 
     __slots__ = ()
 
-    # Read from `view`, by the properties below the class.
+    # The loop below the class turns each of these into a property that reads `view`.
     seat: int
     seats: int
     phase: Phase
@@ -49,7 +49,7 @@ class Turn(wire.TurnFields):
 
     @staticmethod
     def of(position: Position, seed: int = 0) -> "Turn":
-        """The turn of the seat to move, as a referee without clocks would ask it."""
+        """Returns the turn of the seat to move, as a referee without clocks would ask it."""
         if not isinstance(position, Position):
             raise TypeError(f"Turn.of takes a Position, not {type(position)}")
         if position.outcome:
@@ -62,13 +62,13 @@ class Turn(wire.TurnFields):
 
     @property
     def rng(self) -> Random:
-        """Randomness that the match seed fixes, so that a match can be repeated."""
+        """A random generator that the match's seed fixes, so that a match can be repeated."""
         if self._rng is None:
             self._rng = Random(self.random_seed)
         return self._rng
 
     def sample(self) -> Position:
-        """A full position that agrees with this turn; another one at each call."""
+        """Returns a full position that agrees with this turn. Each call deals another one."""
         return Position.sample(self.view, self.rng)
 
     def __eq__(self, other: object) -> bool:

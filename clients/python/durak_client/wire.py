@@ -1,7 +1,7 @@
-"""Reads turns and writes answers, without the message objects that would be most of the cost.
+"""Reads turns and writes answers, without protobuf's objects, which would be most of the cost.
 
-The numbers are those of the fields in referee.proto. Generated code decodes each distinct move and
-event once. A test holds the result equal to the referee's view.
+The field numbers are those of referee.proto. Generated code decodes each distinct move and event
+only once. A test checks that the result equals the referee's view.
 """
 
 import struct
@@ -9,20 +9,19 @@ from collections.abc import Callable
 from random import Random
 from typing import Any, NamedTuple, TypeVar
 
-from durak_client import unknown
+from durak_client import newer_referee
+from durak_client.newer_referee import UNKNOWN_END, UnknownError
 from durak_client.reader import Reader
-from durak_client.unknown import UNKNOWN_END, UnknownError
 from durak_protocol.v1 import referee_pb2 as pb
 from durak_rules import bits, cards
 from durak_rules.bits import Mask
 from durak_rules.cards import ALL_CARDS, CARD_BY_NUMBER, Card
-from durak_rules.errors import IllegalMoveError
 from durak_rules.events import EVENT_BY_FIELDS, End, Event, EventKind, Outcome
-from durak_rules.illegal import broken_rule
+from durak_rules.illegal import IllegalMoveError, broken_rule
 from durak_rules.moves import MOVES, PASS, TAKE, Move
 from durak_rules.view import Shown, View
 
-MOST_REMEMBERED = 10_000  # a newer referee's fields could make every event distinct
+MOST_REMEMBERED = 10_000  # A newer referee's fields could make every event distinct.
 
 _READ_AT_ONCE = sum(1 << field for field in (1, 2, 3, 4, 7, 8, 9))
 
@@ -30,7 +29,7 @@ T = TypeVar("T")
 
 
 class Response(NamedTuple):
-    """The messages within a `PlayResponse`, each still as bytes."""
+    """The messages within a `PlayResponse`, which are still serialized."""
 
     welcome: bytes | None
     turns: list[bytes]
@@ -43,14 +42,14 @@ def read_response(data: bytes) -> Response:
 
 
 class TurnFields:
-    """The part of a `Turn` that reads its message: a few fields at once, and the rest on demand."""
+    """Reads the message of a `Turn`: a few fields at once, and the rest on demand."""
 
     legal_moves: tuple[Move, ...]
     game_id: int
-    """Tells the games apart, for a bot that keeps notes on each."""
+    """The id tells the games apart, for a bot that keeps notes on each."""
     random_seed: int
     clock_ms: int
-    """What was left on the clock when the turn was sent; 0 when clocks are off."""
+    """The time on the clock when the turn was sent, or 0 if clocks are off."""
 
     def __init__(self, data: bytes) -> None:
         self._data, self._hand = data, b""
@@ -86,19 +85,19 @@ class TurnFields:
         if not all_known:
             if not moves:
                 raise UnknownError("a move")
-            # They keep their places, as the referee counts them.
+            # Unknown moves keep their indexes, because the referee counts them too.
             self._offered = tuple([_offer(offer) for offer in _fields(data, 8)])
-            unknown.warn_of_moves()
+            newer_referee.warn_of_moves()
 
     def _show(self, view: View, random_seed: int) -> None:
-        """Fills a turn whose message has no position."""
+        """Fills the turn from a view instead of from a message."""
         self._view, self.random_seed = view, random_seed
         self.legal_moves = self._offered = view.legal_moves
         self._hand, self._trump_card = bytes(view.hand), view.trump_card
 
     @property
     def budget_ms(self) -> int:
-        """How long a bot can think on every turn, and never run out of time."""
+        """How long a bot can think on every turn without ever running out of time."""
         return _budget(self._data)
 
     @property
@@ -121,7 +120,7 @@ class TurnFields:
 
 
 def answer(turn: TurnFields, move: Move | Card | str) -> bytes:
-    """A serialized `Reply` of one answer. Replies that are joined as bytes merge."""
+    """Returns a serialized `Reply` with one answer. Such replies merge when they are joined."""
     if type(move) is not Move and isinstance(move, (Card, str)):
         move = Move.parse(str(move))
     for index, offered in enumerate(turn._offered):
@@ -142,7 +141,7 @@ def resignation(turn: bytes, reason: str) -> bytes:
 
 
 def request(answers: list[bytes]) -> bytes:
-    """A `PlayRequest` with its reply, whose length is a varint."""
+    """Wraps the answers in a serialized `PlayRequest`."""
     reply = b"".join(answers)
     header, length = bytearray(b"\x12"), len(reply)
     while length >= 0x80:
@@ -157,7 +156,7 @@ def outcome(message: pb.GameOver) -> Outcome:
 
 
 def events(game_over: bytes) -> list[Event]:
-    """Those whose kind, move and card this SDK knows."""
+    """Returns the events of a `GameOver`, except those that this SDK does not know."""
     return [event for data in _fields(game_over, 15) if (event := _decoded(data, _EVENTS, _event))]
 
 
@@ -174,7 +173,7 @@ def _view(turn: TurnFields) -> View:
         if field == 5:
             view.seat = reader.value
         elif field == 6 and reader.value not in _PHASES:
-            raise UnknownError("a phase")  # a view tells its phase from the table, and would guess
+            raise UnknownError("a phase")  # A view would guess the phase from the table.
         elif field == 10:
             view.stock_size = reader.value
         elif field == 11:
@@ -208,13 +207,13 @@ def _view(turn: TurnFields) -> View:
 def _budget(turn: bytes) -> int:
     budget, reader = 0, Reader(turn)
     while field := reader.next_field():
-        if field == 23:  # of several, the last one counts
+        if field == 23:  # If a field is repeated, its last value counts.
             budget = reader.value
     return budget
 
 
 def _legal_move(reader: Reader) -> Move | None:
-    # Most end in their one card or their kind, and checking that guess is quicker than a hash.
+    # The last byte of most moves identifies them, and checking that guess is faster than a hash.
     usual, move = _USUAL_OFFERS[reader.data[reader.at - 1]]
     if len(usual) == reader.at - reader.start and reader.data.startswith(usual, reader.start):
         return move

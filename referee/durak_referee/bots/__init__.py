@@ -1,1 +1,1 @@
-"""A bot's files: from a BOT argument or an upload to a `BotSpec` and a command line."""
+"""Turns a BOT argument or an upload into a `BotSpec`, and that into a command line."""

@@ -44,7 +44,7 @@ def is_archive(name: str) -> bool:
 
 
 def is_litter(name: str) -> bool:
-    """Files that systems and tools drop into people's folders."""
+    """Returns whether this is one of the files that systems and tools drop into folders."""
     return name in _LITTER or name[:2] == "._"
 
 
@@ -56,10 +56,10 @@ def link_error(name: str) -> BotError:
 
 
 def unpack(archive: Path, into: Path) -> tuple[Path, set[Path]]:
-    """Returns the bot's folder, which the archive may wrap in others, and the stand-ins.
+    """Returns the bot's folder, which the archive may wrap in others, and the placeholders.
 
-    No link is ever made. One to a file of the archive becomes a copy, and an empty file stands in
-    for any other link or special file.
+    No link is ever made. A link to a file of the archive becomes a copy, and any other link or
+    special file becomes an empty placeholder.
     """
     if archive.stat().st_size > MAX_PACKED:
         raise BotError(TOO_LARGE_PACKED)
@@ -72,12 +72,12 @@ def unpack(archive: Path, into: Path) -> tuple[Path, set[Path]]:
             else:
                 packed = magic == b"\x1f\x8b"
                 entries = _tar_entries(gzip.GzipFile(fileobj=file) if packed else file)
-            stand_ins = _write_all(entries, into)
+            placeholders = _write_all(entries, into)
         except (*_DAMAGED, ValueError, NotImplementedError) as error:
             raise BotError(f"not a whole zip or tar.gz ({error}): pack it again") from None
     while len(inside := list(into.iterdir())) == 1 and inside[0].is_dir():
         into = inside[0]
-    return into, stand_ins
+    return into, placeholders
 
 
 class _Entry(NamedTuple):
@@ -85,23 +85,23 @@ class _Entry(NamedTuple):
     size: int
     mode: int
     data: IO[bytes] | None
-    """None for a folder or a link."""
+    """A folder or a link has no data."""
     link: str | None = None
-    """The name in the archive that it leads to; empty for a special file."""
+    """The name in the archive that a link leads to. It is empty for a special file."""
 
 
-class _Rationed:
-    """A file that refuses to give more than `ration`, as the libraries trust sizes in headers."""
+class _LimitedReader:
+    """Refuses to read more than `bytes_left`, because zipfile and tarfile trust headers' sizes."""
 
-    def __init__(self, file: IO[bytes] | BufferedIOBase, ration: int, complaint: str) -> None:
-        self._file, self.ration, self._complaint = file, ration, complaint
+    def __init__(self, file: IO[bytes] | BufferedIOBase, bytes_left: int, complaint: str) -> None:
+        self._file, self.bytes_left, self._complaint = file, bytes_left, complaint
         self.last = b""
 
     def read(self, size: int = -1) -> bytes:
-        if size > self.ration:
+        if size > self.bytes_left:
             raise BotError(self._complaint)
-        self.last = self._file.read(self.ration if size < 0 else size)
-        self.ration -= len(self.last)
+        self.last = self._file.read(self.bytes_left if size < 0 else size)
+        self.bytes_left -= len(self.last)
         return self.last
 
     def seek(self, offset: int, whence: int = 0) -> int:
@@ -114,9 +114,9 @@ class _Rationed:
 
 
 def _zip_entries(file: IO[bytes]) -> Iterator[_Entry]:
-    rationed = _Rationed(file, _ZIP_INDEX_BYTES, TOO_MANY)
-    with zipfile.ZipFile(cast(IO[bytes], rationed)) as archive:
-        rationed.ration = 2 * MAX_UNPACKED
+    limited = _LimitedReader(file, _ZIP_INDEX_BYTES, TOO_MANY)
+    with zipfile.ZipFile(cast(IO[bytes], limited)) as archive:
+        limited.bytes_left = 2 * MAX_UNPACKED
         entries = archive.infolist()
         if sum(not entry.filename.endswith(("/", "\\")) for entry in entries) > MAX_FILES:
             raise BotError(TOO_MANY)
@@ -124,7 +124,7 @@ def _zip_entries(file: IO[bytes]) -> Iterator[_Entry]:
             raise BotError(TOO_LARGE)
         for entry in entries:
             name, mode = entry.filename, entry.external_attr >> 16
-            if not entry.flag_bits & 0x800:  # macOS writes UTF-8 without saying so
+            if not entry.flag_bits & 0x800:  # macOS writes UTF-8 without saying so.
                 with suppress(UnicodeError):
                     name = name.encode("cp437").decode()
             if entry.flag_bits & 1:
@@ -136,33 +136,34 @@ def _zip_entries(file: IO[bytes]) -> Iterator[_Entry]:
             elif stat.S_IFMT(mode) not in (0, stat.S_IFREG, stat.S_IFDIR):
                 with archive.open(entry) as data:
                     target = data.read(_LINK_BYTES).decode(errors="surrogateescape")
-                yield _Entry(name, 0, 0, None, _beside(name, target) if stat.S_ISLNK(mode) else "")
+                link = _link_target(name, target) if stat.S_ISLNK(mode) else ""
+                yield _Entry(name, 0, 0, None, link)
             else:
                 with archive.open(entry) as data:
                     yield _Entry(name, entry.file_size, mode, data)
 
 
 def _tar_entries(file: IO[bytes] | BufferedIOBase) -> Iterator[_Entry]:
-    rationed = _Rationed(file, _TAR_HEADER_BYTES, "the archive has an oversized header")
-    with tarfile.open(fileobj=cast(IO[bytes], rationed), mode="r:", encoding="utf-8") as archive:
+    limited = _LimitedReader(file, _TAR_HEADER_BYTES, "the archive has an oversized header")
+    with tarfile.open(fileobj=cast(IO[bytes], limited), mode="r:", encoding="utf-8") as archive:
         while entry := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]
             archive.pax_headers = {}
-            rationed.ration = MAX_UNPACKED
+            limited.bytes_left = MAX_UNPACKED
             if entry.isdir() or (entry.isreg() and not entry.issparse()):
                 yield _Entry(entry.name, entry.size, entry.mode, archive.extractfile(entry))
             else:
                 target = entry.linkname[:_LINK_BYTES]
-                link = _beside(entry.name, target) if entry.issym() else target * entry.islnk()
+                link = _link_target(entry.name, target) if entry.issym() else target * entry.islnk()
                 yield _Entry(entry.name, entry.size, 0, None, link)
-            rationed.ration = _TAR_HEADER_BYTES
+            limited.bytes_left = _TAR_HEADER_BYTES
     # tarfile takes a damaged header for the end, and stops short of gzip's checksum.
-    if rationed.last != bytes(tarfile.BLOCKSIZE):
+    if limited.last != bytes(tarfile.BLOCKSIZE):
         raise tarfile.ReadError("it breaks off")
     file.read(_TAR_PADDING_BYTES)
 
 
-def _beside(name: str, target: str) -> str:
+def _link_target(name: str, target: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(name), target))
 
 
@@ -184,7 +185,7 @@ def _write_all(entries: Iterator[_Entry], into: Path) -> set[Path]:
         path = into.joinpath(*parts)
         if entry.link is not None:
             links[path] = None
-            with suppress(BotError):  # it leads out of the archive
+            with suppress(BotError):  # The link leads out of the archive.
                 links[path] = into.joinpath(*_safe_parts(entry.link))
         elif entry.data is not None:
             with _writing(path, entry.name), path.open("wb") as file:

@@ -13,10 +13,10 @@ from pathlib import Path
 from durak_referee.bots.archives import is_archive
 from durak_referee.bots.entries import entry_bot, entry_copy, entry_folder
 from durak_referee.bots.manifest import MANIFEST, find_manifest, read_manifest
-from durak_referee.bots.naming import SCRATCH_PREFIX, told_apart
+from durak_referee.bots.naming import SCRATCH_PREFIX, with_unique_names
 from durak_referee.bots.packing import file_bot, left_out_of, pack, stage, unpacked_bot
 from durak_referee.bots.programs import RUNTIMES, is_interpreter, misnamed
-from durak_referee.bots.sources import named_files, stamped, with_sources
+from durak_referee.bots.sources import named_files, with_snapshots, with_sources
 from durak_referee.config_files import shortened
 from durak_referee.errors import BotError
 from durak_referee.spec import HOUSE_BOTS, BotKind, BotSpec, Sandbox
@@ -33,13 +33,13 @@ def open_bots(
     keep_broken: bool = False,
     no_sandbox: bool = False,
 ) -> Iterator[tuple[BotSpec, ...]]:
-    """The bots, each under a name of its own. Archives stay unpacked while this is open.
+    """Gives the bots, each with a unique name. Archives stay unpacked until the block ends.
 
     `staged` bots are copies that went through the same steps as an upload to a ladder. With
-    `keep_broken`, a file or folder that makes no bot is entered as one that cannot start.
+    `keep_broken`, a file or folder that makes no bot is entered as a bot that cannot start.
 
-    An archive or a team's entry is somebody else's. It is staged and has a `sandbox` of its own,
-    which every seat obeys, unless the user has asked for `no_sandbox`.
+    An archive or a team's entry is somebody else's. It is staged and gets a `sandbox` of its own,
+    which every command obeys, unless the user has asked for `no_sandbox`.
     """
 
     def found(argument: str, scratch: Path) -> BotSpec:
@@ -64,7 +64,7 @@ def open_bots(
             return bot
         try:
             bot = with_sources(bot)
-            return _staged(bot, scratch) if staged or bot.sandbox else stamped(bot)
+            return _staged(bot, scratch) if staged or bot.sandbox else with_snapshots(bot)
         except BotError as error:
             if not (keep_broken and bot.kind is BotKind.FILES):
                 raise
@@ -73,7 +73,7 @@ def open_bots(
     with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX) as scratch:
         split = list(map(split_name, arguments))
         bots = [found(text, Path(scratch, str(n))) for n, (_, text) in enumerate(split)]
-        yield tuple(map(prepared, told_apart(bots, [name for name, _ in split])))
+        yield tuple(map(prepared, with_unique_names(bots, [name for name, _ in split])))
 
 
 def _broken(bot: BotSpec, error: BotError) -> BotSpec:
@@ -100,7 +100,7 @@ def _staged(bot: BotSpec, scratch: str) -> BotSpec:
 
 
 def _as_files(bot: BotSpec) -> BotSpec:
-    """A command line can be packed if it is a program's file, and words that name no other."""
+    """Turns a command line into a bot that can be packed, if its program is its only file."""
     if bot.kind is not BotKind.COMMAND or list(named_files(bot)) != [bot.run[0]]:
         return bot
     program = Path(bot.folder, bot.run[0])
@@ -108,7 +108,7 @@ def _as_files(bot: BotSpec) -> BotSpec:
 
 
 def split_name(argument: str) -> tuple[str, str]:
-    """The NAME of `NAME=BOT`, if there is one, and the BOT."""
+    """Splits `NAME=BOT` into its two parts. The name is empty if there is none."""
     named = re.fullmatch(r"(\w[\w.+-]*)=(.*)", argument, re.DOTALL)
     if not named or any(map(os.path.exists, (argument, argument.split()[0]))):
         return "", argument
@@ -116,26 +116,26 @@ def split_name(argument: str) -> tuple[str, str]:
 
 
 def find_bot(argument: str, scratch: Path) -> BotSpec:
-    """A BOT without its NAME."""
+    """Understands a BOT argument from which any `NAME=` has been removed."""
     if not argument.strip():
         raise BotError("a BOT cannot be empty")
     if argument.lower() in HOUSE_BOTS:
         return house_bot(argument.lower())
     path = Path(os.path.abspath(os.path.expanduser(argument)))
     try:
-        if bot := _described(path, scratch):
+        if bot := _bot_at(path, scratch):
             return bot
         return file_bot(path) if os.path.isfile(path) else _command_line(argument, scratch)
     except OSError as error:
         raise BotError(f"cannot read {argument}: {error.strerror}") from None
 
 
-def _described(path: Path, scratch: Path) -> BotSpec | None:
-    """The bot of a folder, a manifest, an archive, or anything in a team's entry."""
+def _bot_at(path: Path, scratch: Path) -> BotSpec | None:
+    """Returns the bot of a folder, a manifest, an archive, or any path in a team's entry."""
     if os.path.isfile(path) and is_archive(path.name):
-        return _strangers(unpacked_bot(path, path.name, scratch))
+        return _as_strangers(unpacked_bot(path, path.name, scratch))
     if folder := entry_folder(path):
-        return _strangers(entry_bot(path, folder))
+        return _as_strangers(entry_bot(path, folder))
     if os.path.isdir(path):
         return read_manifest(path, path.name)
     if os.path.isfile(path) and path.name.lower() == MANIFEST:
@@ -143,7 +143,7 @@ def _described(path: Path, scratch: Path) -> BotSpec | None:
     return None
 
 
-def _strangers(bot: BotSpec) -> BotSpec:
+def _as_strangers(bot: BotSpec) -> BotSpec:
     return replace(bot, name=shortened(bot.name), sandbox=Sandbox())
 
 
@@ -153,7 +153,7 @@ def _command_line(line: str, scratch: Path) -> BotSpec:
     except ValueError as error:
         raise BotError(f"{line} is neither a file nor a command line ({error})") from None
     path, rest = Path(os.path.abspath(words[0])), words[1:]
-    if words[0] and not _runs_a_tool(words) and (bot := _described(path, scratch)):
+    if words[0] and not _runs_a_tool(words) and (bot := _bot_at(path, scratch)):
         return _with_arguments(bot, rest)
     if not os.path.isfile(path) and not shutil.which(words[0]):
         hint = misnamed(Path(line)) or f"The house bots are {', '.join(HOUSE_BOTS)}."
@@ -162,11 +162,11 @@ def _command_line(line: str, scratch: Path) -> BotSpec:
     bot = BotSpec(Path((scripts or words)[0]).stem, BotKind.COMMAND, tuple(words), os.getcwd())
     used = [bot.folder, shutil.which(words[0]) or "", *words]
     paths = [*map(Path, used), *named_files(bot).values()]
-    return _strangers(bot) if any(map(entry_folder, paths)) else bot
+    return _as_strangers(bot) if any(map(entry_folder, paths)) else bot
 
 
 def _runs_a_tool(words: list[str]) -> bool:
-    """Beside a bot's folder named `node`, `node bot.js` does, and `node --depth 3` does not."""
+    """Tells `node bot.js`, which runs Node, from `node --depth 3` for a bot's folder `node`."""
     if "/" in words[0] or not shutil.which(words[0]):
         return False
     is_a_bot = os.path.isdir(words[0]) and find_manifest(Path(words[0]))

@@ -1,4 +1,4 @@
-"""Folders that hold a team's bot: a ladder's own, and the copies that an export hands out."""
+"""Recognises folders that hold a team's bot, in a ladder's data or in an export from it."""
 
 import os
 import re
@@ -20,7 +20,7 @@ _STORED = re.compile(r".*/bots/[0-9a-f]{64}", re.DOTALL)
 
 
 def write_entry(stored: Path, folder: Path, name: str, run: Sequence[str]) -> None:
-    """Copies a version's files to the new `folder`, and makes that a BOT which is marked."""
+    """Copies a version's files to the new `folder`, as a BOT that is marked as a stranger's."""
     import tomlkit
 
     shutil.copytree(stored, folder, ignore=lambda _, names: [n for n in names if n.lower() == MARK])
@@ -41,7 +41,7 @@ def entry_folder(path: Path) -> Path | None:
 
 
 def entry_bot(path: Path, folder: Path) -> BotSpec:
-    """The team's bot, or else the other program in its `folder` that `path` names."""
+    """Returns the team's bot, or the other program in its `folder` that `path` names."""
     path = path.resolve()
     if path.is_file() and not find_manifest(folder):
         return file_bot(path)
@@ -57,7 +57,7 @@ def entry_bot(path: Path, folder: Path) -> BotSpec:
 
 
 def entry_copy(bot: BotSpec, scratch: Path) -> BotSpec:
-    """A copy for the sandbox. Unlike an upload, it has every file that the ladder had stored."""
+    """Copies an entry for the sandbox. Unlike an upload, it keeps every stored file."""
     try:
         for path in files_of(bot):
             if not path.resolve().is_relative_to(Path(bot.folder).resolve()):

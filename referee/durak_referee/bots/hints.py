@@ -1,4 +1,4 @@
-"""Why a program that was started never connected, as far as its files and its output tell."""
+"""Explains why a bot's program never connected, as far as its files and its output tell."""
 
 import os
 import re
@@ -28,36 +28,36 @@ def how_to_connect(bot: BotSpec) -> str:
 
 def deeper_cause(bot: BotSpec, output: str, in_sandbox: bool) -> str | None:
     output = output[-10_000:]
-    if path := "Traceback" in output and _shadow(bot, output, in_sandbox):
+    if path := "Traceback" in output and _shadowing_file(bot, output, in_sandbox):
         return f"{path.name} hides Python's module {path.stem}: rename the file"
     if re.search(r"SyntaxError: (Non-UTF-8 code|source code cannot contain null)", output):
         return "Python cannot read its source: save it as UTF-8"
     if unbuilt := _missing_files(bot):
         return unbuilt
     if missing := _MISSING.search(output):
-        return lacking(missing[0][:150], in_sandbox)
+        return about_missing_runtime(missing[0][:150], in_sandbox)
     return None
 
 
-def lacking(what: str, in_sandbox: bool) -> str:
-    place, fix = (
+def about_missing_runtime(what: str, in_sandbox: bool) -> str:
+    where, fix = (
         ("the sandbox", "link statically, or bring it in the bot's folder")
         if in_sandbox
         else ("this machine", "install it, or bring it in the bot's folder")
     )
     if what.startswith("No module named") and "'durak_" not in what:
         fix += ", as `durak bring DIR PACKAGE` does"
-    return f"it needs a library or runtime that {place} lacks ({what}): {fix}"
+    return f"it needs a library or runtime that {where} lacks ({what}): {fix}"
 
 
 def _script(bot: BotSpec) -> Path | None:
     return next((Path(bot.folder, word) for word in bot.run if word.lower().endswith(".py")), None)
 
 
-def _shadow(bot: BotSpec, output: str, in_sandbox: bool) -> Path | None:
-    """A file that Python imported in place of a module of the same name."""
+def _shadowing_file(bot: BotSpec, output: str, in_sandbox: bool) -> Path | None:
+    """Returns the bot's file that Python imported in place of a module of the same name."""
     script = _script(bot)
-    # Of a stranger's bot, nothing may be told about the host's files.
+    # A stranger's bot must learn nothing about the host's files.
     if not script or (in_sandbox and not os.path.normpath(script).startswith(f"{bot.folder}/")):
         return None
     loaded = re.findall(r'/(\w+)\.py", line \d+, in <module>', output)
@@ -74,7 +74,7 @@ def _shadow(bot: BotSpec, output: str, in_sandbox: bool) -> Path | None:
 
 
 def _missing_files(bot: BotSpec) -> str | None:
-    """What packing it would have said."""
+    """Returns the error that packing the bot would give, if there is one."""
     from durak_referee.bots.packing import files_of
 
     try:

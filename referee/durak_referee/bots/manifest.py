@@ -13,7 +13,7 @@ from durak_referee.spec import BotKind, BotSpec
 from durak_referee.text import for_system
 
 MANIFEST = "bot.toml"
-# A quoted text or a bare word of a command line, also after the = of a flag.
+# This matches a quoted text or a bare word of a command line, also after the = of a flag.
 _PIECE = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|(?:\\.|[^\s'"=\\])+""")
 _EXAMPLE = 'name = "my-bot"\nrun = "bot.py"'
 
@@ -40,13 +40,13 @@ def read_manifest(folder: Path, default_name: str) -> BotSpec:
 
 
 def spellings(name: str) -> list[str]:
-    """An accent is one character or two, by the system that made the file or typed its name."""
+    """Lists the forms of a name. An accent is one character on some systems, and two on others."""
     composed, decomposed = unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)
     return list(map(for_system, dict.fromkeys([composed, name, decomposed])))
 
 
 def _own_file(name: str, folder: Path) -> str | None:
-    """How the bot's folder spells `name`, if it has such a file or folder."""
+    """Returns how the bot's folder spells `name`, if it has such a file or folder."""
     slashed = name.replace("\\", "/")
     is_inside = not slashed.startswith("/") and ".." not in slashed.split("/")
     forms = [*spellings(name), *(spellings(slashed) if is_inside else ())]
@@ -55,7 +55,7 @@ def _own_file(name: str, folder: Path) -> str | None:
 
 def _words(run: str, folder: Path) -> tuple[str, ...]:
     if (whole := _own_file(run.strip(), folder)) and os.path.isfile(folder / whole):
-        return (whole,)  # a file name with spaces needs no quotes
+        return (whole,)  # A file name with spaces needs no quotes.
 
     def mended(piece: re.Match[str]) -> str:
         text = piece[0]
@@ -63,7 +63,7 @@ def _words(run: str, folder: Path) -> tuple[str, ...]:
         name = text[1:-1] if quoted else text
         if name and (file := _own_file(name, folder)):
             return shlex.quote(file)
-        if not quoted:  # a shell would drop the backslash of \d
+        if not quoted:  # A shell would drop the backslash of \d.
             text = re.sub(r"(\\\\)|\\(?=[\w.])", r"\\\\", text)
         return for_system(text)
 

@@ -1,4 +1,4 @@
-"""What a `bot.toml` may hold. It can come from a stranger, and unknown keys are ignored."""
+"""The fields of `bot.toml`. The file can come from a stranger, and unknown keys are ignored."""
 
 import re
 from pathlib import PurePosixPath

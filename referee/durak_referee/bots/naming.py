@@ -10,15 +10,15 @@ from durak_referee.errors import BotError
 from durak_referee.spec import HOUSE_BOTS, BotKind, BotSpec
 
 SCRATCH_PREFIX = "durak-bots-"
-"""Of the folder that archives are unpacked in, which must not show in a name."""
+"""The prefix of the folder that archives are unpacked in, which must not show in a bot's name."""
 
 
-def told_apart(bots: Sequence[BotSpec], chosen: Sequence[str]) -> list[BotSpec]:
-    """Those with no `chosen` name are `old/bot` or `bot --depth 3`, or as a last resort `bot#2`."""
+def with_unique_names(bots: Sequence[BotSpec], chosen: Sequence[str]) -> list[BotSpec]:
+    """Names bots without a `chosen` name like `old/bot`, `bot --depth 3` or at worst `bot#2`."""
     _check_chosen(bots, chosen)
     unnamed = [bot for bot, name in zip(bots, chosen, strict=True) if not name]
-    placed = [replace(bot, name=_with_folder(bot, unnamed)) for bot in unnamed]
-    varied = iter([_with_differences(bot, placed) for bot in placed])
+    with_folders = [replace(bot, name=_with_folder(bot, unnamed)) for bot in unnamed]
+    varied = iter([_with_differences(bot, with_folders) for bot in with_folders])
     names = [name or next(varied) for name in chosen]
 
     def has_no_claim(n: int) -> bool:
@@ -36,20 +36,20 @@ def told_apart(bots: Sequence[BotSpec], chosen: Sequence[str]) -> list[BotSpec]:
 
 
 def is_variant(name: str, bot: BotSpec) -> bool:
-    """Whether a run with other variants of the bot could have called it that."""
+    """Returns whether the bot could have got this name in a run with other variants of itself."""
     options = "".join(f"( {re.escape(option)})?" for option in _options(bot))
     return name != bot.name and bool(re.fullmatch(re.escape(bot.name) + options, name))
 
 
 def is_same_name(old: str, new: str) -> bool:
-    """Tournament folders may be from a release that called `bot --depth 3` `bot` or `bot#2`."""
+    """Also matches older tournament folders, which call `bot --depth 3` just `bot` or `bot#2`."""
     return old == new or bool(re.match(re.escape(re.sub(r"#\d+$", "", old)) + "( |#|$)", new))
 
 
 def _check_chosen(bots: Sequence[BotSpec], chosen: Sequence[str]) -> None:
     meant: dict[str, tuple[object, ...]] = {}
     for bot, name in zip(bots, chosen, strict=True):
-        # Ratings would take it for the house's, and `greedy` anchors them.
+        # Ratings would take the bot for the house bot, and `greedy` anchors them.
         if name.lower() in HOUSE_BOTS and (bot.kind, bot.name) != (BotKind.HOUSE, name):
             raise BotError(f"{name} is the name of a house bot: choose another")
         identity = bot.name, bot.run, _own_folder(bot)
@@ -58,7 +58,7 @@ def _check_chosen(bots: Sequence[BotSpec], chosen: Sequence[str]) -> None:
 
 
 def _own_folder(bot: BotSpec) -> str:
-    """Nothing for an archive, which is unpacked anywhere."""
+    """Returns the folder that can tell a bot apart. House bots and archives have none."""
     return "" if bot.kind is BotKind.HOUSE or SCRATCH_PREFIX in bot.folder else bot.folder
 
 
@@ -77,7 +77,7 @@ def _with_differences(bot: BotSpec, field: Sequence[BotSpec]) -> str:
 
 
 def _options(bot: BotSpec) -> list[str]:
-    """Its command in pieces, with each flag joined to the value after it."""
+    """Splits the bot's command into pieces, with each flag joined to the value after it."""
     pieces: list[list[str]] = []
     for word in bot.run:
         if pieces and _is_flag(pieces[-1][-1]) and "=" not in pieces[-1][-1] and not _is_flag(word):

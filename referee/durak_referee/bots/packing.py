@@ -1,4 +1,4 @@
-"""A bot's files as a ladder keeps them: packed by the author, then unpacked and tidied."""
+"""Packs a bot's files for an upload, and unpacks and tidies them as a ladder keeps them."""
 
 import codecs
 import hashlib
@@ -33,7 +33,7 @@ def require_files(bot: BotSpec) -> None:
 
 
 def pack(bot: BotSpec, scratch: Path) -> Path:
-    """The one file to upload: a zip made in `scratch`, or the bot itself if it is one file."""
+    """Returns the file to upload: a zip made in `scratch`, or the bot itself if it is one file."""
     require_files(bot)
     try:
         files = files_of(bot, left_out=set())
@@ -55,28 +55,32 @@ def stage(upload: Path, file_name: str, scratch: Path) -> BotSpec:
     if archives.is_archive(name):
         bot = unpacked_bot(upload, name, scratch)
         if not bot.is_one_file:
-            return _tidied(_pruned(bot))
+            bot = _pruned(bot)
+            tidy(Path(bot.folder), bot.run[0])
+            return bot
         name, left_out = bot.run[0], bot.left_out
         upload = Path(bot.folder, name)
     refuse_by_name(name, upload)
-    # Under one name, a renamed copy is the same version, and `random.py` shadows no module.
+    # Every one-file bot gets the same file name. So a renamed copy is the same version, and a bot
+    # called `random.py` shadows no module.
     suffix = Path(name).suffix.lower()
     program = scratch / "one file" / f"bot{suffix if suffix in RUNTIMES else ''}"
     program.parent.mkdir(exist_ok=True)
     if upload != program:
         shutil.copyfile(upload, program)
-    return _tidied(replace(file_bot(program), name=Path(name).stem, left_out=left_out))
+    tidy(program.parent, program.name)
+    return replace(file_bot(program), name=Path(name).stem, left_out=left_out)
 
 
 def left_out_of(bot: BotSpec) -> tuple[str, ...]:
-    """The dot-names that `pack` leaves out of this bot."""
+    """Returns the names with a leading dot that `pack` leaves out of this bot."""
     names = set(bot.left_out)
     files_of(bot, names)
     return tuple(sorted(names))
 
 
 def left_out_notice(names: Sequence[str]) -> str:
-    """Puts a staged bot's `left_out`, or `left_out_of`, into words. Empty for no names."""
+    """Tells the author which names were left out. The text is empty if none were."""
     if not names:
         return ""
     return (
@@ -86,7 +90,7 @@ def left_out_notice(names: Sequence[str]) -> str:
 
 
 def digest_of(bot: BotSpec) -> str:
-    """Depends on the command and the files' names and contents, but not on how they were packed."""
+    """Hashes the command and the files' names and contents, however they were packed."""
     listing = {path.relative_to(bot.folder).as_posix(): file_digest(path) for path in files_of(bot)}
     return hashlib.sha256(json.dumps([bot.run, listing], sort_keys=True).encode()).hexdigest()
 
@@ -121,9 +125,11 @@ def _bot_in(folder: Path, default_name: str) -> BotSpec:
 
 
 def files_of(bot: BotSpec, left_out: set[str] | None = None) -> list[Path]:
-    """With `left_out`, only those of an upload: the dot-names that `files` does not name go there.
+    """Lists the bot's files.
 
-    A bot that runs in place, or that a ladder has stored, keeps them all.
+    With `left_out`, it lists those of an upload: a name with a leading dot is added to that set
+    instead, unless `files` names it. A bot that runs in place, or that a ladder has stored, keeps
+    such files.
     """
     folder = Path(bot.folder)
     if bot.is_one_file:
@@ -143,7 +149,7 @@ def files_of(bot: BotSpec, left_out: set[str] | None = None) -> list[Path]:
                 fix = f"it finds only dot-names: name {min(dotted)} itself"
             raise BotError(f"bot.toml lists {pattern} in files, but {fix}")
         dropped |= dotted
-    if left_out is not None and dropped:  # another pattern may have named one
+    if left_out is not None and dropped:  # Another pattern may have named one of them.
         kept = [path.relative_to(folder) for path in chosen]
         left_out.update(map(str, dropped.difference(kept, *(path.parents for path in kept))))
     return sorted(chosen)
@@ -175,7 +181,7 @@ def _matching(folder: Path, pattern: str, dotted: set[Path] | None) -> Iterator[
 
 
 def _pruned(bot: BotSpec) -> BotSpec:
-    """Leaves only what the digest covers, as uploads with one digest share one folder."""
+    """Deletes what the digest does not cover, because uploads with one digest share a folder."""
     left_out: set[str] = set()
     wanted = set(files_of(bot, left_out))
     for path in sorted(Path(bot.folder).rglob("*"), reverse=True):
@@ -191,7 +197,7 @@ def _walk(paths: Iterable[Path], is_wanted: Callable[[Path], bool]) -> Iterator[
     for path in paths:
         # A virtual environment works only where it is.
         is_venv = not path.is_symlink() and os.path.exists(path / "pyvenv.cfg")
-        is_receipt = path.parent.name == archives.LOG_RECEIPTS  # a ** reaches into folders
+        is_receipt = path.parent.name == archives.LOG_RECEIPTS  # A ** reaches into folders.
         if archives.is_litter(path.name) or is_venv or is_receipt or not is_wanted(path):
             continue
         if path.is_file():
@@ -219,11 +225,6 @@ def zip_of(folder: str, files: list[Path], target: Path) -> Path:
             if target.stat().st_size > archives.MAX_PACKED:
                 raise BotError(archives.TOO_LARGE_PACKED)
     return target
-
-
-def _tidied(bot: BotSpec) -> BotSpec:
-    tidy(Path(bot.folder), bot.run[0])
-    return bot
 
 
 def tidy(folder: Path, program: str) -> None:

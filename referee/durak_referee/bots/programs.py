@@ -1,7 +1,4 @@
-"""Turns a bot's `run` words into a command for this machine, or says why there is none.
-
-Python packages that a bot brings in its folder.
-"""
+"""Turns a bot's `run` words into a command for this machine, or says why there is none."""
 
 import codecs
 import os
@@ -21,7 +18,9 @@ RUNTIMES = {
     ".cjs": ("node",),
     ".jar": ("java", "-jar"),
 }
-# To the referee it is the bot, and the program is its child.
+BROUGHT = "python-packages"
+"""The folder in which a bot brings Python packages of its own."""
+# The bridge connects to the referee for a bot that speaks lines, and runs that bot as its child.
 _BRIDGE = (sys.executable, "-P", "-m", "durak_client.lines")
 _INSTALL = {"node": "Node.js", "java": "a Java runtime"}
 _NOT_PROGRAMS = {
@@ -36,7 +35,7 @@ _MACH_O = (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 
 
 def command_for(bot: BotSpec, seen_at: str | None = None) -> list[str]:
-    """`seen_at` is where the bot finds its folder, if that is another place than for us."""
+    """Returns the bot's command. In a sandbox, `seen_at` is where the bot sees its folder."""
     command = _own_command(bot, seen_at)
     return [*_BRIDGE, str(bot.line_tables), *command] if bot.line_tables else command
 
@@ -45,7 +44,7 @@ def _own_command(bot: BotSpec, seen_at: str | None) -> list[str]:
     program, *arguments = bot.run
     path = Path(bot.folder, program)
     if seen_at and not path.resolve().is_relative_to(Path(bot.folder).resolve()):
-        return list(bot.run)  # the sandbox finds it or not, and tells nothing of the host's files
+        return list(bot.run)  # A stranger's bot must learn nothing about the host's files.
     named = os.path.normpath(Path(seen_at or bot.folder, program))
     runtime = RUNTIMES.get(path.suffix.lower())
     # In a command line, as in a shell, a bare word is looked up on the PATH first.
@@ -61,20 +60,20 @@ def _own_command(bot: BotSpec, seen_at: str | None) -> list[str]:
 
 
 def is_interpreter(program: Path) -> bool:
-    """Also under a version's name or behind a link, as in `.venv/bin/python3.12`."""
+    """Recognises a shell or a runtime, even with a version or as a link: `.venv/bin/python3.12`."""
     name = program.resolve().name.rstrip("0123456789.")
     return name in (*_SHELLS, *(words[0] for words in RUNTIMES.values()))
 
 
 def misnamed(wanted: Path) -> str:
-    """A hint if Notepad saved the file under another name, which Windows does not show."""
+    """Returns a hint if Notepad has added `.txt` to the file's name, which Windows hides."""
     if os.path.isfile(f"{wanted}.txt"):
         return f"There is {wanted.name}.txt: rename it to {wanted.name}."
     return ""
 
 
 def is_program(path: Path) -> bool:
-    """By its first bytes: zips made on Windows, and its disks, have no true executable bit."""
+    """Judges by the file's first bytes, because Windows and its zips have no executable bit."""
     return _head(path).startswith((b"#!", b"\x7fELF", *_MACH_O))
 
 
@@ -86,13 +85,13 @@ def refuse_by_name(name: str, path: Path) -> None:
 
 
 def this_processor() -> str:
-    """By Linux's name for it."""
+    """Returns Linux's name for this machine's kind of processor."""
     return platform.machine().replace("arm64", "aarch64")
 
 
 def _find(program: str) -> str:
     if program in ("python", "python3"):
-        return sys.executable  # it has the SDK
+        return sys.executable  # The arena's own Python has the SDK.
     if found := shutil.which(program):
         return found
     raise BotError(
@@ -110,7 +109,7 @@ def _head(path: Path) -> bytes:
 
 
 def _interpreter(path: Path) -> list[str]:
-    """What the `#!` line of a script names; nothing for a binary that can run here."""
+    """Returns the words of a script's `#!` line, or none for a binary that can run here."""
     head = _head(path)
     if head.startswith(b"#!") and (words := os.fsdecode(head.splitlines()[0][2:]).split()):
         if Path(words[0]).name == "env" and len(words) > 1:
@@ -151,16 +150,13 @@ def _check_binary(name: str, head: bytes) -> None:
     )
 
 
-BROUGHT = "python-packages"
-
-
 def package_key(name: str) -> str:
-    """Names with one key are one package."""
+    """Normalises a package's name, so that all its spellings are equal."""
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def python_path(bot: BotSpec, command: list[str], seen_at: str | None = None) -> dict[str, str]:
-    """The variable that puts them after all that Python has, so that they can shadow nothing."""
+    """Returns a PYTHONPATH with the bot's own packages last, so that they can shadow nothing."""
     home = _home(bot, command)
     if home is None or not os.path.isdir(home / BROUGHT):
         return {}
@@ -169,7 +165,7 @@ def python_path(bot: BotSpec, command: list[str], seen_at: str | None = None) ->
 
 
 def _home(bot: BotSpec, command: list[str]) -> Path | None:
-    """The bot's folder, or that of a script which a command line runs with the arena's Python."""
+    """Returns the bot's folder, or that of the script that a command line gives our Python."""
     if bot.kind is BotKind.FILES:
         return Path(bot.folder)
     ours = os.path.join(os.path.dirname(sys.executable), "python")

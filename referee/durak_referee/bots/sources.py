@@ -1,4 +1,4 @@
-"""Which of an author's files make up a bot."""
+"""Finds out which of an author's files make up a bot."""
 
 import ast
 import os
@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from durak_referee.bots.builds import stamp_of
+from durak_referee.bots.builds import snapshot_of
 from durak_referee.bots.manifest import MANIFEST
 from durak_referee.bots.packing import files_of
 from durak_referee.bots.programs import RUNTIMES, is_program
@@ -25,30 +25,30 @@ def with_sources(bot: BotSpec) -> BotSpec:
     return replace(bot, sources=tuple({*named_files(bot).values(), *imports_of(bot), *listed}))
 
 
-def stamped(bot: BotSpec) -> BotSpec:
-    """Its code and its listed `files` must stay as they are now. Others it may write itself."""
+def with_snapshots(bot: BotSpec) -> BotSpec:
+    """Notes the state of the bot's files. Only its code and its listed `files` must not change."""
     packed = _packed_files(bot) if bot.kind is BotKind.FILES else []
     listed = set(packed if _lists_files(bot) or bot.is_one_file else ())
-    stamps = []
+    snapshots = []
     for path in sorted({*bot.sources, *packed}):
         with suppress(OSError, BotError):
             is_code = path.suffix.lower() in _CODE or is_program(path)
             # The manifest is not read again, and a file that the shell has just emptied is a log.
             if path.name.lower() != MANIFEST and (is_code or path.stat().st_size):
-                stamps.append(stamp_of(path, must_stay=is_code or path in listed))
-    return replace(bot, stamps=tuple(stamps))
+                snapshots.append(snapshot_of(path, must_stay=is_code or path in listed))
+    return replace(bot, snapshots=tuple(snapshots))
 
 
 def named_files(bot: BotSpec) -> dict[str, Path]:
-    names = [*bot.run, *(word.partition("=")[2] for word in bot.run)]  # as in --model=weights.npz
-    if bot.sandbox:  # a stranger's words must not make us read the user's files
+    names = [*bot.run, *(word.partition("=")[2] for word in bot.run)]  # One may be --model=FILE.
+    if bot.sandbox:  # A stranger's words must not make us read the user's files.
         names = [name for name in names if not name.startswith("/") and ".." not in name.split("/")]
     return {name: path for name in names if os.path.isfile(path := Path(bot.folder, name))}
 
 
 def imports_of(bot: BotSpec) -> list[Path]:
-    """The modules, and the whole packages, that its Python program imports from beside itself."""
-    if bot.sandbox:  # a stranger's source is not parsed outside the sandbox
+    """Returns the modules and packages that a Python bot imports from its own folder."""
+    if bot.sandbox:  # A stranger's source is not parsed outside the sandbox.
         return []
     found: set[Path] = set()
     for script in named_files(bot).values():
@@ -82,12 +82,12 @@ def _imported_names(script: Path) -> Iterator[str]:
 
 
 def _lists_files(bot: BotSpec) -> bool:
-    """A pattern for everything does not tell the bot from the outputs that lie beside it."""
+    """Returns whether `files` picks out the bot. A pattern like `*` also matches its outputs."""
     return bool(bot.files) and {"*", ".", "./", "**", "**/*"}.isdisjoint(bot.files)
 
 
 def _packed_files(bot: BotSpec) -> list[Path]:
-    """A folder that cannot be packed may still play where it is."""
+    """Returns no files for a folder that cannot be packed, as it may still play where it is."""
     with suppress(BotError, OSError):
         return files_of(bot)
     return []

@@ -1,1 +1,1 @@
-"""The games of one leg. It takes answers and gives turns: no clock, stream, process or byte."""
+"""Runs the games of one leg, without any clocks, streams, processes or bytes."""

@@ -8,7 +8,7 @@ cdef class Dealer:
     cdef readonly bint is_done
     cdef list _players
     cdef dict _tables
-    cdef object _terms, _on_game, _observer, _deals, _next_deal
+    cdef object _settings, _on_game, _observer, _deals, _next_deal
 
     cpdef turns_for(self, Player player)
     cpdef take_answers(self, Player player, answers)
@@ -20,10 +20,10 @@ cdef class Dealer:
 
     cdef void _apply(self, Seat seat, choice)
     @cython.locals(player=Player)
-    cdef void _await(self, Seat seat)
+    cdef void _queue_turn(self, Seat seat)
     @cython.locals(player=Player)
-    cdef bint _collect_forfeits(self)
-    cdef void _show(self, tables)
+    cdef bint _forfeit_for_past_faults(self)
+    cdef void _show_observer(self, tables)
     @cython.locals(table=Table)
     cdef void _open_table(self, deal)
     cdef _on_stray_answer(self, Player player, turn_id)

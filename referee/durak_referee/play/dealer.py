@@ -1,8 +1,8 @@
-"""Runs the games of one leg: deals, gives turns, takes answers and declares forfeits."""
+"""Runs the games of one leg: deals, gives out turns, takes answers and declares forfeits."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from durak_referee.play.news import Turn
+from durak_referee.play.messages import Turn
 from durak_referee.play.observer import Observer
 from durak_referee.play.player import Player
 from durak_referee.play.table import Deal, Seat, Table
@@ -13,29 +13,29 @@ from durak_referee.spec import Terms
 MAX_REPEATED_ANSWERS = 2000
 
 Answer = tuple[int, int | Fault]
-"""A turn's id, and an index into its legal moves or why there is none."""
+"""A turn's id, with an index into its legal moves or the fault that was given instead."""
 
 
 class Dealer:
-    """Nothing happens but in a call, so the same calls give the same games."""
+    """The dealer acts only when it is called, so the same calls give the same games."""
 
     def __init__(
         self,
         players: Sequence[Player],
         deals: Iterable[Deal],
-        terms: Terms,
+        settings: Terms,
         on_game: Callable[[Game], None],
         observer: Observer | None = None,
     ) -> None:
         self.is_done = False
-        self._players, self._terms = list(players), terms
+        self._players, self._settings = list(players), settings
         self._on_game, self._observer = on_game, observer
         self._deals = iter(deals)
         self._next_deal = next(self._deals, None)
         self._tables: dict[int, Table] = {}
 
     def turns_for(self, player: Player) -> Iterator[Turn] | None:
-        """All that wait for it, or one at a time after a fault. Read them at once."""
+        """Yields the player's waiting turns, or just one after a fault. Use each turn at once."""
         if self.is_done or not player.waiting:
             return None
         if not player.recovery.strikes:
@@ -48,7 +48,7 @@ class Dealer:
         return None
 
     def take_answers(self, player: Player, answers: Iterable[Answer]) -> Fault | None:
-        """Stops at a fault after which the player cannot go on, and returns that."""
+        """Plays the answers. If one shows a fault that ends the bot's process, returns that."""
         fault = None
         for turn_id, choice in answers:
             seat = player.settle(turn_id)
@@ -60,10 +60,10 @@ class Dealer:
         return fault
 
     def drop(self, player: Player, fault: Fault, had_started: bool) -> None:
-        """The bot's process has failed, which costs it one game, or all if it is given up."""
+        """Charges a bot for a failed process: one game, or all if it has no restart left."""
         recovery, suspects = player.recovery, player.take_owed()
         recovery.count(had_started)
-        if recovery.strikes > self._terms.restarts:
+        if recovery.strikes > self._settings.restarts:
             detail = f"{fault.detail}; given up, with no restart left"
             player.given_up = fault._replace(detail=detail)
         if not suspects:
@@ -74,23 +74,23 @@ class Dealer:
         else:
             for seat in suspects:
                 seat.close_turn()
-                doomed = seat.table.doomed
-                if doomed and doomed[0] is not seat:  # a rival has lost this one already
-                    self._forfeit(doomed[0], doomed[1])
+                pending = seat.table.pending_forfeit
+                if pending and pending[0] is not seat:  # A rival has lost this game already.
+                    self._forfeit(pending[0], pending[1])
                     recovery.unpaid.append(fault)
                 else:
                     self._forfeit(seat, fault)
         self.carry_on()
 
     def carry_on(self) -> None:
-        """Fills the free tables."""
-        room = min([self._terms.tables] + [p.tables for p in self._players if not p.given_up])
+        """Starts new games at the free tables."""
+        room = min([self._settings.tables] + [p.tables for p in self._players if not p.given_up])
         while True:
             while len(self._tables) < room and self._next_deal:
                 self._open_table(self._next_deal)
-            if not self._collect_forfeits():
+            if not self._forfeit_for_past_faults():
                 break
-        self._show(self._tables.values())
+        self._show_observer(self._tables.values())
         if not self._tables and not self._next_deal:
             self.is_done = True
 
@@ -104,8 +104,8 @@ class Dealer:
         table, position = seat.table, seat.position
         legal_moves = position.legal_moves
         seat.close_turn()
-        if table.doomed:
-            self._forfeit(table.doomed[0], table.doomed[1])
+        if table.pending_forfeit:
+            self._forfeit(table.pending_forfeit[0], table.pending_forfeit[1])
             return
         if isinstance(choice, int) and not 0 <= choice < len(legal_moves):
             detail = f"move_index {choice} is not among the {len(legal_moves)} legal move(s)"
@@ -117,16 +117,16 @@ class Dealer:
         else:
             position.play(legal_moves[choice])
             if position.outcome is None:
-                self._await(seat.seat_to_move())
+                self._queue_turn(seat.seat_to_move())
             else:
                 self._finish(table, None)
 
-    def _await(self, seat: Seat) -> None:
-        player = self._players[seat.place]
+    def _queue_turn(self, seat: Seat) -> None:
+        player = self._players[seat.bot_index]
         player.waiting.append(seat)
 
-    def _collect_forfeits(self) -> bool:
-        """Ends waiting games for a bot's past faults. False if there was none to end."""
+    def _forfeit_for_past_faults(self) -> bool:
+        """Forfeits waiting games for a bot's unpaid faults, and returns whether there were any."""
         for player in self._players:
             if not player.waiting:
                 continue
@@ -140,7 +140,7 @@ class Dealer:
                 return True
         return False
 
-    def _show(self, tables: Iterable[Table]) -> None:
+    def _show_observer(self, tables: Iterable[Table]) -> None:
         if observer := self._observer:
             for table in tables:
                 observer.see(table)
@@ -150,18 +150,18 @@ class Dealer:
     def _open_table(self, deal: Deal) -> None:
         self._next_deal = next(self._deals, None)
         table = self._tables[deal.game_id] = Table(deal)
-        self._await(table.seats[table.position.to_move])
+        self._queue_turn(table.seats[table.position.to_move])
 
     def _on_stray_answer(self, player: Player, turn_id: int) -> Fault | None:
-        """A repeated answer costs its game. Returns a fault that costs more."""
+        """Forfeits the game of a repeated answer, or returns a fault that ends the process."""
         if not 0 < turn_id <= len(player.asked):
             return Fault(Cause.PROTOCOL, f"it answered an unknown turn, id {turn_id}")
         fault = Fault(Cause.PROTOCOL, f"it answered turn {turn_id} twice")
         table = self._tables.get(player.asked[turn_id - 1])  # type: ignore[arg-type]
-        if table and not table.doomed:
+        if table and not table.pending_forfeit:
             seat = table.seats[table.deal.seating.index(self._players.index(player))]
             if not table.position.is_out(seat.number):
-                table.doomed = seat, fault
+                table.pending_forfeit = seat, fault
         player.repeated_answers += 1
         return fault if player.repeated_answers > MAX_REPEATED_ANSWERS else None
 
@@ -173,13 +173,13 @@ class Dealer:
         del self._tables[table.game_id]
         game = table.game(fault)
         for seat in table.seats:
-            player = self._players[seat.place]
+            player = self._players[seat.bot_index]
             if not player.given_up:
                 # A rival's reason could carry its name or its cards.
                 cause = str(fault) if fault and seat.number in game.outcome.losers else ""
                 player.games_over.append(seat.game_over(cause))
                 if not cause:
                     player.recovery.saw_through(table)
-        self._show([table])
+        self._show_observer([table])
         table.clear()
         self._on_game(game)

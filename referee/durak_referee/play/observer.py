@@ -1,4 +1,4 @@
-"""Following games while they are played."""
+"""Lets a caller follow games while they are played."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -14,18 +14,18 @@ class Observer(ABC):
 
     @abstractmethod
     def see(self, table: Table) -> None:
-        """Gets each table that may have changed, with all its cards, and last at its game's end."""
+        """Receives each table that may have changed, with all its cards, until its game ends."""
 
     def hear(self, table: Table, choice: int | Fault) -> int | Fault:
-        """Gets each answer before it counts. Only a game that follows a record may change it."""
+        """Receives each answer before it is played. Only a rerun of a record may change it."""
         return choice
 
 
 class SeatObserver(Observer):
-    """Passes on only what one seat may know: a view of each deal, and then one for each change."""
+    """Passes on only what one bot may know: its view of each deal, and of each later change."""
 
-    def __init__(self, place: int, on_view: Callable[[View], None]) -> None:
-        self._place, self._on_view = place, on_view
+    def __init__(self, bot_index: int, on_view: Callable[[View], None]) -> None:
+        self._bot_index, self._on_view = bot_index, on_view
         self._told: dict[int, int] = {}
 
     def see(self, table: Table) -> None:
@@ -33,4 +33,4 @@ class SeatObserver(Observer):
         if not position.outcome:
             self._told[table.game_id] = len(position.history)
         if told != len(position.history) or position.outcome:
-            self._on_view(position.view(table.deal.seating.index(self._place), told or 0))
+            self._on_view(position.view(table.deal.seating.index(self._bot_index), told or 0))

@@ -1,6 +1,6 @@
 cimport cython
 
-from durak_referee.play.news cimport Turn
+from durak_referee.play.messages cimport Turn
 from durak_referee.play.table cimport Seat
 
 @cython.final

@@ -1,39 +1,38 @@
-"""One bot as the dealer sees it: what it is to be told, and what it owes."""
+"""One bot as the dealer sees it: the news that waits for it, and the answers that it owes."""
 
 from collections.abc import Iterator
 
-from durak_referee.play.news import GameOver, Turn
+from durak_referee.play.messages import GameOver, Turn
 from durak_referee.play.recovery import Recovery
 from durak_referee.play.table import Seat
 from durak_referee.result import Fault
 
-# A rival's forfeits can end thousands of games at a stroke.
+# A batch holds no more endings than this, as a rival's forfeits can end thousands at once.
 MOST_GAMES_OVER = 1024
 
 
 class Player:
     def __init__(self) -> None:
         self.tables = 0
-        """How many games it takes at once; 0 until its first hello."""
+        """How many games the bot plays at once. It is 0 until the bot's first hello."""
         self.waiting: list[Seat] = []
-        """The seats whose turns it is yet to be given."""
+        """The seats whose turns have not yet been sent to the bot."""
         self.asked: list[Seat | int] = []
-        """Turn ids count these, from 1: the seat while an answer is owed, then the game's id."""
+        """Entry `id - 1` holds a turn's seat until it is answered, and then its game's id."""
         self.owed = 0
-        self._settled = 0  # none of so many first turns is owed
+        self._settled = 0  # No turn up to this id is still owed.
         self.games_over: list[GameOver] = []
-        self.repeated_answers = 0
-        """By its present process."""
+        self.repeated_answers = 0  # Only the bot's current process counts here.
         self.recovery = Recovery()
         self.given_up: Fault | None = None
-        """Set once it has used up its restarts."""
+        """The bot's last fault, once it has used up its restarts."""
 
     @property
     def has_news(self) -> bool:
         return bool(self.waiting or self.games_over)
 
     def ask(self, seats: list[Seat]) -> Iterator[Turn]:
-        """Yields one turn, changed in place for each seat."""
+        """Yields a turn for each seat. It is always the same object, changed in place."""
         turn = Turn(0, 0, 0, seats[0].position.view(seats[0].number))
         for seat in seats:
             self._ask(seat, turn)
@@ -46,7 +45,7 @@ class Player:
         seat.fill(turn)
 
     def settle(self, turn_id: int) -> Seat | None:
-        """The seat of a turn that it owed until now."""
+        """Marks a turn as answered, and returns its seat, or None if it was not owed."""
         if not 0 < turn_id <= len(self.asked):
             return None
         entry = self.asked[turn_id - 1]
@@ -58,7 +57,7 @@ class Player:
         return seat
 
     def take_owed(self) -> list[Seat]:
-        """Its process is gone, and with it all that it was asked."""
+        """Returns the seats of all unanswered turns, once the bot's process has gone."""
         ids = range(self._settled + 1, len(self.asked) + 1)
         self._settled, self.repeated_answers = len(self.asked), 0
         return [seat for turn_id in ids if (seat := self.settle(turn_id))]
@@ -73,5 +72,5 @@ class Player:
         return taken
 
     def take_back_turns(self) -> None:
-        """Has the turns that it owes given again, to its next process."""
+        """Queues the unanswered turns again, for the bot's next process."""
         self.waiting += self.take_owed()

@@ -1,8 +1,12 @@
-"""What a bot pays for the failure of its process, and how it gets back into its games.
+"""Decides which game a bot loses when its process fails, and how it gets back into the others.
 
-Each fault costs one game. Where several turns were open, the restarted bot is asked them one at a
-time, to find the guilty one. Then it is on trial: it plays one game at a time until it has seen one
-through. That tells a rare fault from a constant one within a few restarts, whatever the tables.
+Each fault costs one game. A bot that owed one answer forfeits that game, and a bot that owed none
+forfeits the next game in which it is to move. If it owed several, the restarted bot is asked those
+turns one at a time, to find the guilty one. Failing there again does not use up a restart.
+
+The bot is then on trial: it plays one game at a time until it finishes one, which gives back all
+its restarts. So a rare fault costs only the games in which it strikes, and a bot that always fails
+has lost all games of its leg after at most five processes.
 """
 
 from collections.abc import Iterable
@@ -14,16 +18,16 @@ from durak_referee.result import Fault
 class Recovery:
     def __init__(self) -> None:
         self.strikes = 0
-        """Its faults since it last saw a game through. With any, it gets one turn at a time."""
+        """The faults since the bot last finished a game. With any, it gets one turn at a time."""
         self.unpaid: list[Fault] = []
-        """Faults that no turn was to blame for. Each forfeits the next game that waits for it."""
+        """The faults that no turn was to blame for. Each forfeits the bot's next waiting game."""
         self.suspects: list[Seat] = []
-        """Where it owed an answer when it failed, and has not yet been asked again."""
+        """The seats that owed an answer when the bot failed, and have not been asked again."""
         self._sought: Fault | None = None
         self._trial: Table | None = None
 
     def count(self, had_started: bool) -> None:
-        """To fail at a suspect turn is the fault that was sought, and no new one."""
+        """Counts a fault, unless the bot has only repeated the last one at a suspect turn."""
         self._trial = None
         if self._sought and had_started:
             self._sought, self.suspects = None, []
@@ -34,7 +38,7 @@ class Recovery:
         self._sought, self.suspects = fault, suspects
 
     def next_seat(self, oldest: Table, waiting: Iterable[Seat]) -> Seat | None:
-        """The one turn for a bot that owes none. Bots on trial all wait for the same table."""
+        """Chooses the next turn of a bot that owes none. All bots on trial play at `oldest`."""
         if self._sought and self.suspects:
             seat = self.suspects.pop(0)
             if not self.suspects:
@@ -52,9 +56,9 @@ class Recovery:
             self.strikes, self._trial = 0, None
 
     def _charge(self, last_suspect: Seat, fault: Fault) -> None:
-        """Even if the bot answers this one too, failing must not be free."""
+        """Forfeits the last suspect's game even if the bot answers, or failing would be free."""
         fault = fault._replace(detail=f"{fault.detail}; no open turn made it happen again")
-        if last_suspect.table.doomed:
+        if last_suspect.table.pending_forfeit:
             self.unpaid.append(fault)
         else:
-            last_suspect.table.doomed = last_suspect, fault
+            last_suspect.table.pending_forfeit = last_suspect, fault

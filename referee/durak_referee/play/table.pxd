@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport uint32_t
 
-from durak_referee.play.news cimport GameOver, Turn
+from durak_referee.play.messages cimport GameOver, Turn
 from durak_rules.events cimport Event
 from durak_rules.moves cimport Move
 from durak_rules.position cimport Position
@@ -11,7 +11,7 @@ cdef class Table:
     cdef readonly object deal, game_id
     cdef readonly Position position
     cdef public list seats
-    cdef public tuple doomed
+    cdef public tuple pending_forfeit
 
     @cython.locals(event=Event, move=Move)
     cdef game(self, fault)
@@ -24,7 +24,7 @@ cdef class Seat:
     cdef readonly Position position
     cdef object game_id
     cdef public Seat neighbour
-    cdef readonly int number, place
+    cdef readonly int number, bot_index
     cdef bytes _seeds
     cdef Py_ssize_t _turns_had, _events_had, _events_asked
 

@@ -1,9 +1,9 @@
-"""One game under way, and who sits at it."""
+"""One game under way, and the seats at its table."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from durak_referee.play.news import GameOver, Turn
+from durak_referee.play.messages import GameOver, Turn
 from durak_referee.result import Fault, Game
 from durak_referee.spec import ONLY_LINEUP, LineupNumber
 from durak_rules.cards import Card
@@ -12,11 +12,11 @@ from durak_rules.moves import Move
 from durak_rules.position import Position
 
 LARGEST_ID = 2**32 - 1
-SEEDS_AT_ONCE = 68  # two blocks of the hash, and enough for most games
+SEEDS_AT_ONCE = 68  # This is two blocks of the hash, and enough for most games.
 
 
 class Deal(NamedTuple):
-    """All that sets one game apart."""
+    """Everything that is needed to set up one game."""
 
     seed: str
     number: int
@@ -25,7 +25,7 @@ class Deal(NamedTuple):
     seating: tuple[int, ...]
     game_id: int = 1
     opening: Sequence[Move] = ()
-    """Moves of a record, which are made before anybody is asked."""
+    """The moves of a record that are played before any bot is asked."""
 
 
 def seeded_deals(
@@ -40,7 +40,7 @@ def seeded_deals(
     for number in numbers:
         seating = seating_for(seed, number, leg, seats, mirrored)
         # Records are in the order of deals, then lineups, then legs.
-        game_id = ((number * lineup.of + lineup.number) * legs + leg) % LARGEST_ID + 1
+        game_id = ((number * lineup.total + lineup.number) * legs + leg) % LARGEST_ID + 1
         yield Deal(seed, number, leg, deck_for(seed, number), seating, game_id)
 
 
@@ -48,9 +48,9 @@ class Table:
     def __init__(self, deal: Deal) -> None:
         self.deal, self.game_id = deal, deal.game_id
         self.position = Position(deal.deck, len(deal.seating))
-        self.seats = [Seat(self, number, place) for number, place in enumerate(deal.seating)]
-        self.doomed: tuple[Seat, Fault] | None = None
-        """A forfeit that takes effect once the outstanding turn is answered."""
+        self.seats = [Seat(self, number, index) for number, index in enumerate(deal.seating)]
+        self.pending_forfeit: tuple[Seat, Fault] | None = None
+        """A forfeit that takes effect once the game's open turn is answered."""
         for seat in self.seats:
             seat.neighbour = self.seats[seat.number - 1]
         for move in deal.opening:
@@ -66,20 +66,19 @@ class Table:
         return Game(deal.number, deal.leg, deal.seating, bytes(moves), outcome, fault)
 
     def clear(self) -> None:
-        """Frees the game at once, without the cycle collector."""
+        """Breaks the reference cycles, so that the game is freed without the garbage collector."""
         for seat in self.seats:
             seat.neighbour = None
-        self.seats, self.doomed = [], None
+        self.seats, self.pending_forfeit = [], None
 
 
 class Seat:
-    """It holds all that a move needs, as each further object is a wait for memory."""
+    """A seat holds all that a move needs, because reaching another object means a cache miss."""
 
-    def __init__(self, table: Table, number: int, place: int) -> None:
+    def __init__(self, table: Table, number: int, bot_index: int) -> None:
         self.table, self.position, self.game_id = table, table.position, table.game_id
         self.number = number
-        self.place = place
-        """Who sits here, as an index into the leg's players."""
+        self.bot_index = bot_index
         self.neighbour: Seat | None = None
         self._seeds = b""
         self._turns_had = 0
@@ -92,7 +91,7 @@ class Seat:
         return seat
 
     def fill(self, turn: Turn) -> None:
-        """The same again until `close_turn`, for a bot that never saw it through."""
+        """Fills in the seat's turn. Until `close_turn`, a restarted bot gets the same turn."""
         self.position.show(turn.view, self.number, self._events_had)
         self._events_asked = self._events_had + len(turn.view.events)
         turn.game_id, turn.random_seed = self.game_id, self._random_seed()

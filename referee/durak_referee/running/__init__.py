@@ -1,1 +1,1 @@
-"""Bots' processes: starting, measuring, confining and ending them."""
+"""Starts, measures, confines and ends processes."""

@@ -1,19 +1,22 @@
-"""A bot's clock."""
+"""The clocks that limit a bot's thinking time."""
 
 from durak_referee.result import Cause, Fault
 from durak_referee.spec import TimeControl
 
-# A bot that only ever waits for a core must still run out of time in the end.
+# Time spent waiting for a core is given back, up to this share of the time that was charged. So a
+# bot that only ever waits still runs out in the end. With the sandbox's generous wall clock, a bot
+# does not lose on time as long as it gets about a thirtieth of a core.
 MOST_REFUNDED = 0.9
 WALL_GENEROSITY = 3
-# Lets a new process warm up, and is too little to be worth the game that a restart costs.
+# A restarted bot has at least this share of its bank. That lets the new process warm up, and is too
+# little to be worth the game that a restart costs.
 LEAST_AFTER_RESTART = 0.1
 
 
 def budget_ms(control: TimeControl, left_ms: int) -> int:
-    """What a bot can spend on every turn, at any number of tables.
+    """Returns the time that a bot can spend on every turn, at any number of tables.
 
-    That is less than a turn earns, as messages take time too. If they take more than is left
+    That is less than a turn earns, because messages take time too. If they take more than is left
     over, the bank falls, and the budget with it, until the two are in balance.
     """
     steady = min(control.move_ms * 9 // 10, control.bank_ms // 3)
@@ -24,7 +27,7 @@ UNTIMED_BUDGET_MS = budget_ms(TimeControl(), TimeControl.bank_ms)
 
 
 class Bank:
-    """Seconds in hand."""
+    """The seconds that a bot has in hand."""
 
     def __init__(self, control: TimeControl, scale: int = 1) -> None:
         self.size = self.left = self._at_last_answer = control.bank_ms * scale / 1000
@@ -75,7 +78,7 @@ class Clock:
         self._wall.earn(turns)
 
     def rewind(self, least_share: float = 0.0) -> None:
-        """Gives back what was charged since its last answer, or up to this share of the bank."""
+        """Gives back the time since the last answer, and fills the bank to at least this share."""
         self._wall.rewind(least_share)
 
     def fault(self) -> Fault | None:

@@ -1,7 +1,4 @@
-"""Finds and ends the processes that bots leave behind.
-
-Ctrl-Z reaches only the command, so a referee stops its bots and its time when it sees that.
-"""
+"""Finds, pauses and ends all processes that bots have started."""
 
 import ctypes
 import os
@@ -14,15 +11,16 @@ from contextlib import contextmanager, suppress
 import psutil
 
 PR_SET_CHILD_SUBREAPER = 36
+LOOK_EVERY = 0.2
 
 
 @contextmanager
 def owning_children() -> Iterator[None]:
-    """On leaving, ends every child that came meanwhile. So it is not for a server.
+    """Ends every child that was started within the block, so a server must not use it.
 
-    Earlier ones are spared: a shell hands us the reader of `--record >(gzip)` as a child.
+    Earlier children are spared, because a shell hands us the reader of `--record >(gzip)` as one.
     """
-    if sys.platform == "linux":  # makes this process the parent of any daemon that a bot starts
+    if sys.platform == "linux":  # This process becomes the parent of any daemon that a bot starts.
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     spared = _children()
     try:
@@ -41,15 +39,14 @@ def _children() -> set[psutil.Process]:
     try:
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass
-    except ChildProcessError:  # the usual case, and far quicker than a look at every process
+    except ChildProcessError:  # This usual case is far quicker than a look at every process.
         return set()
     return set(psutil.Process().children())
 
 
-LOOK_EVERY = 0.2
-
-
 class PausableLoop(SelectorEventLoop):
+    """Ctrl-Z reaches only the command, so a worker's loop pauses its bots and its time itself."""
+
     _paused_seconds = 0.0
 
     def time(self) -> float:
@@ -72,7 +69,7 @@ class PausableLoop(SelectorEventLoop):
 def descendants_stopped(is_still_wanted: Callable[[], bool]) -> Iterator[None]:
     stopped = set[psutil.Process]()
     try:
-        # Until none is left, as one of them may have been starting a child.
+        # This repeats until none is left, because one of them may have been starting a child.
         while is_still_wanted() and (
             running := set(psutil.Process().children(recursive=True)) - stopped
         ):

@@ -1,4 +1,4 @@
-"""What a bot finds on the machine that runs it."""
+"""Describes the machine on which bots run, and the runtimes and packages that they find there."""
 
 import platform
 import re
@@ -7,27 +7,25 @@ import site
 import subprocess
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
-from threading import Lock
+from threading import Condition
+
+from cachetools import cached
 
 from durak_referee.bots.programs import package_key, this_processor
 from durak_referee.running.sandbox.command import environment
 from durak_referee.running.sandbox.runtimes import packages
 from durak_referee.spec import Sandbox
 
-# With the flag that prints each one's version.
+# Each runtime is listed with the flag that prints its version.
 _RUNTIMES = {"java": "-version", "lua": "-v", "luajit": "-v"} | dict.fromkeys(
     ["bash", "node", "perl", "php", "ruby"], "--version"
 )
-_looking = Lock()
 
 
 @dataclass(frozen=True)
 class Platform:
-    """The machine on which bots run."""
-
     system: str
     processor: str
     processor_model: str
@@ -36,13 +34,8 @@ class Platform:
     python_packages: dict[str, str]
 
 
+@cached({}, condition=Condition())  # Callers that come at once wait for one survey.
 def this_platform() -> Platform:
-    with _looking:  # or a crowd of first visitors would each start every runtime
-        return _survey()
-
-
-@cache
-def _survey() -> Platform:
     folders = {*site.getsitepackages(), *(str(package.parent) for package in packages())}
     installed = {
         package_key(package.name): package.version

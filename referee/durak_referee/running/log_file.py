@@ -14,12 +14,13 @@ from durak_referee.bots.archives import LOG_RECEIPTS
 from durak_referee.errors import HostError
 from durak_referee.result import HEAD_BYTES, TAIL_BYTES, Log
 
-MOST_BYTES = 10**9  # or a bot that prints in a loop would fill the disk
+MOST_BYTES = 10**9  # Without a limit, a bot that prints in a loop would fill the disk.
+# This line marks the end of a part's output, once the file is longer than 64 KiB.
 _END = b"[referee] End of the output "
 
 
 def is_own_log(path: Path) -> bool:
-    """Whether the file is as a run left it. A log has no format, so a receipt must tell."""
+    """Returns whether the file is as a run left it. A log has no format, so a receipt tells."""
     with suppress(OSError):
         return _receipt_of(path).read_bytes() == _fingerprint(path)
     return False
@@ -30,7 +31,7 @@ def _receipt_of(log: Path) -> Path:
 
 
 def _fingerprint(log: Path) -> bytes:
-    """Of its size and its end, as a log of 1 GB is too long to read again for each part."""
+    """Hashes only the log's size and end, because 1 GB is too much to read again for each part."""
     with log.open("rb") as file:
         size = file.seek(0, os.SEEK_END)
         file.seek(max(0, size - (1 << 20)))
@@ -39,14 +40,14 @@ def _fingerprint(log: Path) -> bytes:
 
 @contextmanager
 def kept_whole(log: Log, path: Path, title: str) -> Iterator[None]:
-    """Adds the output in one piece at the end, however that comes, so that parts do not mingle."""
+    """Adds the block's output to the file in one piece at its end, so that parts do not mingle."""
     failures: list[OSError] = []
 
     def hold(data: bytes) -> None:
         try:
             if not failures and held.tell() < MOST_BYTES:
                 held.write(data)
-        except OSError as error:  # raised here, it would pass for trouble with the bot
+        except OSError as error:  # Raised here, it would look like trouble with the bot.
             failures.append(error)
 
     with _reporting(path):
@@ -70,7 +71,7 @@ def begin_log(path: Path, keep: bool) -> None:
 
 
 def add_cut_log(log: Log, path: Path) -> None:
-    """For output that came from another machine, without its middle."""
+    """Adds output that came from another machine, and so lacks its middle."""
     with _reporting(path):
         _add(io.BytesIO(log.text().encode()), path, "a run on a cluster")
 
@@ -86,7 +87,7 @@ def _reporting(path: Path) -> Iterator[None]:
 def _add(held: BinaryIO, path: Path, title: str) -> None:
     held.seek(0)
     with path.open("ab") as file, io.TextIOWrapper(held, "utf-8", "replace", "") as text:
-        with suppress(OSError):  # some network file systems have no locks
+        with suppress(OSError):  # Some network file systems have no locks.
             fcntl.flock(file, fcntl.LOCK_EX)
         size, piece = os.fstat(file.fileno()).st_size, ""
         # Somebody else, such as the bot itself, may have written to the file meanwhile.
@@ -100,6 +101,6 @@ def _add(held: BinaryIO, path: Path, title: str) -> None:
             file.write(_END + f"{what}\n".encode())
         if is_own:
             file.flush()
-            with suppress(PermissionError):  # in a shared folder: the log is then never replaced
+            with suppress(PermissionError):  # In a shared folder, the log is never replaced.
                 _receipt_of(path).parent.mkdir(exist_ok=True)
                 _receipt_of(path).write_bytes(_fingerprint(path))

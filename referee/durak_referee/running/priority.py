@@ -1,38 +1,33 @@
 """Lets a ladder's matches give way to its website, and work for visitors give way to both."""
 
 import os
-import sys
 from functools import cache
 
-# No lower: on a busy host, bots must still get enough of a core to stay within the wall clock.
-NICENESS = 5
-FOR_VISITORS = 10
+# At a lower priority, bots on a busy host would not get enough of a core to stay within their
+# clocks.
+MATCH_NICENESS = 5
+VISITOR_NICENESS = 10
 
 
-def give_way(niceness: int = NICENESS) -> None:
-    """For this process, and all that it starts from now on."""
+def lower_priority(niceness: int) -> None:
+    """Lowers the priority of this process, and of all that it starts from now on."""
     os.nice(max(0, niceness - os.nice(0)))
     pass_on_priority(os.getpid())
 
 
-def for_a_visitor(module: str) -> list[str]:
-    """The command that runs the module's `main`. It gives way before its imports, too."""
-    first = f"import {__name__} as priority; priority.give_way({FOR_VISITORS})"
-    return [sys.executable, "-P", "-c", f"{first}; from {module} import main; main()"]
-
-
 def pass_on_priority(pid: int) -> None:
-    """Linux may share cores among sessions first, and a new session forgets its niceness."""
+    """Gives a new session our niceness, as Linux may share cores among sessions first."""
     if os.nice(0) > 0 and _can_weigh_every_session():
         _weigh_session(pid)
 
 
 @cache
 def _can_weigh_every_session() -> bool:
-    """Without CAP_SYS_ADMIN, the kernel takes one such write in 100 ms from the whole host.
+    """Returns whether the kernel lets us set the niceness of every bot's session.
 
-    Rivals must weigh the same, and queueing would hold the host to ten bots' starts a second. So
-    where a second write is refused, as it is for root in a container, no bot's session is weighed.
+    Without CAP_SYS_ADMIN, as for root in a container, it allows one such write in 100 ms on the
+    whole host. Rivals must have the same priority, and waiting would allow only ten starts of bots
+    a second. So if a second write is refused, no bot's session is lowered.
     """
     return os.geteuid() == 0 and _weigh_session(os.getpid()) and _weigh_session(os.getpid())
 
@@ -41,6 +36,6 @@ def _weigh_session(pid: int) -> bool:
     try:
         with open(f"/proc/{pid}/autogroup", "w") as group:
             group.write(str(os.nice(0)))
-    except OSError:  # refused, or there are no such groups, or the process has gone
+    except OSError:  # The write was refused, there are no such groups, or the process has gone.
         return False
     return True

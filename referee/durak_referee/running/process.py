@@ -1,4 +1,4 @@
-"""One run of a bot's program."""
+"""Runs a bot's program once, outside the sandbox."""
 
 import asyncio
 import errno
@@ -12,19 +12,19 @@ from typing import Any
 
 import psutil
 
-from durak_referee.bots.hints import lacking
+from durak_referee.bots.hints import about_missing_runtime
 from durak_referee.bots.programs import command_for, python_path
 from durak_referee.errors import BotError, HostError
 from durak_referee.result import BotReport, Cause, Fault
 from durak_referee.running.clock import Clock
 from durak_referee.running.priority import pass_on_priority
-from durak_referee.running.usage import Family, QueueMeter
+from durak_referee.running.usage import ProcessTree, QueueMeter
 from durak_referee.spec import BotSpec, TimeControl
 
-# Reading /proc is slow, and outside the sandbox nothing hangs on it until a clock runs out.
+# Reading /proc is slow, and outside the sandbox nothing depends on it until a clock runs out.
 METER_EVERY = 0.4
 _HOST_ERRORS = {errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.ENOSPC}
-# A bot reads and prints as it does in the sandbox, or the host's locale would decide games.
+# These variables are dropped, as in the sandbox, or the host's locale could decide games.
 _LOCALE_VARIABLES = ("LC_", "LANGUAGE", "PYTHONIOENCODING", "PYTHONUTF8", "PYTHONCOERCECLOCALE")
 
 
@@ -61,7 +61,9 @@ class BotProcess:
             if error.errno in _HOST_ERRORS:
                 raise HostError(f"this machine cannot start a process: {error}") from None
             if error.errno == errno.ENOENT and os.path.isfile(command[0]):
-                raise BotError(lacking(f"the loader of {command[0]}", in_sandbox=False)) from None
+                raise BotError(
+                    about_missing_runtime(f"the loader of {command[0]}", in_sandbox=False)
+                ) from None
             raise BotError(f"cannot run {command[0]}: {error.strerror}") from None
         except ValueError as error:
             os.close(self._output)
@@ -71,7 +73,7 @@ class BotProcess:
         pass_on_priority(self._process.pid)
         os.set_blocking(self._output, False)
         asyncio.get_running_loop().add_reader(self._output, self._read_output)
-        self._family = Family(self._process.pid)
+        self._tree = ProcessTree(self._process.pid)
         self.exited = asyncio.ensure_future(self._process.wait())
 
     def clock(self, control: TimeControl) -> Clock:
@@ -82,14 +84,14 @@ class BotProcess:
         if clock and not clock.fault() and monotonic() - self._metered < METER_EVERY:
             return None
         self._metered = monotonic()
-        queued = self._queue.read([f"/proc/{member.pid}" for member in self._family.members()])
-        self._report.peak_memory = max(self._report.peak_memory, self._family.memory())
+        queued = self._queue.read([f"/proc/{member.pid}" for member in self._tree.members()])
+        self._report.peak_memory = max(self._report.peak_memory, self._tree.memory())
         if clock:
             clock.refund(queued)
         return None
 
     def explain(self, fault: Fault) -> Fault:
-        """The fault under its deeper cause, if one is known."""
+        """Returns the fault with its deeper cause, which only the sandbox can know."""
         return fault
 
     def exit_fault(self) -> Fault:
@@ -97,7 +99,7 @@ class BotProcess:
         return Fault(Cause.CRASHED if status else Cause.CLOSED, describe_exit(status))
 
     async def stop(self) -> None:
-        for member in self._family.members(max_age=math.inf if self.exited.done() else 0):
+        for member in self._tree.members(max_age=math.inf if self.exited.done() else 0):
             with suppress(psutil.Error):
                 member.kill()
         with suppress(ProcessLookupError, PermissionError):

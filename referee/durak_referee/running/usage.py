@@ -1,4 +1,4 @@
-"""What a bot's processes use of the machine."""
+"""Measures what a bot's processes use of the machine."""
 
 import os
 from contextlib import suppress
@@ -16,13 +16,13 @@ def read_proc(path: str, dir_fd: int | None = None) -> bytes:
 
 
 class QueueMeter:
-    """Measures how long a bot waited for a core. Only Linux tells; elsewhere it is 0."""
+    """Measures how long a bot waited for a core. Only Linux reports that, so elsewhere it is 0."""
 
     def __init__(self) -> None:
         self._waited: dict[str, int] = {}
 
     def read(self, processes: list[str], dir_fd: int | None = None) -> float:
-        """The longest that one thread of these `/proc` folders has waited since the last call."""
+        """Returns the longest wait of any thread in these `/proc` folders since the last call."""
         waited = {}
         for process in processes:
             with suppress(OSError):
@@ -37,7 +37,7 @@ class QueueMeter:
         return max((ns - before.get(thread, 0) for thread, ns in waited.items()), default=0) / 1e9
 
 
-class Family:
+class ProcessTree:
     """A process and its descendants. Finding those reads every process, so it is done seldom."""
 
     def __init__(self, pid: int) -> None:
@@ -54,7 +54,7 @@ class Family:
         return self._members
 
     def memory(self) -> int:
-        """Resident bytes, less the mapped files where the system tells those apart."""
+        """Returns the resident bytes, without mapped files if the system tells those apart."""
         total = 0
         for member in self.members():
             with suppress(psutil.Error):

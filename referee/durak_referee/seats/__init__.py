@@ -1,1 +1,1 @@
-"""The kinds of seat: how a player's turns reach whoever answers them."""
+"""The kinds of seat, which are the ways in which a player's turns reach whoever answers them."""

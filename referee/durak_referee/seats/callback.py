@@ -3,12 +3,11 @@
 from collections.abc import Awaitable, Callable
 
 from durak_referee.result import Cause, Fault
-from durak_referee.seats.arbiter import Arbiter, SeatKind
-from durak_referee.seats.link import SeatLink
+from durak_referee.seats.arbiter import SeatKind, SeatState, TimedDealer
 from durak_rules import Move, View
 
 Chooser = Callable[[View], Awaitable[Move | None]]
-"""Gives a legal move, or None to resign."""
+"""A function that returns a legal move, or None to resign."""
 
 _LEFT = Fault(Cause.RESIGNED, "left the game")
 
@@ -20,16 +19,16 @@ class CallbackSeat(SeatKind):
         super().__init__(name)
         self._choose = choose
 
-    async def keep(self, link: SeatLink, arbiter: Arbiter) -> None:
-        arbiter.done.add_done_callback(lambda _: link.wake_up.set())
-        link.player.tables = 1
-        arbiter.on_hello(link)
-        while not arbiter.done.done():
-            turns = arbiter.news_for(link, lambda turns, _: list(turns))
+    async def serve(self, state: SeatState, dealer: TimedDealer) -> None:
+        dealer.done.add_done_callback(lambda _: state.wake_up.set())
+        state.player.tables = 1
+        dealer.on_hello(state)
+        while not dealer.done.done():
+            turns = dealer.news_for(state, lambda turns, _: list(turns))
             if turns is None:
-                link.wake_up.clear()
-                await link.wake_up.wait()
+                state.wake_up.clear()
+                await state.wake_up.wait()
             for turn in turns or []:
                 move = await self._choose(turn.view)
                 choice = turn.view.legal_moves.index(move) if move else _LEFT
-                arbiter.on_reply(link, [(turn.id, choice)])
+                dealer.on_reply(state, [(turn.id, choice)])

@@ -5,8 +5,7 @@ from contextlib import asynccontextmanager
 
 from durak_referee.errors import HostError
 from durak_referee.result import Fault
-from durak_referee.seats.arbiter import Arbiter, SeatKind, first_of
-from durak_referee.seats.link import SeatLink
+from durak_referee.seats.arbiter import SeatKind, SeatState, TimedDealer, first_of
 from durak_referee.seats.service import Service
 
 DEFAULT_PORT = 50051
@@ -14,7 +13,7 @@ DEFAULT_PORT = 50051
 
 @asynccontextmanager
 async def open_port(port: int | None) -> AsyncIterator[Service]:
-    """One service on loopback, for any number of open seats."""
+    """Gives one service on loopback, which any number of open seats can share."""
     try:
         service = await Service().listen(f"127.0.0.1:{DEFAULT_PORT if port is None else port}")
     except HostError as error:
@@ -28,7 +27,7 @@ async def open_port(port: int | None) -> AsyncIterator[Service]:
 
 
 class OpenSeat(SeatKind):
-    """Its name is its token, which works again once its stream has closed."""
+    """The seat's name is also its token, which works again once its stream has closed."""
 
     def __init__(
         self,
@@ -39,26 +38,26 @@ class OpenSeat(SeatKind):
     ) -> None:
         super().__init__(name)
         self._service, self._on_join, self._on_leave = service, on_join, on_leave
-        self._link: SeatLink | None = None
+        self._state: SeatState | None = None
 
     def dismiss(self) -> None:
         """Ends the bot's stream in good order. The seat stays open."""
-        if self._link:
-            self._link.dismiss()
+        if self._state:
+            self._state.dismiss()
 
-    async def keep(self, link: SeatLink, arbiter: Arbiter) -> None:
-        self._link, done = link, arbiter.done
+    async def serve(self, state: SeatState, dealer: TimedDealer) -> None:
+        self._state, done = state, dealer.done
         while not done.done():
-            self._service.issue_token(link, arbiter, self.name)
-            await first_of([link.connected, done])
-            if not link.connected.done():
+            self._service.issue_token(state, dealer, self.name)
+            await first_of([state.connected, done])
+            if not state.connected.done():
                 return
             self._on_join()
-            await first_of([link.ended, done])
+            await first_of([state.ended, done])
             if done.done():
-                link.dismiss()
-                await first_of([link.ended], timeout=1)
+                state.dismiss()
+                await first_of([state.ended], timeout=1)
                 return
-            self._on_leave(link.ended.result())
-            link.player.take_back_turns()
-            link.expect_stream()
+            self._on_leave(state.ended.result())
+            state.player.take_back_turns()
+            state.expect_stream()

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import socket
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -14,13 +13,12 @@ from durak_referee.errors import BotError, HostError, NoHelloError, NoStartError
 from durak_referee.result import Cause, Fault
 from durak_referee.running.clock import LEAST_AFTER_RESTART, MOST_REFUNDED, Clock
 from durak_referee.running.process import BotProcess
-from durak_referee.seats.arbiter import TICK, Arbiter, SeatKind, first_of
-from durak_referee.seats.link import SeatLink
+from durak_referee.seats.arbiter import TICK, SeatKind, SeatState, TimedDealer, first_of
 from durak_referee.seats.service import Service
 from durak_referee.spec import BotSpec, Terms, TimeControl
 
 LEAVE_SECONDS = 1.0
-# A dying bot's stream closes some time before its exit status, the better cause, is known.
+# A dying bot's stream closes before it exits. We wait this long for the more telling exit status.
 DYING_SECONDS = 2.0
 
 
@@ -33,46 +31,46 @@ class ProcessSeat(SeatKind):
         super().__init__(bot.name)
         self._bot = bot
 
-    async def keep(self, link: SeatLink, arbiter: Arbiter) -> None:
-        terms, report = arbiter.terms, self.report
-        if self._bot.sandbox and not terms.sandbox:
-            terms = replace(terms, sandbox=self._bot.sandbox, tcp=False)
-        process = self._process(terms)
-        # One clock for all its processes, or a crash in a lost game would buy a new bank.
-        clock = process.clock(terms.time_control) if terms.time_control else None
+    async def serve(self, state: SeatState, dealer: TimedDealer) -> None:
+        settings, report = dealer.settings, self.report
+        if self._bot.sandbox and not settings.sandbox:
+            settings = replace(settings, sandbox=self._bot.sandbox, tcp=False)
+        process = self._process(settings)
+        # All its processes share one clock, or a crash in a lost game would buy a new bank.
+        clock = process.clock(settings.time_control) if settings.time_control else None
         must_start = not self._bot.qualified
-        async with _own_service(terms) as service:
-            while fault := await _run(process, clock, link, arbiter, service):
+        async with _own_service(settings) as service:
+            while fault := await _run(process, clock, state, dealer, service):
                 fault = process.explain(fault)
-                if not link.connected.done():
-                    failure = self._failed_start(fault, terms)
-                    if must_start and not terms.forfeit_no_start:
+                if not state.connected.done():
+                    failure = self._failed_start(fault, bool(settings.sandbox))
+                    if must_start and not settings.forfeit_no_start:
                         raise failure
                     fault = Fault(Cause.NO_START, failure.why)
-                    if must_start:  # each further try could take half a minute
-                        link.player.given_up = fault
+                    if must_start:  # Each further try could take half a minute.
+                        state.player.given_up = fault
                 report.log.write(f"[referee] {fault}\n".encode())
-                arbiter.drop(link, fault)
-                if arbiter.done.done() or link.player.given_up:
+                dealer.drop(state, fault)
+                if dealer.done.done() or state.player.given_up:
                     return
                 report.restarts += 1
-                process, must_start = self._process(terms), False
-                link.expect_stream()
+                process, must_start = self._process(settings), False
+                state.expect_stream()
                 if clock:
                     clock.rewind(LEAST_AFTER_RESTART)
 
-    def _process(self, terms: Terms) -> BotProcess:
-        if terms.sandbox is None:
+    def _process(self, settings: Terms) -> BotProcess:
+        if settings.sandbox is None:
             return BotProcess(self._bot, self.report)
         from durak_referee.running.sandbox.process import SandboxedProcess
 
-        return SandboxedProcess(self._bot, self.report, terms.sandbox)
+        return SandboxedProcess(self._bot, self.report, settings.sandbox)
 
-    def _failed_start(self, fault: Fault, terms: Terms) -> NoStartError:
+    def _failed_start(self, fault: Fault, in_sandbox: bool) -> NoStartError:
         bot, log = self._bot, self.report.log
-        require_same_build(bot)  # or a half-saved file would pass for the bot's fault
+        require_same_build(bot)  # A half-saved file must not look like the bot's fault.
         is_unexplained = fault.cause is Cause.NO_START
-        if is_unexplained and (cause := hints.deeper_cause(bot, log.text(), bool(terms.sandbox))):
+        if is_unexplained and (cause := hints.deeper_cause(bot, log.text(), in_sandbox)):
             return NoStartError(bot.name, f"{cause} ({fault.detail})", log.end())
         if isinstance(fault, _NoHello):
             return NoHelloError(bot.name, fault.detail, log.end(), hints.how_to_connect(bot))
@@ -80,52 +78,58 @@ class ProcessSeat(SeatKind):
 
 
 async def _run(
-    process: BotProcess, clock: Clock | None, link: SeatLink, arbiter: Arbiter, service: Service
+    process: BotProcess,
+    clock: Clock | None,
+    state: SeatState,
+    dealer: TimedDealer,
+    service: Service,
 ) -> Fault | None:
-    """One process's life. Returns its fault, or None if it saw the leg through."""
+    """Runs one process of a bot. Returns its fault, or None if it played to the end of the leg."""
     now = asyncio.get_running_loop().time
     started = now()
     if process.bot.broken:
         return Fault(Cause.NO_START, process.bot.broken)
     try:
-        await process.start(service.target, service.issue_token(link, arbiter))
+        await process.start(service.target, service.issue_token(state, dealer))
     except BotError as error:
-        if process.bot.qualified:  # its files have not changed since they ran, so the host has
+        if process.bot.qualified:  # Its files are the ones that ran, so the host has changed.
             raise HostError(f"{process.bot.name} cannot run here any more: {error}") from None
         return Fault(Cause.NO_START, str(error))
     try:
-        if fault := await _wait_for_hello(process, link, arbiter):
+        if fault := await _wait_for_hello(process, state, dealer):
             return fault
-        require_same_build(process.bot)  # it has read its files by now, and answered nothing yet
-        link.report.start_seconds = max(link.report.start_seconds, now() - started)
-        process.read_meter(None)  # start-up is free
-        link.process, link.clock = process, clock
-        await first_of([link.ended, process.exited, arbiter.done])
-        link.process = link.clock = None
-        if arbiter.done.done():
-            process.read_meter(None)  # a short match can end between two ticks
-            link.dismiss()
-            if link.connected.done():
+        require_same_build(process.bot)  # It has read its files, but answered nothing yet.
+        state.report.start_seconds = max(state.report.start_seconds, now() - started)
+        process.read_meter(None)  # The start is not charged to the clock.
+        state.process, state.clock = process, clock
+        await first_of([state.ended, process.exited, dealer.done])
+        state.process = state.clock = None
+        if dealer.done.done():
+            process.read_meter(None)  # A short match can end between two ticks.
+            state.dismiss()
+            if state.connected.done():
                 await _wait_for_exit(process, LEAVE_SECONDS)
-                link.report.left = process.exited.done()
+                state.report.left = process.exited.done()
             return None
-        fault = link.ended.result() if link.ended.done() else None
+        fault = state.ended.result() if state.ended.done() else None
         if fault and fault.cause is Cause.CLOSED:
             await _wait_for_exit(process, DYING_SECONDS)
             return process.exit_fault() if process.exited.done() else fault
         return fault or process.exit_fault()
     finally:
-        link.process = link.clock = None
-        link.end_stream(Fault(Cause.CLOSED, "the referee stopped this bot"))
+        state.process = state.clock = None
+        state.end_stream(Fault(Cause.CLOSED, "the referee stopped this bot"))
         await process.stop()
 
 
-async def _wait_for_hello(process: BotProcess, link: SeatLink, arbiter: Arbiter) -> Fault | None:
-    seconds = arbiter.terms.start_seconds
+async def _wait_for_hello(
+    process: BotProcess, state: SeatState, dealer: TimedDealer
+) -> Fault | None:
+    seconds = dealer.settings.start_seconds
     clock = _countdown(seconds)
     while True:
-        await first_of([link.connected, process.exited, arbiter.done], TICK)
-        if link.connected.done() or arbiter.done.done():
+        await first_of([state.connected, process.exited, dealer.done], TICK)
+        if state.connected.done() or dealer.done.done():
             return None
         if process.exited.done():
             kind = Fault if process.exited.result() else _NoHello
@@ -145,20 +149,19 @@ async def _wait_for_exit(process: BotProcess, seconds: float) -> None:
 
 
 def _countdown(seconds: float) -> Clock:
-    """Unlike a timeout, it forgives the waits for a core on a busy host."""
+    """Returns a timeout that does not count the waits for a core on a busy host."""
     return Clock(TimeControl(bank_ms=round(seconds * 1000)))
 
 
 @asynccontextmanager
-async def _own_service(terms: Terms) -> AsyncIterator[Service]:
+async def _own_service(settings: Terms) -> AsyncIterator[Service]:
     """Each bot has a server to itself, so that it cannot get in a rival's way."""
-    # An error on a closed stream might make the bot exit, and pass for the cause.
+    # An error on a closed stream might make the bot exit, which would hide the real cause.
     longest_dying = DYING_SECONDS / (1 - MOST_REFUNDED)
-    service = Service(for_strangers=bool(terms.sandbox), hold_seconds=2 * longest_dying)
+    service = Service(for_strangers=bool(settings.sandbox), hold_seconds=2 * longest_dying)
     try:
         with tempfile.TemporaryDirectory(prefix="durak-", dir=_socket_folder()) as folder:
-            unix = hasattr(socket, "AF_UNIX") and not terms.tcp
-            await service.listen(f"unix://{folder}/referee" if unix else "127.0.0.1:0")
+            await service.listen("127.0.0.1:0" if settings.tcp else f"unix://{folder}/referee")
             try:
                 yield service
             finally:

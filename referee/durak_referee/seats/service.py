@@ -1,4 +1,4 @@
-"""The gRPC service: checks seat tokens, and carries messages between bots and the arbiter."""
+"""The gRPC service: checks seat tokens, and carries messages between bots and the dealer."""
 
 import asyncio
 import secrets
@@ -11,11 +11,10 @@ from grpc_reflection.v1alpha import reflection
 
 from durak_protocol.v1 import referee_pb2 as pb
 from durak_referee.errors import HostError
-from durak_referee.play.news import GameOver, Turn
+from durak_referee.play.messages import GameOver, Turn
 from durak_referee.result import Cause, Fault
 from durak_referee.running.clock import UNTIMED_BUDGET_MS, budget_ms
-from durak_referee.seats.arbiter import Arbiter, first_of
-from durak_referee.seats.link import SeatLink
+from durak_referee.seats.arbiter import SeatState, TimedDealer, first_of
 from durak_referee.wire.batches import BatchWriter
 from durak_referee.wire.replies import MAX_MESSAGE, read_answers, read_request
 from durak_rules.position import RULES
@@ -41,10 +40,10 @@ class Service:
         """A stream that its bot has closed gets its error only after `hold_seconds`."""
         self._hold_seconds = hold_seconds
         self.target = ""
-        """Where bots find it, once it listens."""
-        self._tokens: dict[str, tuple[SeatLink, Arbiter]] = {}
+        """The address at which bots find the service, once it listens."""
+        self._tokens: dict[str, tuple[SeatState, TimedDealer]] = {}
         self._spent: set[str] = set()
-        # Messages stay bytes: `wire` writes them, and a bad one must be told from a closed stream.
+        # Messages stay bytes, because `wire` reads and writes them itself.
         play: Any = grpc.stream_stream_rpc_method_handler(self._play)
         handler = grpc.method_handlers_generic_handler(SERVICE, {"Play": play})
         # gRPC drops a message over its own limit without telling us why, so ours is the lower
@@ -72,27 +71,27 @@ class Service:
     async def close(self, grace: float | None = None) -> None:
         await self._server.stop(grace)
 
-    def issue_token(self, link: SeatLink, arbiter: Arbiter, token: str | None = None) -> str:
-        """A token for the player's next stream. Its earlier ones are spent."""
-        self._spent |= {old for old, (holder, _) in self._tokens.items() if holder is link}
+    def issue_token(self, state: SeatState, dealer: TimedDealer, token: str | None = None) -> str:
+        """Returns a token for the player's next stream, and revokes its earlier ones."""
+        self._spent |= {old for old, (holder, _) in self._tokens.items() if holder is state}
         token = token or secrets.token_hex(16)
-        self._tokens[token] = link, arbiter
+        self._tokens[token] = state, dealer
         self._spent.discard(token)
         return token
 
     async def _play(self, _: object, context: Context) -> None:
-        link, arbiter = await self._admit(context)
-        ended = link.ended
+        state, dealer = await self._admit(context)
+        ended = state.ended
         tasks = [
-            asyncio.create_task(_read(link, arbiter, context)),
-            asyncio.create_task(_write(link, arbiter, context)),
+            asyncio.create_task(_read(state, dealer, context)),
+            asyncio.create_task(_write(state, dealer, context)),
         ]
         try:
             await first_of([ended, *tasks])
         finally:
             for task in tasks:
-                if task.done() and (bug := task.exception()) and not arbiter.done.done():
-                    arbiter.done.set_exception(bug)
+                if task.done() and (bug := task.exception()) and not dealer.done.done():
+                    dealer.done.set_exception(bug)
                 task.cancel()
             if not ended.done():
                 ended.set_result(_CLOSED)
@@ -101,7 +100,7 @@ class Service:
                 await asyncio.sleep(self._hold_seconds)
             await context.abort(grpc.StatusCode.ABORTED, str(fault))
 
-    async def _admit(self, context: Context) -> tuple[SeatLink, Arbiter]:
+    async def _admit(self, context: Context) -> tuple[SeatState, TimedDealer]:
         data = await context.read()
         request = read_request(data) if isinstance(data, bytes) else _CLOSED
         if isinstance(request, Fault) or not request.HasField("hello"):
@@ -112,10 +111,10 @@ class Service:
                 grpc.StatusCode.UNAUTHENTICATED,
                 "wrong seat token: send the value of DURAK_SEAT_TOKEN",
             )
-        link, arbiter = self._tokens[hello.seat_token]
-        if hello.seat_token in self._spent or link.ended.done():
+        state, dealer = self._tokens[hello.seat_token]
+        if hello.seat_token in self._spent or state.ended.done():
             await context.abort(grpc.StatusCode.PERMISSION_DENIED, "this seat token is spent")
-        if link.connected.done():
+        if state.connected.done():
             await context.abort(
                 grpc.StatusCode.ALREADY_EXISTS, "this seat token is in use by another stream"
             )
@@ -124,52 +123,52 @@ class Service:
                 grpc.StatusCode.FAILED_PRECONDITION,
                 f"this referee speaks revision {REVISION}, not {hello.revision}: upgrade it",
             )
-        link.player.tables = link.report.tables = hello.tables or 1
-        link.connected.set_result(None)
-        return link, arbiter
+        state.player.tables = state.report.tables = hello.tables or 1
+        state.connected.set_result(None)
+        return state, dealer
 
 
-async def _read(link: SeatLink, arbiter: Arbiter, context: Context) -> None:
-    ended = link.ended
+async def _read(state: SeatState, dealer: TimedDealer, context: Context) -> None:
+    ended = state.ended
     while not ended.done():
         data = await context.read()
-        if ended.done() or link.leaving:
+        if ended.done() or state.leaving:
             # The writer ends the stream, after the last news.
             await asyncio.shield(ended)
         elif not isinstance(data, bytes):
-            link.end_stream(_CLOSED)
-        elif isinstance(answers := read_answers(data, link.explain), Fault):
-            link.end_stream(answers)
+            state.end_stream(_CLOSED)
+        elif isinstance(answers := read_answers(data, state.explain), Fault):
+            state.end_stream(answers)
         else:
-            arbiter.on_reply(link, answers)
+            dealer.on_reply(state, answers)
 
 
-async def _write(link: SeatLink, arbiter: Arbiter, context: Context) -> None:
+async def _write(state: SeatState, dealer: TimedDealer, context: Context) -> None:
     writer = BatchWriter()
 
     def pack(turns: Iterable[Turn], games_over: list[GameOver]) -> bytes:
         if control is None:
             return writer.write(turns, games_over, 0, UNTIMED_BUDGET_MS)
         # The first batch can leave before the clock has started.
-        left = link.clock.left_ms if link.clock else control.bank_ms
+        left = state.clock.left_ms if state.clock else control.bank_ms
         return writer.write(turns, games_over, left, budget_ms(control, left))
 
-    control, ended, wake_up = arbiter.terms.time_control, link.ended, link.wake_up
-    welcome = pb.Welcome(revision=REVISION, rules=RULES, seats=len(arbiter.links))
+    control, ended, wake_up = dealer.settings.time_control, state.ended, state.wake_up
+    welcome = pb.Welcome(revision=REVISION, rules=RULES, seats=len(dealer.states))
     if control:
         welcome.time_control.bank_ms = control.bank_ms
         welcome.time_control.move_ms = control.move_ms
     data: bytes | None = pb.PlayResponse(welcome=welcome).SerializeToString()
-    arbiter.on_hello(link)
+    dealer.on_hello(state)
     while not ended.done():
         if data:
             try:
                 await context.write(data)
-            except Exception:  # gRPC has no one type for a peer that has gone
+            except Exception:  # gRPC has no single exception for a peer that has gone.
                 return
-        elif link.leaving:
-            link.end_stream(None)
-        if not (link.leaving or (data and link.player.has_news)):
+        elif state.leaving:
+            state.end_stream(None)
+        if not (state.leaving or (data and state.player.has_news)):
             wake_up.clear()
             await wake_up.wait()
-        data = None if ended.done() else arbiter.news_for(link, pack)
+        data = None if ended.done() else dealer.news_for(state, pack)

@@ -1,1 +1,1 @@
-"""The bytes between the referee and a bot. Tests hold them equal to the generated code's."""
+"""Writes turns and reads answers as protobuf bytes. Tests compare this with the generated code."""

@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport uint32_t, uint64_t
 
-from durak_referee.play.news cimport GameOver, Turn
+from durak_referee.play.messages cimport GameOver, Turn
 from durak_rules cimport bits
 from durak_rules.events cimport Event
 from durak_rules.moves cimport Move
@@ -29,8 +29,8 @@ cdef class BatchWriter:
     cdef inline int _card_set(self, int field, uint64_t cards) except -1
     cdef inline Py_ssize_t _list(self, int field, Py_ssize_t count) except -1
     @cython.locals(source=cython.p_uchar)
-    cdef inline int _ready(self, bytes fields) except -1
+    cdef inline int _serialized(self, bytes fields) except -1
     cdef inline Py_ssize_t _begin(self, int field, int width) except -1
     cdef inline int _end(self, Py_ssize_t start, int width) except -1
-    cdef inline Py_ssize_t _claim(self, Py_ssize_t count) except -1
+    cdef inline Py_ssize_t _reserve(self, Py_ssize_t count) except -1
     cdef int _grow(self) except -1

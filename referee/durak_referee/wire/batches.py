@@ -1,13 +1,13 @@
-"""Writes a player's news as a `Batch`, without the message objects that would be most of the cost.
+"""Writes a player's news as a `Batch`, without protobuf's objects, which would be most of the cost.
 
-The numbers are those of the fields in referee.proto. As in generated code, a number that is 0 and a
-list that is empty are left out.
+The field numbers are those of referee.proto. As in generated code, zeros and empty lists are left
+out. A new field of a turn must also go into `durak_client.wire` and `durak_client.lines.text`.
 """
 
 from collections.abc import Iterable
 
 from durak_protocol.v1 import referee_pb2 as pb
-from durak_referee.play.news import GameOver, Turn
+from durak_referee.play.messages import GameOver, Turn
 from durak_rules import bits
 from durak_rules.bits import Mask
 from durak_rules.cards import cards_of
@@ -17,10 +17,11 @@ from durak_rules.view import Phase, View
 
 # A field's tag is 8 × its number + one of these.
 VARINT, DELIMITED, FIXED32 = 0, 2, 5
-# Bytes for the length of a message of under 128 bytes, 16 KiB and 256 MiB.
+# These many bytes hold the length of a message of under 128 bytes, 16 KiB and 256 MiB.
 SHORT, MEDIUM, LONG = 1, 2, 4
-# Compiled, `_out` is a bare pointer. What keeps it within the buffer is that every list and message
-# begins by making room for its own bytes and this many more: ten times all of a turn's numbers.
+# In compiled code `_out` is a bare pointer. It stays within the buffer because each list and
+# message first reserves its own bytes and this many more, which is ten times all the numbers of a
+# turn.
 SPARE = 1024
 
 
@@ -32,7 +33,7 @@ class BatchWriter:
     def write(
         self, turns: Iterable[Turn], games_over: list[GameOver], clock_ms: int, budget_ms: int
     ) -> bytes:
-        """A serialized `PlayResponse`."""
+        """Returns a serialized `PlayResponse`."""
         self._size = 0
         start = self._begin(2, LONG)
         for turn in turns:
@@ -52,7 +53,7 @@ class BatchWriter:
         self._number(6, _PHASES[view.phase_index()])
         self._card_set(7, view.hand_mask)
         for move in view.legal_moves:
-            self._ready(_LEGAL_MOVES[move.index])
+            self._serialized(_LEGAL_MOVES[move.index])
         self._number(9, view.trump_card)
         self._number(10, view.stock_size)
         self._card_set(11, view.discard_mask)
@@ -88,13 +89,13 @@ class BatchWriter:
         self._number(3, _ENDS[over.outcome.end])
         self._packed(4, over.outcome.losers)
         if over.cause:
-            self._ready(pb.GameOver(cause=over.cause).SerializeToString())
+            self._serialized(pb.GameOver(cause=over.cause).SerializeToString())
         self._events(over.view)
         self._end(start, LONG)
 
     def _events(self, view: View) -> None:
         for event in view.events:
-            self._ready(_EVENTS[event.index])
+            self._serialized(_EVENTS[event.index])
 
     def _number(self, field: int, value: int) -> None:
         if value:
@@ -119,7 +120,7 @@ class BatchWriter:
         self._size = at + 5
 
     def _packed(self, field: int, values: tuple[int, ...]) -> None:
-        """Cards or seats, whose numbers each fit one byte."""
+        """Writes a list of cards or seats, whose numbers each fit one byte."""
         if values:
             at = self._list(field, len(values))
             for value in values:
@@ -138,34 +139,34 @@ class BatchWriter:
                 self._buffer[at : self._size] = cards_of(cards)
 
     def _list(self, field: int, count: int) -> int:
-        """Where its bytes go."""
-        at = self._claim(2 + count)
+        """Writes a list's header, and returns the offset at which its items go."""
+        at = self._reserve(2 + count)
         self._out[at], self._out[at + 1] = 8 * field + DELIMITED, count
         return at + 2
 
-    def _ready(self, fields: bytes) -> None:
-        """Fields that are serialized already."""
+    def _serialized(self, fields: bytes) -> None:
+        """Appends fields that are serialized already."""
         count = len(fields)
-        at = self._claim(count)
+        at = self._reserve(count)
         if bits.COMPILED:
             out, source = self._out, fields
-            for place in range(count):
-                out[at + place] = source[place]
+            for offset in range(count):
+                out[at + offset] = source[offset]
         else:
             self._buffer[at : self._size] = fields
 
     def _begin(self, field: int, width: int) -> int:
-        """Opens a message within this one, and leaves `width` bytes for its length."""
+        """Opens a nested message, and leaves `width` bytes for its length."""
         tag = 8 * field + DELIMITED
         if tag >= 0x80:
-            at = self._claim(1)
+            at = self._reserve(1)
             self._out[at], tag = tag & 0x7F | 0x80, tag >> 7
-        at = self._claim(1 + width)
+        at = self._reserve(1 + width)
         self._out[at] = tag
         return self._size
 
     def _end(self, start: int, width: int) -> None:
-        """A varint may be padded, so the message need not move."""
+        """Fills in a nested message's length. A varint may be padded, so nothing has to move."""
         length, at = self._size - start, start - width
         while at < start - 1:
             self._out[at] = length & 0x7F | 0x80
@@ -174,8 +175,8 @@ class BatchWriter:
             raise OverflowError("a message is too long for the room that its length was given")
         self._out[at] = length
 
-    def _claim(self, count: int) -> int:
-        """The place of the next `count` bytes."""
+    def _reserve(self, count: int) -> int:
+        """Makes room for the next `count` bytes, and returns their offset."""
         at = self._size
         self._size += count
         if self._size + SPARE > self._capacity:
@@ -202,9 +203,9 @@ def _event(event: Event) -> pb.Event:
     )
 
 
-# Messages that are joined as bytes merge, so generated code makes the pieces that can be kept.
+# Protobuf merges messages that are joined as bytes, so generated code can prepare these pieces.
 _LEGAL_MOVES = [pb.Turn(legal_moves=[_move(move)]).SerializeToString() for move in MOVES]
 _EVENTS = [pb.Turn(events=[_event(event)]).SerializeToString() for event in EVENTS]
-"""They have the same number in a `GameOver`."""
+"""These also fit a `GameOver`, whose events have the same field number."""
 _PHASES = [pb.Phase.Value(f"PHASE_{phase.name}") for phase in Phase]
 _ENDS = {end: pb.End.Value(f"END_{end.name}") for end in End}

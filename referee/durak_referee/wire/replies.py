@@ -1,4 +1,4 @@
-"""Reads the answers out of a bot's message. The bytes are a stranger's: keep bounds checks on."""
+"""Reads the answers in a bot's message. A stranger wrote these bytes, so keep bounds checks on."""
 
 from collections.abc import Callable, Iterable
 
@@ -11,10 +11,10 @@ from durak_referee.result import Cause, Fault
 MAX_MESSAGE = 2 << 20
 MAX_REASON = 2000
 
-# How every protobuf library writes a reply whose answers each have a small index.
+# Every protobuf library writes a reply with these tags, if its answers all have small indexes.
 _REPLY_TAG, _ANSWER_TAG, _TURN_ID_TAG, _MOVE_INDEX_TAG = 0x12, 0x0A, 0x0D, 0x10
-_ANSWER_BYTES = 9  # tag, length, tag, four of the id, tag, index
-_LONGEST_PLAIN = 1 << 14  # holds an answer for every table, and two bytes hold its length
+_ANSWER_BYTES = 9  # These are a tag, a length, a tag, four bytes of id, a tag and the index.
+_LONGEST_PLAIN = 1 << 14  # This fits an answer for every table, and its length fits two bytes.
 
 
 def read_request(data: bytes) -> pb.PlayRequest | Fault:
@@ -27,7 +27,7 @@ def read_request(data: bytes) -> pb.PlayRequest | Fault:
 
 
 def read_answers(data: bytes, explain: Callable[[Fault], Fault]) -> Iterable[Answer] | Fault:
-    """Of any message after the hello. `explain` may give a resignation its deeper cause."""
+    """Reads any message after the hello. `explain` may give a resignation its deeper cause."""
     if (plain := plain_answers(data)) is not None:
         return plain
     request = read_request(data)
@@ -35,12 +35,12 @@ def read_answers(data: bytes, explain: Callable[[Fault], Fault]) -> Iterable[Ans
         return request
     if request.HasField("hello"):
         return Fault(Cause.PROTOCOL, "it sent a second Hello")
-    # One by one, as the dealer reads only the start of a flood.
+    # The answers are read lazily, because the dealer stops early in a flood of them.
     return ((answer.turn_id, _choice(answer, explain)) for answer in request.reply.answers)
 
 
 def plain_answers(data: bytes) -> list[Answer] | None:
-    """Reads the usual reply without an object for each answer. None leaves it to generated code."""
+    """Reads a reply of the usual form quickly, or returns None to leave it to generated code."""
     first = _start_of_reply(data)
     if not first or (len(data) - first) % _ANSWER_BYTES:
         return None
@@ -57,14 +57,14 @@ def plain_answers(data: bytes) -> list[Answer] | None:
         ):
             return None
         turn_id = 0
-        for place in range(at + 6, at + 2, -1):
-            turn_id = turn_id << 8 | data[place]
+        for offset in range(at + 6, at + 2, -1):
+            turn_id = turn_id << 8 | data[offset]
         answers.append((turn_id, index))
     return answers
 
 
 def _start_of_reply(data: bytes) -> int:
-    """0 unless the message is one reply and nothing else."""
+    """Returns the offset of the reply's content, or 0 if the message is not exactly one reply."""
     if not 2 <= len(data) <= _LONGEST_PLAIN or data[0] != _REPLY_TAG:
         return 0
     length = 0

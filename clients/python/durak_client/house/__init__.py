@@ -1,1 +1,1 @@
-"""The house bots: ordinary clients of the referee, each a `choose` function."""
+"""The house bots. Each is a `choose` function, and an ordinary client of the referee."""

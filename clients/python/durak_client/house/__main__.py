@@ -10,4 +10,4 @@ from durak_client import run
 choose = importlib.import_module(f"durak_client.house.{sys.argv[1]}").choose
 gc.freeze()
 run(choose)
-os._exit(0)  # there is nothing to save, and an orderly exit takes as long as a short match
+os._exit(0)  # Nothing needs saving, and an orderly exit takes as long as a short match.

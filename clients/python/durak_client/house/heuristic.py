@@ -2,16 +2,16 @@
 
 from durak_client import PASS, TAKE, Card, Move, Phase, Turn
 
-# Stock sizes. Above the first there is time to shed what one takes;
-# from the second down, emptying the hand matters more than keeping trumps.
+# With a larger stock than this, there is still time to shed the cards that one takes.
 EARLY_STOCK = 6
+# From this stock size down, emptying the hand matters more than keeping trumps.
 LATE_STOCK = 2
 
 
 def choose(turn: Turn) -> Move:
     cards = [move.cards[0] for move in turn.legal_moves if len(move.cards) == 1]
     if not cards:
-        return turn.legal_moves[-1]  # take or pass
+        return turn.legal_moves[-1]  # The last move is take or pass.
     if turn.phase is Phase.LEAD:
         return _lead(turn, cards)
     if turn.phase is Phase.DEFEND:
@@ -20,7 +20,7 @@ def choose(turn: Turn) -> Move:
 
 
 def _lead(turn: Turn, cards: list[Card]) -> Move:
-    """One cheap card. The rest of its rank can follow as throw-ins."""
+    """Leads one cheap card. The others of its rank can follow as throw-ins."""
     trump = turn.trump
     if turn.stock_size:
         return Move.of([min(cards, key=lambda card: _worth(card, trump))])
@@ -36,7 +36,7 @@ def _lead(turn: Turn, cards: list[Card]) -> Move:
 
 
 def _defend(turn: Turn, cards: list[Card]) -> Move:
-    """A cheap card, and if possible one that invites no throw-in."""
+    """Defends with a cheap card, and if possible with one that invites no throw-in."""
     trump = turn.trump
     on_table = {card.rank for card in turn.attacks + turn.defences}
     theirs = {card.rank for card in _may_hold(turn, turn.attacker)}
@@ -55,7 +55,7 @@ def _defend(turn: Turn, cards: list[Card]) -> Move:
 
 
 def _throw_in(turn: Turn, cards: list[Card]) -> Move:
-    """Anything but a trump, until the stock is nearly gone."""
+    """Throws in anything but a trump, until the stock is nearly gone."""
     trump = turn.trump
     best = min(cards, key=lambda card: _worth(card, trump))
     if best.suit == trump and turn.stock_size > (0 if turn.taken else LATE_STOCK):
@@ -64,10 +64,10 @@ def _throw_in(turn: Turn, cards: list[Card]) -> Move:
 
 
 def _worth(card: Card, trump: str) -> int:
-    """The rank, with the lowest trump just above the aces."""
+    """Returns the card's rank, with the lowest trump just above the aces."""
     return card.rank + 9 * (card.suit == trump)
 
 
 def _may_hold(turn: Turn, seat: int) -> tuple[Card, ...]:
-    """With two seats and no stock, this is exactly the other hand."""
+    """Returns the cards that the seat may hold. With two seats and no stock, that is its hand."""
     return (*turn.known_cards(seat), *turn.unseen)

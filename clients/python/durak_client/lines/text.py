@@ -1,4 +1,4 @@
-"""Turns and endings as the lines that docs/any-language.md specifies."""
+"""Writes turns and endings as the lines that docs/any-language.md specifies."""
 
 from collections.abc import Iterable
 

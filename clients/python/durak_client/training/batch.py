@@ -1,32 +1,32 @@
-"""Thousands of games that step together, on numpy alone."""
+"""Plays thousands of games in step, and needs only numpy."""
 
+from functools import cache
 from typing import NamedTuple, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from durak_client.training.games import Games
-from durak_client.training.rewards import rewards_of
-from durak_rules import MOVES, IllegalMoveError, Position
+from durak_rules import MOVES, IllegalMoveError, Outcome, Position
 from durak_rules.deals import new_seed
 from durak_rules.events import SEAT_COUNTS
 
 __all__ = ["DurakBatch", "Step"]
 
-MOST_GAMES = 1_000_000  # some 8 GB
+MOST_GAMES = 1_000_000  # That many take about 8 GB.
 
 
 class Step(NamedTuple):
-    """New arrays, with a row for each game."""
+    """The result of one step, as new arrays with a row for each game."""
 
     observations: NDArray[np.float32]
     """What the seat to move knows."""
     masks: NDArray[np.int8]
     to_move: NDArray[np.int64]
     rewards: NDArray[np.float64]
-    """A column for each seat; 0 unless `done`."""
+    """There is a column for each seat. A row is all 0 unless its game is `done`."""
     done: NDArray[np.bool_]
-    """This step ended the row's game, and the first three arrays show its next one."""
+    """Whether this step ended the row's game. The first three arrays then show its next game."""
 
 
 class DurakBatch:
@@ -63,11 +63,11 @@ class DurakBatch:
                 self.position(game).play(MOVES[chosen[game]])
             except IllegalMoveError as error:
                 raise IllegalMoveError(f"game {game}, action {chosen[game]}: {error}") from None
-        self._legal = None  # an interrupted step leaves only some games moved
+        self._legal = None  # If the step is interrupted, only some games have moved.
         return self._advance(chosen.tobytes())
 
     def position(self, game: int) -> Position:
-        """A copy of a row's game, hidden cards too."""
+        """Returns a copy of a row's game, including its hidden cards."""
         self._dealt()
         if not _is_whole(game) or not 0 <= game < self._count:
             raise IndexError(f"there is no game {game!r}: the games are 0 to {self._count - 1}")
@@ -84,8 +84,15 @@ class DurakBatch:
         for game, outcome in ended.items():
             rewards[game], done[game] = rewards_of(outcome, self._seats), True
         masks = rows.masks()
-        self._legal = masks.copy()  # the caller may write to the original
+        self._legal = masks.copy()  # The caller may write to the original.
         return Step(rows.observations(), masks, np.array(to_move, np.int64), rewards, done)
+
+
+@cache
+def rewards_of(outcome: Outcome, seats: int) -> tuple[float, ...]:
+    """Returns each seat's score minus the table's mean, so that the rewards add up to 0."""
+    mean = 1 - 1 / seats
+    return tuple([outcome.score(seat) - mean for seat in range(seats)])
 
 
 def _is_whole(number: object) -> TypeGuard[int]:
@@ -95,14 +102,15 @@ def _is_whole(number: object) -> TypeGuard[int]:
 def _checked(actions: ArrayLike, games: int) -> NDArray[np.uint8]:
     try:
         array = np.asarray(actions)
-    except ValueError:  # ragged
+    except ValueError:  # The actions are nested lists of different lengths.
         array = np.asarray(actions, dtype=object)
     if array.shape != (games,):
         raise ValueError(
             f"step takes one action for each game, in the shape ({games},), not {array.shape}"
         )
     if array.dtype.kind not in "iu" or array.min() < 0 or array.max() >= len(MOVES):
-        # As they were given: one float in a list makes floats of all in `array`.
+        # This looks at the actions as given, because one float in a list makes all of `array`
+        # floats.
         for game, action in enumerate(np.asarray(actions, dtype=object)):
             if not _is_whole(action) or not 0 <= action < len(MOVES):
                 raise ValueError(

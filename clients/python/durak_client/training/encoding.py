@@ -1,4 +1,4 @@
-"""What a seat knows, as arrays."""
+"""Encodes what a seat knows as arrays."""
 
 from collections.abc import Iterable
 
@@ -11,19 +11,19 @@ from durak_rules import MOVES, View
 
 
 def encode(turn: Turn | View) -> NDArray[np.float32]:
-    """`OBSERVATION_SIZE` numbers from 0 to 1, at any table size."""
+    """Returns `OBSERVATION_SIZE` numbers from 0 to 1, for any number of seats."""
     return _rows_of([turn]).observations().ravel()
 
 
 def action_mask(turn: Turn | View) -> NDArray[np.int8]:
-    """1 for each of `MOVES` that is legal; all 0 for a seat that is not to move."""
+    """Returns 1 for each of `MOVES` that is legal, and all 0 for a seat that is not to move."""
     mask = bytearray(len(MOVES))
     mark_legal(mask, 0, _view_of(turn))
     return np.frombuffer(mask, np.int8)
 
 
 def encode_batch(turns: Iterable[Turn | View]) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
-    """Observations and action masks with a row for each turn, as `DurakBatch` gives them."""
+    """Returns observations and action masks with a row for each turn, as `DurakBatch` does."""
     if isinstance(turns, Turn | View):
         raise TypeError("encode_batch takes a list of turns: for a single one, call encode")
     rows = _rows_of(list(turns))

@@ -5,8 +5,8 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
+from durak_client.training.batch import rewards_of
 from durak_client.training.encoding import encode_batch
-from durak_client.training.rewards import rewards_of
 from durak_client.training.rows import OBSERVATION_SIZE
 from durak_rules import MOVES, Move, Position
 from durak_rules.cards import format_cards
@@ -28,7 +28,7 @@ __all__ = ["DurakEnv"]
 
 
 class DurakEnv(AECEnv):  # type: ignore[misc]
-    """One game an episode. Agent `player_N` sits in seat N, and action `i` plays `MOVES[i]`."""
+    """Each episode is one game. Agent `player_N` sits in seat N, and action `i` is `MOVES[i]`."""
 
     metadata = {  # noqa: RUF012 (PettingZoo's wrappers expect a plain dict)
         "name": "durak_v0",
@@ -54,7 +54,7 @@ class DurakEnv(AECEnv):  # type: ignore[misc]
 
     @property
     def position(self) -> Position:
-        """The game in progress, hidden cards too. Change it only by `step`."""
+        """The game in progress, including its hidden cards. Change it only by `step`."""
         if self._position is None:
             raise RuntimeError("no game has been dealt: call reset() first")
         return self._position
@@ -66,7 +66,7 @@ class DurakEnv(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Deals the first game of `seed`, or without one the next game of the last seed."""
+        """Deals the first game of `seed`. Without a seed, it deals the last seed's next game."""
         if seed is not None:
             self._seed, self._deal = str(seed), 0
         self._position = Position(deck_for(self._seed, self._deal), len(self.possible_agents))
@@ -106,7 +106,7 @@ class DurakEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def render(self) -> str | None:
-        """Shows the table and all hands: returned for `ansi`, and printed for `human`."""
+        """Returns the table and all hands as text for `ansi`, and prints them for `human`."""
         position = self.position
         lines = [
             f"trump {position.trump_card}, stock {len(position.stock)}, "
@@ -122,7 +122,7 @@ class DurakEnv(AECEnv):  # type: ignore[misc]
         return None
 
     def close(self) -> None:
-        """Holds nothing to release, but PettingZoo asks for it wherever there is `render`."""
+        """Does nothing, but PettingZoo requires this method wherever there is `render`."""
 
 
 def _observation_space() -> spaces.Dict:

@@ -1,4 +1,4 @@
-"""The loop over the games of a `DurakBatch`, which checks all that it passes in."""
+"""The fast loop over the games of a `DurakBatch`, which checks the arguments beforehand."""
 
 import sys
 
@@ -9,7 +9,7 @@ from durak_rules.events import Outcome
 from durak_rules.moves import MOVES
 from durak_rules.position import Position
 
-_NO_EVENTS = sys.maxsize  # the encoder reads none, so a view need not copy them
+_NO_EVENTS = sys.maxsize  # The encoder reads no events, so a view need not copy them.
 
 
 class Games:

@@ -1,4 +1,4 @@
-# A header alone: memory.py is never compiled. A typed memoryview would be slower to build and run.
+# This file is only a header, and memory.py is never compiled. A typed memoryview would be slower.
 from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.list cimport PyList_GET_ITEM
 from libc.stdint cimport uint64_t
@@ -7,7 +7,7 @@ from durak_rules.position cimport Position
 
 cdef extern from *:
     """
-    static inline void durak_set_cards(float *places, Py_ssize_t at, uint64_t cards) {
+    static inline void durak_set_cards(float *values, Py_ssize_t at, uint64_t cards) {
         static const float suits[16][4] = {
             {0, 0, 0, 0}, {1, 0, 0, 0}, {0, 1, 0, 0}, {1, 1, 0, 0},
             {0, 0, 1, 0}, {1, 0, 1, 0}, {0, 1, 1, 0}, {1, 1, 1, 0},
@@ -16,12 +16,12 @@ cdef extern from *:
         };
         #pragma GCC unroll 9
         for (int rank = 6; rank <= 14; rank++)
-            memcpy(places + at + 4 * (rank - 6), suits[cards >> 4 * rank & 15], sizeof suits[0]);
-        /* A later row's memory, so that its writes need not wait. A prefetch never faults. */
+            memcpy(values + at + 4 * (rank - 6), suits[cards >> 4 * rank & 15], sizeof suits[0]);
+        /* Load a later row, so that its writes need not wait. A prefetch never faults. */
         for (int line = 0; line < 3; line++)
-            __builtin_prefetch((void *)((uintptr_t)(places + at) + 4096 + 64 * line), 1, 2);
+            __builtin_prefetch((void *)((uintptr_t)(values + at) + 4096 + 64 * line), 1, 2);
     }
-    /* From the garbage collector's header, which lies before an object. */
+    /* Start at the garbage collector's header, which lies before an object. */
     static inline void durak_fetch(void *object, size_t size) {
         for (size_t at = 0; at < size + 80; at += 64)
             __builtin_prefetch((void *)((uintptr_t)object - 16 + at));
@@ -32,17 +32,17 @@ cdef extern from *:
     """
     void _fetch "durak_fetch"(void *object, size_t size) noexcept
     void _fetch_end "durak_fetch_end"(void *list) noexcept
-    void set_cards "durak_set_cards"(float *places, Py_ssize_t at, uint64_t cards) noexcept
+    void set_cards "durak_set_cards"(float *values, Py_ssize_t at, uint64_t cards) noexcept
 
 cdef inline float *floats(array) except NULL:
     cdef Py_buffer buffer
     PyObject_GetBuffer(array, &buffer, PyBUF_WRITABLE)
-    cdef float *places = <float *>buffer.buf
+    cdef float *values = <float *>buffer.buf
     PyBuffer_Release(&buffer)
-    return places
+    return values
 
 cdef inline int prefetch(list positions, Py_ssize_t game) except -1:
-    # In three stages, as each needs a pointer that the one before has loaded.
+    # There are three stages, because each needs a pointer that the one before has loaded.
     cdef Position position
     if game + 3 < len(positions):
         _fetch(PyList_GET_ITEM(positions, game + 3), sizeof(Position))

@@ -17,7 +17,7 @@ cpdef mark_legal(bytearray masks, Py_ssize_t row, View view)
 cdef class Rows:
     cdef Py_ssize_t _count
     cdef readonly object _array
-    cdef float *_places
+    cdef float *_values
     cdef bytearray _legal
 
     cpdef write(self, Py_ssize_t row, View view)

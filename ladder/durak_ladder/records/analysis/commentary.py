@@ -1,10 +1,7 @@
-"""Each seat's chance of not losing over a game, as seen by somebody who knows all hands.
-
-What a replay says of its game. `main` is the process in which the website works it out.
-"""
+"""Works out a replay's commentary: the mistakes, and each seat's chance of not losing."""
 
 import json
-import sys
+from multiprocessing.connection import Connection
 from typing import NamedTuple
 
 from durak_client.house.search.evaluation import expected_score
@@ -14,13 +11,13 @@ from durak_rules import Position, Record
 
 class Chances(NamedTuple):
     move: int
-    """How many moves have been made."""
+    """The number of moves that have been made."""
     scores: list[float]
     proven: bool
 
 
 def chances_of(review: Review) -> list[Chances]:
-    """Estimated between bouts, exact at each move of a solved endgame, and last the result."""
+    """Gives estimates between bouts, exact scores in a solved endgame, and last the result."""
     record, found = review.record, []
     seats = range(len(record.players))
     for made, position in enumerate(record.positions()):
@@ -34,7 +31,7 @@ def chances_of(review: Review) -> list[Chances]:
 
 
 def _estimated(position: Position) -> list[float]:
-    """Among three or four, `search` is too sure of who will lose, so its risks are evened out."""
+    """Evens out the risks of three or four seats, where `search` is too sure of the loser."""
     seats = range(position.seats)
     power = 2 / sum(not position.is_out(seat) for seat in seats)
     risks = [(1 - expected_score(position, seat)) ** power for seat in seats]
@@ -42,7 +39,7 @@ def _estimated(position: Position) -> list[float]:
 
 
 def commentary(record: Record) -> dict[str, object]:
-    """The mistakes are those of `durak analyse --game`."""
+    """Returns the commentary as plain data. Its mistakes are those of `durak analyse --game`."""
     found = review(1, record, GAME_NODES, range(len(record.players)))
     return {
         "mistakes": [
@@ -53,5 +50,6 @@ def commentary(record: Record) -> dict[str, object]:
     }
 
 
-def main() -> None:
-    json.dump(commentary(Record.parse(sys.stdin.read())), sys.stdout)
+def main(site: Connection, record: Record) -> None:
+    """Runs in the process that the website starts to analyse a game."""
+    site.send(json.dumps(commentary(record)).encode())

@@ -2,10 +2,12 @@
 
 import asyncio
 import logging
-from contextlib import suppress
+
+from cachetools import LRUCache
 
 from durak_ladder.records.analysis import commentary
-from durak_referee.running.priority import for_a_visitor
+from durak_referee.running.helper_process import HelperProcess, wait_readable
+from durak_referee.running.priority import VISITOR_NICENESS
 from durak_rules import Record
 
 REMEMBERED = 1000
@@ -18,12 +20,12 @@ log = logging.getLogger("ladder.visitors")
 
 class Analyst:
     def __init__(self) -> None:
-        self._done: dict[Record, bytes] = {}  # oldest first
+        self._done: LRUCache[Record, bytes] = LRUCache(REMEMBERED)
         self._waiting: dict[Record, tuple[str, asyncio.Task[None]]] = {}
         self._turn = asyncio.Lock()
 
     async def commentary(self, game: Record, address: str, within: float) -> bytes | None:
-        """As JSON, or None if the asker is to come back. Those who ask share the work."""
+        """Returns JSON, or None if the visitor must ask again. A game is analysed only once."""
         if game not in self._done and game not in self._waiting and self._has_room(address):
             self._waiting[game] = address, asyncio.create_task(self._in_turn(game))
         if game in self._waiting:
@@ -38,26 +40,14 @@ class Analyst:
         try:
             async with self._turn:
                 self._done[game] = await _analyse(game)
-        except OSError as error:  # a timeout is one
-            log.warning("A game was not analysed: %s", str(error) or "it took too long")
+        except OSError as error:
+            log.warning("A game was not analysed: %s", error)
         finally:
             del self._waiting[game]
-        if len(self._done) > REMEMBERED:
-            del self._done[next(iter(self._done))]
 
 
 async def _analyse(game: Record) -> bytes:
-    pipe = asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(
-        *for_a_visitor(commentary.__name__), stdin=pipe, stdout=pipe, start_new_session=True
-    )
-    try:
-        async with asyncio.timeout(LONGEST_SECONDS):
-            found, _ = await process.communicate(game.to_json().encode())
-    finally:
-        with suppress(ProcessLookupError):
-            process.kill()
-        await process.wait()
-    if process.returncode:
-        raise OSError(f"its process ended with status {process.returncode}")
-    return found
+    async with HelperProcess(commentary.__name__, game, niceness=VISITOR_NICENESS) as process:
+        if not await wait_readable(process.pipe, LONGEST_SECONDS):
+            raise TimeoutError("it took too long")
+        return bytes(process.receive())

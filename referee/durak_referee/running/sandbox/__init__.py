@@ -1,1 +1,1 @@
-"""Runs a stranger's bot under bubblewrap. docs/sandbox.md is the contract."""
+"""Runs a stranger's bot under bubblewrap, with the guarantees that docs/sandbox.md lists."""

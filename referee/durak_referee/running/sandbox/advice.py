@@ -1,4 +1,4 @@
-"""How to mend a sandbox, by the words with which it failed. docs/sandbox.md says the same."""
+"""Advises how to mend a sandbox, from the message with which it failed."""
 
 import os
 import re
@@ -23,7 +23,7 @@ OWN_FOLDER_FIRST = (
 )
 SETTINGS = Path("/proc/sys")
 
-# What bubblewrap says when it may not make its namespaces, or use them.
+# bubblewrap says one of these when it may not make its namespaces, or use them.
 _REFUSED = re.compile(
     r"^bwrap: ([^/\n]*namespace|setting up [ug]id map|error writing to setgroups|loopback: "
     r"|Can't mount proc|Failed to make / slave|pivot_root|cannot open /proc/sys/user)",
@@ -32,7 +32,7 @@ _REFUSED = re.compile(
 
 
 def advice_on(cause: str) -> str:
-    """bubblewrap and setpriv exit with one status for all failures, so their words must do."""
+    """Goes by the message, because bubblewrap and setpriv have one exit status for all failures."""
     if _REFUSED.search(cause):
         return _on_namespaces()
     if cause.startswith("setpriv: "):
@@ -74,5 +74,5 @@ def _on_namespaces() -> str:
 def _setting(name: str) -> str | None:
     try:
         return SETTINGS.joinpath(*name.split(".")).read_text().strip()
-    except OSError:  # each kernel has only some of them
+    except OSError:  # Each kernel has only some of the settings.
         return None

@@ -1,4 +1,4 @@
-"""What the sandbox holds, as a command line for bubblewrap."""
+"""Builds the command line with which bubblewrap sets up a sandbox."""
 
 import os
 import shutil
@@ -21,7 +21,7 @@ HOSTNAME = "sandbox"
 OPEN_FILES = 256
 
 _PATH = ("/usr/local/bin", "/usr/bin", "/bin")
-# Libraries look up their user and their machine. The host's own files would tell of the host.
+# Libraries look up their user and their machine in these files. The host's own would reveal it.
 _ETC = {
     "passwd": f"root:x:0:0::/:/bin/sh\nnobody:x:{NOBODY}:{NOBODY}::{SCRATCH}:/bin/sh\n",
     "group": f"root:x:0:\nnogroup:x:{NOBODY}:\n",
@@ -30,12 +30,12 @@ _ETC = {
     "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
 }
 _DEVICES = {"null": "null", "random": "random", "urandom": "urandom", "full": "full"}
-_DEVICES["zero"] = "full"  # also reads as zeros, but cannot be mapped as shared memory
+_DEVICES["zero"] = "full"  # It also reads as zeros, but cannot be mapped as shared memory.
 _LINKS = {"fd": "/proc/self/fd", "shm": SCRATCH} | {
     name: f"/proc/self/fd/{n}" for n, name in enumerate(("stdin", "stdout", "stderr"))
 }
-# Tells the referee that the sandbox stands, and waits for its word. Only what happens after
-# this can be the bot's fault.
+# The launcher tells the referee that the sandbox is ready, and waits for its answer. Only what
+# happens after that can be the bot's fault.
 _LAUNCHER = 'echo >&0 && read -r _ && exec "$@" </dev/null'
 
 
@@ -107,7 +107,7 @@ def environment(limits: Sandbox) -> dict[str, str]:
         "LANG": "C.UTF-8",
         "PYTHONPATH": ":".join(sorted(roots)),
         "PYTHONUNBUFFERED": "1",
-        # With it, gRPC hangs if a fork is denied at the process limit.
+        # With fork support, gRPC hangs if a fork is denied at the process limit.
         "GRPC_ENABLE_FORK_SUPPORT": "0",
         # Runtimes size themselves for the whole host unless told otherwise.
         "OMP_NUM_THREADS": "1",
@@ -140,14 +140,14 @@ def _mounts(shown: Layout, own: dict[str, str]) -> list[str]:
 
 
 def _to_mask(hidden: Iterable[str], shown: Layout) -> list[str]:
-    """The hidden folders that would otherwise show, inside a runtime."""
+    """Returns the hidden folders that lie inside a runtime, and so would otherwise show."""
     folders = {Path(folder).resolve() for folder in hidden}
     return sorted(str(path) for path in folders if path.is_dir() and within(path, shown.mounts))
 
 
 @contextmanager
 def _readable(data: bytes) -> Iterator[int]:
-    """A descriptor that gives these few bytes. Not all builds of Python have `memfd_create`."""
+    """Gives a descriptor that reads as these few bytes. Some Pythons have no `memfd_create`."""
     reader, writer = os.pipe()
     with open(reader, "rb"):
         with open(writer, "wb") as file:

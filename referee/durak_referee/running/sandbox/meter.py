@@ -14,7 +14,7 @@ _MEMORY = re.compile(rb"^(?:RssAnon|RssShmem|VmSwap|VmPTE):\s+(\d+)", re.MULTILI
 
 class Usage(NamedTuple):
     cpu: float
-    """Seconds since the last reading, as is `queued`."""
+    """This and `queued` are the seconds since the last reading."""
     queued: float
     memory: int
     threads: int
@@ -37,7 +37,7 @@ class Meter:
     def read(self) -> Usage:
         pids = [name for name in os.listdir(self._proc) if name.isdigit()]
         own_ticks, family_ticks, memory, threads = {}, 0, 0, 0
-        for pid in sorted(pids, key=int):  # parents first, so that no reaped child counts twice
+        for pid in sorted(pids, key=int):  # Parents go first, so no reaped child counts twice.
             with suppress(OSError, IndexError):
                 stat = read_proc(f"{pid}/stat", self._proc).rpartition(b")")[2].split()
                 own_ticks[pid, stat[19]] = int(stat[11]) + int(stat[12])
@@ -62,7 +62,7 @@ class Meter:
 
     def _memory(self, pid: str) -> int:
         sizes = _MEMORY.findall(read_proc(f"{pid}/status", self._proc))
-        if not sizes:  # the main thread has gone, but others may hold the memory
+        if not sizes:  # The main thread has gone, but others may hold the memory.
             for thread in os.listdir(f"/proc/self/fd/{self._proc}/{pid}/task"):
                 sizes = sizes or _MEMORY.findall(
                     read_proc(f"{pid}/task/{thread}/status", self._proc)

@@ -1,4 +1,4 @@
-"""One run of a bot's program inside the sandbox."""
+"""Runs a bot's program once, inside the sandbox."""
 
 import asyncio
 import os
@@ -15,6 +15,7 @@ from durak_referee.bots.programs import command_for, python_path
 from durak_referee.errors import HostError, SandboxError
 from durak_referee.result import BotReport, Cause, Fault
 from durak_referee.running.clock import Clock, CpuClock
+from durak_referee.running.helper_process import wait_readable
 from durak_referee.running.priority import pass_on_priority
 from durak_referee.running.process import BotProcess, describe_exit
 from durak_referee.running.sandbox.command import BOT_FOLDER, SOCKET, environment, sandboxed
@@ -24,7 +25,7 @@ from durak_referee.spec import BotKind, BotSpec, Sandbox, TimeControl
 SCRATCH_FILES = 10_000
 SET_UP_SECONDS = 60
 
-# How runtimes say that they were denied something. It only ever renames a forfeit.
+# Runtimes print these when they are denied something. A match only changes a forfeit's cause.
 _DENIALS = {
     Cause.MEMORY: r"MemoryError|out of memory|bad_alloc|memory allocation of|allocate memory",
     Cause.PROCESSES: r"Resource temporarily unavailable|can't start new thread|[Cc]annot fork",
@@ -45,7 +46,7 @@ class SandboxedProcess(BotProcess):
         if sys.platform != "linux" or not target.startswith("unix://"):
             raise HostError("the sandbox needs Linux, and a Unix socket rather than TCP")
         address = target.removeprefix("unix://")
-        os.chmod(address, 0o666)  # its folder is private
+        os.chmod(address, 0o666)  # The socket's folder is private.
         folder = None if self.bot.kind is BotKind.HOUSE else self.bot.folder
         if folder and not os.path.isdir(folder):
             raise HostError(f"the files of {self.bot.name} are missing from {folder}")
@@ -72,14 +73,9 @@ class SandboxedProcess(BotProcess):
                 raise SandboxError(self._report.log.end() or str(error)) from None
 
     async def _release(self, launcher: socket.socket) -> None:
-        """Waits for the sandbox to stand, sets up the meter, and lets the bot start."""
-        loop, ready = asyncio.get_running_loop(), asyncio.Event()
-        loop.add_reader(launcher, ready.set)
-        try:
-            async with asyncio.timeout(SET_UP_SECONDS):  # `wait_for` can lose a cancellation
-                await ready.wait()
-        finally:
-            loop.remove_reader(launcher)
+        """Waits until the sandbox is ready, sets up the meter, and lets the bot start."""
+        if not await wait_readable(launcher, SET_UP_SECONDS):
+            raise OSError(f"bubblewrap did not set it up within {SET_UP_SECONDS} s")
         word, sender, *_ = launcher.recvmsg(1, socket.CMSG_SPACE(12))
         if not word:
             raise OSError("bubblewrap exited")
@@ -88,8 +84,8 @@ class SandboxedProcess(BotProcess):
         self._meter = Meter(pid)
         pass_on_priority(pid)
         with suppress(OSError), open(f"/proc/{pid}/oom_score_adj", "w") as score:
-            score.write("1000")  # if memory runs out all the same, bots go first
-        os.fchmod(self._output, 0o666)  # so that the bot can open /dev/stderr
+            score.write("1000")  # If the host runs out of memory all the same, bots go first.
+        os.fchmod(self._output, 0o666)  # This lets the bot open /dev/stderr.
         launcher.send(b"\n")
 
     def clock(self, control: TimeControl) -> Clock:
@@ -117,7 +113,7 @@ class SandboxedProcess(BotProcess):
 
     def exit_fault(self) -> Fault:
         status = self.exited.result()
-        if 128 < status < 128 + signal.SIGRTMIN:  # as bubblewrap passes on a signal
+        if 128 < status < 128 + signal.SIGRTMIN:  # bubblewrap reports a signal in this way.
             return Fault(Cause.CRASHED, describe_exit(128 - status))
         return super().exit_fault()
 
@@ -132,7 +128,7 @@ class SandboxedProcess(BotProcess):
 
     async def stop(self) -> None:
         if self._first:
-            # Its death ends the whole namespace, and then bubblewrap itself.
+            # The first process's death ends the whole namespace, and then bubblewrap itself.
             with suppress(psutil.Error):
                 self._first.kill()
             await asyncio.wait([self.exited], timeout=10)

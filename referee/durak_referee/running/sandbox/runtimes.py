@@ -1,4 +1,4 @@
-"""Which of the host's files a sandbox shows: never a whole home or project folder."""
+"""Chooses the host's files that a sandbox shows, which are never a whole home or project folder."""
 
 import os
 import shutil
@@ -15,14 +15,14 @@ _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 
 class Layout(NamedTuple):
     mounts: list[Path]
-    """Real paths, none within another."""
+    """The real paths to show, none of which lies within another."""
     detours: list[Path]
-    """The links on the way to them, and folders that must be there but stay empty."""
+    """The links on the way to the mounts, and the folders that must exist but stay empty."""
 
 
 @cache
 def layout(*tools: str) -> Layout:
-    """The system, Python, Node, Java and these programs, each by the path that the host uses."""
+    """Lays out the system, Python, Node, Java and these tools, at the paths that the host uses."""
     wanted = [*map(Path, _SYSTEM), Path("/etc/ld.so.cache"), Path("/etc/alternatives")]
     wanted += [*Path("/etc").glob("java*"), *_python()]
     for program in [*installed("node", "java"), *tools]:
@@ -45,7 +45,7 @@ def installed(*programs: str) -> list[str]:
 
 @cache
 def packages() -> list[Path]:
-    """Found without importing them."""
+    """Returns the folders of the packages that a Python bot needs, without importing them."""
     names = ("durak_client", "durak_rules", "durak_protocol", "grpc", "numpy")
     return [Path(spec.origin).parent for spec in map(find_spec, names) if spec and spec.origin]
 
@@ -61,7 +61,7 @@ def _python() -> Iterator[Path]:
         yield from (Path(prefix, part) for part in ("bin", "lib", "lib64", "pyvenv.cfg"))
     # conda has time zones of its own.
     yield from map(Path, filter(None, sysconfig.get_config_var("TZPATH").split(os.pathsep)))
-    # An editable install has the arena's packages in the checkout, next to who knows what.
+    # In an editable install our packages lie in a checkout, whose other files must stay hidden.
     yield from (p if p.name.startswith("durak") else p.parent for p in packages())
 
 

@@ -1,4 +1,4 @@
-"""The system calls that a bot may not make, as a seccomp program for bubblewrap."""
+"""Builds the seccomp program that denies a bot certain system calls."""
 
 import errno
 import platform
@@ -6,7 +6,7 @@ import struct
 
 from durak_referee.errors import HostError
 
-# Numbers on x86_64 and aarch64.
+# Each call has its numbers on x86_64 and on aarch64.
 _DENIED = {
     # Keyrings outlive the sandbox.
     "add_key": (248, 217),
@@ -32,9 +32,9 @@ _AUDIT_ARCH = (0xC000003E, 0xC00000B7)
 _PROCESSORS = ("x86_64", "aarch64")
 
 _LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
-_NUMBER, _ARCH, _ARGUMENTS = 0, 4, 16  # offsets in the kernel's description of a call
+_NUMBER, _ARCH, _ARGUMENTS = 0, 4, 16  # These are offsets in the kernel's `seccomp_data`.
 _ALLOW = 0x7FFF0000
-_DENY = 0x00050000 | errno.ENOSYS  # runtimes fall back, as they do on an old kernel
+_DENY = 0x00050000 | errno.ENOSYS  # Runtimes then fall back, as they do on an old kernel.
 _X32_CALLS = 0x40000000
 _SHARED_ANONYMOUS = 0x21
 _AF_VSOCK = 40
@@ -56,9 +56,11 @@ def program() -> bytes:
     ]
     for numbers in _DENIED.values():
         steps += [(_IF_EQUAL, 0, 1, numbers[which]), deny]
+    # Shared anonymous memory can be hidden by unmapping it, and a vsock reaches a virtual machine's
+    # host from any namespace.
     for call, argument, mask, value in (
-        (_MMAP, 3, _SHARED_ANONYMOUS, _SHARED_ANONYMOUS),  # memory that can be hidden by unmapping
-        (_SOCKET, 0, 0xFFFFFFFF, _AF_VSOCK),  # reaches a virtual machine's host from any namespace
+        (_MMAP, 3, _SHARED_ANONYMOUS, _SHARED_ANONYMOUS),
+        (_SOCKET, 0, 0xFFFFFFFF, _AF_VSOCK),
     ):
         steps += [
             (_IF_EQUAL, 0, 5, call[which]),

@@ -1,17 +1,21 @@
-"""Samples the hidden cards and tries its moves on them; solves the endgame where it can.
+"""Tries its moves on samples of the hidden cards, and solves the endgame where it can.
 
-The worked example of `durak_rules`: docs/writing-a-bot.md is the guide to it.
+The bot reads no clock, keeps nothing between turns and takes its random numbers only from
+`turn.rng`, so a seed fixes its games. It infers nothing from what a rival chose not to play.
+Playouts also decide an endgame that is too large for the solver, or has more than two players.
 """
 
 from contextlib import suppress
 
 from durak_client import Move, Turn
-from durak_client.house.search.endgame import OutOfNodes, best_moves
+from durak_client.house.search.endgame import best_moves
 from durak_client.house.search.playouts import cheapest_first, play_out
+from durak_rules import OutOfNodes
 
-# Budgets for one turn. A node is one `Position.play`: a clock would make games unrepeatable.
-BOUT_NODES = 900  # playouts while the stock lasts
-ENDGAME_NODES = 3000  # playouts once it is empty
+# These are the budgets of one turn, in calls of `Position.play`. The solver stops exactly at its
+# budget, while playouts finish the sample that they have begun.
+BOUT_NODES = 900  # Playouts get these while the stock lasts.
+ENDGAME_NODES = 3000  # Playouts get these once the stock is empty.
 SOLVER_NODES = 8000
 
 
@@ -31,7 +35,7 @@ def choose(turn: Turn) -> Move:
 
 
 def _race(turn: Turn, moves: list[Move], budget: int) -> Move:
-    """The move with the best playouts. Each round drops the worse half; ties go to the first."""
+    """Returns the move with the best playouts. Each round drops the worse half of the moves."""
     totals = dict.fromkeys(moves, 0.0)
     rounds = (len(moves) - 1).bit_length()
     nodes, rng = 0, turn.rng

@@ -1,7 +1,7 @@
-# C types for the arena's build. A copy of the bot runs without this file.
+# These C types are for the arena's build. A copy of the bot runs without this file.
 cimport cython
 
-# Renamed, as Cython lets the .py import a C type's name only from the module that defines it.
+# Types are renamed, or Cython would let the .py import them only from their defining modules.
 from durak_rules.position cimport Position as CPosition
 
 cdef object exp, log

@@ -1,7 +1,8 @@
-"""How well a seat stands between two bouts.
+"""Estimates how well a seat stands between two bouts.
 
-The weights cannot be refitted from this repository, which has neither the program that fitted them
-nor its games. docs/writing-a-bot.md says how they were made.
+The weights are a logistic regression of the result on 1.2 million positions from 60,000 two-player
+games, in which a C++ copy of this bot played `greedy`, `heuristic` and itself. So expect a smaller
+lead over other bots of their strength. Neither that program nor its games are in this repository.
 """
 
 from math import exp, log, sqrt
@@ -10,8 +11,8 @@ from durak_rules import Position
 
 FULL_STOCK = 24
 
-# What a unit of each feature adds to the log-odds of not losing: (no stock, full stock).
-# They were fitted together, so one weight alone says little.
+# Each pair is what a unit of the feature adds to the log-odds of not losing, with no stock and with
+# a full stock. They were fitted together, so one weight alone says little.
 WEIGHTS = {
     "plain cards": (-0.473, 0.260),
     "their ranks above six": (0.072, 0.009),
@@ -30,7 +31,7 @@ _WEIGHTS_BY_STOCK = [
 
 
 def expected_score(position: Position, seat: int) -> float:
-    """1 minus the seat's chance of losing: exact once the game is over for it."""
+    """Returns 1 minus the seat's chance of losing, which is exact once its game is over."""
     if position.outcome is not None:
         return position.outcome.score(seat)
     if position.is_out(seat):
@@ -48,7 +49,7 @@ def _strength(position: Position, seat: int) -> float:
     plain_ranks = trumps = trump_ranks = repeats = plain_suits = suits_seen = last_rank = 0
     for card in hand:
         rank, suit = card // 4, card % 4
-        repeats += rank == last_rank  # a hand is sorted by rank
+        repeats += rank == last_rank  # A hand is sorted by rank.
         last_rank = rank
         if suit == trump:
             trumps += 1
@@ -57,7 +58,7 @@ def _strength(position: Position, seat: int) -> float:
             plain_ranks += rank - 6
             plain_suits += not suits_seen & 1 << suit
             suits_seen |= 1 << suit
-    terms: list[float] = [  # the features, in the order of WEIGHTS
+    terms: list[float] = [  # These are the features, in the order of WEIGHTS.
         len(hand) - trumps,
         plain_ranks,
         trumps,
@@ -72,5 +73,5 @@ def _strength(position: Position, seat: int) -> float:
     for index in range(len(WEIGHTS)):
         weight = weights[index]
         terms[index] *= weight
-    # From Python 3.12 on, `sum` rounds otherwise than `+=` would.
+    # From Python 3.12 on, `sum` rounds differently from `+=`.
     return sum(terms)

@@ -1,4 +1,4 @@
-"""Quick play by one rule, cheapest cards first, to see where a move leads."""
+"""Plays on quickly, with the cheapest cards first, to see where a move leads."""
 
 from random import Random
 
@@ -12,7 +12,7 @@ _TRUMP_COST = 100
 
 
 def _cost(move: Move, trump: str) -> int:
-    """Plain cards, then trumps, then take or pass. Within those, low ranks and more cards."""
+    """Plain cards cost least, then trumps, then take or pass. Low ranks and sets cost less."""
     if not move.cards:
         return 2 * _TRUMP_COST
     has_trump = trump in [card.suit for card in move.cards]
@@ -30,7 +30,7 @@ def cheapest_first(position: Position) -> list[Move]:
 
 
 def _cheapest(moves: tuple[Move, ...], costs: list[int]) -> Move:
-    """As `min` with a key, which would stay slow when compiled."""
+    """Does what `min` with a key would, but faster in compiled code."""
     best = moves[0]
     least = costs[best.index]
     for move in moves:
@@ -51,7 +51,7 @@ def play_out(position: Position, move: Move, rng: Random) -> tuple[float, int]:
 
 
 def _finish_bout(position: Position, move: Move) -> int:
-    """Stops early, because the evaluation judges the later bouts better than quick play does."""
+    """Plays to the end of the bout. The evaluation judges later bouts better than playouts do."""
     bout, costs = position.bout, _COSTS[position.trump_card]
     position.play(move)
     nodes = 1

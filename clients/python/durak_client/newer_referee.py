@@ -1,4 +1,4 @@
-"""What the SDK says of a newer referee's additions, in place of a guess."""
+"""Reports what a newer referee sends that this SDK does not know, instead of guessing."""
 
 import sys
 from enum import StrEnum
@@ -14,7 +14,7 @@ UPGRADE = "upgrade durak-arena to the referee's version"
 
 
 class UnknownError(ValueError):
-    """A turn cannot be read without something that the SDK does not know."""
+    """A turn cannot be read, because it holds something that the SDK does not know."""
 
     def __str__(self) -> str:
         return f"the referee sent {self.args[0]} that this SDK does not know: {UPGRADE}"
@@ -25,7 +25,7 @@ class _NewerEnd(StrEnum):
 
 
 UNKNOWN_END = cast(End, _NewerEnd.UNKNOWN)
-"""Reads like an `End`, but is kept out of it, as no record or filter may hold it."""
+"""This acts like an `End`, but is not one, because no record or filter may hold it."""
 
 
 def stop_at_other_rules(welcome: pb.Welcome) -> None:
@@ -41,6 +41,6 @@ def stop_at_other_rules(welcome: pb.Welcome) -> None:
         )
 
 
-@cache  # once is enough
+@cache  # The warning is printed only once.
 def warn_of_moves() -> None:
     print(f"Leaving out legal moves that this SDK does not know: {UPGRADE}.", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""What the dealer tells a player. It holds a `View` and never a position, so nothing is hidden."""
+"""The dealer's messages to a player. They hold a `View`, so they cannot leak a hidden card."""
 
 from durak_rules.events import Outcome
 from durak_rules.view import View
