@@ -8,7 +8,7 @@ import grpc
 
 from durak_protocol.v1 import referee_pb2 as pb
 
-NEW = 99  # a value that none of the protocol's enums has
+NEW = 99  # None of the protocol's enums has this value.
 NEW_FIELD = b"\xf8\x07\x01"
 SEVEN = {"kind": "MOVE_KIND_PLAY", "cards": ["CARD_7C"]}
 TAKE = {"kind": "MOVE_KIND_TAKE"}
@@ -40,7 +40,7 @@ def play(command, turns=(), games_over=(), rules="podkidnoy", seats=2, cwd=None)
         next(requests)
         welcome = pb.Welcome(revision=2, rules=rules, seats=seats)
         yield pb.PlayResponse(welcome=welcome).SerializeToString()
-        yield NEW_FIELD  # a payload of its own
+        yield NEW_FIELD  # This is a whole message of a new kind.
         yield pb.PlayResponse(batch={"turns": turns, "games_over": games_over}).SerializeToString()
         while len(answers) < len(turns) and (request := next(requests, None)):
             answers.extend(request.reply.answers)

@@ -13,7 +13,7 @@ def spend(ms):
     while time.process_time() < end: pass
 
 def choose_all(turns):
-    assert all(turn.bout < 4 for turn in turns)
+    assert all(turn.bout == 1 for turn in turns)
     spend(sum(turn.budget_ms for turn in turns))
     return [turn.legal_moves[-1] for turn in turns]
 """
@@ -53,7 +53,7 @@ def test_it_falls_until_it_makes_up_for_slow_messages():
 @pytest.mark.parametrize(
     ("run", "flags"),
     [
-        ("run(choose)", "--deals 30 --tables 1"),
+        ("run(choose)", "--deals 90 --tables 1"),
         ("run(choose)", "--deals 120"),
         ("run(choose)", "--deals 120 --sandbox"),
         ("run_batch(choose_all)", "--deals 120 --sandbox"),
@@ -61,7 +61,7 @@ def test_it_falls_until_it_makes_up_for_slow_messages():
 )
 def test_spending_it_all_forfeits_nothing(tmp_path, sandbox, run, flags):
     # A batch has more turns than the bank has budgets. Resigning keeps the games short.
-    body = "assert turn.bout < 4; spend(turn.budget_ms); print(turn.budget_ms)"
+    body = "assert turn.bout == 1; spend(turn.budget_ms); print(turn.budget_ms)"
     bot = sdk_bot(tmp_path / "bot.py", body, SPIN, run)
     clock = ["--bank", 400, "--move-time", 10, "--no-mirror", "--jobs", 1, "--logs", tmp_path]
     result = durak_json("match", bot, "greedy", *flags.split(), *clock)

@@ -40,9 +40,9 @@ def line_bot(folder, body="", before="", more=""):
     return folder
 
 
-def play(bot, deals=8, **terms):
+def play(bot, deals=8, **settings):
     with open_bots([str(bot), "greedy"]) as bots:
-        return play_match(MatchSpec(bots, "lines", range(deals), mirrored=False, **terms))
+        return play_match(MatchSpec(bots, "lines", range(deals), mirrored=False, **settings))
 
 
 def faults(result):
@@ -203,6 +203,6 @@ def test_the_manuals_shell_script_is_a_bot_for_every_command(tmp_path, sandbox):
     steps = durak_json("check", bot)["steps"]
     assert {step["verdict"] for step in steps} == {"pass"}
     path = tmp_path / "games.jsonl"
-    durak("tournament", bot, "greedy", "--deals", 300, "--sandbox", "--record", path)
+    durak("tournament", bot, "greedy", "--deals", 300, "--no-mirror", "--sandbox", "--record", path)
     assert "forfeit" not in {game["end"] for game in records(path)}
     assert "No move differs" in durak("rerun", path, bot, "--game", 2).stdout

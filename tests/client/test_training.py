@@ -42,7 +42,8 @@ def random_game(env, seed):
 
 
 @every_table
-@pytest.mark.filterwarnings("ignore:Action mask numpy array is all zeros")  # once a game is over
+# A finished game has no legal move.
+@pytest.mark.filterwarnings("ignore:Action mask numpy array is all zeros")
 def test_pettingzoo_accepts_the_api_and_the_seeding(seats):
     env = DurakEnv(seats)
     for seat, agent in enumerate(env.possible_agents):
@@ -106,7 +107,7 @@ def test_the_layout_is_the_documented_one():
 
 
 def digest_of_games(seats):
-    """Of what every seat sees and gets in 20 games, through names that the first release has."""
+    """Hashes what every seat sees and gets in 20 games, through names of the first release."""
     env, digest = DurakEnv(seats), hashlib.sha256()
     for seed in range(20):
         env.reset(seed=seed)

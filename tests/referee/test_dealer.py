@@ -42,7 +42,7 @@ def test_turns_carry_their_seeds_through_a_long_game_and_can_be_asked_again():
         last_two = range(len(first.view.legal_moves))[-2:]
         dealer.take_answers(player, [(again.id, rng.choice(last_two))])
 
-    assert len(seeds) > 70  # more than are made at first
+    assert len(seeds) > 70  # That is more than are made at first.
     assert struct.pack(f"<{len(seeds)}I", *seeds) == turn_seeds("s", 5, 1, 0, len(seeds))
     [over], (*_, end) = players[0].take_games_over(), games[0].record("s", "abc").positions()
     assert events + over.view.events == end.history

@@ -70,13 +70,19 @@ def trump_of(deal):
     return str(Position(deck_for("faults", deal), 2).view(0).trump_card)
 
 
+@pytest.fixture(scope="module")
+def unharmed(tmp_path_factory):
+    return play(sdk_bot(tmp_path_factory.mktemp("sound") / "sound.py"), 45)[0]
+
+
 @pytest.mark.parametrize(
     ("fault", "cause", "deals", "guilty"),
-    [("os.abort()", Cause.CRASHED, 120, 4), ("time.sleep(100)", Cause.TIMEOUT, 20, 1)],
+    [("os.abort()", Cause.CRASHED, 45, 4), ("time.sleep(100)", Cause.TIMEOUT, 20, 1)],
 )
 def test_a_rare_fault_forfeits_only_the_games_that_it_happens_in(
-    tmp_path, fault, cause, deals, guilty
+    tmp_path, unharmed, fault, cause, deals, guilty
 ):
+    """Four guilty games are more than a bot has restarts, unless those are given back."""
     trump = trump_of(11)
     bot = sdk_bot(tmp_path / "bot.py", RARE_FAULT.format(trumps=[trump], fault=fault))
     control = TimeControl(bank_ms=700 if cause is Cause.TIMEOUT else 10_000)
@@ -84,7 +90,6 @@ def test_a_rare_fault_forfeits_only_the_games_that_it_happens_in(
     lost = [game.deal for game in result.games if game.fault]
     assert lost == [deal for deal in range(deals) if trump_of(deal) == trump]
     assert len(lost) >= guilty and {fault.cause for fault in faults} == {cause}
-    unharmed, _ = play(sdk_bot(tmp_path / "sound.py"), deals)
     assert all(game == unharmed.games[game.deal] for game in result.games if not game.fault)
 
 

@@ -25,17 +25,17 @@ def play_with_faults(seed):
     for _ in range(100_000):
         if dealer.is_done:
             return players, games, faults
-        place = rng.randrange(len(players))
-        player = players[place]
+        index = rng.randrange(len(players))
+        player = players[index]
         if player.given_up:
             continue
-        if rng.random() < rates[place]:
-            faults[place] += 1
-            dealer.drop(player, Fault(Cause.CRASHED, "by chance"), place in started)
-            started.discard(place)
-        elif place not in started:
+        if rng.random() < rates[index]:
+            faults[index] += 1
+            dealer.drop(player, Fault(Cause.CRASHED, "by chance"), index in started)
+            started.discard(index)
+        elif index not in started:
             player.tables = DEALS
-            started.add(place)
+            started.add(index)
             dealer.carry_on()
         else:
             list(dealer.turns_for(player) or [])
@@ -52,10 +52,10 @@ def test_every_game_ends_and_a_fault_costs_only_its_own_bot(first_seed):
         players, games, faults = play_with_faults(seed)
         assert sorted(game.deal for game in games) == list(range(DEALS))
         lost = Counter(game.seating[game.outcome.losers[0]] for game in games if game.fault)
-        for place, player in enumerate(players):
+        for index, player in enumerate(players):
             if not player.given_up:
                 # To fail again while the guilty turn is sought is the same fault.
-                charged = lost[place] + len(player.recovery.unpaid)
-                assert faults[place] / 2 <= charged <= faults[place], seed
-                recovered += bool(lost[place])
+                charged = lost[index] + len(player.recovery.unpaid)
+                assert faults[index] / 2 <= charged <= faults[index], seed
+                recovered += bool(lost[index])
     assert recovered > 30

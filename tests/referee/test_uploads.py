@@ -41,7 +41,7 @@ def zip_of(tmp_path, files):
     path = Path(tempfile.mkdtemp(dir=tmp_path), "my-bot.zip")
     with zipfile.ZipFile(path, "w") as archive:
         for name, data in files.items():
-            archive.writestr(name, data)  # with no executable bit
+            archive.writestr(name, data)  # This sets no executable bit.
     return path
 
 

@@ -45,7 +45,7 @@ def damaged(rng, data):
         )
         data[at : at + replaced] = new
     if 1 < len(data) < 130 and rng.random() < 0.5:
-        data[1] = len(data) - 2  # gets the damage past the check of the length
+        data[1] = len(data) - 2  # This gets the damage past the check of the length.
     return bytes(data)
 
 

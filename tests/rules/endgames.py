@@ -19,7 +19,7 @@ def brute_force(position, move, seat):
 
 
 def small_endgame(seed, seats, idle_bouts=0):
-    """Two hands from a few ranks, so that throw-ins abound, a few random moves on."""
+    """Deals two hands from a few ranks, so that throw-ins abound, and plays a few random moves."""
     rng = Random(f"{seats}/{seed}")
     cards = rng.sample(DECK[: rng.choice([8, 12, 20])], rng.randint(3, 6))
     cut = rng.randint(1, len(cards) - 1)

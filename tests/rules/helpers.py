@@ -1,4 +1,4 @@
-"""Positions to order, and random games."""
+"""Builds positions with chosen hands, and plays random games."""
 
 import json
 from dataclasses import replace
@@ -24,7 +24,7 @@ def deal(*hands, trump="AS"):
 
 
 def midgame(*hands, stock="", attacker=0, idle_bouts=0):
-    """The start of a later bout. Spades are trumps, and cards not named are discarded."""
+    """Returns the start of a later bout. Spades are trumps, and unnamed cards are discarded."""
     masks, stock = tuple(mask_of(parse_cards(hand)) for hand in hands), parse_cards(stock)
     playing = [seat for seat, mask in enumerate(masks) if mask]
     defender = playing[(playing.index(attacker) + 1) % len(playing)]

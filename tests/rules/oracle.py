@@ -1,4 +1,4 @@
-"""The game once more, slow and plain, on cards as text. It shares no code with the library."""
+"""A second, slow and plain implementation of the game, which shares no code with the library."""
 
 from itertools import combinations
 

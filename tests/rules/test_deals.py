@@ -14,7 +14,7 @@ SEEDS = ["", "example", "42", "дурак/1"]
 
 
 def documented_shuffle(items, key):
-    """The steps of docs/rules.md."""
+    """Follows the steps of docs/rules.md."""
     items, stream = list(items), iter(hashlib.shake_256(key.encode("utf-8")).digest(1000))
     for n in range(len(items), 1, -1):
         j = next(byte for byte in stream if byte < 256 // n * n) % n
@@ -48,11 +48,11 @@ def test_the_seating_is_drawn_as_documented(seed, seats):
             assert seating_for(seed, number * seats + shift, 0, seats, mirrored=False) == expected
 
 
-def test_every_card_is_as_likely_in_every_place():
+def test_every_card_is_as_likely_at_every_index():
     deals = 20_000
     counts = Counter(pair for deal in range(deals) for pair in enumerate(deck_for("fair", deal)))
     expected = deals / 36
-    squares = sum((counts[place, card] - expected) ** 2 for place in range(36) for card in DECK)
+    squares = sum((counts[index, card] - expected) ** 2 for index in range(36) for card in DECK)
     # For permutations, 35/36 of Pearson's sum is chi-square with 35² degrees of freedom.
     # The bounds are four standard deviations.
     assert abs(squares / expected * 35 / 36 - 35**2) < 4 * (2 * 35**2) ** 0.5
@@ -94,7 +94,7 @@ def test_turn_seeds_differ_by_match_deal_leg_seat_and_turn():
 
 
 def test_a_seed_gives_the_same_turn_seeds_for_ever():
-    """Or a recorded game could not be rerun, nor a tournament resumed."""
+    """Otherwise a recorded game could not be rerun, nor a tournament resumed."""
     seeds = struct.unpack("<3I", turn_seeds("example", 5, 1, 2, 3))
     assert seeds == (3728055269, 2131659514, 3926477107)
 

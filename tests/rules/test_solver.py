@@ -37,7 +37,7 @@ def test_the_solver_is_exact_on_the_brink_of_a_stall(bouts_left):
 
 
 def test_the_same_hands_are_told_apart_by_the_bouts_left_before_a_stall():
-    """A memory of the hands alone takes this for a win."""
+    """A solver that remembered only the hands would take this for a win."""
     assert checked_score(midgame("7S 8D 9H TC", "8C TH", idle_bouts=STALL_BOUTS - 3)) == 0.5
 
 
@@ -53,7 +53,7 @@ def test_two_seats_of_a_dealt_game_have_too_few_cards_to_stall(seats):
 
 
 def test_a_node_is_one_move_tried():
-    position = midgame("7C", "6C")  # the lead, and the take that must follow
+    position = midgame("7C", "6C")  # The nodes are the lead, and the take that must follow.
     assert solve(position, budget=2) == (1, (Move.parse("7C"),))
     for budget in (0, 1):
         with pytest.raises(OutOfNodes):

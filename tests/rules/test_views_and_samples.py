@@ -50,7 +50,7 @@ def test_the_true_position_satisfies_the_dealt_counts(seats):
         for position in playout(seats, seed):
             view = position.view(0)
             assert_dealt_counts_hold(position, view)
-            if not position.history:  # counts of 0 would always hold
+            if not position.history:  # Counts of 0 would always hold.
                 unknown = [6 - len(view.known_cards(seat)) for seat in range(seats)]
                 assert [shown.dealt for shown in view.shown] == unknown
 

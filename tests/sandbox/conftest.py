@@ -2,7 +2,7 @@ import pytest
 
 from durak_referee.match import _close_idle_workers
 
-collect_ignore = ["probe.py"]  # a bot
+collect_ignore = ["probe.py"]  # It is a bot, and not a test.
 
 
 @pytest.fixture

@@ -37,12 +37,12 @@ def first_turn_bot(path, action):
 
 
 def spinner(seconds):
-    """A program that stops by itself after so much CPU time."""
+    """Returns a program that stops by itself after this much CPU time."""
     return f"import time\nwhile time.process_time() < {seconds}: pass"
 
 
 def own_process(marker):
-    """The test's descendant that runs `python -c CODE marker`, if there is one yet."""
+    """Returns the test's descendant that runs `python -c CODE marker`, if there is one yet."""
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
             if process.cmdline()[-1:] == [marker]:

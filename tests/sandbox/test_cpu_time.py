@@ -33,12 +33,12 @@ def test_the_cpu_time_of_short_lived_children_is_charged(tmp_path):
 
 
 def ponderer(folder):
-    """Thinks in the background, whoever's turn it is."""
+    """Writes a bot that thinks in the background, whoever's turn it is."""
     before = f"subprocess.Popen([sys.executable, '-c', {spinner(30)!r}, {str(folder)!r}])"
     return sdk_bot(folder / "ponders.py", before=before)
 
 
-async def play_after_pondering(folder, bot, terms):
+async def play_after_pondering(folder, bot, settings):
     """The rival has no clock, and holds its first move until the bot has had 1.5 s of CPU."""
     go, games, seat = folder / "go", [], ProcessSeat(bot)
     rival = sdk_bot(folder / "rival.py", f"while not os.path.exists({str(go)!r}): time.sleep(0.02)")
@@ -54,7 +54,7 @@ async def play_after_pondering(folder, bot, terms):
         guest = OpenSeat("rival", service, lambda: None, print)
         variables = {"DURAK_REFEREE": service.target, "DURAK_SEAT_TOKEN": guest.name}
         with subprocess.Popen([sys.executable, rival], env=os.environ | variables) as process:
-            leg = play_leg([seat, guest], seeded_deals("s", range(1), 2), terms, games.append)
+            leg = play_leg([seat, guest], seeded_deals("s", range(1), 2), settings, games.append)
             try:
                 await asyncio.gather(leg, asyncio.to_thread(release_rival))
             finally:
@@ -65,9 +65,9 @@ async def play_after_pondering(folder, bot, terms):
 @pytest.mark.slow
 @pytest.mark.parametrize("limits", [DEFAULTS, None], ids=["sandboxed", "plain"])
 def test_cpu_time_off_turn_is_charged_in_the_sandbox_alone(tmp_path, limits):
-    terms = Terms(time_control=TimeControl(bank_ms=900), sandbox=limits, restarts=0)
+    settings = Terms(time_control=TimeControl(bank_ms=900), sandbox=limits, restarts=0)
     with open_bots([str(ponderer(tmp_path))], staged=True) as (bot,):
-        result = asyncio.run(play_after_pondering(tmp_path, bot, terms))
+        result = asyncio.run(play_after_pondering(tmp_path, bot, settings))
     if limits:
         assert_ran_out(result, "CPU time")
     else:
@@ -119,12 +119,12 @@ def on_one_core():
 
 
 def honest_bot(folder):
-    """Uses three quarters of what a move earns, for its first moves."""
+    """Writes a bot that uses three quarters of what a move earns, for its first moves."""
     body = """
         until = time.process_time() + (todo.pop() if todo else 0)
         while time.process_time() < until: pass
     """
-    return sdk_bot(folder / "honest.py", body, before=f"{on_one_core()}todo = [0.075] * 14")
+    return sdk_bot(folder / "honest.py", body, before=f"{on_one_core()}todo = [0.075] * 8")
 
 
 @pytest.mark.slow
@@ -139,7 +139,7 @@ def test_a_spinning_rival_loses_on_time_and_an_honest_bot_does_not(tmp_path):
 
 @pytest.mark.slow
 def test_a_busy_host_does_not_make_an_honest_bot_lose_on_time(tmp_path):
-    # With a seventh of a core, the bot would overrun even the generous wall clock.
+    # With a seventh of a core, the bot would overrun even the generous wall clock in five moves.
     command = [sys.executable, "-c", on_one_core() + spinner(2)]
     spinners = [subprocess.Popen(command, start_new_session=True) for _ in range(6)]
     try:
@@ -153,7 +153,7 @@ def test_a_busy_host_does_not_make_an_honest_bot_lose_on_time(tmp_path):
 
 @pytest.mark.slow
 def test_a_crash_stays_a_crash_when_a_busy_host_slows_the_exit(tmp_path):
-    # Its exit takes under a second of CPU time, and four beside its children.
+    # The exit takes 0.5 s of CPU time, which is 3 s beside the children: more than DYING_SECONDS.
     before = f"""
         import atexit
         @atexit.register
@@ -161,7 +161,7 @@ def test_a_crash_stays_a_crash_when_a_busy_host_slows_the_exit(tmp_path):
             exec({on_one_core()!r})
             for _ in range(5):
                 subprocess.Popen(["timeout", "30", "sh", "-c", "while :; do :; done"])
-            until = time.process_time() + 0.7
+            until = time.process_time() + 0.5
             while time.process_time() < until: pass
     """
     bot = sdk_bot(tmp_path / "bot.py", "sys.exit(7)", before)

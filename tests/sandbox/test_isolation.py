@@ -34,7 +34,7 @@ def test_a_bot_has_what_it_needs_and_reaches_nothing_else(tmp_path, environment)
     environment("PATH", f"{runtime / 'bin'}:{os.environ['PATH']}")
     environment("ARENA_TEST_SECRET", "secret")
     with ExitStack() as stack:
-        short = stack.enter_context(tempfile.TemporaryDirectory())  # a socket's path has a limit
+        short = stack.enter_context(tempfile.TemporaryDirectory())  # A socket's path must be short.
         environment("TMPDIR", short)
         targets = {"unix": f"{short}/listener", "abstract": f"\0{short}"}
         for address in targets.values():
@@ -58,7 +58,7 @@ def test_a_bot_has_what_it_needs_and_reaches_nothing_else(tmp_path, environment)
         (bot,) = stack.enter_context(open_bots([str(folder)], staged=True))
 
         limits = Sandbox(hidden=(str(runtime / "lib/data"),))
-        for _ in range(2):  # the second match must not find the note of the first
+        for _ in range(2):  # The second match must not find the note of the first.
             assert {name for name, ok in probe((bot, rival), limits).items() if ok} == ALLOWED
         probe((bot, rival), None)
         assert [name for name, ok in probe((bot, rival), None).items() if not ok] == []
@@ -66,7 +66,7 @@ def test_a_bot_has_what_it_needs_and_reaches_nothing_else(tmp_path, environment)
 
 def test_a_bot_is_not_root_and_dies_when_its_referee_is_killed(tmp_path, sandbox):
     with waiting_bot(tmp_path) as (match, daemon):
-        # Seen from outside, as a user namespace can show any number.
+        # The ids are read from outside, because a user namespace can show any number.
         assert 0 not in (*daemon.uids(), *daemon.gids())
         status = Path(f"/proc/{daemon.pid}/status").read_text()
         assert "CapEff:\t0000000000000000" in status and "NoNewPrivs:\t1" in status

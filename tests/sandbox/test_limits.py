@@ -5,7 +5,7 @@ from durak_referee.result import Cause
 from durak_referee.spec import Sandbox
 
 SMALL = Sandbox(memory_mb=100, processes=32, scratch_mb=2)
-# Gives the meter time to look. The referee cuts it short.
+# This gives the meter time to look, and the referee cuts it short.
 LINGER = "time.sleep(20 if os.getcwd() == '/bot' else 0)"
 
 EXCESSES = {
@@ -22,7 +22,7 @@ EXCESSES = {
     "processes": (
         Cause.PROCESSES,
         "32 processes",
-        # Denied, subprocess would try fork(), whose hooks in gRPC then stall for want of threads.
+        # If denied, subprocess would try fork(), whose hooks in gRPC stall for want of threads.
         "for _ in range(64): os.posix_spawnp('sleep', ['sleep', '20'], {})",
     ),
     "threads": (
@@ -52,9 +52,9 @@ def test_past_a_limit_a_bot_forfeits_with_that_cause(tmp_path, sandbox, excess):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("excess", EXCESSES)
-def test_the_same_bot_plays_on_without_the_sandbox(tmp_path, environment, excess):
-    environment("TMPDIR", str(tmp_path))
-    assert not forfeits(play(first_turn_bot(tmp_path / "bot.py", EXCESSES[excess][2]), None))
+def test_the_same_bot_plays_on_without_the_sandbox(tmp_path, excess):
+    action = f"os.environ['TMPDIR'] = {str(tmp_path)!r}\n{EXCESSES[excess][2]}"
+    assert not forfeits(play(first_turn_bot(tmp_path / "bot.py", action), None))
 
 
 def test_a_bot_within_the_same_limits_plays_on(tmp_path, sandbox):

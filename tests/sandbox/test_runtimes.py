@@ -54,7 +54,7 @@ def test_python_is_reached_through_a_chain_of_links_and_their_folders_stay_hidde
 
 @pytest.mark.slow
 def test_the_doctor_starts_node_and_java_through_links_and_names_a_shim(tmp_path):
-    # Stand-ins for the two: like them, these need files from around their real places.
+    # Like the real Node and Java, these scripts need files that lie near their real paths.
     script = '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/{}"\n'
     write_bot(tmp_path / "conda/lib/jvm/bin/java", script.format("../../libz.so")).chmod(0o755)
     write_bot(tmp_path / "conda/lib/libz.so", "")

@@ -4,7 +4,6 @@ import json
 import os
 import shlex
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -39,7 +38,7 @@ def ran():
 
 
 def run(line, **options):
-    done = durak(*shlex.split(line), stdin=subprocess.DEVNULL, **options)
+    done = durak(*shlex.split(line), input="", **options)
     return done.stdout + done.stderr
 
 

@@ -10,7 +10,7 @@ from support import TESTS
 
 from durak_referee.running.sandbox.command import tool
 
-USER = "54321"  # not the sandbox's own user
+USER = "54321"  # This is not the sandbox's own user.
 
 
 def as_plain_user():
