@@ -8,13 +8,13 @@ from hosting import post
 
 
 def seeded(seed):
-    """An arena's prelude, which gives every friendly the same seed."""
+    """Returns a prelude for an arena, which gives every friendly the same seed."""
     return f"from durak_ladder.web.play import lobby; lobby.new_seed = lambda: {seed!r}"
 
 
 class Guest:
     def __init__(self, arena, address="192.0.2.1"):
-        """`address` is only claimed, as by a proxy."""
+        """The guest claims `address` in a header, as a proxy would."""
         self.heard = []
         self.client = httpx.Client(
             base_url=arena.site,
@@ -62,7 +62,7 @@ class Guest:
         return self
 
     def _hear(self, news):
-        """Until it is to move, or the game is over."""
+        """Polls until the guest is to move, or the game is over."""
         self.frames += news["frames"]
         self.news = news
         if news["legal"] or news["ending"]:

@@ -41,7 +41,7 @@ PAGES = {
 
 
 async def _reader(port, rng, pause, times):
-    """A bare HTTP client, as a full one would take the server's cores."""
+    """Speaks bare HTTP, as a full client would take the cores from the server."""
     replies, requests = await asyncio.open_connection("127.0.0.1", port)
     end = time.perf_counter() + SECONDS
     while time.perf_counter() < end:

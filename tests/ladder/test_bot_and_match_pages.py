@@ -2,14 +2,17 @@ import html
 import re
 
 import pytest
-from ladders import add_bot, board, play, states
+from ladders import add_bot, board, play, result_of, schedule, states
 from visiting import visitor
 
-from durak_ladder.store.bots import versions
+from durak_ladder.store.bots import read_bots, versions
+from durak_ladder.store.db import schema
+from durak_ladder.store.matches import write_matches
+from durak_rules import Record
 
 
 def figure_and_chart(page):
-    """The Elo and margin above the chart, those under its end, and the Elo where its line ends."""
+    """Returns the Elo and margin above the chart, those under it, and where its line ends."""
     figure = re.search(r'<dt>Elo</dt><dd>(\d+) <span class="margin">±(\d+)', page).groups()
     caption = re.search(r"now (\d+) ±(\d+)", page).groups()
     ticks = [int(tick) for tick in re.findall(r'<text x="-8"[^>]*>(\d+)', page)]
@@ -34,9 +37,30 @@ def test_a_chart_ends_on_the_rating_above_it(ladder, change):
     else:
         for _ in range(3):
             play(ladder, "rival", "greedy", resigner="greedy")
-    figure, caption, drawn = figure_and_chart(get("/bots/ace").text)
+    page = get("/bots/ace").text
+    opponents = page.partition('id="opponents"')[2].partition("</section>")[0]
+    assert ("/bots/rival" in opponents) == (change == "rivals play")
+    figure, caption, drawn = figure_and_chart(page)
     assert figure == caption != before
     assert drawn == pytest.approx(board(ladder)["ace"].elo, abs=0.5)
+
+
+def test_a_career_gains_a_point_with_each_fit_and_a_long_one_is_thinned(ladder, monkeypatch):
+    def points():
+        with ladder.store.read() as db:
+            career = read_bots.career(db, versions.find_version(db, "greedy").id, 2)
+        return [point.games for point in career.history]
+
+    for _ in range(5):
+        play(ladder, "greedy", "random", games=2)
+    last = schedule(ladder, ["greedy", "heuristic"], games=2)
+    with ladder.changing() as db:
+        write_matches.finish(db, last, result_of(last))
+        db.execute(schema.unrated.insert().values(match_id=last.id))
+    assert points() == [2, 4, 6, 8, 10]
+    ladder.refit()
+    monkeypatch.setattr(read_bots, "MOST_POINTS", 2)
+    assert points() == [2, 8, 12]
 
 
 def test_a_disabled_owners_bots_are_not_said_to_play(ladder):
@@ -69,7 +93,7 @@ def test_a_table_sizes_tab_lists_its_own_matches(ladder):
     get = visitor(ladder)
     four = ("greedy", "random", "heuristic", "search")
     for lineup in (four, four[:2], four[:3], four, four[1:3]):
-        play(ladder, *lineup)
+        play(ladder, *lineup, games=1)
 
     def listed(path):
         return [int(number) for number in re.findall(r">Match (\d+)<", get(path).text)]
@@ -118,3 +142,24 @@ def test_links_to_games_keep_the_filter(ladder):
     page = get(f"/matches/1?loser={loser}&end=forfeit").text
     assert f'href="/matches/1/games/3?loser={loser}&amp;end=forfeit"' in page
     assert 'href="/matches/1/games/3"' in get("/matches/1").text
+
+
+def test_removed_bots_are_told_apart_everywhere_without_their_names(ladder):
+    add_bot(ladder, "ann", "rude")
+    add_bot(ladder, "bob", "worse")
+    play(ladder, "rude", "worse", games=2)
+    add_bot(ladder, "bob", "worse", content="2")
+    play(ladder, "greedy", "worse", games=2)
+    for name in ("rude", "worse"):
+        ladder.remove(name)
+    get = visitor(ladder)
+    first, second = (get(f"/api/matches/{n}").json()["entries"] for n in (1, 2))
+    one, other = (entry["name"] for entry in first)
+    assert one != other == second[1]["name"]
+    for number, labels in [(1, {f"{one}@1", f"{other}@1"}), (2, {"greedy", f"{other}@2"})]:
+        line = get(f"/api/matches/{number}/records").text.splitlines()[0]
+        assert set(Record.parse(line).players) == labels
+    for path in ("/matches", "/matches/1", "/matches/1/games/1", "/api/matches/1/records"):
+        page = get(path).text
+        assert one in page and other in page, path
+        assert not re.search(r"rude|worse|/bots/%28", page), path

@@ -1,27 +1,22 @@
 import asyncio
 
-import httpx
 import jinja2
 import pytest
 import sqlalchemy as sa
 from ladders import add_bot, play
 from pydantic import TypeAdapter
+from visiting import visitor
 
-from durak_ladder.arena.uploads.intake import Intake
 from durak_ladder.pages.rendering import render
-from durak_ladder.settings import Settings
 from durak_ladder.store.db import rows
 from durak_ladder.store.people import users
-from durak_ladder.web.app import make_app
 from durak_ladder.web.cache import PageCache
 from durak_ladder.web.public import ladder as pages
-from durak_ladder.web.site import Site
-from durak_referee.running.host import this_platform
 
 
 @pytest.fixture
 def checked_rows(monkeypatch):
-    """mypy takes a row's annotations on trust, so this holds them to what the database gives."""
+    """Checks each row that the database gives against its annotations, which mypy only trusts."""
     fetch = rows.fetch
 
     def checked(db, kind, query, **parameters):
@@ -45,8 +40,8 @@ def test_every_page_reads_its_figures_from_the_store(ladder, checked_rows, monke
     play(ladder, "cheat", "random")
     ladder.remove("cheat")
     with ladder.store.write() as db:
-        cookies = {"durak_token": users.replace_token(db, "ann")}
-    app = make_app(Site(ladder, Settings(), Intake(ladder, Settings()), 1, this_platform))
+        cookie = {"Cookie": f"durak_token={users.replace_token(db, 'ann')}"}
+    get = visitor(ladder)
     expected = {
         "/": "greedy against quitter: 24 games",
         "/?page=2": "← Previous",
@@ -61,14 +56,8 @@ def test_every_page_reads_its_figures_from_the_store(ladder, checked_rows, monke
         "/api/standings": '"forfeit_rate": 1.0',
         "/api/bots/quitter/opponents": '"games":24,"score":0.0',
     }
-
-    async def visit():
-        transport = httpx.ASGITransport(app)
-        async with httpx.AsyncClient(transport=transport, cookies=cookies) as client:
-            for path, words in expected.items():
-                assert words in (await client.get(f"http://127.0.0.1{path}")).text, path
-
-    asyncio.run(visit())
+    for path, words in expected.items():
+        assert words in get(path, cookie).text, path
 
 
 def test_a_page_that_breaks_its_transaction_fails_alone(ladder):

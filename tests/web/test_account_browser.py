@@ -60,7 +60,7 @@ def press(page, button):
 
 
 def click_twice(page, path, button):
-    """As on a slow network: the server acts on the first click, whose reply never comes."""
+    """Acts like a slow network: the server gets the first click, but its reply never comes."""
     sent = []
 
     def hold_first(route):
@@ -118,7 +118,7 @@ def test_a_double_click_joins_and_the_token_survives_slips(arena, open_page):
         page.get_by_role("button", name="Copy").click()
         expect(page.locator("#copied")).to_have_text("Copied.")
         assert page.evaluate("board.readText()").strip() == token
-    page.go_back()  # to where the form was refused
+    page.go_back()  # This is where the form was refused.
     page.get_by_role("link", name="My token").click()
     expect(shown).to_have_text(token)
 

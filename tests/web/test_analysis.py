@@ -55,7 +55,7 @@ def test_estimated_chances_foretell_the_result_better_than_par():
         for point in chances_of(review(1, game, 0, ()))
         if not point.proven
     ]
-    assert mean(errors) < 0.22  # par's is 0.25
+    assert mean(errors) < 0.22  # Always guessing par would give 0.25.
 
 
 def test_a_game_forfeited_at_the_deal_has_only_its_result():

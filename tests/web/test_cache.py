@@ -1,64 +1,125 @@
 import asyncio
-from contextlib import closing
+import tracemalloc
 from itertools import count
+from threading import Event
 
 import pytest
 from ladders import play
-from visiting import visitor
+from visiting import new_ladder, visitor
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.store.db.database import Store
 from durak_ladder.web import cache
 
 
 @pytest.fixture
 def ladder(tmp_path):
-    with closing(Store(tmp_path, create=True)) as store:
-        ladder = Ladder(store)
-        ladder.open_boards(1, [2])
+    with new_ladder(tmp_path) as ladder:
         yield ladder
 
 
-def reading(ladder):
-    """A function that asks for some keys at once. Each page is the number of its build."""
+@pytest.fixture
+def read(ladder):
+    """Returns a function that asks for some keys at once. Each page is the number of its build."""
     pages, builds = cache.PageCache(ladder), count(1)
 
     async def read(keys):
         found = (pages.get(key, lambda db: str(next(builds))) for key in keys)
         return list(map(int, await asyncio.gather(*found)))
 
-    return lambda keys: asyncio.run(read(keys))
+    with asyncio.Runner() as runner:
+        yield lambda keys: runner.run(read(keys))
 
 
-def test_a_lone_reader_gets_a_new_page_once_the_ladder_has_changed(ladder):
-    read = reading(ladder)
+def test_a_lone_reader_gets_a_new_page_once_the_ladder_has_changed(ladder, read):
     assert read("a") == read("a") == [1]
     play(ladder, "greedy", "random")
     assert read("a") == [2]
 
 
-def test_a_crowds_pages_lag_the_play_briefly_but_never_the_organiser(ladder, monkeypatch):
-    now, read = [0.0], reading(ladder)
+def test_a_crowds_pages_lag_the_play_briefly_but_never_the_organiser(ladder, read, monkeypatch):
+    now, crowd, organiser = [0.0], "a" * 20, Ladder(ladder.store)
     monkeypatch.setattr(cache, "monotonic", lambda: now[0])
-    assert read("aaa") == [1, 1, 1]
+    assert read("a") == [1]
     match = play(ladder, "greedy", "random")
-    assert read("aaa") == [1, 1, 1]
+    assert read(crowd)[0] == 1
+    now[0] += 2 * cache.STALE_SECONDS
+    [before] = read("a")
+    play(ladder, "greedy", "random")
     now[0] += cache.STALE_SECONDS
-    assert read("aaa") == [2, 2, 2]
-    ladder.void(match.id, "a test")
-    assert read("aaa") == [3, 3, 3]
-    ladder.remove("random")
-    assert read("aaa") == [4, 4, 4]
+    assert set(read(crowd)) == {before + 1}
+    organiser.void(match.id, "a test")
+    assert set(read(crowd)) == {before + 2}
+    organiser.remove("random")
+    assert set(read(crowd)) == {before + 3}
 
 
-def test_a_long_queue_is_answered_in_order(ladder):
-    keys = range(1, 3 * cache.BATCH)
-    assert reading(ladder)(keys) == list(keys)
+def test_a_kept_page_waits_for_no_build_and_an_outdated_one_for_few(ladder):
+    pages, go_on, built = cache.PageCache(ladder), Event(), []
+
+    async def get(key):
+        def build(db):
+            assert go_on.wait(60)
+            built.append(key)
+            return str(key)
+
+        return await pages.get(key, build)
+
+    async def visit():
+        go_on.set()
+        await get("outdated")
+        ladder.remove("random")
+        await get("kept")
+        go_on.clear()
+        built.clear()
+        waiting = asyncio.gather(*map(get, [*range(20), "outdated"]))
+        await asyncio.sleep(0)
+        assert await get("kept") == b"kept" and not built
+        go_on.set()
+        await waiting
+
+    asyncio.run(visit())
+    assert built.index("outdated") < 10 and len(built) == 21
 
 
-def test_the_pages_that_were_read_longest_ago_make_room(ladder, monkeypatch):
+def test_a_reader_never_shares_a_check_that_began_before_a_change(ladder, monkeypatch):
+    pages, has_read, go_on = cache.PageCache(ladder), Event(), Event()
+    read_progress = pages._read_progress
+
+    def slowly():
+        progress = read_progress()
+        has_read.set()
+        assert go_on.wait(60)
+        return progress
+
+    async def visit():
+        await pages.get("a", lambda db: "old")
+        monkeypatch.setattr(pages, "_read_progress", slowly)
+        early = asyncio.create_task(pages.get("a", lambda db: "new"))
+        await asyncio.to_thread(has_read.wait, 60)
+        ladder.remove("random")
+        late = asyncio.create_task(pages.get("a", lambda db: "new"))
+        await asyncio.sleep(0)
+        go_on.set()
+        return await early, await late
+
+    assert asyncio.run(visit()) == (b"old", b"new")
+
+
+def test_the_pages_that_were_read_longest_ago_make_room(request, monkeypatch):
     monkeypatch.setattr(cache, "MOST_BYTES", 2)
-    assert reading(ladder)("abacab") == [1, 2, 1, 3, 1, 4]
+    read = request.getfixturevalue("read")
+    assert [read(key)[0] for key in "abacab"] == [1, 2, 1, 3, 1, 4]
+
+
+def test_long_addresses_of_small_pages_do_not_fill_the_memory(read):
+    read("a")
+    tracemalloc.start()
+    try:
+        for number in range(20):
+            read([f"{number:060000}"])
+        assert tracemalloc.get_traced_memory()[0] < 600_000
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_reader_who_leaves_holds_up_nobody(ladder):

@@ -41,7 +41,7 @@ def signed_in(arena, token):
 
 def test_the_deadline_closes_every_route_and_an_upload_in_time_still_counts(tmp_path):
     settings = {"closes_at": CLOSES_AT, "title": "<Cup>", "about": "my page.md", "sandbox": False}
-    arena, gate = Arena(tmp_path, **settings).without_search(), tmp_path / "gate"
+    arena, gate = Arena(tmp_path, provisional_games=0, **settings), tmp_path / "gate"
     (arena.data / "my page.md").write_bytes("# Grüße\r\n<script>x</script>".encode("utf_16"))
     waits = f"while not os.path.exists({str(gate)!r}): time.sleep(0.05)"
     with arena.store() as store:

@@ -2,14 +2,13 @@
 
 import html
 import re
+from functools import partial
 
-import httpx
 import pytest
-from hosting import Arena
 from ladders import add_bot, play
 from support import durak
+from visiting import new_ladder, visitor
 
-from durak_ladder.arena.ladder import Ladder
 from durak_ladder.store.people import users
 from durak_ladder.web.problems import words_for_page
 from durak_referee.errors import SandboxError
@@ -18,17 +17,19 @@ pytestmark = pytest.mark.xdist_group("error pages")
 
 
 @pytest.fixture(scope="module")
-def arena(tmp_path_factory):
-    arena = Arena(tmp_path_factory.mktemp("errors"), keep_free_mb=10**9, sandbox=False)
-    with arena.store() as store:
-        ladder = Ladder(store)
+def ladder(tmp_path_factory):
+    with new_ladder(tmp_path_factory.mktemp("errors")) as ladder:
         add_bot(ladder, "ann", "ace")
         add_bot(ladder, "bob", "iBot")
         play(ladder, "iBot", "greedy", games=2)
-        with store.write() as db:
-            arena.token = users.replace_token(db, "ann")
-    with arena:
-        yield arena
+        yield ladder
+
+
+@pytest.fixture(scope="module")
+def get_as_ann(ladder):
+    with ladder.store.write() as db:
+        cookie = {"Cookie": f"durak_token={users.replace_token(db, 'ann')}"}
+    return partial(visitor(ladder), headers=cookie)
 
 
 @pytest.mark.parametrize(
@@ -42,8 +43,8 @@ def arena(tmp_path_factory):
         ("/me/logs/ace?match=1", "The bot ace is not in match 1."),
     ],
 )
-def test_a_page_shows_no_internal_name_and_spells_names_as_they_are(arena, path, words):
-    page = httpx.get(arena.site + path, cookies={"durak_token": arena.token}, trust_env=False)
+def test_a_page_shows_no_internal_name_and_spells_names_as_they_are(get_as_ann, path, words):
+    page = get_as_ann(path)
     assert html.unescape(re.search(r'class="lead">(.*)</p>', page.text)[1]) == words
 
 
@@ -53,6 +54,6 @@ def test_a_fault_of_the_machine_goes_to_the_log_and_not_to_the_page(caplog):
     assert "/srv/arena is missing" in caplog.text
 
 
-def test_the_organiser_is_still_told_of_their_powers(arena):
-    told = durak("user", "add", "ann", "--data", arena.data, status=1).stderr
+def test_the_organiser_is_still_told_of_their_powers(ladder):
+    told = durak("user", "add", "ann", "--data", ladder.store.folder, status=1).stderr
     assert "replace that user's token" in told

@@ -22,7 +22,7 @@ def game(request):
 
 @pytest.fixture(scope="module")
 def drawn():
-    """The frames that the table's script makes of each game."""
+    """Returns the frames that table.js makes of each game."""
     sent = [frames_of(game, NAMES[: len(game.players)]) for game in GAMES]
     script = (STATIC / "table.js").read_text()
     script += "console.log(JSON.stringify(SENT.map((sent) => addFrames([], sent))))"

@@ -13,7 +13,7 @@ from postgres import running_postgres
 
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.store.people import users
-from durak_ladder.web.account.joins import WRONG_CODES
+from durak_ladder.web.account.registration import WRONG_CODES
 
 pytestmark = pytest.mark.xdist_group("joining")
 
@@ -44,7 +44,7 @@ def arena(request, tmp_path_factory):
 
 @pytest.fixture
 def visit(arena):
-    """All the browsers of one test share an address, as a proxy on loopback tells it."""
+    """All the browsers of one test share an address, which they claim as a proxy would."""
     options = {"base_url": arena.site, "verify": arena.trust, "trust_env": False, "timeout": 60}
     options |= {"follow_redirects": True, "headers": {"X-Forwarded-For": next(ADDRESSES)}}
     with ExitStack() as stack:
@@ -105,7 +105,7 @@ def test_a_join_that_is_sent_twice_gives_that_browser_alone_one_token(visit):
     replies = at_once(client, "/me/join", copies=4, name="bob", code=CODE)
     [token] = {reply.cookies[cookie(client, "token")] for reply in replies}
     assert "is taken" in told(join(visit(), "bob"))
-    client.cookies.delete(cookie(client, "token"))  # all replies were lost, so they start anew
+    client.cookies.delete(cookie(client, "token"))  # As if every reply had been lost.
     assert token_on(join(client, "Bob")) == token
     client.cookies.delete(cookie(client, "token"))
     assert "is taken" in told(join(client, "bob"))
@@ -153,6 +153,14 @@ def test_a_second_click_after_the_cookie_has_come_is_no_error(visit):
     assert [elsewhere.post("/me/sign-in", data=form).status_code for _ in range(2)] == [200, 200]
 
 
+def test_signing_out_forgets_a_new_token_that_was_never_shown(visit):
+    client = visit()
+    form = hidden_fields(client.get("/me")) | {"name": "lee", "code": CODE}
+    client.post("/me/join", data=form, follow_redirects=False)
+    post(client, "/me/sign-out")
+    assert "is taken" in told(join(client, "lee"))
+
+
 def test_a_refused_form_keeps_what_was_typed_but_no_token(visit):
     token, client = token_on(join(visit(), "deVries")), visit()
     page = join(client, "deVries")
@@ -188,6 +196,7 @@ def test_a_stale_page_signs_out_and_another_site_does_not(arena, visit):
     stale = hidden_fields(client.get("/me"))
     post(client, "/me/sign-in", token=other_token)
     for form, headers in [
+        (stale, {}),
         (hidden_fields(visit().get("/me")), {}),
         (stale, {"Sec-Fetch-Site": "same-site"}),
         (stale, {"Origin": "http://neighbour.example"}),
@@ -196,7 +205,8 @@ def test_a_stale_page_signs_out_and_another_site_does_not(arena, visit):
     assert "set-cookie" not in visit().post("/me/sign-out", follow_redirects=False).headers
     assert who(client) == "gus"
     for _ in range(2):
-        assert client.post("/me/sign-out", data=stale).status_code == 200 and not who(client)
+        page = client.post("/me/sign-out", data=stale, headers={"Sec-Fetch-Site": "same-origin"})
+        assert page.status_code == 200 and not who(client)
 
     post(client, "/me/sign-in", token=other_token)
     client.cookies.delete(cookie(client, "visitor"))

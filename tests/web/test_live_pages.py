@@ -7,7 +7,7 @@ import pytest
 from hosting import Arena
 from playwright.sync_api import Route, expect
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("live pages")]
 
 NOON = datetime(2030, 5, 17, 12, tzinfo=UTC)
 POLL_MS, PATIENCE_MS = 5000, 15_000
@@ -21,7 +21,7 @@ def arena(tmp_path_factory):
 
 @pytest.fixture
 def page(arena, open_page):
-    """The standings, loaded at noon by a clock that only the test moves."""
+    """Loads the standings at noon, by a clock that only the test moves."""
     page = open_page(arena.site, "/rules", allow=["Failed to load resource"], timezone_id="UTC")
     page.clock.install(time=NOON.timestamp() - 3600)
     page.clock.pause_at(NOON)

@@ -6,20 +6,23 @@ from pprint import pformat
 import pytest
 from contests import DEAD, FIRST, LAST, add_files, add_team
 from hosting import Arena
-from support import durak, wait_for
+from ladders import play
+from support import durak
 
-pytestmark = pytest.mark.slow
+from durak_ladder.arena.ladder import Ladder
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("phones")]
 
 PHONE = {"width": 360, "height": 740}
 BOT, TEAM, TITLE = "W" * 39, "M" * 39, "W" * 80
 PAGES = [
     *("/", "/?seats=4", "/bots/greedy", f"/bots/{BOT}0", f"/bots/{BOT}2"),
-    *("/matches", f"/matches?bot={BOT}0", "/matches/{match}"),
+    *("/matches", f"/matches?bot={BOT}0", "/matches/3"),
     *("/final", "/final#reveal", "/final/entries/0", "/final/entries/2"),
     *("/take-part", "/about", "/rules", "/guide", "/guide/writing-a-bot", "/guide/commands"),
     *("/source/clients/java/", "/api/", f"/bots/{BOT}9", "/matches/x"),
 ]
-# What sticks out of the screen or of its card, unless it is in a box that scrolls or clips.
+# This finds what sticks out of the screen or its panel, unless a box scrolls or clips it.
 STICKING_OUT = """() => [...document.body.querySelectorAll(":not(svg *)")].filter((element) => {
     const card = element.parentElement.closest(".panel, .figures > *, .notice, .invite, body");
     for (let box = element; box !== card.parentElement; box = box.parentElement) {
@@ -37,21 +40,16 @@ SCROLLING = """(selector) => [...document.querySelectorAll(selector)]
 
 @pytest.fixture(scope="module")
 def arena(tmp_path_factory):
-    settings = {"title": TITLE, "about": "about.md", "sandbox": False}
-    arena = Arena(tmp_path_factory.mktemp("phones"), **settings).without_search()
+    settings = {"title": TITLE, "about": "about.md", "sandbox": False, "seats": [2, 3, 4]}
+    arena = Arena(tmp_path_factory.mktemp("phones"))
     (arena.data / "about.md").write_text(f"# {TITLE}\n{TITLE} [{TITLE}](/)\n- {TITLE}")
-    with arena.store() as store:
+    with arena.without_search().store() as store:
+        ladder = Ladder(store)
         for number, source in enumerate([FIRST, LAST, DEAD]):
             add_files(store, add_team(store, f"{TEAM}{number}"), f"{BOT}{number}", source)
-
-    def rated():
-        return [match.id for match in arena.matches(f"{BOT}0") if match.state == "finished"]
-
-    with arena:
-        wait_for(rated)
-        arena.match = rated()[0]
-    closed = {"closes_at": datetime.now(UTC), "keep_free_mb": 10**9, "seats": [2, 3, 4]}
-    arena.configure(**settings, **closed)
+        for rival in (f"{BOT}1", "greedy", f"{BOT}2"):
+            play(ladder, f"{BOT}0", rival, resigner=rival if rival == f"{BOT}2" else None)
+    arena.configure(closes_at=datetime.now(UTC), keep_free_mb=10**9, **settings)
     durak("final", "run", "--games", 36, "--places", 1, "--seats", 2, "--data", arena.data)
     durak("final", "publish", "--data", arena.data)
     with arena:
@@ -62,7 +60,7 @@ def test_no_page_scrolls_sideways(arena, open_page):
     page = open_page(arena.site, allow=["status of 40"], viewport=PHONE)
     faults = {}
     for path in PAGES:
-        response = page.goto(arena.site + path.format(match=arena.match))
+        response = page.goto(arena.site + path)
         assert not response or response.ok == (path not in PAGES[-2:]), path
         # Only large text may make a plain table scroll in its panel.
         for size, still in [("100%", "html, .panel:not(.scroll)"), ("200%", "html")]:

@@ -17,6 +17,7 @@ from durak_rules import Record
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("play")]
 
 SEED = "a-secret-seed"
+REFEREE = "durak_ladder.web.play.referee"
 NO_MATCHES = {"keep_free_mb": 10**9}
 CARD = re.compile(r"\b[6-9TJQKA][CDHS]\b")
 SPINS = """
@@ -25,26 +26,28 @@ SPINS = """
     TURNS = []
     def spin():
         TURNS.append(mine := object())
-        time.sleep(1)  # only while the visitor thinks, or its own turns might use up the bank
+        time.sleep(1)  # It must spin only while the visitor thinks, and not in its own turns.
         while TURNS[-1] is mine:
             pass
     def wake_myself():
         libc, timer = ctypes.CDLL(None), ctypes.c_void_p()
         event = struct.pack("qii48x", 0, signal.SIGCONT, 0)
-        for ms in range(1, 20_000, 250):  # a stop can swallow a signal, and end a repeating timer
+        for ms in range(1, 20_000, 250):  # A stop can swallow a signal and end a repeating timer.
             due = struct.pack("4q", 0, 0, *divmod(ms * 10**6, 10**9))
             assert not libc.timer_create(time.CLOCK_MONOTONIC, event, ctypes.byref(timer))
             assert not libc.timer_settime(timer, 0, due, None)
 """
-# Each plays well enough to qualify, which is in many games at once.
+# Each bot misbehaves only in a lone game, so it still passes its many qualifying games.
 ALONE = "if turn.bout > 1 and len(GAMES) == 1:"
 NOTES_GAMES = "GAMES.add(turn.game_id)\n"
 
 
 @pytest.fixture(scope="module")
 def arena(tmp_path_factory, sandbox):
+    """Uploads qualify, but no version needs a match."""
     folder = tmp_path_factory.mktemp("play")
-    arena = Arena(folder, play_games=20, play_games_each=20, bank_ms=1000).without_search()
+    settings = {"play_games": 20, "play_games_each": 20, "bank_ms": 1000, "provisional_games": 0}
+    arena = Arena(folder, **settings).without_search()
     arena.prelude = seeded(SEED)
     with arena:
         yield arena
@@ -64,7 +67,7 @@ def record_of(guest):
 
 def referees(arena):
     children = psutil.Process(arena.process.pid).children()
-    return [child for child in children if "friendlies" in " ".join(command_of(child))]
+    return [child for child in children if REFEREE in " ".join(command_of(child))]
 
 
 def command_of(process):
@@ -105,11 +108,11 @@ def test_no_byte_tells_a_card_before_the_seat_may_know_it(guest, bots):
     assert len(told) > 5 and len(known_by_move[told[3][0]]) < 30
     for move, responses in told:
         sent = " ".join(f"{response.headers} {response.text}" for response in responses)
-        sent = re.sub("<path [^>]*>", "", sent)  # "9C" is a curve there
+        sent = re.sub("<path [^>]*>", "", sent)  # In a path, "9C" is a curve.
         assert set() < set(CARD.findall(sent)) <= known_by_move[move]
         assert SEED not in sent
 
-    # Nor do they tell who holds a card, other than by what all have seen.
+    # The frames do not tell who holds a card either, unless everybody has seen it.
     true_frames = json.loads(json.dumps(frames_of(record, guest.news["players"])))
     for frame, true in zip(guest.frames, true_frames, strict=True):
         if isinstance(frame, list):
@@ -173,7 +176,7 @@ def test_a_wrong_choice_of_bots_is_refused_and_the_rest_is_kept(guest):
     response = guest.ask_for("random", "<b>search")
     assert response.status_code == 404 and "called &lt;b&gt;search is playing" in response.text
     assert 'value="random" selected' in response.text
-    assert guest.ask_for("search").status_code == 404  # it is removed
+    assert guest.ask_for("search").status_code == 404  # This ladder has removed it.
     for bots in ([""], ["greedy"] * 4):
         assert "Choose one to three bots" in guest.ask_for(*bots).text
 
@@ -199,7 +202,7 @@ def test_a_bot_has_its_usual_clock(arena, guest, tmp_path):
 
 
 def after_two_bouts(arena, guest, name):
-    """Returns the bot's processes."""
+    """Plays two bouts against a bot, and returns that bot's processes."""
     wait_for(lambda: not referees(arena))
     guest.sit(name)
     while len(guest.pictures) < 3:
@@ -231,7 +234,7 @@ def test_games_are_capped_and_none_outlives_its_server(tmp_path, sandbox):
         assert refusal.status_code == 429 and "Your network has as many games" in refusal.text
         Guest(arena, "192.0.2.1").sit("greedy")
         assert "All tables are taken" in Guest(arena, "192.0.2.2").ask_for("greedy").text
-        first.sit("random")  # in place of its own
+        first.sit("random")  # This replaces the visitor's own game.
         assert len(referees(arena)) == 2
 
         wait_for(lambda: all(referee.children() for referee in referees(arena)))

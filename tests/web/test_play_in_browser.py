@@ -72,7 +72,7 @@ def test_a_whole_game_by_mouse_and_keys_with_a_reload_a_replay_and_a_rematch(ope
     assert (cards(page, "#felt"), page.inner_text("#moves")) == (table, moves)
 
     page.evaluate(SKIPS_PAUSES)
-    page.emulate_media(reduced_motion="reduce")  # which is quicker
+    page.emulate_media(reduced_motion="reduce")  # The game is quicker without animations.
     while not page.locator("#rematch").is_visible():
         if page.locator(".legal").count():
             while not page.locator(".legal:focus").count():

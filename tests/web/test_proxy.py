@@ -15,7 +15,7 @@ from contests import FIRST, add_team
 from hosting import Arena, post
 from support import TESTS, durak, need_tool, wait_for, write_bot
 
-# So that the ladder sees nginx come from another address than 127.0.0.1.
+# nginx connects from this address, so that the ladder can tell it from other local clients.
 PROXY = "127.0.0.2"
 FRAME = """daemon off; master_process off; pid nginx.pid; error_log error.log; events {{}}
 http {{
@@ -74,8 +74,9 @@ def test_a_student_takes_part_through_nginx(tmp_path):
     authority.configure_trust(trust)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     public = {"public_url": f"https://localhost:{port}", "public_server": f"localhost:{port}"}
-    arena = Arena(tmp_path, insecure=True, sandbox=False, trusted_proxies=[PROXY], **public)
-    with arena.without_search().store() as store:
+    settings = {"insecure": True, "sandbox": False, "provisional_games": 0}
+    arena = Arena(tmp_path, trusted_proxies=[PROXY], **settings, **public)
+    with arena.store() as store:
         token = add_team(store, "R&D")
     large = write_bot(tmp_path / "large.py", f"# {'x' * 3_000_000}\n{FIRST}")
     env = os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}

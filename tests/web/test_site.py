@@ -42,7 +42,7 @@ PAGES = [
 
 @pytest.fixture(scope="module")
 def arena(tmp_path_factory):
-    """No disk is this free, so the ladder plays nothing, and its last match stays unfinished."""
+    """No disk has `keep_free_mb` free, so nothing is played and the last match stays unfinished."""
     arena = Arena(
         tmp_path_factory.mktemp("site"), keep_free_mb=10**9, sandbox=False, invite_code="Sesame"
     )
@@ -267,28 +267,3 @@ def test_a_wrong_address_or_parameter_is_explained(ann):
         says(response, status, words)
         assert ("json" if path.startswith("/api/") else "html") in response.headers["content-type"]
         assert "content-security-policy" in response.headers
-
-
-def test_removed_bots_are_told_apart_everywhere_without_their_names(tmp_path, visit):
-    arena = Arena(tmp_path, keep_free_mb=10**9, sandbox=False)
-    with arena.store() as store:
-        ladder = Ladder(store)
-        add_bot(ladder, "ann", "rude")
-        add_bot(ladder, "bob", "worse")
-        play(ladder, "rude", "worse", games=2)
-        add_bot(ladder, "bob", "worse", content="2")
-        play(ladder, "greedy", "worse", games=2)
-        for name in ("rude", "worse"):
-            ladder.remove(name)
-    with arena:
-        client = visit(site=arena.site)
-        first, second = (client.get(f"/api/matches/{n}").json()["entries"] for n in (1, 2))
-        one, other = (entry["name"] for entry in first)
-        assert one != other == second[1]["name"]
-        for number, labels in [(1, {f"{one}@1", f"{other}@1"}), (2, {"greedy", f"{other}@2"})]:
-            line = client.get(f"/api/matches/{number}/records").text.splitlines()[0]
-            assert set(Record.parse(line).players) == labels
-        for path in ("/matches", "/matches/1", "/matches/1/games/1", "/api/matches/1/records"):
-            page = client.get(path).text
-            assert one in page and other in page, path
-            assert not re.search(r"rude|worse|/bots/%28", page), path

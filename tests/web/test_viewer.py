@@ -17,8 +17,8 @@ from durak_rules.deals import deck_for
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("viewer")]
 
 LONG = "W" * 39
-# Where each control is, at each step of the game.
-PLACES = """() => [...document.querySelectorAll("#moves li")].map(() => {
+# This finds where each control is, at each step of the game.
+BOXES = """() => [...document.querySelectorAll("#moves li")].map(() => {
   document.querySelector("#forward").click();
   const controls = [...document.querySelectorAll(".controls button, #scrub, #eyes, #mistake")];
   return JSON.stringify(controls.map((control) => control.getBoundingClientRect()));
@@ -40,7 +40,7 @@ def arena(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def heaped(tmp_path_factory):
-    """A page of a game of four, in which seat 1 takes all that is thrown at it."""
+    """Returns a game of four, in which seat 1 takes whenever it can, and its page's address."""
     deck, moves = deck_for("heap", 0), []
     position = Position(deck, 4)
     while not position.outcome:
@@ -76,7 +76,7 @@ def test_the_controls_never_move(open_page, heaped, width):
     game, address = heaped
     assert any(len(position.attacks) == 6 for position in game.positions())
     page = open_page(address, viewport={"width": width, "height": 800}, reduced_motion="reduce")
-    assert len(set(page.evaluate(PLACES))) == 1
+    assert len(set(page.evaluate(BOXES))) == 1
 
 
 def test_four_seats_and_a_heap_of_cards_are_all_in_sight_on_a_phone(open_page, heaped):
@@ -139,5 +139,5 @@ def test_a_replay_marks_the_mistakes_of_durak_analyse(open_page, arena, tmp_path
         marked = page.locator(".card.better").evaluate_all("c => c.map(card => card.dataset.card)")
         cards = set(mistake["better"].split()) - {"take", "pass", *mistake["played"].split()}
         assert set(marked) == cards
-    page.keyboard.press("s")  # a rival's better move would show its hand
+    page.keyboard.press("s")  # Seat 0 must not see its rival's better moves.
     expect(page.locator("#moves .mistake")).to_have_count(sum(not m["seat"] for m in mistakes))

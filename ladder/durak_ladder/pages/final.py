@@ -1,21 +1,21 @@
-"""A final's pages. They read nothing of the ladder, so they serve its site and an archive alike."""
+"""A final's pages. They show nothing of the ladder, so they serve its site and an archive alike."""
 
 import gzip
-from collections.abc import Callable
 from typing import NamedTuple
 
 from durak_ladder.contest.final.results import FinalResults
 from durak_ladder.errors import NotFoundError
-from durak_ladder.pages.charts import Scale
-from durak_ladder.pages.rendering import render, viewer_data
+from durak_ladder.pages.rendering import Scale, render, viewer_data
 from durak_ladder.ratings.losses import Meetings
+from durak_ladder.store.db.database import Store
+from durak_ladder.store.matches import finals
 from durak_rules.records import Record
 
 CROSSTABLE_TEAMS = 16
 
 
-class Places(NamedTuple):
-    """Where things are, as patterns for `str.format`."""
+class FinalAddresses(NamedTuple):
+    """The addresses that a final's pages link to, as patterns for `str.format`."""
 
     home: str
     entry: str
@@ -26,7 +26,7 @@ class Places(NamedTuple):
     ladder: str | None
 
 
-ON_THE_LADDER = Places(
+ON_THE_LADDER = FinalAddresses(
     "/final",
     "/final/entries/{}",
     "/final/matches/{}/games/{}",
@@ -35,7 +35,7 @@ ON_THE_LADDER = Places(
     "/api/final/records",
     ladder="/",
 )
-IN_AN_ARCHIVE = Places(
+IN_AN_ARCHIVE = FinalAddresses(
     "index.html",
     "entry-{}.html",
     "match-{}.html",
@@ -47,8 +47,8 @@ IN_AN_ARCHIVE = Places(
 
 
 class FinalPages:
-    def __init__(self, results: FinalResults, places: Places) -> None:
-        self.results, self._places = results, places
+    def __init__(self, results: FinalResults, store: Store, addresses: FinalAddresses) -> None:
+        self.results, self._store, self._to = results, store, addresses
         self._rows = {row.entry: row for row in results.standings + results.references}
         self._matches = {match.number: match for match in results.matches}
         self._meetings = Meetings()
@@ -59,35 +59,36 @@ class FinalPages:
         top = [row for row in self.results.standings if row.rank][:CROSSTABLE_TEAMS]
         edges = [edge for row in self._rows.values() if row.started for edge in (row.low, row.high)]
         cells = [[self._meetings.between(row.entry, other.entry) for other in top] for row in top]
-        return self._page("final.html", top=top, cells=cells, scale=Scale.covering(edges))
+        return self._page("final/home.html", top=top, cells=cells, scale=Scale.covering(edges))
 
     def entry(self, number: int) -> str:
         if number not in self._rows:
             raise NotFoundError(f"the final has no entry {number}")
         met = [(row, self._meetings.between(number, other)) for other, row in self._rows.items()]
         return self._page(
-            "final_entry.html",
+            "final/entry.html",
             row=self._rows[number],
             opponents=[(row, *cell) for row, cell in met if cell],
             matches=[match for match in self.results.matches if number in match.entries],
         )
 
-    def record(self, match_number: int, number: int, packed: Callable[[int], bytes]) -> Record:
-        """`packed` gives a match's records."""
+    def record(self, match_number: int, number: int) -> Record:
         if not (match := self._matches.get(match_number)):
             raise NotFoundError(f"the final has no match {match_number}")
         if number > match.games:
             raise NotFoundError(f"match {match.number} of the final has games 1 to {match.games}")
-        return Record.parse(gzip.decompress(packed(match.number)).splitlines()[number - 1].decode())
+        with self._store.read() as db:
+            packed = finals.records_of(db, match.number)[0]
+        return Record.parse(gzip.decompress(packed).splitlines()[number - 1].decode())
 
-    def game(self, match_number: int, number: int, packed: Callable[[int], bytes]) -> str:
-        record, to = self.record(match_number, number, packed), self._places
+    def game(self, match_number: int, number: int) -> str:
+        record, to = self.record(match_number, number), self._to
         analysis = to.ladder and f"{to.game.format(match_number, number)}/analysis"
         games = [viewer_data(number, record, analysis)]
         match = self._matches[match_number]
-        return self._page("final_game.html", match=match, number=number, games=games)
+        return self._page("final/game.html", match=match, number=number, games=games)
 
     def _page(self, template: str, **values: object) -> str:
         results = self.results
-        common = {"results": results, "plan": results.plan, "rows": self._rows, "to": self._places}
+        common = {"results": results, "plan": results.plan, "rows": self._rows, "to": self._to}
         return render(template, **common, **values)

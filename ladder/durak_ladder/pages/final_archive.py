@@ -12,11 +12,10 @@ from durak_ladder.pages.rendering import STATIC
 from durak_ladder.store.bots.files import BotFiles
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.folders import new_folder
-from durak_ladder.store.matches import finals
 
 
 def export_final(store: Store, target: Path) -> list[str]:
-    """The folder appears only once it is whole. Returns the teams whose files are missing."""
+    """Returns the teams whose files are missing. The folder appears only once it is whole."""
     with store.read() as db:
         fields = results_json(db)
     results = FinalResults(**fields)
@@ -24,7 +23,7 @@ def export_final(store: Store, target: Path) -> list[str]:
         _write_site(store, results, draft / "site")
         (draft / "site" / IN_AN_ARCHIVE.results).write_text(json.dumps(fields))
         with store.read() as db:
-            # Without the mark, a spreadsheet takes the file for its own code page.
+            # Without a byte order mark, a spreadsheet would not read the file as UTF-8.
             grades = grades_csv(db, results).encode("utf_8_sig")
             lacking = copy_entries(db, results, BotFiles(store.folder), draft / "teams")
         (draft / "grades.csv").write_bytes(grades)
@@ -32,21 +31,17 @@ def export_final(store: Store, target: Path) -> list[str]:
 
 
 def _write_site(store: Store, results: FinalResults, folder: Path) -> None:
-    """It replays the first game of each match: pages for all would take gigabytes."""
-
-    def packed(match: int) -> bytes:
-        with store.read() as db:
-            return finals.records_of(db, match)[0]
+    """Only the first game of each match gets a replay, as pages for all would take gigabytes."""
 
     def write(name: str, page: str) -> None:
         (folder / name).write_bytes(page.encode(errors="replace"))
 
-    to, pages = IN_AN_ARCHIVE, FinalPages(results, IN_AN_ARCHIVE)
+    to, pages = IN_AN_ARCHIVE, FinalPages(results, store, IN_AN_ARCHIVE)
     shutil.copytree(STATIC, folder / to.static.format(""), copy_function=shutil.copyfile)
     write(to.home, pages.home())
     for number in range(len(results.plan.entries)):
         write(to.entry.format(number), pages.entry(number))
     for match in results.matches:
-        write(to.game.format(match.number), pages.game(match.number, 1, packed))
+        write(to.game.format(match.number), pages.game(match.number, 1))
     with (folder / to.records).open("wb") as file:
         file.writelines(packed_records(store, results.matches[-1].number))

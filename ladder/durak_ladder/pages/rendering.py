@@ -1,11 +1,11 @@
-"""Templates, and the filters that they use. Nothing here needs a server.
+"""Renders the templates, and holds the helpers and filters that they use."""
 
-What the replay viewer is given.
-"""
-
+import math
+from collections.abc import Sequence
 from datetime import date, datetime
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
 import jinja2
@@ -19,6 +19,29 @@ from durak_rules.words import outcome_words
 
 HERE = Path(__file__).parent
 STATIC = HERE / "static"
+
+
+class Scale(NamedTuple):
+    """The Elo axis of a chart."""
+
+    low: int
+    high: int
+    step: int
+
+    @staticmethod
+    def covering(values: Sequence[float]) -> "Scale":
+        """Returns a scale between two round numbers, with about four steps."""
+        least, most = min(values, default=1500) - 1, max(values, default=1500) + 1
+        step = next((s for s in (10, 25, 50, 100, 200, 500) if most - least <= 4 * s), 1000)
+        return Scale(math.floor(least / step) * step, math.ceil(most / step) * step, step)
+
+    @property
+    def ticks(self) -> range:
+        return range(self.low, self.high + 1, self.step)
+
+    def at(self, value: float) -> float:
+        """Returns how far along the scale a value lies, in percent."""
+        return round(100 * min(1, max(0, (value - self.low) / (self.high - self.low))), 2)
 
 
 def link(path: str, **parameters: object) -> str:
@@ -57,7 +80,7 @@ def _templates() -> jinja2.Environment:
     )
     # A replay is mostly JSON, which this writes five times as fast as the standard library.
     templates.policies["json.dumps_function"] = lambda value, **_: to_json(value).decode()
-    cached = lru_cache(maxsize=4096)
+    cached = lru_cache(maxsize=4096)  # Long lists repeat the same links and macros.
     templates.globals.update(
         link=cached(link), bot_path=cached(bot_path), is_removed=is_removed, cached=cached
     )
@@ -80,7 +103,7 @@ def render(template: str, **values: object) -> str:
 def viewer_data(
     number: int, record: Record, analysis: dict[str, object] | str | None
 ) -> dict[str, object]:
-    """`analysis` is the game's commentary, or the address that gives it."""
+    """Returns what viewer.js shows of a game. `analysis` is the commentary or its address."""
     names = shown_names(record.players)
     cause = f" ({one_line(record.cause)})" if record.cause else ""
     return {

@@ -1,7 +1,4 @@
-"""Pages that are one file, and load nothing.
-
-A tournament's result as one page.
-"""
+"""Pages that are one file and load nothing: a replay, and a tournament's report."""
 
 import base64
 import hashlib
@@ -11,15 +8,14 @@ from markupsafe import Markup
 
 from durak_ladder.local.tournament import Scores
 from durak_ladder.local.tournament_settings import TournamentSettings
-from durak_ladder.pages.charts import Scale
-from durak_ladder.pages.rendering import STATIC, render, viewer_data
+from durak_ladder.pages.rendering import STATIC, Scale, render, viewer_data
 from durak_ladder.ratings.fit import Ratings
 from durak_ladder.records.analysis.commentary import commentary
 from durak_ladder.records.files import NumberedRecord
 from durak_referee.text import one_line
 
 MOST_ANALYSED = 10
-"""Games in a page. Each takes up to some seconds."""
+"""A page with more games than this has no analysis, as each game can take some seconds."""
 
 
 def replay_page(title: str, games: Sequence[NumberedRecord]) -> str:
@@ -28,8 +24,8 @@ def replay_page(title: str, games: Sequence[NumberedRecord]) -> str:
         viewer_data(number, record, commentary(record) if is_analysed else None)
         for number, record in games
     ]
-    return standalone_page(
-        "replay_file.html",
+    return _in_one_file(
+        "standalone/replay.html",
         styles=["site.css", "table.css", "viewer.css"],
         scripts=["theme.js", "cards.js", "table.js", "commentary.js", "viewer.js"],
         title=one_line(title),
@@ -38,7 +34,24 @@ def replay_page(title: str, games: Sequence[NumberedRecord]) -> str:
     )
 
 
-def standalone_page(
+def report_page(settings: TournamentSettings, scores: Scores, ratings: Ratings) -> str:
+    rows = ratings.standings
+    return _in_one_file(
+        "standalone/tournament.html",
+        styles=["site.css"],
+        scripts=["theme.js"],
+        title="Gauntlet" if settings.flags.gauntlet else "Round robin",
+        settings=settings,
+        scores=scores,
+        rows=rows,
+        ratings=ratings,
+        anchor=next(iter(ratings.anchors), None),
+        scale=Scale.covering([edge for row in rows for edge in (row.low, row.high)]),
+        cells=[[scores.between(row.name, other.name) for other in rows] for row in rows],
+    )
+
+
+def _in_one_file(
     template: str, styles: Sequence[str], scripts: Sequence[str], **values: object
 ) -> str:
     style, script = (
@@ -51,20 +64,3 @@ def standalone_page(
 
 def _hash(text: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
-
-
-def report_page(settings: TournamentSettings, scores: Scores, ratings: Ratings) -> str:
-    rows = ratings.standings
-    return standalone_page(
-        "tournament_file.html",
-        styles=["site.css"],
-        scripts=["theme.js"],
-        title="Gauntlet" if settings.flags.gauntlet else "Round robin",
-        settings=settings,
-        scores=scores,
-        rows=rows,
-        ratings=ratings,
-        anchor=next(iter(ratings.anchors), None),
-        scale=Scale.covering([edge for row in rows for edge in (row.low, row.high)]),
-        cells=[[scores.between(row.name, other.name) for other in rows] for row in rows],
-    )

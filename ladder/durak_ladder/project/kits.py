@@ -3,6 +3,7 @@
 import io
 import zipfile
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,9 +42,9 @@ PROTO_FOLDER = "proto/durak_protocol/v1/"
 
 
 def starter_bot(language: Language, name: str) -> dict[Path, bytes]:
-    """The files of a new bot that stands alone."""
+    """Returns the files of a new bot, with all that it needs from outside its kit's folder."""
     contents = {Path(file): data for file, data in files_in(KITS[language].folder).items()}
-    if language is not Language.c:  # which speaks lines
+    if language is not Language.c:  # The C kit uses the line protocol.
         contents[Path("proto/referee.proto")] = project_files()[f"{PROTO_FOLDER}referee.proto"]
     if language is Language.cpp:
         contents[Path("src/durak.h")] = project_files()["clients/c/src/durak.h"]
@@ -53,11 +54,12 @@ def starter_bot(language: Language, name: str) -> dict[Path, bytes]:
     return contents
 
 
+@cache
 def kit_archive(language: Language) -> bytes:
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in starter_bot(language, KIT_NAME).items():
-            # A time in the future, as the server's zone can be, would confuse make.
+            # A zip has no time zone, so the server's time could lie in the future and confuse make.
             entry = zipfile.ZipInfo(f"{KIT_NAME}/{name.as_posix()}", (2020, 1, 1, 0, 0, 0))
             entry.external_attr = 0o100644 << 16
             archive.writestr(entry, data, zipfile.ZIP_DEFLATED)

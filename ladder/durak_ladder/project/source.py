@@ -21,7 +21,7 @@ def source_archive() -> bytes:
 
 @cache
 def project_files() -> dict[str, bytes]:
-    """The archive's files, by their names in a checkout."""
+    """Returns the archive's files, by their paths in a checkout."""
     with tarfile.open(fileobj=io.BytesIO(source_archive())) as archive:
         return {
             entry.name.partition("/")[2]: file.read()
@@ -31,6 +31,6 @@ def project_files() -> dict[str, bytes]:
 
 
 def files_in(folder: str) -> dict[str, bytes]:
-    """The files at any depth under a folder, whose name ends in a slash, by their names in it."""
+    """Returns all files under `folder`, which ends in a slash, by their paths inside it."""
     files = project_files().items()
     return {name.removeprefix(folder): data for name, data in files if name.startswith(folder)}

@@ -1,4 +1,4 @@
-"""The website's port: uvicorn, behind a door."""
+"""Serves the website with uvicorn, on the connections that a `ConnectionLimiter` lets in."""
 
 import asyncio
 import gc
@@ -17,11 +17,11 @@ from durak_ladder.connections import WAIT_SECONDS, ClientConnection, ConnectionL
 from durak_ladder.settings import Settings
 
 FILES_EACH = 2
-"""The socket, and a static file or an upload."""
+"""A connection holds two files open: its socket, and a static file or an upload."""
 BYTES_A_SECOND = 10_000
 """A client gets a second more for sending or reading this much."""
 OBJECTS_A_COLLECTION = 10_000
-"""At Python's 700, the collector walks each page's objects just before they go of themselves."""
+"""At Python's threshold of 700, the garbage collector walks objects that are about to be freed."""
 
 T = TypeVar("T")
 
@@ -33,14 +33,14 @@ async def serving(
     gc.set_threshold(OBJECTS_A_COLLECTION)
     cap, proxies = places(FILES_EACH, jobs), settings.trusted_proxies
     config = uvicorn.Config(
-        _timed(app),
+        _with_deadlines(app),
         interface="asgi3",
         lifespan="off",
         ws="none",
         log_config=None,
         access_log=False,
         server_header=False,
-        limit_concurrency=4 * cap,  # requests outlive the clients that hang up on them
+        limit_concurrency=4 * cap,  # A request runs on after its client has hung up.
         forwarded_allow_ips=None if proxies is None else list(proxies),
         ssl_certfile=settings.tls_cert or None,
         ssl_keyfile=settings.tls_key or None,
@@ -48,9 +48,9 @@ async def serving(
     config.load()
     server, loop = uvicorn.Server(config), asyncio.get_running_loop()
 
-    async def serve(link: ClientConnection) -> None:
-        protocol = _Http(server, link)
-        await loop.connect_accepted_socket(lambda: protocol, link.socket, ssl=config.ssl)
+    async def serve(connection: ClientConnection) -> None:
+        protocol = _HttpProtocol(server, connection)
+        await loop.connect_accepted_socket(lambda: protocol, connection.socket, ssl=config.ssl)
         await protocol.lost.wait()
 
     running = asyncio.create_task(server.serve(sockets=[]))
@@ -60,17 +60,19 @@ async def serving(
     await running
 
 
-class _Http(H11Protocol):
-    def __init__(self, server: uvicorn.Server, link: ClientConnection) -> None:
-        super().__init__(server.config, server.server_state, {"link": link})
-        self._link, self._opened = link, monotonic()
+class _HttpProtocol(H11Protocol):
+    def __init__(self, server: uvicorn.Server, connection: ClientConnection) -> None:
+        super().__init__(server.config, server.server_state, {"connection": connection})
+        self._connection, self._opened = connection, monotonic()
         self.lost = asyncio.Event()
 
     def data_received(self, data: bytes) -> None:
-        # A browser shows why its upload was refused only once it has sent all of it.
-        link = self._link
+        # Bytes put the deadline off even when no route reads them, because a browser shows why its
+        # upload was refused only once it has sent all of it.
+        connection = self._connection
         latest = min(monotonic() + WAIT_SECONDS, self._opened + LONGEST_SECONDS)
-        link.due = max(link.due, min(link.due + len(data) / BYTES_A_SECOND, latest))
+        earned = connection.due + len(data) / BYTES_A_SECOND
+        connection.due = max(connection.due, min(earned, latest))
         super().data_received(data)
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -78,28 +80,29 @@ class _Http(H11Protocol):
         super().connection_lost(exc)
 
 
-def _timed(app: ASGIApp) -> ASGIApp:
-    """Tells a request's link whether the server or the client keeps the other waiting."""
+def _with_deadlines(app: ASGIApp) -> ASGIApp:
+    """Tells each connection when the server is waiting for its client, as only that is timed."""
 
-    async def timed(scope: Scope, receive: Receive, send: Send) -> None:
-        link: ClientConnection = scope["state"]["link"]
+    async def timed_app(scope: Scope, receive: Receive, send: Send) -> None:
+        connection: ClientConnection = scope["state"]["connection"]
 
-        async def from_client(step: Callable[[], Awaitable[T]]) -> T:
-            link.jobs -= 1
+        async def wait_for_client(step: Callable[[], Awaitable[T]]) -> T:
+            connection.jobs -= 1
             try:
                 return await step()
             finally:
-                link.jobs += 1
+                connection.jobs += 1
 
         async def send_in_time(message: Message) -> None:
-            if message["type"] == "http.response.start" and link.door.has_queue:
+            # While newcomers are queueing, no connection is kept alive.
+            if message["type"] == "http.response.start" and connection.door.has_queue:
                 message["headers"] = [*message["headers"], (b"connection", b"close")]
-            link.renew(WAIT_SECONDS + len(message.get("body", b"")) / BYTES_A_SECOND)
-            await from_client(lambda: send(message))
+            connection.renew(WAIT_SECONDS + len(message.get("body", b"")) / BYTES_A_SECOND)
+            await wait_for_client(lambda: send(message))
 
-        link.renew()
+        connection.renew()
         # Only the server's stop cancels a request, and uvicorn would log that as a bug.
-        with link.working(), suppress(asyncio.CancelledError):
-            await app(scope, lambda: from_client(receive), send_in_time)
+        with connection.working(), suppress(asyncio.CancelledError):
+            await app(scope, lambda: wait_for_client(receive), send_in_time)
 
-    return timed
+    return timed_app

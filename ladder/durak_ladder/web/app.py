@@ -1,4 +1,4 @@
-"""The website as an application."""
+"""Joins all the routes into one ASGI application."""
 
 from importlib.metadata import version
 
@@ -7,14 +7,14 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from durak_ladder.pages.rendering import STATIC
-from durak_ladder.web import account
-from durak_ladder.web.guide import take_part
+from durak_ladder.web.account import logs, my_bots, signing, uploads
+from durak_ladder.web.guide import manual, take_part
 from durak_ladder.web.play import routes as play
 from durak_ladder.web.problems import explain_problems
 from durak_ladder.web.public import api, final, ladder, metrics, replays
 from durak_ladder.web.site import Site
 
-_HEADERS = [
+_SECURITY_HEADERS = [
     (
         b"content-security-policy",
         b"default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
@@ -25,7 +25,7 @@ _HEADERS = [
 ]
 
 
-class _Assets(StaticFiles):
+class _StaticFiles(StaticFiles):
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
         # Left to guess, a browser may run old scripts for weeks after an upgrade.
@@ -39,23 +39,24 @@ def make_app(site: Site) -> ASGIApp:
         summary="Standings, bots and matches of a ladder. Read-only, and open to all.",
         version=version("durak-arena"),
         openapi_url="/api/openapi.json",
-        docs_url=None,  # FastAPI's own pages load scripts from outside
+        docs_url=None,  # FastAPI's own pages would load scripts from other sites.
         redoc_url=None,
     )
-    app.state.site, app.state.final = site, final.Published(site.ladder.store)
-    for routes in (ladder, replays, play, take_part, account, api, final, metrics):
+    app.state.site = site
+    public = ladder, replays, take_part, api, final, metrics, manual, play
+    for routes in (*public, my_bots, signing, uploads, logs):
         app.include_router(routes.router)
     app.add_api_route("/health", api.health, include_in_schema=False)
-    app.mount("/static", _Assets(directory=STATIC))
+    app.mount("/static", _StaticFiles(directory=STATIC))
     explain_problems(app)
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_HEADERS]
+                message["headers"] = [*message["headers"], *_SECURITY_HEADERS]
             await send(message)
 
-        if scope["method"] == "HEAD":  # the server leaves the body out
+        if scope["method"] == "HEAD":  # uvicorn leaves the body out.
             scope = {**scope, "method": "GET"}
         await app(scope, receive, send_with_headers)
 

@@ -1,128 +1,98 @@
-"""Answers the readers of public pages in turn, and keeps each page until the ladder changes.
+"""Builds the public pages, and keeps each one until the ladder changes.
 
-Keeps the part of a bot's page that grows with its matches, while other bots play on.
+An organiser's command can change the ladder from another process, so every request first asks the
+database how far the ladder has got. That check has its own thread, so a kept page never waits for
+a page that is being built.
+
+A ladder that is playing changes several times a second. While a crowd is reading, a page may
+therefore lag new matches and ratings by `STALE_SECONDS`. Whatever adds a line to the history, such
+as an upload, a void or a removal, always shows at once.
 """
 
 import asyncio
-from collections import OrderedDict, deque
-from collections.abc import Callable, Hashable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import hashlib
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from time import monotonic
 from typing import NamedTuple
 
 import sqlalchemy as sa
+from cachetools import LRUCache
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.store.bots import read_bots
-from durak_ladder.store.matches import fits
 from durak_ladder.store.people import history
 
 MOST_BYTES = 32 * 2**20
-BATCH = 64
-"""Readers who share one transaction, and one trip to the builder's thread and back."""
-# While this many queue, a page may lag the ladder's play a little, but not what people change.
 CROWD = 3
+"""This many readers at the same moment are a crowd."""
 STALE_SECONDS = 10.0
 
 Build = Callable[[sa.Connection], str]
 
 
-class _Reader(NamedTuple):
-    key: Hashable
-    build: Build
-    answer: asyncio.Future[bytes]
-
-
-class _Stamp(NamedTuple):
-    """How far the ladder had got when a page was last known to be right."""
+class _Progress(NamedTuple):
+    """How far the ladder had got at some time. Both counts only ever grow."""
 
     changes: int
     history: int
-    at: float
+    time: float
 
-    def is_just_before(self, now: "_Stamp") -> bool:
-        return self.history == now.history and now.at - self.at < STALE_SECONDS
+
+class _KeptPage(NamedTuple):
+    body: bytes
+    built_after: _Progress
 
 
 class PageCache:
-    """A crowd waits in one queue, whatever it reads, so that no kind of page bears all the wait."""
+    """Use it from the site's event loop only."""
 
     def __init__(self, ladder: Ladder) -> None:
-        self._ladder = ladder
-        self._pages: OrderedDict[Hashable, tuple[bytes, _Stamp]] = OrderedDict()
-        self._bytes = 0
-        self._queue: deque[_Reader] = deque()
-        self._serving: asyncio.Task[None] | None = None
-        # More threads would only fight over the interpreter.
-        self._builder = ThreadPoolExecutor(1, "pages")
+        self._ladder, self._readers = ladder, 0
+        self._pages = LRUCache[bytes, _KeptPage](MOST_BYTES, lambda page: len(page.body))
+        self._latest_check: Future[_Progress] | None = None
+        self._checker = ThreadPoolExecutor(1, "page checker")
+        # More builders would only compete for the interpreter.
+        self._builder = ThreadPoolExecutor(1, "page builder")
+        # Outdated pages have a queue of their own, so that the standings never wait behind a
+        # crawler. New pages pass a few at a time, which keeps the builder busy.
+        self._outdated_queue, self._new_queue = asyncio.Semaphore(1), asyncio.Semaphore(4)
 
-    async def get(self, key: Hashable, build: Build) -> bytes:
-        reader = _Reader(key, build, asyncio.get_running_loop().create_future())
-        self._queue.append(reader)
-        if self._serving is None or self._serving.done():
-            self._serving = asyncio.create_task(self._serve())
-        return await reader.answer
-
-    async def _serve(self) -> None:
-        queue = self._queue
-        while queue:
-            batch = [queue.popleft() for _ in range(min(BATCH, len(queue)))]
-            answers = await asyncio.wrap_future(self._builder.submit(self._answers, batch))
-            queue.extendleft(reversed(batch[len(answers) :]))
-            for reader, answer in zip(batch, answers, strict=False):
-                if reader.answer.cancelled():
-                    continue
-                if isinstance(answer, bytes):
-                    reader.answer.set_result(answer)
-                else:
-                    reader.answer.set_exception(answer)
-
-    def _answers(self, batch: Sequence[_Reader]) -> list[bytes | Exception]:
-        """They end with the first error, which may have spoilt the transaction."""
-        answers: list[bytes | Exception] = []
+    async def get(self, inputs: object, build: Build) -> bytes:
+        """Returns a page. The `repr` of `inputs` holds all that it depends on but the database."""
+        # A visitor chooses how long an address is, and a digest keeps that out of the memory.
+        key = hashlib.sha256(repr(inputs).encode()).digest()
+        self._readers += 1
         try:
-            with self._ladder.store.read() as db:
-                now = _Stamp(self._ladder.changes(db), history.newest_id(db), monotonic())
-                for reader in batch:
-                    answers.append(self._page(db, reader, now, len(batch) >= CROWD))
-        except Exception as error:
-            answers.append(error)
-        return answers
+            now = await self._check_progress()
+            if body := self._kept(key, now):
+                return body
+            async with self._outdated_queue if key in self._pages else self._new_queue:
+                if body := self._kept(key, now):  # A reader further up the queue had it built.
+                    return body
+                body = await asyncio.wrap_future(self._builder.submit(self._build, build))
+                self._pages[key] = _KeptPage(body, now)
+                return body
+        finally:
+            self._readers -= 1
 
-    def _page(self, db: sa.Connection, reader: _Reader, now: _Stamp, crowded: bool) -> bytes:
-        page, stamp = self._pages.pop(reader.key, (b"", None))
-        self._bytes -= len(page)
-        if stamp and stamp.changes == now.changes:
-            stamp = now
-        elif not (stamp and crowded and stamp.is_just_before(now)):
-            page, stamp = reader.build(db).encode(errors="replace"), now
-        self._pages[reader.key] = page, stamp
-        self._bytes += len(page)
-        while self._bytes > MOST_BYTES:  # those that were read longest ago go first
-            _, (dropped, _) = self._pages.popitem(last=False)
-            self._bytes -= len(dropped)
-        return page
+    def _kept(self, key: bytes, now: _Progress) -> bytes | None:
+        page = self._pages.get(key)
+        if page is None or page.built_after.history < now.history:
+            return None
+        may_lag = self._readers >= CROWD and now.time - page.built_after.time < STALE_SECONDS
+        return page.body if may_lag or page.built_after.changes >= now.changes else None
 
+    async def _check_progress(self) -> _Progress:
+        """Readers share a check that has yet to start. One that has started could miss a change."""
+        check = self._latest_check
+        if check is None or check.running() or check.done():
+            check = self._latest_check = self._checker.submit(self._read_progress)
+        return await asyncio.shield(asyncio.wrap_future(check))
 
-MOST_CAREERS = 1000
-"""Each takes some 40 kB on a ladder of 200 bots."""
+    def _read_progress(self) -> _Progress:
+        with self._ladder.store.read() as db:
+            return _Progress(self._ladder.changes(db), history.newest_id(db), monotonic())
 
-
-class Careers:
-    """For the thread that builds pages."""
-
-    def __init__(self) -> None:
-        self._kept: OrderedDict[Hashable, tuple[Hashable, read_bots.Career]] = OrderedDict()
-
-    def of(self, db: sa.Connection, version_id: int, seats: int, games: int) -> read_bots.Career:
-        """`games` are those that its rating counts."""
-        key, stamp = (version_id, seats), (games, fits.retracted(db))
-        was, career = self._kept.pop(key, (None, None))
-        if career is None or was != stamp:
-            career = read_bots.career(db, version_id, seats)
-        # Else a fit is on its way, which will add a point or mend the count.
-        if career.history and career.history[-1].games == games:
-            self._kept[key] = stamp, career
-        if len(self._kept) > MOST_CAREERS:
-            self._kept.popitem(last=False)
-        return career
+    def _build(self, build: Build) -> bytes:
+        with self._ladder.store.read() as db:
+            return build(db).encode(errors="replace")

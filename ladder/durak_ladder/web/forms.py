@@ -1,11 +1,10 @@
-"""Who a visitor is, and that a form really came from our page."""
+"""Tells from the cookies who a visitor is, and checks that a form came from one of our pages."""
 
 import hmac
 import secrets
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from typing import Annotated
 
-from fastapi import HTTPException, Request, Response
+from fastapi import Depends, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 from starlette.datastructures import FormData
 
@@ -13,9 +12,10 @@ from durak_ladder.errors import DeniedError
 from durak_ladder.store.people.users import knows_token
 from durak_ladder.web.site import site_of
 
-TOKEN_COOKIE = "durak_token"
-VISITOR_COOKIE = "durak_visitor"
-# All ladders of a host once shared this cookie, and it may hold the only copy of a token.
+_TOKEN_COOKIE = "durak_token"
+_BROWSER_COOKIE = "durak_visitor"
+# Release 9bb03dd stored the token in this cookie, which all ladders of a host shared. It is still
+# read, because it may hold a user's only copy of the token.
 _SHARED_COOKIE = "durak_token"
 COOKIE_SECONDS = 30 * 24 * 3600
 SMALL_FORM = 16 * 1024
@@ -27,6 +27,7 @@ def cookie_of(request: Request, name: str) -> str:
 
 
 def set_cookie(request: Request, response: Response, name: str, value: str) -> None:
+    """An empty value deletes the cookie."""
     secure = request.url.scheme == "https" or site_of(request).settings.public_url[:6] == "https:"
     name, seconds = _own_name(request, name), COOKIE_SECONDS if value else 0
     response.set_cookie(name, value, seconds, httponly=True, secure=secure, samesite="lax")
@@ -37,16 +38,22 @@ def _own_name(request: Request, name: str) -> str:
     return f"{name}_{site_of(request).mark}"
 
 
+def browser_of(request: Request) -> str:
+    """Returns the secret id that the browser got with its first private page, if it has one."""
+    return cookie_of(request, _BROWSER_COOKIE)
+
+
 def token_of(request: Request) -> str:
-    """It may read the database, so call it in a thread."""
-    return cookie_of(request, TOKEN_COOKIE) or _our_shared_token(request)
+    """Returns the user's token, if any. It may read the database, so call it in a thread."""
+    return cookie_of(request, _TOKEN_COOKIE) or _our_shared_token(request)
 
 
-def set_token(request: Request, response: Response, token: str) -> None:
-    """An empty token signs the browser out. It may read the database too."""
-    set_cookie(request, response, TOKEN_COOKIE, token)
+def with_token(request: Request, response: Response, token: str) -> Response:
+    """Makes the response sign the browser in, or out if `token` is empty. Call it in a thread."""
+    set_cookie(request, response, _TOKEN_COOKIE, token)
     if _our_shared_token(request):
         response.delete_cookie(_SHARED_COOKIE)
+    return response
 
 
 def _our_shared_token(request: Request) -> str:
@@ -58,21 +65,38 @@ def _our_shared_token(request: Request) -> str:
 
 
 def private_page(request: Request, template: str, status: int = 200, **values: object) -> Response:
-    """A page for this visitor alone, whose forms can use `csrf`."""
-    visitor = cookie_of(request, VISITOR_COOKIE)
-    if not (visitor.isascii() and visitor.isalnum()):
-        visitor = secrets.token_hex(16)
-    page = site_of(request).render(template, csrf=_csrf(request, visitor), **values)
+    """Renders a page for this visitor alone. Each form on it must send `csrf` back."""
+    browser = browser_of(request)
+    if not (browser.isascii() and browser.isalnum()):
+        browser = secrets.token_hex(16)
+    page = site_of(request).render(template, csrf=_csrf(request, browser), **values)
     response = HTMLResponse(page, status, {"Cache-Control": "no-store"})
-    set_cookie(request, response, VISITOR_COOKIE, visitor)
+    set_cookie(request, response, _BROWSER_COOKIE, browser)
     return response
 
 
-def declared_size(request: Request) -> int:
-    """Checks all that can be checked before a form's body is read."""
-    if request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
+def _csrf(request: Request, browser: str) -> str:
+    # A neighbouring site can plant a browser's id, but it cannot read the user's token.
+    token = cookie_of(request, _TOKEN_COOKIE) or request.cookies.get(_SHARED_COOKIE, "")
+    return hmac.new(f"{browser}/{token}".encode(errors="replace"), b"form", "sha256").hexdigest()
+
+
+def require_ours(request: Request, form: FormData) -> None:
+    """Refuses a form unless our site gave it to this browser since it last signed in or out."""
+    if not same_secret(text_of(form, "csrf"), _csrf(request, browser_of(request))):
         raise DeniedError(_FORGED)
-    if not cookie_of(request, VISITOR_COOKIE):
+
+
+def is_same_origin(request: Request) -> bool:
+    """Whether the browser says that one of our pages sent the request. No page can fake that."""
+    is_our_origin = request.headers.get("origin") == str(request.base_url).rstrip("/")
+    return is_our_origin or request.headers.get("sec-fetch-site") == "same-origin"
+
+
+def declared_size(request: Request) -> int:
+    """Returns a form's size, after all the checks that can be made before its body is read."""
+    is_foreign = request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
+    if is_foreign or not browser_of(request):
         raise DeniedError(_FORGED)
     length = request.headers.get("content-length", "")
     if "transfer-encoding" in request.headers or not length.isdecimal():
@@ -80,38 +104,22 @@ def declared_size(request: Request) -> int:
     return int(length)
 
 
-@asynccontextmanager
-async def posted(request: Request, with_file: bool = False) -> AsyncIterator[FormData]:
-    """A form from one of our pages."""
-    async with received(request, with_file) as form:
-        require_ours(request, form)
-        yield form
-
-
-@asynccontextmanager
-async def received(request: Request, with_file: bool = False) -> AsyncIterator[FormData]:
-    """A form that may be forged. Call `require_ours` before it changes anything."""
-    if declared_size(request) > SMALL_FORM and not with_file:
+async def read_form(request: Request) -> FormData:
+    if declared_size(request) > SMALL_FORM:
         raise HTTPException(413, "this form is over the limit of 16 KiB")
-    async with request.form(max_files=with_file, max_fields=8, max_part_size=SMALL_FORM) as form:
-        yield form
+    return await request.form(max_files=0, max_fields=8, max_part_size=SMALL_FORM)
 
 
-def require_ours(request: Request, form: FormData) -> None:
-    expected = _csrf(request, cookie_of(request, VISITOR_COOKIE))
-    if not same_secret(text_of(form, "csrf"), expected):
-        raise DeniedError(_FORGED)
+UncheckedForm = Annotated[FormData, Depends(read_form)]
+"""A form that may be forged. The route must call `require_ours` before it changes anything."""
 
 
-async def require_ours_of_any_age(request: Request) -> None:
-    """Also takes a form from before the visitor last signed in, which does for signing out."""
-    origin, own_origin = request.headers.get("origin"), str(request.base_url).rstrip("/")
-    if request.headers.get("sec-fetch-site") == "same-origin" or origin == own_origin:
-        return
-    async with received(request) as form:
-        browsers_half = _half_of_csrf(cookie_of(request, VISITOR_COOKIE))
-        if origin or not same_secret(text_of(form, "csrf")[: len(browsers_half)], browsers_half):
-            require_ours(request, form)
+async def _checked(request: Request, form: UncheckedForm) -> FormData:
+    require_ours(request, form)
+    return form
+
+
+CheckedForm = Annotated[FormData, Depends(_checked)]
 
 
 def text_of(form: FormData, field: str) -> str:
@@ -121,13 +129,3 @@ def text_of(form: FormData, field: str) -> str:
 
 def same_secret(given: str, expected: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
-
-
-def _csrf(request: Request, visitor: str) -> str:
-    # Bound to the token too, as a neighbouring site can plant a cookie but cannot read ours.
-    token = cookie_of(request, TOKEN_COOKIE) or request.cookies.get(_SHARED_COOKIE, "")
-    return _half_of_csrf(visitor) + _half_of_csrf(f"{visitor}/{token}")
-
-
-def _half_of_csrf(secret: str) -> str:
-    return hmac.new(secret.encode(errors="replace"), b"form", "sha256").hexdigest()[:32]

@@ -29,7 +29,7 @@ _WORDS = {
     405: "this address does not take that kind of request: start from its page",
 }
 _TROUBLE = "the arena is in trouble just now: try again later, and tell the organiser if it lasts"
-# By pydantic's name for an error.
+# What a parameter must be, by pydantic's name for the error.
 _WANTED = {
     "int_parsing": "a whole number",
     "int_parsing_size": "a smaller number",
@@ -47,7 +47,7 @@ def status_of(error: Exception) -> int:
 
 
 def words_for_page(error: ArenaError) -> str:
-    """A fault of the machine goes to the log instead, as only the organiser can mend it."""
+    """Returns what a visitor is told. A fault of the machine goes to the log instead."""
     if isinstance(error, LadderError):
         return error.on_site
     if isinstance(error, HostError):
@@ -80,11 +80,11 @@ async def _explain(request: Request, error: Exception) -> Response:
 
 
 def _complaint(fault: Mapping[str, Any]) -> str:
-    """A query's keys are in the address, but the name of a part of the path is only ours."""
+    """Says what is wrong with one parameter of a request."""
     where, key = fault["loc"][0], fault["loc"][-1]
+    # Visitors see a query's keys, but not our names for the parts of a path.
     part = f"“{shortened(str(fault['input']))}”" if where == "path" else key
     wanted = _WANTED.get(fault["type"], "").format_map(fault.get("ctx", {}))
     why = f"it must be {wanted}" if wanted else fault["msg"].lower()
-    return (
-        f"in this {'address' if where in ('path', 'query') else 'request'}, {part} is wrong: {why}"
-    )
+    whole = "address" if where in ("path", "query") else "request"
+    return f"in this {whole}, {part} is wrong: {why}"

@@ -1,11 +1,8 @@
-"""What all routes share.
-
-What the routes share that let a visitor cause work.
-"""
+"""What all routes share: the site, the types of their parameters, and paging through lists."""
 
 import ipaddress
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Generic, NamedTuple, TypeVar
 
 from fastapi import Depends, Path, Query, Request, Response
@@ -18,8 +15,11 @@ from durak_ladder.pages.rendering import render
 from durak_ladder.settings import Settings
 from durak_ladder.store.db.schema import MAX_ID, now
 from durak_ladder.store.people.users import mark_of
-from durak_ladder.web.cache import Build, Careers, PageCache
+from durak_ladder.web.cache import Build, PageCache
 from durak_referee.running.host import Platform
+
+POLL_SECONDS = 2.0
+"""The longest that a request waits for news. It holds a connection, so the browser asks again."""
 
 T = TypeVar("T")
 
@@ -46,7 +46,6 @@ class Site:
         self.read = ladder.store.read
         with self.read() as db:
             self.mark = mark_of(db)
-        self.careers = Careers()
         self._cache = PageCache(ladder)
 
     @property
@@ -58,16 +57,19 @@ class Site:
         return bool((closes_at := self.settings.closes_at) and now() > closes_at)
 
     def render(self, template: str, **values: object) -> str:
-        """A page in this site's frame."""
+        """Renders a template that needs the site's settings, as all that extend base.html do."""
         return render(template, site=self, **values)
 
     async def public_page(
-        self, request: Request, build: Build, kind: str = "text/html", more: Hashable = None
+        self, request: Request, build: Build, inputs: object = None, kind: str = "text/html"
     ) -> Response:
-        """A page that is the same for everybody. `more` is whatever else it is built from."""
-        unstored = self.deadline, self.intake.sandbox_problem  # which no change of the ladder tells
-        key = request.scope["path"], request.scope["query_string"], unstored, more
-        page = await self._cache.get(key, build)
+        """Answers with a cached page, so `build` must give the same page to every visitor.
+
+        `inputs` is whatever the page depends on, besides its address and the database.
+        """
+        address = request.scope["path"], request.scope["query_string"]
+        not_stored = self.deadline, self.intake.sandbox_problem
+        page = await self._cache.get((address, not_stored, inputs), build)
         # Browsers and proxies may keep it, but must ask each time whether it has changed.
         headers = {"ETag": f'"{hash(page):x}"', "Cache-Control": "no-cache"}
         if headers["ETag"] in request.headers.get("if-none-match", ""):
@@ -81,31 +83,29 @@ def site_of(request: Request) -> Site:
 
 
 async def _site(request: Request) -> Site:
-    return site_of(request)  # FastAPI would run a plain function in a thread
+    return site_of(request)  # FastAPI would run a function that is not async in a thread.
 
 
 TheSite = Annotated[Site, Depends(_site)]
 
 
-class Page(NamedTuple, Generic[T]):
+class ListPage(NamedTuple, Generic[T]):
+    """One page of a long list, with its number and that of the last page."""
+
     rows: Sequence[T]
     number: int
     last: int
 
 
-def paged(rows: Sequence[T], number: int, size: int) -> Page[T]:
+def paged(rows: Sequence[T], number: int, size: int) -> ListPage[T]:
     last = max(1, math.ceil(len(rows) / size))
     if number > last:
         raise NotFoundError(f"there is no page {number}: this list ends at page {last}")
-    return Page(rows[(number - 1) * size : number * size], number, last)
-
-
-POLL_SECONDS = 2.0
-"""A request that waits holds a place at the door, so after this long the browser asks anew."""
+    return ListPage(rows[(number - 1) * size : number * size], number, last)
 
 
 def address_of(request: Request) -> str:
-    """With IPv6 that is the network, as one subscriber has all of a /64."""
+    """Returns the visitor's address. For IPv6 it is the /64 network, as one subscriber has that."""
     host = request.client.host if request.client else ""
     try:
         address = ipaddress.IPv6Address(host)

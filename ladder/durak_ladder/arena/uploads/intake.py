@@ -1,15 +1,17 @@
-"""Takes in what owners send. Its coroutines all run on the server's one event loop.
+"""Takes in owners' uploads and changes. All its coroutines run on the server's one event loop.
 
-A request is stamped and put in the inbox when its last byte arrives, and nothing on that way waits
-for a lock. Each owner's requests are then carried out in order, whether or not anybody listens.
+A team's entry must not depend on the server's load. So a request is stamped and put in the inbox
+when its last byte arrives, and nothing on that way may wait for a lock. Each owner's requests are
+then carried out in order, whether or not the sender is still waiting for the answer.
 """
 
 import asyncio
 import logging
 import shutil
-from collections.abc import AsyncIterator, Hashable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from anyio import CapacityLimiter, to_thread
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.uploads.arrival import Arrival
 from durak_ladder.arena.uploads.clerk import Receipt, carry_out
+from durak_ladder.arena.uploads.repeats import LatestForms
 from durak_ladder.connections import ClientConnection
 from durak_ladder.deadline import in_its_zone
 from durak_ladder.errors import KeptError, LimitError, UnavailableError
@@ -34,12 +37,12 @@ from durak_referee.bots.builds import file_digest
 from durak_referee.errors import ArenaError, BotError, HostError
 
 UPLOADS_AT_ONCE = 4
-"""For each user. As many of their requests may hold a connection while they wait for an answer."""
+"""The most uploads that a user may send at once, and the most requests that wait for an answer."""
 MOST_WAITING = 50
-"""One user's requests in the inbox."""
+"""The most requests that one user may have in the inbox."""
 SMALL_UPLOAD = 20 * 10**6
 ANSWER_SECONDS = 30
-"""After this long, a sender is told that the request is kept, in place of what came of it."""
+"""After this long, a sender is told only that the request is kept."""
 RETRY_SECONDS = 10
 _DOING = {Action.CHOSE: "choosing", Action.ACTIVATED: "activating", Action.RETIRED: "retiring"}
 
@@ -55,15 +58,15 @@ class Intake:
         self._arrivals: set[Arrival] = set()
         self._queues: dict[str, dict[Ticket, _Outcome]] = {}
         self._workers: dict[str, asyncio.Task[None]] = {}
-        self._latest_forms: dict[str, tuple[Hashable, Receipt]] = {}
-        # Threads that may wait for the database's lock have lanes, which keeps them from others.
-        # Unpacking few at once also bounds the memory and the room that it takes.
+        self._forms = LatestForms[Receipt]()
+        # Each kind of work has its own threads, so that those which wait for the database's lock
+        # hold up no other. Unpacking few uploads at once also bounds the memory and the disk.
         self._small, self._large = CapacityLimiter(3), CapacityLimiter(1)
         self._changes, self._flushes = CapacityLimiter(2), CapacityLimiter(8)
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:
-        """Goes on with what an earlier server left in the inbox."""
+        """Resumes the requests that an earlier server left in the inbox."""
         with host_errors():
             self._inbox.clear_unfinished()
             for ticket in self._inbox.waiting():
@@ -72,9 +75,9 @@ class Intake:
 
     @asynccontextmanager
     async def admitting(
-        self, user: User, size: int, link: ClientConnection
+        self, user: User, size: int, connection: ClientConnection
     ) -> AsyncIterator[Arrival]:
-        """Refuses what it can before any bytes are read. Hold it for the whole upload."""
+        """Admits an upload, or refuses it before any byte is read. Hold it for the whole upload."""
         if self.sandbox_problem:
             broken = "this ladder takes no uploads, as its sandbox does not work"
             raise UnavailableError(
@@ -83,15 +86,15 @@ class Intake:
             )
         if size > MAX_PACKED:
             raise BotError(TOO_LARGE_PACKED)
-        began = link.last_heard()
+        began = connection.last_heard()
         await self._require_open(user, "an upload", began)
         with host_errors():
             self._ladder.files.require_free(self._settings.keep_free_mb + 2 * size // 10**6)
-            arrival = Arrival(user, size, self._inbox.new_folder(), link)
+            arrival = Arrival(user, size, self._inbox.new_folder(), connection)
         try:
             self._make_room(user)
             self._arrivals.add(arrival)
-            await to_thread.run_sync(self._check_the_hour, user, began)
+            await to_thread.run_sync(self._check_hourly_limit, user, began)
             yield arrival
         except ArenaError as error:
             if not isinstance(error, KeptError):
@@ -102,7 +105,7 @@ class Intake:
             _clear_unless_kept(arrival.folder)
 
     def require_free(self, arrival: Arrival) -> None:
-        """Call it for each piece, as uploads that are under way together must not fill the disk."""
+        """Checks the free disk. Call it for each piece, as uploads together could fill it."""
         self._ladder.files.require_free(self._settings.keep_free_mb + arrival.size // 10**6)
 
     async def upload(
@@ -115,7 +118,11 @@ class Intake:
         form: str = "",
         patience: float | None = ANSWER_SECONDS,
     ) -> Receipt:
-        """Call it as soon as the payload is whole. Without a `name`, the files give one."""
+        """Takes an upload. Call it as soon as the payload is whole.
+
+        Without a `name`, the files name the bot. `form` is the id of the web form that sent it.
+        After `patience` seconds without an answer, this raises `KeptError`.
+        """
         if arrival.refusal:
             raise arrival.refusal
         self._arrivals.remove(arrival)
@@ -138,7 +145,7 @@ class Intake:
             _clear_unless_kept(folder)
 
     def waiting_of(self, user: User) -> int:
-        """How many of the owner's requests are in the inbox. Any thread may ask."""
+        """Returns how many of the owner's requests are in the inbox. Any thread may call it."""
         return len(self._queues.get(user.name, ()))
 
     async def _require_open(self, user: User, what: str, at: datetime) -> None:
@@ -147,12 +154,13 @@ class Intake:
                 self._ladder.refuse_late, user, what, at, limiter=self._changes
             )
 
-    def _check_the_hour(self, user: User, at: datetime) -> None:
-        """Counts nothing, so that uploads which never arrive cannot use up the hour's."""
+    def _check_hourly_limit(self, user: User, at: datetime) -> None:
+        """The upload is not counted yet, so one that never arrives uses up none of the limit."""
         with self._ladder.store.read() as db:
             users.require_room_for_an_upload(db, user, self._settings.uploads_per_hour, at)
 
     def _make_room(self, user: User) -> None:
+        """Ends the idlest upload of a user who is at the limit, as its sender may be gone."""
         theirs = [arrival for arrival in self._arrivals if arrival.user.id == user.id]
         if len(theirs) >= UPLOADS_AT_ONCE:
             idlest = min(theirs, key=lambda arrival: arrival.heard)
@@ -165,8 +173,8 @@ class Intake:
     def _ticket(
         self, folder: Path, user: User, at: datetime, action: Action, bot: str, **details: Any
     ) -> Ticket:
-        its = self._settings
-        quota = Quota(its.bots_per_owner, its.storage_per_owner_mb, its.uploads_per_hour)
+        limits = self._settings
+        quota = Quota(limits.bots_per_owner, limits.storage_per_owner_mb, limits.uploads_per_hour)
         details |= {"owner": user.name, "member": user.member, "quota": quota, "bot": bot[:200]}
         return Ticket(id=folder.name, arrived=at, action=action, **details)
 
@@ -204,11 +212,11 @@ class Intake:
         queue = self._queues[owner]
         while queue:
             ticket = min(queue, key=lambda ticket: ticket.arrived)
-            lane = self._small if ticket.size <= SMALL_UPLOAD else self._large
-            lane = lane if ticket.action is Action.UPLOADED else self._changes
+            threads = self._small if ticket.size <= SMALL_UPLOAD else self._large
+            threads = threads if ticket.action is Action.UPLOADED else self._changes
             outcome: Receipt | ArenaError
             try:
-                outcome = await to_thread.run_sync(self._carry_out_once, ticket, limiter=lane)
+                outcome = await to_thread.run_sync(self._carry_out, ticket, limiter=threads)
             except Exception as error:
                 if isinstance(error, HostError) or not isinstance(error, ArenaError):
                     await self._try_later(ticket, error)
@@ -219,7 +227,7 @@ class Intake:
         del self._queues[owner], self._workers[owner]
 
     async def _try_later(self, ticket: Ticket, error: Exception) -> None:
-        """The fault is not the owner's, so all that they sent stays in the inbox."""
+        """Pauses after a fault that is not the owner's. All that they sent stays in the inbox."""
         log.warning(
             "What %s sent waits in %s, because %s",
             *(ticket.owner, self._inbox.root / ticket.id, error),
@@ -230,24 +238,16 @@ class Intake:
                 answer.set_result(self._kept(waiting))
         await asyncio.sleep(RETRY_SECONDS)
 
-    def _carry_out_once(self, ticket: Ticket) -> Receipt:
-        """A form that comes twice in a row counts once, and gets one answer."""
-        payload, sent = self._inbox.payload(ticket), None
+    def _carry_out(self, ticket: Ticket) -> Receipt:
+        payload = self._inbox.payload(ticket)
+        act = partial(carry_out, self._ladder, ticket, self._settings.keep_free_mb)
         with host_errors():
+            form: object = ticket.id  # Only an upload from the website can repeat another ticket.
             if ticket.form and payload.is_file():
-                sent = (
-                    ticket.form,
-                    ticket.file_name,
-                    ticket.bot,
-                    ticket.naming,
-                    file_digest(payload),
-                )
-            earlier, receipt = self._latest_forms.pop(ticket.owner, (None, None))
-            if receipt and sent and sent == earlier:
-                self._inbox.remove(ticket)
-            else:
-                receipt = carry_out(self._ladder, ticket, self._settings.keep_free_mb)
-        self._latest_forms[ticket.owner] = sent, receipt
+                typed = ticket.file_name, ticket.bot, ticket.naming
+                form = ticket.form, typed, file_digest(payload)
+            receipt = self._forms.answer(ticket.owner, form, act)
+            self._inbox.remove(ticket)  # A repeat is still in the inbox.
         return receipt
 
 

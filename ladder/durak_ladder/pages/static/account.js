@@ -1,7 +1,7 @@
-// Comforts for an author's own pages, all of which also work without it.
+// Adds conveniences to an author's own pages, all of which also work without this script.
 "use strict";
 {
-  // A refusal is the answer to a form. Going back to it, or reloading it, must not send that again.
+  // A page with a refusal is the answer to a form. Going back or reloading must not send the form again.
   if (document.querySelector('[role="alert"]')) history.replaceState(null, "", "/me");
 
   const copy = document.querySelector("#copy");
@@ -12,7 +12,7 @@
         await navigator.clipboard.writeText(token.textContent);
         return true;
       } catch {
-        return document.execCommand("copy"); // without TLS, a page has no `clipboard`
+        return document.execCommand("copy"); // Without TLS, a page has no `clipboard`.
       }
     };
     copy.hidden = false;
@@ -39,12 +39,12 @@
       });
       file.addEventListener("change", () => {
         const stem = file.files[0]?.name.replace(/(\.tar)?\.\w+$/i, "");
-        // Where another owner has "bot", bot.py has become "bot-ann".
+        // If another owner has the name "bot", then Ann's bot.py is called "bot-ann".
         const namesake = stem && (mine(stem) ?? [...bot.options].find(({ value }) => value.startsWith(`${stem}-`)));
         if (namesake && !isChosen && !name.value) bot.value = namesake.value;
       });
     }
-    // The server refuses some uploads before it reads them, and then takes these from the address.
+    // The server refuses some uploads before it reads them, and then takes these fields from the address.
     form.addEventListener("submit", () => {
       form.action = `/me/upload?${new URLSearchParams({ name: name.value, ...(bot && { bot: bot.value }) })}`;
     });

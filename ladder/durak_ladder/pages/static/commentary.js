@@ -1,4 +1,4 @@
-// A replay's mistakes and chances. A game's `analysis` is those, or their address, or null.
+// Shows a replay's mistakes and chances. A game's `analysis` holds them or their address, or is null.
 "use strict";
 const commentary = (() => {
   const TRIES = 40;
@@ -7,7 +7,7 @@ const commentary = (() => {
 
   const percent = (score) => `${Math.round(100 * score)}%`;
   const stepOf = (game, move) => game.frames.findIndex((frame) => frame.move === move);
-  // A rival's better move would give its hand away.
+  // A seat sees only its own mistakes, as a rival's better move would give that rival's hand away.
   const mistakesFor = ({ game, seat }) =>
     (game.analysis?.mistakes ?? []).filter((mistake) => seat === null || mistake.seat === seat);
   const mistakeAt = (state, frame) =>

@@ -1,9 +1,9 @@
-// Turns the visitor's taps and keys into moves. It marks the legal ones, and leaves the
-// refusing of others to the server, which knows why.
+// Turns the visitor's taps and keys into moves. It marks the legal moves but sends any other
+// too, as the server can say which rule that move breaks.
 "use strict";
 const makeHand = (onMove) => {
   let legal = [];
-  let picked = []; // of a lead that may yet get more cards
+  let picked = []; // These cards begin a lead, which may yet get more.
   let focused = -1;
 
   const buttons = () => [...byId("near").querySelectorAll("button")];
@@ -53,7 +53,7 @@ const makeHand = (onMove) => {
   });
 
   return {
-    // Around a redrawing of the table, which replaces the cards.
+    // Drawing the table replaces the cards. Call putDown before it and pickUp after it, to keep the focus.
     putDown() {
       focused = buttons().indexOf(document.activeElement);
     },

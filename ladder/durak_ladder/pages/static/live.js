@@ -8,12 +8,12 @@
   const region = document.querySelector("[data-live]");
   let shown = region?.innerHTML;
   let shownAt = new Date();
-  let timer = null; // null during a refresh
+  let timer = null; // It is null during a refresh.
 
   const swapIn = (fresh) => {
     if (fresh.innerHTML === shown) return;
     shown = fresh.innerHTML;
-    // Someone using the keyboard or a scrolled table keeps their place.
+    // Someone using the keyboard or a scrolled table keeps their focus and position.
     const focused = region.contains(document.activeElement) && document.activeElement;
     const scrolled = region.querySelector(".scroll")?.scrollLeft;
     const before = [...region.querySelectorAll(FOCUSABLE)];
@@ -27,7 +27,7 @@
   };
 
   const markStale = () => {
-    if (sign.firstChild) return; // a screen reader would say it again
+    if (sign.firstChild) return; // A screen reader would read a new sign out again.
     const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
     const when = shownAt.toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "long" });
     sign.appendChild(make("p", { className: "notice" })).append(
@@ -38,7 +38,7 @@
     );
   };
 
-  // Null if the server is away, hangs or fails, or if a proxy answers in its place.
+  // Returns null if the server is away, hangs or fails, or if a proxy answers instead.
   const fetchPage = async () => {
     try {
       const signal = AbortSignal.timeout(PATIENCE_MS);
@@ -63,7 +63,8 @@
       shownAt = new Date();
       sign.replaceChildren();
     } else if (page) {
-      // It has come to rest, or is gone, or the visitor is signed out. A reload could post a form again.
+      // The page is no longer live, or is gone, or the visitor is signed out.
+      // Where the page has a source, go there, as a reload could post a form again.
       return region.dataset.source ? location.replace(region.dataset.source) : location.reload();
     } else {
       markStale();

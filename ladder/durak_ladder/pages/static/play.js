@@ -1,14 +1,14 @@
-// A visitor's game: sends moves, hears the news, and shows its frames at a pace that can be read.
+// Runs a visitor's game: it sends moves, fetches the news, and shows frames at a readable pace.
 "use strict";
 {
   const BOTS_MOVE_MS = 550;
-  const ONLOOKING_MS = 200; // once the visitor is out
+  const ONLOOKING_MS = 200; // Moves go faster once the visitor is out.
   const RETRY_MS = 2000;
   const frames = [];
   let news = JSON.parse(byId("news").textContent);
   let shown = 0;
   let resting = false;
-  let hasReply = true; // a bot's move has been shown since the visitor's last
+  let hasReply = true; // A bot's move has been shown since the visitor last moved.
 
   const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
   const sentence = (text) => text.replace(/^./, (first) => first.toUpperCase()) + ".";
@@ -28,7 +28,7 @@
     list.append(...frames.slice(list.children.length, shown).map((next) => moveLine(next, news.players, "div")));
     list.scrollTop = list.scrollHeight;
     byId("give-up").hidden = Boolean(losers) || frame.out[news.seat];
-    if (!before) byId("during").scrollIntoView({ block: "nearest" }); // on a short screen
+    if (!before) byId("during").scrollIntoView({ block: "nearest" }); // A short screen may hide the buttons.
   };
 
   const showEnding = () => {
@@ -72,7 +72,7 @@
     try {
       const address = `${location.pathname}/${path}?seen=${frames.length}`;
       const response = await fetch(address, { method: body ? "POST" : "GET", body, signal });
-      if (response.status >= 400 && response.status < 500) return location.reload(); // that page says why
+      if (response.status >= 400 && response.status < 500) return location.reload(); // The reloaded page says why.
       news = await response.json();
     } catch {
       if (signal.aborted) return null;

@@ -10,7 +10,7 @@ const element = (tag, className, ...children) => {
 };
 const symbolOf = (suit) => `${{ C: "♣", D: "♦", H: "♥", S: "♠" }[suit]}\ufe0e`;
 
-// The text with its cards as "7♥". Players' names are split off first, and stay as they are.
+// Returns the text with its cards written as "7♥". Players' names are split off first, and stay as they are.
 const words = (text, players) => {
   const names = [...players].sort((a, b) => b.length - a.length);
   const escaped = names.map((name) => name.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
@@ -55,9 +55,10 @@ const moveLine = (frame, players, tag) => {
   return element("li", frame.settled ? "settled" : "", line);
 };
 
-// `game` has `players`, `trump` and perhaps the visitor's `seat`. The table is seen with the `eyes`
-// of a seat, or null for all hands. `losers` ends the game. Cards fly from where they were in the
-// frame `before`. `onHand` may dress the near hand.
+// Draws a frame of `game`, which has `players`, `trump` and perhaps the visitor's `seat`.
+// `eyes` is the seat whose knowledge is shown, or null to show all hands. `losers` is given once
+// the game is over. Cards fly from where they were in the frame `before`. `onHand` is called with
+// the element of the near hand.
 const drawTable = (() => {
   const LONG_HAND = 9;
   const FLIGHT = { duration: 280, easing: "ease-out" };
@@ -118,31 +119,31 @@ const drawTable = (() => {
   };
 
   const faceUp = () => [...byId("felt").querySelectorAll(":is(.hand, .bout) [data-card]")];
-  const placeOf = (selector) => byId("felt").querySelector(selector).getBoundingClientRect();
+  const boxOf = (selector) => byId("felt").querySelector(selector).getBoundingClientRect();
   const middleOf = ({ x, y, width, height }) => [x + width / 2, y + height / 2];
 
-  // Keyframes between that place and the card's own.
-  const flight = (card, place) => {
-    const [[x, y], [ownX, ownY]] = [place, card.getBoundingClientRect()].map(middleOf);
+  // Returns the keyframes of a card's flight from `box` to where it lies now.
+  const flight = (card, box) => {
+    const [[x, y], [ownX, ownY]] = [box, card.getBoundingClientRect()].map(middleOf);
     return [`${x - ownX}px ${y - ownY}px`, "0 0"].map((translate) => ({ translate, zIndex: 2 }));
   };
 
-  const sweepAway = (name, place) => {
+  const sweepAway = (name, box) => {
     const [card, felt] = [drawCard(name), byId("felt")];
     const { x, y } = felt.getBoundingClientRect();
     card.classList.add("swept");
-    card.style.cssText = `left: ${place.x - x - felt.clientLeft}px; top: ${place.y - y - felt.clientTop}px; --card: ${place.width}px`;
+    card.style.cssText = `left: ${box.x - x - felt.clientLeft}px; top: ${box.y - y - felt.clientTop}px; --card: ${box.width}px`;
     felt.append(card);
-    const frames = flight(card, placeOf("#discard .stack")).reverse();
+    const frames = flight(card, boxOf("#discard .stack")).reverse();
     frames[1].opacity = 0.3;
     card.animate(frames, { ...FLIGHT, duration: 420 }).onfinish = () => card.remove();
   };
 
-  const moveCards = (frame, before, places) => {
-    const stock = placeOf("#stock .stack");
+  const moveCards = (frame, before, boxes) => {
+    const stock = boxOf("#stock .stack");
     const flights = faceUp().map((card) => {
-      const origin = frame.settled ? stock : placeOf(`[data-seat="${before.to_move}"] .hand`);
-      return [card, flight(card, places.get(card.dataset.card) ?? origin)];
+      const origin = frame.settled ? stock : boxOf(`[data-seat="${before.to_move}"] .hand`);
+      return [card, flight(card, boxes.get(card.dataset.card) ?? origin)];
     });
     frame.sizes.forEach((size, seat) => {
       const hidden = [...byId("felt").querySelectorAll(`[data-seat="${seat}"] .face-down`)];
@@ -150,12 +151,12 @@ const drawTable = (() => {
       flights.push(...hidden.slice(had).map((card) => [card, flight(card, stock)]));
     });
     for (const [card, frames] of flights) card.animate(frames, FLIGHT);
-    for (const [name, place] of places) if (frame.discard.includes(name)) sweepAway(name, place);
+    for (const [name, box] of boxes) if (frame.discard.includes(name)) sweepAway(name, box);
   };
 
   return (game, frame, { eyes = null, losers = null, before = null, onHand } = {}) => {
     const moves = before && !stillness.matches;
-    const places = moves && new Map(faceUp().map((card) => [card.dataset.card, card.getBoundingClientRect()]));
+    const boxes = moves && new Map(faceUp().map((card) => [card.dataset.card, card.getBoundingClientRect()]));
     const [near, ...rivals] = game.players.map((_, at) =>
       drawSeat(game, frame, ((eyes ?? game.seat ?? 0) + at) % game.players.length, { eyes, losers }),
     );
@@ -164,6 +165,6 @@ const drawTable = (() => {
     onHand?.(near.querySelector(".hand"));
     drawPiles(game, frame);
     drawBout(frame);
-    if (moves) moveCards(frame, before, places);
+    if (moves) moveCards(frame, before, boxes);
   };
 })();

@@ -1,4 +1,4 @@
-// The system chooses light or dark, unless the visitor has.
+// Switches between the light and dark themes. The system chooses until the visitor has done so.
 "use strict";
 {
   const root = document.documentElement;
@@ -6,7 +6,7 @@
     try {
       return action(localStorage);
     } catch {
-      return null; // storage may be off, as for some local files
+      return null; // Storage may be turned off, as it is for some local files.
     }
   };
   const saved = remember((storage) => storage.getItem("theme"));

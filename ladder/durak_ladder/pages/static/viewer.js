@@ -27,7 +27,7 @@
       item.firstChild.href = address(frame);
       item.firstChild.addEventListener("click", (event) => {
         if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-        event.preventDefault(); // or Back would walk through the moves
+        event.preventDefault(); // Otherwise Back would walk through the moves.
         jump(step);
       });
       commentary.markLine(item, state, frame);
@@ -38,7 +38,7 @@
 
   const markMoves = () => {
     const list = byId("moves");
-    // A seat did not know the moves to come.
+    // Seen as one seat, the list hides the moves to come.
     list.classList.toggle("blind", state.seat !== null);
     [...list.children].forEach((item, at) => {
       item.classList.toggle("ahead", at > state.step);
@@ -154,16 +154,16 @@
   byId("game")?.addEventListener("change", ({ target }) => {
     location.hash = `game=${target.value}&${sameEyes()}`;
   });
-  // The keys mean the same wherever the focus is. A menu keeps ↑ and ↓, and a button Enter.
+  // The keys mean the same wherever the focus is. Menus keep ↑ and ↓, and buttons keep Enter.
   for (const kind of ["keydown", "keyup"]) {
     document.addEventListener(kind, (event) => {
       const action = KEYS[event.key.toLowerCase()];
       if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
-      event.preventDefault(); // Firefox presses a button when Space comes up
+      event.preventDefault(); // Firefox presses a button when Space is released.
       if (kind === "keydown") action();
     });
   }
-  // Not the skip link, whose address is no state of ours.
+  // The skip link changes the address too, but not the viewer's state.
   addEventListener("hashchange", () => location.hash !== "#main" && followAddress());
   followAddress();
   commentary.fetchFor(state.game).then(() => {

@@ -1,4 +1,4 @@
-"""A version's logs, with its forfeits first."""
+"""The page of a version's logs, which lists the matches with forfeits first."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -22,55 +22,55 @@ from durak_referee.result import Cause
 
 MATCHES_SHOWN = 10
 
-router = APIRouter()
+router = APIRouter(include_in_schema=False)
 
 
-class _Listed(NamedTuple):
+class _ListedMatch(NamedTuple):
     match: views.Match
     opponents: list[views.Entry]
     forfeits: int
 
 
 @router.get("/me/logs/{bot}")
-def log(
+def show_log(
     site: TheSite,
     request: Request,
     bot: str,
     match: Annotated[int | None, Query(ge=0, le=MAX_ID)] = None,
     page: PageNumber = 1,
 ) -> Response:
-    """Match 0 stands for the qualifying games, which are shown if it has forfeited nothing."""
+    """Match 0 stands for the qualifying games. It is the default for a bot without forfeits."""
     user = signed_in(site, request)
     with site.read() as db:
         version = logs.version_in(db, user, bot, match or 0)
         played = logs.appearances(db, version.id)
-        bad = [its for its in played if its.forfeits]
+        with_forfeits = [its for its in played if its.forfeits]
         if match is None:
-            match = bad[0].match_id if bad else 0
+            match = with_forfeits[0].match_id if with_forfeits else 0
         shown, text = next((its for its in played if its.match_id == match), None), None
-        with suppress(NotFoundError):  # it has made way for newer logs
+        with suppress(NotFoundError):  # A version keeps only its newest logs.
             text = logs.log_of(db, user, f"{version.name}@{version.number}", match, not match)
         listed = paged(played, page, MATCHES_SHOWN)
         values = {
             "version": read_bots.describe(db, [version], user)[0],
-            "forfeits": [its.forfeits for its in bad],
+            "forfeits": [its.forfeits for its in with_forfeits],
             "page": listed,
             "matches": [_listed(db, its) for its in listed.rows],
             "shown": shown and _listed(db, shown),
             "forfeited": _forfeited(db, shown) if shown and shown.forfeits else {},
         }
-    told = {"bot": label_of(version), "text": text, "logs_kept": logs.LOGS_KEPT}
-    return forms.private_page(request, "log.html", 200, **told, **values)
+    log = {"bot": label_of(version), "text": text, "logs_kept": logs.LOGS_KEPT}
+    return forms.private_page(request, "account/log.html", 200, **log, **values)
 
 
-def _listed(db: sa.Connection, its: Appearance) -> _Listed:
+def _listed(db: sa.Connection, its: Appearance) -> _ListedMatch:
     match = read_matches.find_match(db, its.match_id)
-    opponents = [entry for place, entry in enumerate(match.entries) if place != its.place]
-    return _Listed(match, opponents, its.forfeits)
+    opponents = [entry for index, entry in enumerate(match.entries) if index != its.place]
+    return _ListedMatch(match, opponents, its.forfeits)
 
 
 def _forfeited(db: sa.Connection, its: Appearance) -> dict[Cause, list[int]]:
-    """The games' numbers."""
+    """Returns the numbers of the games that the bot forfeited in a match, by their cause."""
     numbers = defaultdict(list)
     for game in forfeited_by(its.place, read_matches.games_of(db, its.match_id)):
         assert game.fault

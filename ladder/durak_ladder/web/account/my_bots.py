@@ -1,4 +1,4 @@
-"""My bots: the page that every form of an author leads back to, and its buttons."""
+"""The page My bots and its buttons. Every form of an author leads back to this page."""
 
 import secrets
 from collections.abc import Mapping
@@ -26,7 +26,7 @@ VERSIONS_SHOWN = 20
 NOTICE_COOKIE = "durak_notice"
 _KEPT_FIELDS = ("name", "code", "bot")
 
-router = APIRouter()
+router = APIRouter(include_in_schema=False)
 
 
 def signed_in(site: Site, request: Request) -> User:
@@ -44,8 +44,8 @@ def signed_in(site: Site, request: Request) -> User:
         ) from None
 
 
-def go_home(request: Request, notice: str = "") -> Response:
-    """The answer to a form that worked. Reloading it sends nothing again."""
+def to_my_bots(request: Request, notice: str = "") -> Response:
+    """Answers a form that worked. It redirects, so that a reload does not send the form again."""
     response = RedirectResponse("/me", 303)
     if notice:
         forms.set_cookie(request, response, NOTICE_COOKIE, quote(notice, safe=""))
@@ -55,9 +55,12 @@ def go_home(request: Request, notice: str = "") -> Response:
 def refused(
     site: Site, request: Request, lead: str, error: ArenaError, sent: Mapping[str, object]
 ) -> Response:
-    """The answer to a form that did not. After its `lead`, a message can start with a name."""
+    """Answers a form that failed, and keeps what was typed into it unless that is a token.
+
+    The page capitalises `lead` and puts it first, so the error may start with a user's own name.
+    """
     if isinstance(error, KeptError):
-        return go_home(request, f"{error.on_site[0].upper()}{error.on_site[1:]}.")
+        return to_my_bots(request, f"{error.on_site[0].upper()}{error.on_site[1:]}.")
     typed = {
         field: text
         for field in _KEPT_FIELDS
@@ -69,7 +72,7 @@ def refused(
 
 @router.get("/me")
 def my_bots(site: TheSite, request: Request, page: PageNumber = 1) -> Response:
-    # A page that refreshes itself asks with its number, and must not use up another's notice.
+    # A page that refreshes itself sends its number. It must not use up a notice for another tab.
     notice = "" if "page" in request.query_params else forms.cookie_of(request, NOTICE_COOKIE)
     response = _page(site, request, page, notice=unquote(notice))
     if notice:
@@ -87,54 +90,50 @@ def _page(
     typed: Mapping[str, str] = {},
 ) -> Response:
     told = {"problem": problem, "notice": notice, "typed": typed}
-    told["once"] = secrets.token_hex(8)  # tells a form that is sent twice from a second form
     try:
         user = signed_in(site, request)
     except TokenError as error:
         is_shut_out = bool(forms.token_of(request))
         if is_shut_out and not problem:
             told["problem"] = words_for_page(error)
-        door = {"invites": bool(site.settings.invite_code), "is_shut_out": is_shut_out}
-        return forms.private_page(request, "sign_in.html", status, **told, **door)
+        template = "account/sign_in.html"
+        return forms.private_page(request, template, status, is_shut_out=is_shut_out, **told)
     waiting = site.intake.waiting_of(user)
     with site.read() as db:
         skip = (page - 1) * VERSIONS_SHOWN
         owned = read_bots.versions_owned_by(db, user, skip, VERSIONS_SHOWN + 1)
         if page > 1 and not owned:
             raise NotFoundError(f"your list of versions has no page {page}")
-        contest = {
+        values = {
+            "user": user,
+            "form_id": secrets.token_hex(8),  # It tells a form sent twice from a second form.
             "entry": notices.entry_of(db, user),
             "waiting": waiting,
             "pending": "" if problem else notices.pending(db, user, waiting),
             "is_contest": notices.is_contest(db, user, site.settings.closes_at),
-        }
-        listed = {
             "bots": versions.bots_of(db, user),
             "versions": read_bots.describe(db, owned[:VERSIONS_SHOWN], user),
             "page": {"number": page, "last": page + (len(owned) > VERSIONS_SHOWN)},
         }
-    return forms.private_page(
-        request, "my_bots.html", status, user=user, **told, **listed, **contest
-    )
+    return forms.private_page(request, "account/my_bots.html", status, **told, **values)
 
 
 @router.post("/me/change")
-async def change(site: TheSite, request: Request) -> Response:
-    async with forms.received(request) as form:
-        arrived = request.state.link.last_heard()
-        try:
-            user = await run_in_threadpool(signed_in, site, request)
-            forms.require_ours(request, form)
-            return go_home(request, await _change(site, user, form, arrived))
-        except ArenaError as error:
-            return await run_in_threadpool(refused, site, request, "nothing was changed", error, {})
+async def change(site: TheSite, request: Request, form: forms.UncheckedForm) -> Response:
+    arrived = request.state.connection.last_heard()
+    try:
+        user = await run_in_threadpool(signed_in, site, request)
+        forms.require_ours(request, form)
+        return to_my_bots(request, await _change(site, user, form, arrived))
+    except ArenaError as error:
+        return await run_in_threadpool(refused, site, request, "nothing was changed", error, {})
 
 
 async def _change(site: Site, user: User, form: FormData, at: datetime) -> str:
-    """Returns the notice. Each button asks for a state, so a second click changes nothing."""
+    """Does what a button asks for, and returns the notice. A second click changes nothing."""
     if "choose" in form:
         await site.intake.change(user, Action.CHOSE, forms.text_of(form, "choose"), at)
-        return ""  # the page always tells of the entry
+        return ""  # The page always shows the entry.
     if bot := forms.text_of(form, "retire"):
         with suppress(RetiredError):
             await site.intake.change(user, Action.RETIRED, bot, at)

@@ -1,7 +1,6 @@
-"""The upload form."""
+"""Receives the upload form, and hands its file to the intake."""
 
 import os
-from collections.abc import AsyncIterator
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -16,22 +15,23 @@ from durak_ladder.store.bots.upload_names import Naming
 from durak_ladder.store.bots.versions import label_of
 from durak_ladder.store.db.database import host_errors
 from durak_ladder.web import forms
-from durak_ladder.web.account.my_bots import go_home, refused, signed_in
+from durak_ladder.web.account.my_bots import refused, signed_in, to_my_bots
 from durak_ladder.web.site import TheSite
 from durak_referee.errors import ArenaError, BotError
 
-router = APIRouter()
+router = APIRouter(include_in_schema=False)
 
 
 @router.post("/me/upload")
 async def upload(site: TheSite, request: Request) -> Response:
-    expected, link = max(0, forms.declared_size(request) - forms.SMALL_FORM), request.state.link
+    least_size = max(0, forms.declared_size(request) - forms.SMALL_FORM)
+    connection = request.state.connection
     # For a refusal that comes before the form is read, account.js puts its fields in the address.
     form = FormData(request.query_params)
     try:
         user = await run_in_threadpool(signed_in, site, request)
-        with link.uploading():
-            async with site.intake.admitting(user, expected, link) as arrival:
+        with connection.uploading():
+            async with site.intake.admitting(user, least_size, connection) as arrival:
                 form, file_name, size = await _receive(request, arrival, site.intake)
                 forms.require_ours(request, form)
                 if not file_name:
@@ -39,14 +39,14 @@ async def upload(site: TheSite, request: Request) -> Response:
                 name = forms.text_of(form, "name") or forms.text_of(form, "bot")
                 naming = Naming.EXACT if name else Naming.NEW if "bot" in form else Naming.DEFAULT
                 notice, version, known = await site.intake.upload(
-                    arrival, file_name, size, name, naming, forms.text_of(form, "once")
+                    arrival, file_name, size, name, naming, forms.text_of(form, "form_id")
                 )
     except ArenaError as error:
         return await run_in_threadpool(refused, site, request, "nothing was uploaded", error, form)
     assert version
     label = label_of(version)
     done = f"These files are {label} already." if known else f"Uploaded {label}."
-    return go_home(request, f"{done} {notice}".strip())
+    return to_my_bots(request, f"{done} {notice}".strip())
 
 
 async def _receive(request: Request, arrival: Arrival, intake: Intake) -> tuple[FormData, str, int]:
@@ -65,7 +65,7 @@ async def _receive(request: Request, arrival: Arrival, intake: Intake) -> tuple[
         if files or file.field_name != b"file":
             raise ValueError('it may hold one file, called "file"')
         files.append(file)
-        if file.actual_file_name:  # an empty one never reaches the disk
+        if file.actual_file_name:  # An empty file never reaches the disk.
             os.rename(file.actual_file_name, arrival.folder / PAYLOAD)
 
     config = {
@@ -78,23 +78,18 @@ async def _receive(request: Request, arrival: Arrival, intake: Intake) -> tuple[
     kind = {"Content-Type": request.headers.get("content-type", "").encode("latin-1")}
     try:
         parser = create_form_parser(kind, on_field, on_file, config)
-        async for piece in _paced(request, arrival):
+        pieces = request.stream()
+        while piece := await arrival.wait_for(anext(pieces)):
+            arrival.progress(len(piece))
+            request.state.connection.renew()
             with host_errors():
                 intake.require_free(arrival)
                 parser.write(piece)
         parser.finalize()
-    except ValueError as error:  # also the parser's own errors
+    except ValueError as error:  # The parser's own errors are ValueErrors too.
         raise ArenaError(f"the form is damaged ({error}): reload its page, and try again") from None
     name, size = (_text(files[0].file_name), files[0].size) if files else ("", 0)
     return FormData(fields), name, size
-
-
-async def _paced(request: Request, arrival: Arrival) -> AsyncIterator[bytes]:
-    pieces = request.stream()
-    while piece := await arrival.wait_for(anext(pieces)):
-        arrival.progress(len(piece))
-        arrival.link.renew()
-        yield piece
 
 
 def _text(data: bytes | None) -> str:

@@ -1,22 +1,23 @@
-"""The manual as pages of the site, and the files that it links to."""
+"""Shows the manual as pages of the site, and serves the files that it links to."""
 
 import mimetypes
 import posixpath
 import re
-from functools import partial
+from collections.abc import AsyncIterator
+from functools import cache, partial
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Response
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, StreamingResponse
 
 from durak_ladder.errors import NotFoundError
 from durak_ladder.project.source import files_in, project_files
-from durak_ladder.web.guide.downloads import download, once
-from durak_ladder.web.guide.markdown import Prose, prose
+from durak_ladder.web.guide.markdown import RenderedMarkdown, render_markdown
 from durak_ladder.web.site import Site, TheSite
 
 RULES = "docs/rules.md"
+_CHUNK = 2**16
 
 router = APIRouter(include_in_schema=False)
 
@@ -24,55 +25,67 @@ router = APIRouter(include_in_schema=False)
 class Chapter(NamedTuple):
     title: str
     address: str
-    holds: str
+    summary: str
 
 
 @router.get("/guide")
-async def contents(site: TheSite) -> HTMLResponse:
-    return HTMLResponse(site.render("guide.html", chapters=await _chapters()))
+def contents(site: TheSite) -> Response:
+    return HTMLResponse(site.render("guide/contents.html", chapters=_chapters()))
 
 
 @router.get("/guide/{name}")
-async def chapter(site: TheSite, name: str) -> HTMLResponse:
-    return await _page(site, f"docs/{name}.md")
+def chapter(site: TheSite, name: str) -> Response:
+    return _page(site, f"docs/{name}.md")
 
 
 @router.get("/rules")
-async def rules(site: TheSite) -> HTMLResponse:
-    return await _page(site, RULES)
+def rules(site: TheSite) -> Response:
+    return _page(site, RULES)
 
 
 @router.get("/source/{name:path}")
-async def source(site: TheSite, name: str) -> Response:
+def source(site: TheSite, name: str) -> Response:
     if name.endswith(("/", ".md")):
-        return await _page(site, name)
+        return _page(site, name)
     kind = mimetypes.guess_type(name)[0] if name.startswith("docs/images/") else None
-    return download(await _file(name), kind or "text/plain")
+    return download(_read(name), kind or "text/plain")
 
 
-async def _page(site: Site, name: str) -> HTMLResponse:
-    page, chapters = await _prose(name), await _chapters()
-    values = {"page": page, "chapters": chapters, "address": _address(name)}
-    return HTMLResponse(site.render("guide_page.html", **values))
+def download(data: bytes, kind: str, save_as: str = "") -> Response:
+    """Sends a file in pieces. Otherwise each slow reader would cost a copy of the whole file."""
+
+    async def chunks() -> AsyncIterator[bytes]:
+        for start in range(0, len(data), _CHUNK):
+            yield data[start : start + _CHUNK]
+
+    headers = {"content-length": str(len(data)), "cache-control": "no-cache"}
+    if save_as:
+        headers["content-disposition"] = f'attachment; filename="{save_as}"'
+    return StreamingResponse(chunks(), media_type=kind, headers=headers)
 
 
-@once
+def _page(site: Site, name: str) -> Response:
+    values = {"page": _rendered(name), "chapters": _chapters(), "address": _address(name)}
+    return HTMLResponse(site.render("guide/chapter.html", **values))
+
+
+@cache
 def _chapters() -> list[Chapter]:
-    """The authors' rows in the README's table of the manual."""
+    """Returns the pages that the README's table of the manual lists for authors."""
     readme = _read("README.md").decode()
     rows = readme.partition("| **author** ")[2].partition("| **")[0]
     found = re.findall(r"\[(.+)\]\((docs/.+\.md)\) \| (.+) \|", rows)
-    return [Chapter(title, _address(name), holds.replace("`", "")) for title, name, holds in found]
+    return [Chapter(title, _address(name), words.replace("`", "")) for title, name, words in found]
 
 
-@once
-def _prose(name: str) -> Prose:
-    """Of a page, or the list of a folder."""
+@cache  # It stays small, as every name but those of the project's own files raises an error.
+def _rendered(name: str) -> RenderedMarkdown:
+    """Renders a Markdown file, or lists a folder's files if `name` ends in a slash."""
     if name.endswith("/") and (inside := files_in(name)):
         markdown = f"# `{name}`\n" + "".join(f"- [`{file}`]({file})\n" for file in inside)
     else:
         markdown = _read(name).decode()
-    return prose(markdown, partial(_relink, posixpath.dirname(name)))
+    return render_markdown(markdown, partial(_relink, posixpath.dirname(name)))
 
 
 def _read(name: str) -> bytes:
@@ -81,10 +94,8 @@ def _read(name: str) -> bytes:
     return project_files()[name]
 
 
-_file = once(_read)
-
-
 def _relink(folder: str, link: str) -> str | None:
+    """Returns the site's address for a link in `folder`, or None if it has no such file."""
     url = urlsplit(link)
     if url.scheme or not url.path:
         return link

@@ -1,4 +1,4 @@
-"""Pages that are written in Markdown: the manual, and the organiser's own."""
+"""Renders the pages that are written in Markdown: the manual, and the organiser's About."""
 
 import re
 from collections import Counter
@@ -16,7 +16,7 @@ from durak_ladder.settings import Settings
 from durak_referee.config_files import small_text
 
 Relink = Callable[[str], str | None]
-"""Gives the address for a link as it was written, or None to leave only its words."""
+"""A function that gives the address for a link as it was written, or None to unlink its words."""
 
 
 class Heading(NamedTuple):
@@ -25,39 +25,41 @@ class Heading(NamedTuple):
     anchor: str
 
 
-class Prose(NamedTuple):
+class RenderedMarkdown(NamedTuple):
     html: Markup
     headings: list[Heading]
 
 
 def about_html(settings: Settings) -> Markup | None:
-    """Read each time, so that an edit needs no restart."""
+    """Returns the organiser's page. Its file is read each time, so an edit needs no restart."""
     return _about_html(small_text(Path(settings.about))) if settings.about else None
 
 
 @lru_cache(maxsize=1)
 def _about_html(markdown: str) -> Markup:
-    return prose(markdown).html
+    return render_markdown(markdown).html
 
 
-def prose(markdown: str, relink: Relink = str) -> Prose:
-    parser = MarkdownIt("js-default")  # which shows any HTML in it as text
+def render_markdown(markdown: str, relink: Relink = str) -> RenderedMarkdown:
+    parser = MarkdownIt("js-default")  # This preset shows raw HTML as text.
     tokens = parser.parse(markdown)
     headings = _anchor_headings(tokens)
     for token in tokens:
         if token.children:
             _relink(token.children, relink)
-        if alignment := token.attrs.pop("style", None):  # which the site's policy forbids
+        # The site's content security policy forbids the inline style that aligns a column.
+        if alignment := token.attrs.pop("style", None):
             token.attrs["class"] = str(alignment).replace("text-align:", "align-")
     html = parser.renderer.render(tokens, parser.options, {})
     # The keyboard must be able to reach whatever scrolls.
-    return Prose(Markup(re.sub("<(pre|table)>", r'<\1 tabindex="0">', html)), headings)
+    html = re.sub("<(pre|table)>", r'<\1 tabindex="0">', html)
+    return RenderedMarkdown(Markup(html), headings)
 
 
 def _anchor_headings(tokens: list[Token]) -> list[Heading]:
-    """By GitHub's rule, for which the links were written."""
+    """Gives each heading the id that GitHub would, as the manual's links are written for GitHub."""
     headings = []
-    seen = Counter(["main", "theme", "stale", "deadline"])  # the frame's own
+    seen = Counter(["main", "theme", "stale", "deadline"])  # base.html uses these ids.
     for opening, inline in pairwise(tokens):
         if opening.type == "heading_open":
             words = "".join(child.content for child in inline.children or ())

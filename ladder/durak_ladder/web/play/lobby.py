@@ -1,4 +1,4 @@
-"""All friendlies of an arena: who may start one, and which are remembered."""
+"""Starts friendlies within the arena's limits, and remembers the latest ones."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,19 +23,19 @@ REMEMBERED = 100
 
 
 class Lobby:
-    """Apart from `rivals` and `spec_for`, which read the database, it lives on the site's loop."""
+    """Call `rivals` and `spec_for` in a thread, and all else on the site's event loop."""
 
     def __init__(self, ladder: Ladder, settings: Settings, intake: Intake) -> None:
         self._store, self._settings, self._intake = ladder.store, settings, intake
         self._specs = Specs(settings, ladder.files)
-        self._games: dict[str, Friendly] = {}  # oldest first
+        self._games: dict[str, Friendly] = {}  # The oldest comes first.
 
     def rivals(self, db: sa.Connection) -> list[BotVersion]:
-        """As on the ladder, only house bots play while the sandbox is broken."""
+        """Returns the bots on offer. While the sandbox is broken, those are only the house bots."""
         return [v for v in versions.playing(db) if v.is_house or not self._intake.sandbox_problem]
 
     def spec_for(self, names: Sequence[str]) -> MatchSpec:
-        """A name means the version that plays now, whichever it names."""
+        """Each name stands for the version that is playing now, even if it has a version number."""
         if not 1 <= len(names) <= MOST_RIVALS:
             raise ArenaError("choose one to three bots to play against")
         with self._store.read() as db:
@@ -56,15 +56,15 @@ class Lobby:
         raise NotFoundError("this game is no longer kept: start another under Play")
 
     def game_of(self, browser: str) -> Friendly | None:
-        """Its game under way."""
+        """Returns the game that this browser is playing, if there is one."""
         return next((game for game in self._running(browser) if not game.ending), None)
 
     async def start(self, visitor: Visitor, spec: MatchSpec) -> Friendly:
-        """In place of the browser's last game."""
+        """Starts a game, and calls off any other that this browser is playing."""
         while running := self._running(visitor.browser):
             game = running[0]
             if game.rivals == spec.names and not (game.has_moved or game.ending):
-                return game  # the form came twice
+                return game  # The form was sent twice.
             await game.call_off("You left this game for another")
         self._check_room(visitor)
         game = Friendly(visitor, spec, self._settings.play_idle_seconds)

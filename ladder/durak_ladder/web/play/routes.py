@@ -1,4 +1,8 @@
-"""The pages at which a visitor plays against bots."""
+"""The pages at which a visitor plays against bots.
+
+The server judges every move. The browser posts a move with the number of frames that it has seen,
+so a repeat does nothing, and it polls for news while the bots think.
+"""
 
 from collections.abc import Sequence
 from functools import cache
@@ -31,48 +35,44 @@ async def _require_play(site: TheSite) -> None:
         raise NotFoundError("playing in the browser is turned off in this arena")
 
 
-def _browser(request: Request) -> str:
-    return forms.cookie_of(request, forms.VISITOR_COOKIE)
-
-
 async def _own_game(site: TheSite, request: Request, game_id: str) -> Friendly:
-    game = lobby_of(site).find(game_id)
-    if not forms.same_secret(_browser(request), game.visitor.browser):
+    game = _lobby_of(site).find(game_id)
+    if not forms.same_secret(forms.browser_of(request), game.visitor.browser):
         raise DeniedError("this game is played in another browser: start your own under Play")
     return game
 
 
 async def _record(site: TheSite, game_id: str) -> Record:
-    """For whoever has its address."""
-    if record := lobby_of(site).find(game_id).record:
+    """Once a game has been played out, anybody who has its address may see its record."""
+    if record := _lobby_of(site).find(game_id).record:
         return record
     raise DeniedError("this game has not been played out, so its cards are secret")
 
 
 OwnGame = Annotated[Friendly, Depends(_own_game)]
-Played = Annotated[Record, Depends(_record)]
+FinishedRecord = Annotated[Record, Depends(_record)]
 router = APIRouter(prefix="/play", include_in_schema=False, dependencies=[Depends(_require_play)])
 
 
 @router.get("")
 async def lobby(site: TheSite, request: Request) -> Response:
-    return await _lobby(site, request, request.query_params.getlist("bot") or [FIRST_RIVAL])
+    return await _lobby_page(site, request, request.query_params.getlist("bot") or [FIRST_RIVAL])
 
 
-async def _lobby(
+async def _lobby_page(
     site: Site, request: Request, names: Sequence[str], error: ArenaError | None = None
 ) -> Response:
-    under_way = lobby_of(site).game_of(_browser(request))
+    under_way = _lobby_of(site).game_of(forms.browser_of(request))
 
     def page() -> Response:
         with site.read() as db:
-            rivals, board = lobby_of(site).rivals(db), read_bots.standings(db, None)
+            rivals, board = _lobby_of(site).rivals(db), read_bots.standings(db, None)
         ratings = {row.name: row.elo for row in board.standings if row.games}
         offered = {name_key(rival.name): rival.name for rival in rivals}
         chosen = [offered.get(name_key(split_version(name)[0])) for name in names[:MOST_RIVALS]]
         return forms.private_page(
             request,
-            "play_lobby.html",
+            "play/lobby.html",
             status_of(error) if error else 200,
             rivals=sorted(rivals, key=lambda rival: -ratings.get(rival.name, float("-inf"))),
             ratings=ratings,
@@ -86,20 +86,20 @@ async def _lobby(
 
 
 @router.post("")
-async def start(site: TheSite, request: Request) -> Response:
-    async with forms.posted(request) as form:
-        names = [name for name in form.getlist("bot") if name and isinstance(name, str)]
+async def start(site: TheSite, request: Request, form: forms.CheckedForm) -> Response:
+    names = [name for name in form.getlist("bot") if name and isinstance(name, str)]
+    visitor = Visitor(forms.browser_of(request), address_of(request))
     try:
-        spec = await run_in_threadpool(lobby_of(site).spec_for, names)
-        game = await lobby_of(site).start(Visitor(_browser(request), address_of(request)), spec)
+        spec = await run_in_threadpool(_lobby_of(site).spec_for, names)
+        game = await _lobby_of(site).start(visitor, spec)
     except ArenaError as error:
-        return await _lobby(site, request, names, error)
+        return await _lobby_page(site, request, names, error)
     return RedirectResponse(f"/play/{game.id}", 303)
 
 
 @router.get("/{game_id}")
 async def table(request: Request, game: OwnGame) -> Response:
-    return forms.private_page(request, "play.html", game=game, news=_news(game, 0))
+    return forms.private_page(request, "play/game.html", game=game, news=_news(game, 0))
 
 
 @router.get("/{game_id}/news")
@@ -108,20 +108,17 @@ async def news(game: OwnGame, seen: Seen = 0) -> Response:
 
 
 @router.post("/{game_id}/move")
-async def move(request: Request, game: OwnGame, seen: Seen) -> Response:
-    async with forms.posted(request) as form:
-        text = forms.text_of(form, "move")
+async def move(game: OwnGame, seen: Seen, form: forms.CheckedForm) -> Response:
     try:
-        game.play(Move.parse(text), seen)
+        game.play(Move.parse(forms.text_of(form, "move")), seen)
     except (NotationError, IllegalMoveError) as error:
         return await _reply(game, seen, refused=str(error))
     return await _reply(game, seen)
 
 
 @router.post("/{game_id}/give-up")
-async def give_up(request: Request, game: OwnGame, seen: Seen) -> Response:
-    async with forms.posted(request):
-        game.give_up()
+async def give_up(game: OwnGame, seen: Seen, _: forms.CheckedForm) -> Response:
+    game.give_up()
     return await _reply(game, seen)
 
 
@@ -132,7 +129,7 @@ async def _reply(game: Friendly, seen: int, refused: str = "") -> Response:
 
 
 def _news(game: Friendly, seen: int) -> dict[str, object]:
-    """All that a browser is told of a game under way. None of it has a source but the views."""
+    """Returns all that a browser is told. Until the game ends, its one source is the views."""
     asked, outcome = game.question, game.record and game.record.outcome
     return {
         "players": game.names,
@@ -147,23 +144,23 @@ def _news(game: Friendly, seen: int) -> dict[str, object]:
 
 
 @router.get("/{game_id}/replay")
-async def replay(site: TheSite, game_id: str, record: Played) -> Response:
-    game = lobby_of(site).find(game_id)
+async def replay(site: TheSite, game_id: str, record: FinishedRecord) -> Response:
+    game = _lobby_of(site).find(game_id)
     games = [viewer_data(1, record, f"/play/{game_id}/analysis") | {"seat": game.seat}]
-    return HTMLResponse(site.render("play_replay.html", game=game, games=games))
+    return HTMLResponse(site.render("play/replay.html", game=game, games=games))
 
 
 @router.get("/{game_id}/analysis")
-async def analysis(request: Request, record: Played) -> Response:
+async def analysis(request: Request, record: FinishedRecord) -> Response:
     return await analysis_of(request, record)
 
 
 @router.get("/{game_id}/record")
-async def download(record: Played) -> Response:
+async def download(record: FinishedRecord) -> Response:
     headers = {"Content-Disposition": 'attachment; filename="game.jsonl"'}
     return Response(f"{record.to_json()}\n", headers=headers, media_type="application/jsonl")
 
 
 @cache
-def lobby_of(site: Site) -> Lobby:
+def _lobby_of(site: Site) -> Lobby:
     return Lobby(site.ladder, site.settings, site.intake)

@@ -1,4 +1,7 @@
-"""The read-only JSON API. Its fields are those of ladder.proto."""
+"""The read-only JSON API. Its fields are those of ladder.proto.
+
+The docstring of each route is shown to visitors, at /api/ and in the OpenAPI description.
+"""
 
 import json
 from dataclasses import dataclass
@@ -48,7 +51,7 @@ router = APIRouter(prefix="/api", responses=PROBLEMS)
 
 @router.get("/", include_in_schema=False)
 async def index(site: TheSite, request: Request) -> HTMLResponse:
-    return HTMLResponse(site.render("api.html", paths=request.app.openapi()["paths"]))
+    return HTMLResponse(site.render("public/api.html", paths=request.app.openapi()["paths"]))
 
 
 @router.get("/standings", response_model=views.Standings)
@@ -58,7 +61,7 @@ async def standings(site: TheSite, request: Request, seats: BoardSeats = None) -
     def build(db: sa.Connection) -> str:
         return json.dumps(read_bots.standings(db, seats), default=vars, ensure_ascii=False)
 
-    return await site.public_page(request, build, "application/json")
+    return await site.public_page(request, build, kind="application/json")
 
 
 @router.get("/bots/{name}")
@@ -97,16 +100,16 @@ def match(site: TheSite, match_id: Id) -> views.Match:
         return read_matches.find_match(db, match_id)
 
 
-class _Records(Response):
+class _RecordsResponse(Response):
     media_type = "application/jsonl"
 
 
-@router.get("/matches/{match_id}/records", response_class=_Records)
+@router.get("/matches/{match_id}/records", response_class=_RecordsResponse)
 def records(site: TheSite, match_id: Id) -> Response:
     """The games of a match that is over, as a record file."""
     with site.read() as db:
         found = read_matches.records_of(db, match_id)
-    return _Records(
+    return _RecordsResponse(
         "".join(f"{record.to_json()}\n" for record in found),
         headers={"Content-Disposition": f'attachment; filename="match-{match_id}.jsonl"'},
     )

@@ -1,9 +1,10 @@
-"""The final on the ladder's site. Until it is published, these answer as if there were none."""
+"""The final's pages and API. Until it is published, they answer as if there were no final."""
 
 import json
-from threading import Lock
+from threading import Condition
 from typing import Annotated, NamedTuple
 
+from cachetools import LRUCache, cached
 from fastapi import APIRouter, Depends, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, StreamingResponse
@@ -17,73 +18,58 @@ from durak_ladder.store.matches import finals
 from durak_ladder.web.public.api import PROBLEMS
 from durak_ladder.web.public.replays import analysis_of
 from durak_ladder.web.site import Id, TheSite
-from durak_rules import Record
+
+router = APIRouter()
 
 
-class _Shown(NamedTuple):
-    state: int
+class PublishedFinal(NamedTuple):
+    amendments: int
     pages: FinalPages
-    home: str
+    home_page: str
     json: str
 
 
-class Published:
-    """The one way from a route to the final. It is read again only after an amendment."""
-
-    def __init__(self, store: Store) -> None:
-        self._store, self._lock = store, Lock()
-        self._shown: _Shown | None = None
-
-    def shown(self) -> _Shown:
-        with self._lock, self._store.read() as db:
-            if (state := finals.published_state(db)) is None:
-                raise NotFoundError("no final's results are published yet: come back later")
-            if self._shown is None or self._shown.state != state:
-                fields = results_json(db)
-                pages = FinalPages(FinalResults(**fields), ON_THE_LADDER)
-                self._shown = _Shown(state, pages, pages.home(), json.dumps(fields))
-            return self._shown
+@cached(LRUCache(maxsize=1), condition=Condition())
+def _read_final(store: Store, amendments: int) -> PublishedFinal:
+    with store.read() as db:
+        fields = results_json(db)
+    pages = FinalPages(FinalResults(**fields), store, ON_THE_LADDER)
+    return PublishedFinal(amendments, pages, pages.home(), json.dumps(fields))
 
 
-def _shown(request: Request) -> _Shown:
-    published: Published = request.app.state.final
-    return published.shown()
+def _require_published(site: TheSite) -> PublishedFinal:
+    """Routes reach the final only through this, so none can show it before it is published."""
+    with site.read() as db:
+        amendments = finals.published_state(db)
+    if amendments is None:
+        raise NotFoundError("no final's results are published yet: come back later")
+    return _read_final(site.ladder.store, amendments)
 
 
-TheFinal = Annotated[_Shown, Depends(_shown)]
-router = APIRouter()
+TheFinal = Annotated[PublishedFinal, Depends(_require_published)]
 
 
 @router.get("/final", include_in_schema=False)
 async def home(final: TheFinal) -> HTMLResponse:
-    return HTMLResponse(final.home)
+    return HTMLResponse(final.home_page)
 
 
 @router.get("/final/entries/{number}", include_in_schema=False)
 async def entry(
     site: TheSite, request: Request, final: TheFinal, number: Annotated[int, Path(ge=0, le=10**6)]
 ) -> Response:
-    return await site.public_page(request, lambda _: final.pages.entry(number), more=final.state)
+    return await site.public_page(request, lambda _: final.pages.entry(number), final.amendments)
 
 
 @router.get("/final/matches/{match}/games/{number}", include_in_schema=False)
 async def game(site: TheSite, request: Request, final: TheFinal, match: Id, number: Id) -> Response:
-    return await site.public_page(
-        request,
-        lambda db: final.pages.game(match, number, lambda n: finals.records_of(db, n)[0]),
-        more=final.state,
-    )
+    pages = final.pages
+    return await site.public_page(request, lambda _: pages.game(match, number), final.amendments)
 
 
 @router.get("/final/matches/{match}/games/{number}/analysis", include_in_schema=False)
-async def analysis(
-    site: TheSite, request: Request, final: TheFinal, match: Id, number: Id
-) -> Response:
-    def read() -> Record:
-        with site.read() as db:
-            return final.pages.record(match, number, lambda n: finals.records_of(db, n)[0])
-
-    return await analysis_of(request, await run_in_threadpool(read))
+async def analysis(request: Request, final: TheFinal, match: Id, number: Id) -> Response:
+    return await analysis_of(request, await run_in_threadpool(final.pages.record, match, number))
 
 
 @router.get("/api/final", response_model=FinalResults, responses=PROBLEMS)
@@ -92,14 +78,14 @@ async def results(final: TheFinal) -> Response:
     return Response(final.json, media_type="application/json")
 
 
-class _Packed(StreamingResponse):
+class _GzipResponse(StreamingResponse):
     media_type = "application/gzip"
 
 
-@router.get("/api/final/records", response_class=_Packed, responses=PROBLEMS)
+@router.get("/api/final/records", response_class=_GzipResponse, responses=PROBLEMS)
 async def records(site: TheSite, final: TheFinal) -> Response:
     """All games of the published final, as a record file in gzip."""
-    return _Packed(
+    return _GzipResponse(
         packed_records(site.ladder.store, final.pages.results.matches[-1].number),
         headers={"Content-Disposition": 'attachment; filename="games.jsonl.gz"'},
     )

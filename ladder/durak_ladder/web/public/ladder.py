@@ -6,17 +6,18 @@ from typing import Annotated, NamedTuple
 import sqlalchemy as sa
 from fastapi import APIRouter, Query, Request, Response
 
-from durak_ladder.pages.charts import Scale, rating_chart
+from durak_ladder.pages.rendering import Scale
 from durak_ladder.store.bots import read_bots, versions
 from durak_ladder.store.db.schema import HOUSE
 from durak_ladder.store.matches import finals, read_matches
-from durak_ladder.web.public.replays import Loser, filtered
+from durak_ladder.web.public.rating_chart import rating_chart
+from durak_ladder.web.public.replays import Loser, filtered_games
 from durak_ladder.web.site import (
     Before,
     BoardSeats,
     Id,
+    ListPage,
     MatchSeats,
-    Page,
     PageNumber,
     Site,
     TheSite,
@@ -29,6 +30,7 @@ BOARD_ROWS = 50
 MATRIX_BOTS = 8
 LIST_ROWS = 30
 SHORT_LIST_ROWS = 12
+RECENT_MATCHES = 8
 
 router = APIRouter(include_in_schema=False)
 
@@ -44,7 +46,7 @@ def _ending(game: Game, names: Sequence[str]) -> _Ending:
     return _Ending(game.outcome.end, losers, game.fault and game.fault.cause)
 
 
-def _sizes(site: Site, chosen: int | None) -> list[int]:
+def _size_tabs(site: Site, chosen: int | None) -> list[int]:
     """A table size that the ladder no longer plays has a tab only while it is chosen."""
     return sorted({*site.settings.seats, chosen} if chosen else site.settings.seats)
 
@@ -61,10 +63,10 @@ async def standings(
         top = [row for row in board.standings if row.games][:MATRIX_BOTS]
         edges = [edge for row in ranked for edge in (row.low, row.high)]
         return site.render(
-            "standings.html",
+            "public/standings.html",
             board=board,
             page=shown,
-            sizes=_sizes(site, board.seats),
+            sizes=_size_tabs(site, board.seats),
             scale=Scale.covering(edges + [row.elo for row in rated]),
             top=top,
             matrix=read_bots.matrix(db, top, board.seats),
@@ -91,18 +93,18 @@ async def bot(
         listed = paged(versions.versions_of(db, row.name), older, SHORT_LIST_ROWS)
         shown, *described = read_bots.describe(db, [row, *listed.rows], viewer=None)
         rating = next((rating for rating in shown.ratings if rating.seats == size), None)
-        career = site.careers.of(db, row.id, size, rating.games if rating else 0)
+        career = read_bots.career(db, row.id, size)
         return site.render(
-            "bot.html",
+            "public/bot.html",
             bot=shown,
             seats=size,
-            sizes=_sizes(site, size),
+            sizes=_size_tabs(site, size),
             rating=rating,
             career=career,
             chart=rating and rating_chart(career.history, rating),
-            versions=Page(described, listed.number, listed.last),
+            versions=ListPage(described, listed.number, listed.last),
             opponents=paged(career.opponents, opponents, SHORT_LIST_ROWS),
-            matches=read_matches.latest_matches(db, row.id, size, 8),
+            matches=read_matches.latest_matches(db, row.id, size, RECENT_MATCHES),
         )
 
     return await site.public_page(request, build)
@@ -116,13 +118,13 @@ async def matches(
         found = read_matches.list_matches(db, bot, before, LIST_ROWS + 1, seats)
         older = found[LIST_ROWS - 1].id if len(found) > LIST_ROWS else None
         return site.render(
-            "matches.html",
+            "public/matches.html",
             matches=found[:LIST_ROWS],
             bot=bot or None,
             before=before,
             older=older,
             seats=seats,
-            sizes=_sizes(site, seats),
+            sizes=_size_tabs(site, seats),
         )
 
     return await site.public_page(request, build)
@@ -139,16 +141,22 @@ async def match(
 ) -> Response:
     def build(db: sa.Connection) -> str:
         found = read_matches.find_match(db, match_id)
-        if loser is None and not end and found.finished:
+        if loser is None and not end and found.finished:  # Only this page's games are unpacked.
             deals = paged(range(found.games), page, LIST_ROWS)
             games = read_matches.games_of(db, match_id, slice(deals.rows[0], deals.rows[-1] + 1))
-            shown = Page(games, deals.number, deals.last)
+            shown = ListPage(games, deals.number, deals.last)
         else:
-            shown = paged(filtered(db, found, loser, end), page, LIST_ROWS)
+            shown = paged(filtered_games(db, found, loser, end), page, LIST_ROWS)
         names = [entry.name for entry in found.entries]
         lines = [(game.deal + 1, len(game.moves), _ending(game, names)) for game in shown.rows]
         return site.render(
-            "match.html", match=found, page=shown, games=lines, loser=loser, end=end, ends=list(End)
+            "public/match.html",
+            match=found,
+            page=shown,
+            games=lines,
+            loser=loser,
+            end=end,
+            ends=list(End),
         )
 
     return await site.public_page(request, build)

@@ -1,6 +1,7 @@
-"""The ladder's public figures, for Prometheus. The final is no part of them."""
+"""Gives the ladder's public figures to Prometheus. They tell nothing about the final."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Request, Response
@@ -12,25 +13,25 @@ from durak_ladder.store.bots import read_bots, versions
 from durak_ladder.store.matches import write_matches
 from durak_ladder.web.site import Site, TheSite
 
-# The format that `generate_latest` writes, whichever is the library's newest.
+# `generate_latest` writes this version of the format, though the library knows newer ones.
 _KIND = "text/plain; version=0.0.4; charset=utf-8"
 
 router = APIRouter(include_in_schema=False)
 
 
+@dataclass(eq=False)
 class _Figures(Collector):
-    """All are gauges, as voiding a match takes its games back."""
+    """Every figure is a gauge and none is a counter, as voiding a match takes its games back."""
 
-    def __init__(self, site: Site, db: sa.Connection) -> None:
-        self._site, self._db = site, db
+    site: Site
+    db: sa.Connection
 
     def collect(self) -> Iterator[Metric]:
-        site, db = self._site, self._db
+        site, db = self.site, self.db
         played = GaugeMetricFamily("durak_matches", "Matches.", labels=["state", "seats"])
         games = GaugeMetricFamily("durak_games", "Their games.", labels=["state", "seats"])
-        for (state, seats), (count, its_games) in write_matches.totals(
-            db, site.settings.seats
-        ).items():
+        totals = write_matches.totals(db, site.settings.seats)
+        for (state, seats), (count, its_games) in totals.items():
             played.add_metric([state, str(seats)], count)
             games.add_metric([state, str(seats)], its_games)
         elo = GaugeMetricFamily("durak_elo", "Ratings on the boards.", labels=["bot", "seats"])
@@ -54,4 +55,4 @@ async def metrics(site: TheSite, request: Request) -> Response:
     def build(db: sa.Connection) -> str:
         return generate_latest(_Figures(site, db)).decode()
 
-    return await site.public_page(request, build, _KIND)
+    return await site.public_page(request, build, kind=_KIND)

@@ -21,10 +21,10 @@ Loser = Annotated[int | None, Query(ge=0, le=3)]
 router = APIRouter(include_in_schema=False)
 
 
-def filtered(
+def filtered_games(
     db: sa.Connection, match: views.Match, loser: int | None, end: End | None
 ) -> list[Game]:
-    """`loser` is a place in the match."""
+    """Returns the games with that loser and ending. `loser` is a bot's index in the match."""
     if loser is not None and loser >= len(match.entries):
         raise NotFoundError(f"in this address, loser must be from 0 to {len(match.entries) - 1}")
     return [
@@ -49,9 +49,9 @@ async def game(
         match, listed = None, list(range(1, number + 1 + len(following)))
         if loser is not None or end:
             match = read_matches.find_match(db, match_id)
-            listed = [game.deal + 1 for game in filtered(db, match, loser, end)]
+            listed = [game.deal + 1 for game in filtered_games(db, match, loser, end)]
         return site.render(
-            "game.html",
+            "public/game.html",
             match_id=match_id,
             match=match,
             number=number,
@@ -75,7 +75,9 @@ async def analysis(site: TheSite, request: Request, match_id: Id, number: Id) ->
 
 
 async def analysis_of(request: Request, record: Record) -> Response:
-    found = await analyst_of(site_of(request)).commentary(record, address_of(request), POLL_SECONDS)
+    """Answers with the game's commentary, or with 202 if the browser is to ask again."""
+    analyst = _analyst_of(site_of(request))
+    found = await analyst.commentary(record, address_of(request), POLL_SECONDS)
     return Response(found, media_type="application/json") if found else Response(status_code=202)
 
 
@@ -87,5 +89,5 @@ def _records(db: sa.Connection, match_id: int, first: int, most: int) -> list[Re
 
 
 @cache
-def analyst_of(site: Site) -> Analyst:
+def _analyst_of(site: Site) -> Analyst:
     return Analyst()

@@ -1,34 +1,14 @@
-"""The geometry of the site's charts, in percent of their boxes."""
+"""Lays out the chart of a version's rating over time."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from durak_ladder.pages.rendering import Scale
 from durak_ladder.store.bots.read_bots import Point
 from durak_ladder.store.views import Rating
 
 SPAN = 10_000
-"""The side of the box that a line is drawn in. Whole numbers are quicker to write."""
-
-
-class Scale(NamedTuple):
-    low: int
-    high: int
-    step: int
-
-    @staticmethod
-    def covering(values: Sequence[float]) -> "Scale":
-        """Round numbers, with about four steps between them."""
-        least, most = min(values, default=1500) - 1, max(values, default=1500) + 1
-        step = next((s for s in (10, 25, 50, 100, 200, 500) if most - least <= 4 * s), 1000)
-        return Scale(math.floor(least / step) * step, math.ceil(most / step) * step, step)
-
-    @property
-    def ticks(self) -> range:
-        return range(self.low, self.high + 1, self.step)
-
-    def at(self, value: float) -> float:
-        return round(100 * min(1, max(0, (value - self.low) / (self.high - self.low))), 2)
+"""The chart is drawn in a square of this side, so that whole numbers are precise enough."""
 
 
 class RatingChart(NamedTuple):
@@ -41,7 +21,7 @@ class RatingChart(NamedTuple):
 
 
 def rating_chart(history: Sequence[Point], rating: Rating) -> RatingChart | None:
-    """It ends on `rating`, which other matches and voids may have moved since the last point."""
+    """The line ends on `rating`, which may have moved since the version's last match."""
     earlier = [point for point in history if point.games < rating.games]
     if not earlier:
         return None
@@ -57,9 +37,7 @@ def rating_chart(history: Sequence[Point], rating: Rating) -> RatingChart | None
 
     def path(side: int) -> list[str]:
         ys = [round(down * (scale.high - p.elo - side * p.margin)) for p in points]
-        return [
-            f"{x},{0 if y < 0 else SPAN if y > SPAN else y}" for x, y in zip(xs, ys, strict=True)
-        ]
+        return [f"{x},{min(max(y, 0), SPAN)}" for x, y in zip(xs, ys, strict=True)]
 
     band = path(1) + path(-1)[::-1]
     return RatingChart(scale, " ".join(path(0)), " ".join(band), points[0], points[-1])
