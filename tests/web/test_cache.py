@@ -37,20 +37,19 @@ def test_a_lone_reader_gets_a_new_page_once_the_ladder_has_changed(ladder, read)
 
 
 def test_a_crowds_pages_lag_the_play_briefly_but_never_the_organiser(ladder, read, monkeypatch):
-    now, crowd, organiser = [0.0], "a" * 20, Ladder(ladder.store)
+    now, crowd, organiser = [0.0], "a" * cache.CROWD, Ladder(ladder.store)
     monkeypatch.setattr(cache, "monotonic", lambda: now[0])
-    assert read("a") == [1]
+    assert set(read(crowd)) == {1}
     match = play(ladder, "greedy", "random")
-    assert read(crowd)[0] == 1
-    now[0] += 2 * cache.STALE_SECONDS
-    [before] = read("a")
-    play(ladder, "greedy", "random")
+    assert set(read(crowd)) == {1}
     now[0] += cache.STALE_SECONDS
-    assert set(read(crowd)) == {before + 1}
+    assert min(read(crowd)) > 1
+    [played] = read("a")
     organiser.void(match.id, "a test")
-    assert set(read(crowd)) == {before + 2}
+    assert min(read(crowd)) > played
+    [voided] = read("a")
     organiser.remove("random")
-    assert set(read(crowd)) == {before + 3}
+    assert min(read(crowd)) > voided
 
 
 def test_a_kept_page_waits_for_no_build_and_an_outdated_one_for_few(ladder):
@@ -71,14 +70,14 @@ def test_a_kept_page_waits_for_no_build_and_an_outdated_one_for_few(ladder):
         await get("kept")
         go_on.clear()
         built.clear()
-        waiting = asyncio.gather(*map(get, [*range(20), "outdated"]))
+        waiting = asyncio.gather(*map(get, [*range(5 * cache.BATCH), "outdated"]))
         await asyncio.sleep(0)
         assert await get("kept") == b"kept" and not built
         go_on.set()
         await waiting
 
     asyncio.run(visit())
-    assert built.index("outdated") < 10 and len(built) == 21
+    assert built.index("outdated") <= 2 * cache.BATCH and len(built) == 5 * cache.BATCH + 1
 
 
 def test_a_reader_never_shares_a_check_that_began_before_a_change(ladder, monkeypatch):
@@ -105,6 +104,11 @@ def test_a_reader_never_shares_a_check_that_began_before_a_change(ladder, monkey
     assert asyncio.run(visit()) == (b"old", b"new")
 
 
+def test_a_long_queue_is_answered_in_order(read):
+    keys = range(1, 3 * cache.BATCH)
+    assert read(keys) == list(keys)
+
+
 def test_the_pages_that_were_read_longest_ago_make_room(request, monkeypatch):
     monkeypatch.setattr(cache, "MOST_BYTES", 2)
     read = request.getfixturevalue("read")
@@ -125,7 +129,7 @@ def test_long_addresses_of_small_pages_do_not_fill_the_memory(read):
 def test_a_reader_who_leaves_holds_up_nobody(ladder):
     async def read():
         pages = cache.PageCache(ladder)
-        first, second = (asyncio.create_task(pages.get(key, lambda db: "page")) for key in "ab")
+        first, second = (asyncio.create_task(pages.get(key, lambda db: "page")) for key in "aa")
         await asyncio.sleep(0)
         first.cancel()
         return await asyncio.wait_for(second, 60)

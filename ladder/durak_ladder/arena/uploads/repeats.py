@@ -16,7 +16,7 @@ class LatestForms(Generic[T]):
     """Remembers each sender's latest form that worked, and the answer to it."""
 
     def __init__(self) -> None:
-        self._latest = TTLCache[str, tuple[object, T]](MOST_SENDERS, REPEAT_SECONDS)
+        self._latest: TTLCache[str, tuple[object, T]] = TTLCache(MOST_SENDERS, REPEAT_SECONDS)
         self._lock = Lock()
 
     def answer(self, sender: str, form: object, act: Callable[[], T]) -> T:
