@@ -6,9 +6,9 @@ import numpy as np
 
 from durak_ladder.arena.boards.board import Board, Ledger
 from durak_ladder.arena.scheduling.scheduler import Scheduler
-from durak_ladder.ratings.losses import WHOLE_LOSS
+from durak_ladder.ratings.sums.losses import WHOLE_LOSS
 from durak_ladder.settings import Settings
-from durak_ladder.store.matches.fits import Listing
+from durak_ladder.store.matches.fits import BoardListing
 
 DEFAULTS = Settings()
 ANCHOR, GAMES, SLOTS = 1, 60, 4
@@ -49,7 +49,7 @@ def history(seats, versions, playing, seed=0, contemporaries=True, matches_each=
 
 def listing_of(playing, fresh_after=None, provisional_games=DEFAULTS.provisional_games):
     listed = frozenset(playing)
-    return Listing(ANCHOR, listed, listed, dict(fresh_after or {}), provisional_games)
+    return BoardListing(ANCHOR, listed, listed, dict(fresh_after or {}), provisional_games)
 
 
 class Simulated:

@@ -11,11 +11,12 @@ import numpy as np
 from simulated import ANCHOR, Simulated
 from simulated_runs import FLAKY, Dice, match, tournament
 
+from durak_ladder.ratings import ELO_PER_LOG
 from durak_ladder.ratings.fit import fit
-from durak_ladder.ratings.paired import ELO_PER_LOG, elo_difference, mean_score
-from durak_ladder.ratings.record_file import RecordSums
-from durak_ladder.ratings.results import Results
-from durak_ladder.ratings.sprt import Losses, SequentialTest
+from durak_ladder.ratings.match_intervals import elo_difference, mean_score
+from durak_ladder.ratings.sequential import Losses, SequentialTest
+from durak_ladder.ratings.sums.by_deal import DealSums
+from durak_ladder.ratings.sums.record_file import RecordSums
 from durak_rules.records import Result
 
 FAULTY = 2  # On a ladder, this version forfeits whole matches.
@@ -45,7 +46,7 @@ def fit_coverage(seats, bots, deals, effect, runs, spread=100):
     reported, independent = [], []
     for _ in range(runs):
         truth = rng.normal(0, spread, bots)
-        results = Results()
+        results = DealSums()
         for table in combinations(range(bots), seats):
             players = [names[index] for index in table]
             losers = np.sort(roll_losers(rng, truth[list(table)], deals, effect))
@@ -94,7 +95,7 @@ def match_runs(seats, deals, jobs, runs):
 def tournament_runs(bots, seats, deals, jobs, runs):
     """Yields the same as `match_runs`, with the board of an endless tournament as the truth."""
     for seed in range(runs):
-        dice, endless = Dice(field(bots, seed), jobs, seed), Results()
+        dice, endless = Dice(field(bots, seed), jobs, seed), DealSums()
         for names in combinations(dice.elo, seats):
             # The flaky bot's tables weigh next to nothing, if others tell of the same bots.
             games = 10**5 if FLAKY in names else 10**7

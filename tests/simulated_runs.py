@@ -11,8 +11,8 @@ from durak_ladder.local.parallel import Run
 from durak_ladder.local.tally import Tally
 from durak_ladder.local.tournament import Scores, lineups
 from durak_ladder.ratings.fit import fit
-from durak_ladder.ratings.paired import mean_score
-from durak_ladder.ratings.sprt import Duel, SequentialTest
+from durak_ladder.ratings.match_intervals import mean_score
+from durak_ladder.ratings.sequential import Duel, SequentialTest
 from durak_referee.result import BotReport, Cause, Fault, Game, MatchResult
 from durak_referee.spec import BotKind, BotSpec, MatchSpec
 from durak_rules import End, Outcome
@@ -58,7 +58,7 @@ def match(dice, deals):
     tally, seats = Tally(), len(dice.elo)
     for part, games in Run([dice.field(deals)], dice):
         tally.add_deal(part, games)
-    table = tally.bunches()
+    table = tally.forfeit_stats()
     scores = [mean_score(tally.bots[bot].deal_scores, seats, seats, bot, table) for bot in dice.elo]
     return scores, tally
 
@@ -76,7 +76,7 @@ def sequential(dice, elo0, elo1):
     spec = dice.field(100_000, [new, *(others or [old])])
     stand_in = dice.field(0, [old]).bots[0] if others else None
     tally, seats = Tally(), len(spec.bots)
-    test, duel = SequentialTest(elo0, elo1, seats), Duel(new, old, not others, tally.bunches)
+    test, duel = SequentialTest(elo0, elo1, seats), Duel(new, old, not others, tally.forfeit_stats)
 
     def counted():
         for part, games in Run([spec], dice, stand_in=stand_in, may_stop_early=True):

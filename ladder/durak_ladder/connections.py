@@ -40,7 +40,7 @@ _LAST_DATA_RECV = struct.Struct("52xI")
 log = logging.getLogger("ladder.visitors")
 
 
-def places(files_each: int, jobs: int) -> int:
+def connection_cap(files_each: int, jobs: int) -> int:
     """Returns how many connections fit in a port's half of the files that the ladder can spare."""
     limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
     if limit == resource.RLIM_INFINITY:
@@ -52,14 +52,15 @@ def places(files_each: int, jobs: int) -> int:
 class ClientConnection:
     """One client's connection. The code that serves it reports when the client makes progress."""
 
-    def __init__(self, door: "ConnectionLimiter", connection: socket.socket, host: str) -> None:
-        self.door, self.socket, self.host = door, connection, host
-        self.jobs = self.uploads = 0
-        self.tick, self.due = door.tick, monotonic() + WAIT_SECONDS
+    def __init__(self, limiter: "ConnectionLimiter", accepted: socket.socket, host: str) -> None:
+        self.limiter, self.socket, self.host = limiter, accepted, host
+        self.requests = self.uploads = 0
+        """How many requests the server is working on, and how many uploads are arriving."""
+        self.tick, self.due = limiter.tick, monotonic() + WAIT_SECONDS
 
     def renew(self, seconds: float = WAIT_SECONDS) -> None:
         """Notes that the client has made progress, and gives it at least `seconds` more."""
-        self.tick, self.due = self.door.tick, max(self.due, monotonic() + seconds)
+        self.tick, self.due = self.limiter.tick, max(self.due, monotonic() + seconds)
 
     def last_heard(self) -> datetime:
         """Returns when the client's latest byte reached this machine, however late it is read."""
@@ -73,11 +74,11 @@ class ClientConnection:
     @contextmanager
     def working(self) -> Iterator[None]:
         """Marks a time in which the client waits for the server, and so is not idle."""
-        self.jobs += 1
+        self.requests += 1
         try:
             yield
         finally:
-            self.jobs -= 1
+            self.requests -= 1
             self.renew()
 
     @contextmanager
@@ -95,7 +96,7 @@ class ClientConnection:
             # Without lingering, the kernel forgets what the client has not read.
             self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
             self.socket.shutdown(socket.SHUT_RDWR)
-        if task := self.door.links.pop(self, None):
+        if task := self.limiter.connections.pop(self, None):
             task.cancel()
 
 
@@ -106,7 +107,7 @@ class ConnectionLimiter:
         self, name: str, cap: int, serve: Callable[[ClientConnection], Awaitable[None]]
     ) -> None:
         self._name, self._cap, self._serve = name, cap, serve
-        self.links: dict[ClientConnection, asyncio.Task[None]] = {}
+        self.connections: dict[ClientConnection, asyncio.Task[None]] = {}
         self.tick = 0
         self.has_queue = False
         """This is True while a newcomer waits because no open connection is idle."""
@@ -126,7 +127,7 @@ class ConnectionLimiter:
         listener.setblocking(False)
         while True:
             try:
-                connection, address = listener.accept()
+                accepted, address = listener.accept()
             except BlockingIOError:
                 await anyio.wait_readable(listener)
             except OSError as error:
@@ -134,19 +135,19 @@ class ConnectionLimiter:
                 await asyncio.sleep(TICK_SECONDS)
             else:
                 await self._make_room()
-                link = ClientConnection(self, connection, address[0])
-                self.links[link] = asyncio.create_task(self._attend(link))
+                connection = ClientConnection(self, accepted, address[0])
+                self.connections[connection] = asyncio.create_task(self._attend(connection))
 
-    async def _attend(self, link: ClientConnection) -> None:
+    async def _attend(self, connection: ClientConnection) -> None:
         try:
             with suppress(OSError):  # the client has gone, or does not speak TLS
-                link.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                await self._serve(link)
+                connection.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                await self._serve(connection)
         finally:
-            self.links.pop(link, None)
+            self.connections.pop(connection, None)
 
     async def _make_room(self) -> None:
-        while len(self.links) >= self._cap:
+        while len(self.connections) >= self._cap:
             idlest = self._idlest()
             if idlest and self.tick - idlest.tick >= self._idle_ticks():
                 log.warning(
@@ -173,27 +174,29 @@ class ConnectionLimiter:
         An address that holds most of the connections loses its own first. Uploads are spared as
         long as they hold at most half of them.
         """
-        waiting = [link for link in self.links if link.jobs <= 0]
-        if sum(link.uploads > 0 for link in waiting) <= self._cap // 2:
-            waiting = [link for link in waiting if not link.uploads]
-        held = Counter(link.host for link in waiting)
-        greedy = [link for link in waiting if held[link.host] > self._cap // 2]
-        return min(greedy or waiting, key=lambda link: link.tick, default=None)
+        waiting = [connection for connection in self.connections if connection.requests <= 0]
+        if sum(connection.uploads > 0 for connection in waiting) <= self._cap // 2:
+            waiting = [connection for connection in waiting if not connection.uploads]
+        held = Counter(connection.host for connection in waiting)
+        greedy = [connection for connection in waiting if held[connection.host] > self._cap // 2]
+        return min(greedy or waiting, key=lambda connection: connection.tick, default=None)
 
     async def _watch(self) -> None:
         while True:
             await asyncio.sleep(TICK_SECONDS)
             self.tick += 1
             time = monotonic()
-            for link in [link for link in self.links if link.due < time]:
-                if link.jobs <= 0 and not link.uploads:
-                    link.drop()
+            for connection in [
+                connection for connection in self.connections if connection.due < time
+            ]:
+                if connection.requests <= 0 and not connection.uploads:
+                    connection.drop()
 
     async def _empty(self) -> None:
         """Closes all connections, once the work in hand is done. It waits for no client."""
         end = monotonic() + STOP_SECONDS
-        while monotonic() < end and any(link.jobs > 0 for link in self.links):
+        while monotonic() < end and any(connection.requests > 0 for connection in self.connections):
             await asyncio.sleep(TICK_SECONDS)
         await asyncio.sleep(TICK_SECONDS)  # lets the last answers leave
-        for link in list(self.links):
-            link.drop()
+        for connection in list(self.connections):
+            connection.drop()

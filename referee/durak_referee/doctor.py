@@ -46,7 +46,7 @@ def diagnose(limits: Sandbox) -> Diagnosis | None:
         if fault := play_match(spec).games[0].fault:
             return Diagnosis(f"a house bot forfeited: {fault}", "Raise the sandbox's limits.")
     except BotError as error:
-        return Diagnosis(f"{error}\n{gist(error.log)}".strip(), UNREADABLE)
+        return Diagnosis(f"{error}\n{without_tracebacks(error.log)}".strip(), UNREADABLE)
     except MissingToolError as error:
         return Diagnosis(str(error), INSTALL_TOOLS)
     except (ArenaError, OSError) as error:
@@ -74,7 +74,9 @@ def runtime_problem(program: str, limits: Sandbox) -> Diagnosis | None:
     except subprocess.TimeoutExpired:
         return Diagnosis(f"{program} hangs in the sandbox", OWN_FOLDER_FIRST)
     if done.returncode:
-        return Diagnosis(f"{program} fails in the sandbox: {gist(done.stdout)}", OWN_FOLDER_FIRST)
+        return Diagnosis(
+            f"{program} fails in the sandbox: {without_tracebacks(done.stdout)}", OWN_FOLDER_FIRST
+        )
     return None
 
 
@@ -96,7 +98,7 @@ def run_inside(command: Sequence[str], limits: Sandbox) -> subprocess.CompletedP
         )
 
 
-def gist(output: str) -> str:
+def without_tracebacks(output: str) -> str:
     """Keeps only the last line of each Python traceback, which says enough."""
     return "\n".join(re.findall(r"(?m)^(?!Traceback \(most)\S.*", output))
 

@@ -7,14 +7,14 @@ from durak_referee.play.dealer import Dealer
 from durak_referee.play.observer import Observer
 from durak_referee.play.table import Deal
 from durak_referee.result import Game
-from durak_referee.seats.arbiter import SeatKind, SeatState, TimedDealer
-from durak_referee.spec import Terms
+from durak_referee.seats.base import Seat, SeatState, TimedDealer
+from durak_referee.spec import PlaySettings
 
 
 async def play_leg(
-    seats: Sequence[SeatKind],
+    seats: Sequence[Seat],
     deals: Iterable[Deal],
-    settings: Terms,
+    settings: PlaySettings,
     on_game: Callable[[Game], None],
     observer: Observer | None = None,
 ) -> None:

@@ -74,7 +74,7 @@ class TimeControl:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Terms:
+class PlaySettings:
     """The settings by which games are played, whoever plays them and on whichever deals."""
 
     tables: int = DEFAULT_TABLES
@@ -100,7 +100,7 @@ ONLY_LINEUP = LineupNumber(0, 1)
 
 
 @dataclass(frozen=True)
-class MatchSpec(Terms):
+class MatchSpec(PlaySettings):
     bots: tuple[BotSpec, ...]
     seed: str
     deals: range

@@ -19,7 +19,7 @@ except SystemExit as end:
 """
 FAILED_START = """
 import durak_referee.worker
-from durak_referee.bots.hints import deeper_cause
+from durak_referee.bots.start_hints import deeper_cause
 from durak_referee.spec import BotKind, BotSpec
 assert "build it" in deeper_cause(BotSpec("a", BotKind.FILES, ("a",), ".", ("a",)), "", False)
 """

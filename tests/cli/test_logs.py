@@ -42,7 +42,7 @@ def test_every_turn_is_logged_under_the_number_of_its_game(tmp_path, command):
     sdk_bot(tmp_path / "bot.py", LOUD)
     words = [*command.replace("BOT", "bot.py").split(), "--record", "games.jsonl", "--logs", "."]
     for name in "ab":  # The run must also replace long logs of an earlier run.
-        with log_file.kept_whole(log := Log(), tmp_path / f"{name}.log", "earlier deals"):
+        with log_file.saving_to_file(log := Log(), tmp_path / f"{name}.log", "earlier deals"):
             log.write(b"1 earlier ...\n" * 100_000)
     durak(*words, cwd=tmp_path)
     assert_logged(tmp_path, "a")
@@ -78,7 +78,7 @@ def test_a_log_stops_at_its_limit_and_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr(log_file, "MOST_BYTES", 100_000)
     path, log = tmp_path / "bot.log", Log()
     for _ in range(3):
-        with log_file.kept_whole(log, path, "some deals"):
+        with log_file.saving_to_file(log, path, "some deals"):
             log.write(b"x" * 60_000)
     assert path.stat().st_size < 100_100 and log_file.is_own_log(path)
     assert path.read_text().endswith("x\n[referee] End of the output that fits: a log holds 1 GB\n")
@@ -88,13 +88,16 @@ def test_a_full_disk_is_the_hosts_fault(tmp_path):
     (path := tmp_path / "bot.log").symlink_to("/dev/full")
     with (
         pytest.raises(HostError, match="No space left"),
-        log_file.kept_whole(log := Log(), path, ""),
+        log_file.saving_to_file(log := Log(), path, ""),
     ):
         log.write(b"x")
 
 
 def test_another_failure_is_not_blamed_on_the_log(tmp_path):
-    with pytest.raises(BrokenPipeError), log_file.kept_whole(log := Log(), tmp_path / "a.log", ""):
+    with (
+        pytest.raises(BrokenPipeError),
+        log_file.saving_to_file(log := Log(), tmp_path / "a.log", ""),
+    ):
         log.write(b"last words")
         raise BrokenPipeError
     assert (tmp_path / "a.log").read_text() == "last words\n"

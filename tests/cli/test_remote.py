@@ -7,7 +7,9 @@ from unittest.mock import Mock
 import grpc
 from support import durak
 
+from durak_ladder.server import grpc_port
 from durak_ladder.server.grpc_service import LadderService
+from durak_ladder.server.listening import in_background, listen
 from durak_ladder.settings import Settings
 from durak_protocol.v1 import ladder_pb2_grpc
 from durak_referee.errors import HostError
@@ -28,7 +30,12 @@ def serving(service):
 def test_trouble_on_the_ladders_machine_is_shown_in_its_own_words():
     ladder = Mock()
     ladder.store.read.side_effect = HostError("no space is left")
-    with serving(LadderService(ladder, Settings(), Mock(), Mock())) as address:
+    service = LadderService(ladder, Settings(), Mock(), Mock())
+    with (
+        listen("127.0.0.1", [0], "--port") as listeners,
+        in_background(grpc_port.serving(service, listeners, None, 1)),
+    ):
+        address = f"127.0.0.1:{listeners[0].getsockname()[1]}"
         for command in (["standings"], ["records", 1]):
             done = durak(*command, "--server", address, status=1)
             assert done.stderr == "Error: no space is left\n"

@@ -162,6 +162,9 @@ SAVED = {
         "move-time": 100,
         "bank": 1000,
         "sandbox": False,
+        "memory-mb": 1024,
+        "processes": 128,
+        "scratch-mb": 64,
     },
     "bots": [
         {"name": "é", "revision": None, "run": ["\udce9"], "files": {"\udce9": "0"}, "imports": {}}
@@ -184,6 +187,7 @@ def read_edited(tmp_path, old, new):
         ('"seats"', '"later": 1, "seats"'),
         ('"seed"', '"later": 1, "seed"'),
         (', "imports": {}', ""),
+        (', "memory-mb": 1024, "processes": 128, "scratch-mb": 64', ""),
     ],
 )
 def test_saved_settings_keep_their_form_also_with_names_that_are_not_utf8(tmp_path, old, new):

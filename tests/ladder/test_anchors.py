@@ -5,12 +5,12 @@ import math
 import pytest
 
 from durak_ladder.ratings.fit import MAX_ANCHOR_GAP, fit
-from durak_ladder.ratings.results import Results
+from durak_ladder.ratings.sums.by_deal import DealSums
 from durak_referee.errors import ArenaError
 
 
 def duels(*scores):
-    results = Results()
+    results = DealSums()
     for one, other, won, lost in scores:
         results.add_deal([([one, other], [1])], won)
         results.add_deal([([one, other], [0])], lost)

@@ -13,7 +13,7 @@ from support import write_bot
 
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.contest.audit import collusion, copies
-from durak_ladder.ratings import sums
+from durak_ladder.ratings.sums import by_lineup
 from durak_ladder.store.bots import versions
 from durak_ladder.store.db import schema
 from durak_ladder.store.matches import write_matches
@@ -70,7 +70,7 @@ def test_helpers_on_a_ladder_are_named_with_their_shares(ladder, sandbox, reques
         playing = [version for version in versions.playing(db) if version.competes]
         for row in field.matches:
             lineup = [playing[row[4 * seat]] for seat in range(3)]
-            summed = sums.relabelled(row, [version.id for version in lineup])
+            summed = by_lineup.relabelled(row, [version.id for version in lineup])
             finished = schema.matches.update().values(state="finished", sums=summed)
             db.execute(finished.filter_by(id=write_matches.schedule(db, lineup, 60).id))
     url = request.getfixturevalue("postgres").url("postgres") if ladder.store.on_postgres else ""

@@ -7,9 +7,9 @@ import pytest
 from contests import FIRST, LAST, add_files, add_team
 
 from durak_ladder.settings import load_settings
-from durak_ladder.store.backup import back_up
+from durak_ladder.store.copying import back_up
 from durak_ladder.store.db.database import Store
-from durak_ladder.store.folders import new_folder
+from durak_ladder.store.disk import new_folder
 from durak_referee.errors import ArenaError
 
 
@@ -103,7 +103,7 @@ def test_a_backup_that_would_lack_files_fails_and_leaves_nothing(tmp_path, lose)
 def test_a_new_folder_is_private_and_clears_the_drafts_of_killed_commands_alone(tmp_path):
     dies = f"""if True:
         import os, pathlib
-        from durak_ladder.store.folders import new_folder
+        from durak_ladder.store.disk import new_folder
         with new_folder(pathlib.Path({str(tmp_path)!r}, "killed"), "export"):
             os._exit(0)"""
     with new_folder(tmp_path / "slow", "backup") as running:

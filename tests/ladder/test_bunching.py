@@ -16,8 +16,8 @@ from simulated_runs import FLAKY, Dice, match, sequential, tournament
 from support import durak_json
 
 from durak_ladder.ratings.fit import fit
-from durak_ladder.ratings.results import Results
-from durak_ladder.ratings.sprt import log_likelihood_ratio
+from durak_ladder.ratings.sequential import log_likelihood_ratio
+from durak_ladder.ratings.sums.by_deal import DealSums
 
 EVEN = {FLAKY: 1500, "greedy": 1500}
 
@@ -62,7 +62,7 @@ def test_an_export_is_rated_as_its_ladder_was(seats):
 def test_scattered_forfeits_count_much_as_other_losses_do():
     def width(**forfeits):
         [score, _], tally = match(Dice(EVEN, 2, 0, whole=0, **forfeits), 1000)
-        assert not any(bunches.too_few for bunches in tally.bunches().values())
+        assert not any(bunches.too_few for bunches in tally.forfeit_stats().values())
         return score.high - score.low
 
     assert width(scattered=0.15) == pytest.approx(width(), rel=0.15)
@@ -78,7 +78,7 @@ def test_a_bot_that_always_fails_is_judged_once_it_has_had_enough_parts():
 
 def test_forfeits_that_name_no_part_are_bunched_by_their_rows():
     def board(marked):
-        results = Results()
+        results = DealSums()
         for leg in range(2):
             for deal in range(500):
                 first = deal // 25 * 25
@@ -96,5 +96,5 @@ def test_forfeits_that_name_no_part_are_bunched_by_their_rows():
 @pytest.mark.parametrize("others", ["", "ab"])
 def test_a_failed_part_weighs_less_in_the_sequential_test_than_its_games(others):
     test, tally = sequential(Dice(EVEN | dict.fromkeys(others, 1500), 2, 1, whole=0.4), 0, 20)
-    assert not tally.bunches()[FLAKY].too_few
+    assert not tally.forfeit_stats()[FLAKY].too_few
     assert test.verdict == "H0" and test.llr > log_likelihood_ratio(test.deals, 0, 20) / 5

@@ -1,9 +1,9 @@
-"""A forfeit's cause is stored by its code, whatever its wording."""
+"""Stored games hold the codes of their causes, so those never change."""
 
 import zlib
 
 from durak_ladder.store.matches.packed_games import pack_games, unpack_games
-from durak_referee.result import WORDING, Cause, Fault, Game
+from durak_referee.result import Cause, Fault, Game
 from durak_rules import End, Outcome
 
 RELEASED = {
@@ -20,15 +20,10 @@ RELEASED = {
 }
 
 
-def test_every_cause_has_its_wording():
-    assert set(WORDING) == set(Cause)
-
-
-def test_stored_games_keep_their_causes_when_those_are_reworded(monkeypatch):
+def test_stored_games_keep_the_released_codes_of_their_causes():
     for code, cause in RELEASED.items():
-        monkeypatch.setitem(WORDING, cause, "new words")
         game = Game(0, 0, (0, 1), b"", Outcome(End.FORFEIT, (0,)), Fault(cause, "why"))
         packed = pack_games([game])
         assert zlib.decompress(packed[1:]).endswith(code.encode())
         assert unpack_games(packed, "seed", 2)[0].fault.cause is cause
-        assert str(game.fault) == "new words: why"
+        assert str(game.fault) == f"{code}: why"

@@ -9,7 +9,7 @@ from ladders import add_bot, states
 from durak_ladder.arena.uploads.notices import outlook
 from durak_ladder.deadline import in_words
 from durak_ladder.errors import DeniedError
-from durak_ladder.store.bots import choices, read_bots, versions
+from durak_ladder.store.bots import entry_choice, read_bots, versions
 from durak_ladder.store.bots.versions import Quota, Upload, label_of
 from durak_ladder.store.db.schema import now
 from durak_ladder.store.people import history, users
@@ -18,7 +18,7 @@ from durak_referee.errors import ArenaError
 
 def entries(ladder):
     with ladder.store.read() as db:
-        return sorted(map(label_of, choices.entries(db).values()))
+        return sorted(map(label_of, entry_choice.entries(db).values()))
 
 
 def changes(ladder, user):

@@ -17,7 +17,7 @@ from contests import DEAD, DICE, FIRST, GREEDY, HEURISTIC, LAST, add_files, add_
 from hosting import Arena
 from support import DURAK, durak, durak_json, wait_for
 
-from durak_ladder.contest.final import rulings, verifying
+from durak_ladder.contest.final import publishing, verifying
 from durak_ladder.contest.final.plan import canonical, sha256
 from durak_ladder.contest.final.results import UNSEALED
 from durak_ladder.store.matches import finals
@@ -259,7 +259,7 @@ def test_after_kill_9_it_resumes_with_nothing_lost_or_doubled(ladder, sandbox, r
         wait_for(lambda: len(stored()) >= 2)
         try:
             with pytest.raises(ArenaError, match="is being played"):
-                rulings.discard(ladder)
+                publishing.discard(ladder)
         finally:
             run.kill()
     before = stored()

@@ -10,14 +10,14 @@ from contests import DEAD, FIRST, LAST, add_team
 from durak_ladder.arena.uploads.intake import Intake
 from durak_ladder.errors import KeptError, LimitError
 from durak_ladder.settings import Settings
-from durak_ladder.store.bots import choices, versions
+from durak_ladder.store.bots import entry_choice, versions
 from durak_ladder.store.bots.inbox import PAYLOAD, Inbox
-from durak_ladder.store.bots.upload_names import Naming
+from durak_ladder.store.bots.versions import Naming
 from durak_ladder.store.db.schema import now
 from durak_ladder.store.people import history, users
 from durak_ladder.store.people.history import Action
 
-LINK = SimpleNamespace(last_heard=now)
+CONNECTION = SimpleNamespace(last_heard=now)
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def ann(ladder):
 
 
 async def upload(intake, user, source, name="bot", **options):
-    async with intake.admitting(user, len(source), LINK) as arrival:
+    async with intake.admitting(user, len(source), CONNECTION) as arrival:
         (arrival.folder / PAYLOAD).write_text(source)
         return await intake.upload(arrival, "bot.py", len(source), name, Naming.EXACT, **options)
 
@@ -37,7 +37,7 @@ def test_only_uploads_that_arrive_count_towards_the_hour(ladder, ann):
     intake = Intake(ladder, Settings(uploads_per_hour=1))
 
     async def send():
-        async with intake.admitting(ann, len(FIRST), LINK) as abandoned:
+        async with intake.admitting(ann, len(FIRST), CONNECTION) as abandoned:
             (abandoned.folder / PAYLOAD).write_text(FIRST[:9])
         await upload(intake, ann, FIRST)
         with pytest.raises(LimitError, match="an hour"):
@@ -83,7 +83,7 @@ def test_a_change_waits_for_the_uploads_before_it_and_a_repeat_after_a_crash_is_
     asyncio.run(until_empty(Intake(ladder, Settings())))
     with ladder.store.read() as db:
         assert [version.number for version in versions.versions_of(db, "bot")] == [2, 1]
-        assert choices.choice_of(db, ann.id).number == 2
+        assert entry_choice.choice_of(db, ann.id).number == 2
     assert not ladder.inbox.waiting()
 
 

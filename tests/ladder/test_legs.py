@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from durak_ladder.ratings.record_file import PlayedLegs
+from durak_ladder.ratings.sums.record_file import PlayedLegs
 from durak_rules.deals import seating_for
 from durak_rules.records import parse_result
 

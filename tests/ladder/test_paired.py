@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from durak_ladder.ratings.paired import elo_difference, mean_score
+from durak_ladder.ratings.match_intervals import elo_difference, mean_score
 
 PUBLISHED = json.loads((Path(__file__).parents[1] / "examples/ratings.json").read_text())
 
@@ -83,7 +83,7 @@ def test_counts_that_are_no_match_are_refused(counts):
 
 def test_a_match_can_be_scored_without_loading_numpy():
     code = (
-        "import sys, durak_ladder.ratings.paired, durak_ladder.ratings.results;"
+        "import sys, durak_ladder.ratings.match_intervals, durak_ladder.ratings.sums.by_deal;"
         "sys.exit('numpy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -13,7 +13,8 @@ from postgres import PASSWORD, query, running_postgres
 from support import durak, durak_json, wait_for
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.store.db import copying, schema
+from durak_ladder.store import copying
+from durak_ladder.store.db import schema
 from durak_ladder.store.db.database import Store
 from durak_referee.errors import ArenaError, HostError
 

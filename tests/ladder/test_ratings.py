@@ -10,7 +10,7 @@ import pytest
 
 from durak_ladder.ratings import intervals
 from durak_ladder.ratings.fit import fit
-from durak_ladder.ratings.results import Results
+from durak_ladder.ratings.sums.by_deal import DealSums
 from durak_referee.errors import ArenaError
 
 PUBLISHED = json.loads((Path(__file__).parents[1] / "examples/ratings.json").read_text())
@@ -20,14 +20,14 @@ NAMES = ["a", "b", "c", "d", "e", "f"]
 
 def duels(*wins):
     """Takes (winner, loser, games), and gives each game a deal of its own."""
-    results = Results()
+    results = DealSums()
     for winner, loser, count in wins:
         results.add_deal([([winner, loser], [1])], count)
     return results
 
 
 def collect(deals):
-    results = Results()
+    results = DealSums()
     for deal in deals:
         results.add_deal(deal)
     return results
@@ -113,7 +113,7 @@ def test_the_order_of_deals_games_and_seats_does_not_matter():
 
 
 def test_a_count_stands_for_that_many_deals():
-    deals, counted = random_deals(3), Results()
+    deals, counted = random_deals(3), DealSums()
     for deal in deals:
         counted.add_deal(deal, count=3)
     assert fit(counted).covariance == pytest.approx(fit(collect(deals * 3)).covariance)
@@ -150,7 +150,7 @@ def test_a_bad_anchor_is_refused(anchor, message):
 
 
 def test_no_results_give_an_empty_board():
-    ratings = fit(Results(), prior=False)
+    ratings = fit(DealSums(), prior=False)
     assert ratings.standings == ratings.groups == []
 
 
@@ -198,7 +198,7 @@ def test_one_deal_between_two_busy_groups_leaves_their_gap_uncertain():
 
 
 def test_a_shared_loss_counts_by_its_share():
-    results = Results()
+    results = DealSums()
     results.add_deal([(["a", "b", "c"], [0, 1])], 2)
     results.add_deal([(["a", "b", "c"], [0, 1, 2])], 3)
     results.add_deal([(["a", "b", "c"], [0])], 2)

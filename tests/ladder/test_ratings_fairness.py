@@ -7,7 +7,7 @@ import pytest
 from simulated_coverage import ladder_coverage, luckiest_copy, try_out
 
 from durak_ladder.ratings.fit import fit
-from durak_ladder.ratings.results import Results
+from durak_ladder.ratings.sums.by_deal import DealSums
 
 
 @pytest.mark.slow
@@ -32,7 +32,7 @@ def circle(scissors):
     beats = {("rock", "scissors"), ("scissors", "paper"), ("paper", "rock")}
     bots = [("greedy", ""), ("rock", "rock"), ("paper", "paper")]
     bots += [(f"scissors {number}", "scissors") for number in range(1, scissors + 1)]
-    results = Results()
+    results = DealSums()
     for (one, style), (other, other_style) in combinations(bots, 2):
         if style != other_style:
             wins = 5000 + 2000 * (((style, other_style) in beats) - ((other_style, style) in beats))

@@ -6,7 +6,7 @@ from simulated import ANCHOR, history, listing_of, match_sums
 
 from durak_ladder.arena.boards.board import Board, Ledger
 from durak_ladder.ratings.fit import fit
-from durak_ladder.ratings.results import Results
+from durak_ladder.ratings.sums.by_deal import DealSums
 
 
 def board_of(matches, playing, before=None):
@@ -16,7 +16,7 @@ def board_of(matches, playing, before=None):
 
 
 def dense_fit(matches):
-    results = Results()
+    results = DealSums()
     for lineup, losses in matches:
         for seat, count in enumerate(losses):
             results.add_deal([([str(version) for version in lineup], [seat])], count)

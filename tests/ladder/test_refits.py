@@ -10,7 +10,7 @@ from ladders import add_bot, board, play, result_of, schedule, states
 from durak_ladder.arena.boards import rater
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.ratings import fit
-from durak_ladder.store.bots import choices, read_bots, versions
+from durak_ladder.store.bots import entry_choice, read_bots, versions
 from durak_ladder.store.db import schema
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.matches import fits, read_matches
@@ -187,7 +187,7 @@ def test_a_ladder_of_the_second_schema_opens_whole(ladder):
         ladder = Ladder(migrated)
         assert shown(ladder) == before
         with migrated.read() as db:
-            entry = choices.entry_of(db, ann.id)
+            entry = entry_choice.entry_of(db, ann.id)
         assert (entry.number, entry.game_seconds) == (2, pytest.approx(30 * 0.002, rel=0.05))
         ladder.finish([(unfinished, result_of(unfinished))])
         assert (board(ladder)["a"].games, board(ladder)["a"].status) == (36, "ranked")

@@ -18,7 +18,7 @@ from durak_ladder.contest.spreadsheets import as_csv, unescaped
 from durak_ladder.errors import TokenError
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.people import history, members, users
-from durak_ladder.store.people.handover import hand_over
+from durak_ladder.store.people.users import issue_token
 from durak_referee.errors import ArenaError
 
 TWO = [("Kløver", "Søren Bø", "a@example.org"), ("R&D", "B, C", "b@example.org")]
@@ -117,7 +117,7 @@ def test_a_token_that_cannot_be_shown_changes_nothing(ladder):
             return users.list_users(db), history.of_team(db, None)
 
     tokens = [imported(ladder, "Aces,Ann,").tokens[0][-1]]
-    hand_over(ladder.store, lambda db: users.add_user(db, "bob"), tokens.append)
+    issue_token(ladder.store, lambda db: users.add_user(db, "bob"), tokens.append)
     before = state()
     for make in (
         lambda db: users.add_user(db, "cy"),
@@ -125,7 +125,7 @@ def test_a_token_that_cannot_be_shown_changes_nothing(ladder):
         lambda db: members.replace_token(db, members.find_member(db, "Aces", "Ann")),
     ):
         with pytest.raises(ArenaError, match="Nothing has changed"):
-            hand_over(ladder.store, make, fail)
+            issue_token(ladder.store, make, fail)
     assert state() == before
     assert [holder(ladder, token).actor for token in tokens] == ["Ann", "bob"]
 

@@ -7,7 +7,7 @@ import pytest
 from simulated_coverage import verdict, wrong_verdicts
 from support import EXAMPLES
 
-from durak_ladder.ratings.sprt import Losses, log_likelihood_ratio
+from durak_ladder.ratings.sequential import Losses, log_likelihood_ratio
 
 PAIRS = [Losses(2 - won, won) for won in (0, 0.5, 1, 1.5, 2)]
 

@@ -10,7 +10,7 @@ from simulated_finals import field, judged, mean_of, round_robin, splits_equals,
 
 from durak_ladder.contest.final.forecast import Paces
 from durak_ladder.contest.final.ranking import APART, SETTLED, Ranking
-from durak_ladder.store.bots import choices, versions
+from durak_ladder.store.bots import entry_choice, versions
 
 
 def test_it_finds_the_top_five_far_more_often_than_a_round_robin():
@@ -81,7 +81,7 @@ def test_the_forecast_of_time_follows_the_think_times_of_the_entries(ladder):
         report.start_seconds, report.awaited_seconds = 0.5, 0.5 + seconds
     ladder.finish([(fixture, result)])
     with ladder.store.read() as db:
-        paces = Paces(db, list(choices.entries(db).values()), 2, 1)
+        paces = Paces(db, list(entry_choice.entries(db).values()), 2, 1)
     forecast = paces.forecast(60_000, 60, slots=4)
     # One after the other, the two take 1.1 s a game, and their starts 1.1 s a match.
     assert forecast.most_seconds == pytest.approx((66_000 + 1100) / 4)

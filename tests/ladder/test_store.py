@@ -10,7 +10,7 @@ from durak_ladder.arena.ladder import Ladder
 from durak_ladder.errors import DeniedError, LimitError, NotFoundError, TokenError
 from durak_ladder.names import checked_name
 from durak_ladder.ratings.fit import fit
-from durak_ladder.ratings.results import Results
+from durak_ladder.ratings.sums.by_deal import DealSums
 from durak_ladder.store.bots import logs, read_bots, versions
 from durak_ladder.store.db import schema
 from durak_ladder.store.matches import read_matches
@@ -21,7 +21,7 @@ from durak_rules.deals import seed_hash
 
 
 def assert_ratings_follow_the_export(ladder, seats):
-    results = Results()
+    results = DealSums()
     for record in read_matches.rated_records(ladder.store):
         record.verify()
         if len(record.players) == seats:

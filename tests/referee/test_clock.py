@@ -7,8 +7,8 @@ from durak_referee.play.dealer import Dealer
 from durak_referee.play.table import seeded_deals
 from durak_referee.result import BotReport, Cause, Fault
 from durak_referee.running.clock import Clock
-from durak_referee.seats.arbiter import SeatState, TimedDealer
-from durak_referee.spec import Terms, TimeControl
+from durak_referee.seats.base import SeatState, TimedDealer
+from durak_referee.spec import PlaySettings, TimeControl
 
 
 def test_answers_add_time_up_to_the_size_of_the_bank():
@@ -41,8 +41,8 @@ def test_time_that_the_referee_spends_is_charged_to_nobody(monkeypatch):
             seeded_deals("clock", range(20), 2),
         )
         monkeypatch.setattr(asyncio.get_running_loop(), "time", lambda: now[0])
-        dealer = Dealer([state.player for state in states], deals, Terms(), slow)
-        timed = TimedDealer(dealer, states, Terms())
+        dealer = Dealer([state.player for state in states], deals, PlaySettings(), slow)
+        timed = TimedDealer(dealer, states, PlaySettings())
         for state in states:
             state.player.tables, state.clock = 20, Clock(TimeControl(bank_ms=1000, move_ms=0))
         for state in states:

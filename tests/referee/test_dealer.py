@@ -9,14 +9,14 @@ from durak_referee.play.dealer import MAX_REPEATED_ANSWERS, Dealer
 from durak_referee.play.player import Player
 from durak_referee.play.table import Deal
 from durak_referee.result import Cause, Fault
-from durak_referee.spec import Terms
+from durak_referee.spec import PlaySettings
 from durak_rules.deals import deck_for, turn_seeds
 
 
 def one_game(seats):
     players, games = [Player() for _ in range(seats)], []
     deal = Deal("s", 5, 1, deck_for("s", 5), tuple(range(seats)))
-    dealer = Dealer(players, [deal], Terms(), games.append)
+    dealer = Dealer(players, [deal], PlaySettings(), games.append)
     for player in players:
         player.tables = 1
     dealer.carry_on()

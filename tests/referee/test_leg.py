@@ -15,10 +15,10 @@ from durak_referee.bots.arguments import open_bots
 from durak_referee.leg import play_leg
 from durak_referee.play.observer import Observer, SeatObserver
 from durak_referee.play.table import seeded_deals
-from durak_referee.seats.arbiter import SeatKind
+from durak_referee.seats.base import Seat
 from durak_referee.seats.callback import CallbackSeat
 from durak_referee.seats.process import ProcessSeat
-from durak_referee.spec import Sandbox, Terms
+from durak_referee.spec import PlaySettings, Sandbox
 
 SLEEP = [sys.executable, "-c", "import time; time.sleep(100)"]
 
@@ -35,7 +35,7 @@ def callbacks(count):
 def test_a_leg_ends_its_own_bots_and_no_other_child(tmp_path, request, limits):
     if limits:
         request.getfixturevalue("sandbox")
-    settings, games, helpers = Terms(sandbox=limits), [], []
+    settings, games, helpers = PlaySettings(sandbox=limits), [], []
     words = [f"{tmp_path}/{leg}" for leg in ("abandoned", "finished")]
     paths = [
         str(sdk_bot(tmp_path / f"bot{n}.py", before=f"subprocess.Popen({[*SLEEP, word]!r})"))
@@ -81,7 +81,7 @@ def test_a_leg_ends_its_own_bots_and_no_other_child(tmp_path, request, limits):
 def test_a_cancelled_leg_ends_even_if_a_seat_misses_the_cancellation():
     started = asyncio.Event()
 
-    class Deaf(SeatKind):
+    class Deaf(Seat):
         async def serve(self, state, dealer):
             with suppress(asyncio.CancelledError):
                 started.set()
@@ -90,7 +90,7 @@ def test_a_cancelled_leg_ends_even_if_a_seat_misses_the_cancellation():
 
     async def cancel():
         seats, deals = [Deaf("deaf"), *callbacks(1)], seeded_deals("leg", range(1), 2)
-        leg = asyncio.create_task(play_leg(seats, deals, Terms(), print))
+        leg = asyncio.create_task(play_leg(seats, deals, PlaySettings(), print))
         await started.wait()
         leg.cancel()
         await asyncio.wait([leg], timeout=10)
@@ -107,14 +107,14 @@ def test_an_observer_that_has_seen_enough_ends_the_leg_and_nobody_loses():
 
     observer, games = FirstBout(), []
     deals = seeded_deals("leg", range(5), 2)
-    asyncio.run(play_leg(callbacks(2), deals, Terms(), games.append, observer))
+    asyncio.run(play_leg(callbacks(2), deals, PlaySettings(), games.append, observer))
     assert observer.bout == 2 and games == []
 
 
 def test_a_seats_observer_gets_each_event_once_in_the_view_of_its_player():
     views, games = [], []
     deals, observer = seeded_deals("leg", range(4), 3), SeatObserver(1, views.append)
-    asyncio.run(play_leg(callbacks(3), deals, Terms(), games.append, observer))
+    asyncio.run(play_leg(callbacks(3), deals, PlaySettings(), games.append, observer))
     expected = []
     for game in games:
         seat, told = game.seating.index(1), 0

@@ -10,7 +10,7 @@ from durak_referee.play.dealer import Dealer
 from durak_referee.play.player import Player
 from durak_referee.play.table import seeded_deals
 from durak_referee.result import Cause, Fault
-from durak_referee.spec import Terms
+from durak_referee.spec import PlaySettings
 
 DEALS = 12
 
@@ -19,7 +19,7 @@ def play_with_faults(seed):
     rng, games, faults = Random(seed), [], Counter()
     players = [Player() for _ in range(rng.choice([2, 3, 4]))]
     deals = seeded_deals(str(seed), range(DEALS), len(players))
-    dealer = Dealer(players, deals, Terms(tables=rng.choice([1, 3, 12])), games.append)
+    dealer = Dealer(players, deals, PlaySettings(tables=rng.choice([1, 3, 12])), games.append)
     rates = [rng.choice([0, 0.003, 0.02, 0.2]) for _ in players]
     started = set()
     for _ in range(100_000):

@@ -14,7 +14,7 @@ from durak_referee.play import messages
 from durak_referee.play.dealer import Dealer
 from durak_referee.play.player import Player
 from durak_referee.play.table import Deal
-from durak_referee.spec import Terms
+from durak_referee.spec import PlaySettings
 from durak_referee.wire.batches import BatchWriter
 from durak_rules import MOVES, Position
 from durak_rules.deals import deck_for
@@ -121,7 +121,9 @@ def test_the_sdk_ignores_events_and_fields_that_it_does_not_know():
 def turns_of(seat, deck, seats, moves):
     """Returns the bytes that the seat gets from a real dealer."""
     players, turns, moves = [Player() for _ in range(seats)], [], iter(moves)
-    dealer = Dealer(players, [Deal("", 0, 0, deck, tuple(range(seats)))], Terms(), lambda _: None)
+    dealer = Dealer(
+        players, [Deal("", 0, 0, deck, tuple(range(seats)))], PlaySettings(), lambda _: None
+    )
     for player in players:
         player.tables = 1
     dealer.carry_on()

@@ -15,7 +15,7 @@ from durak_referee.play.dealer import Dealer
 from durak_referee.play.player import Player
 from durak_referee.play.table import seeded_deals
 from durak_referee.result import Cause, Fault
-from durak_referee.spec import MAX_TABLES, Terms
+from durak_referee.spec import MAX_TABLES, PlaySettings
 from durak_referee.wire.batches import BatchWriter
 from durak_referee.wire.replies import plain_answers, read_answers
 
@@ -101,7 +101,7 @@ def test_an_honest_reply_of_any_size_takes_the_plain_way_and_a_flood_does_not():
 def test_damaged_replies_cost_games_and_never_the_referee():
     rng, players, games = Random(2), [Player() for _ in range(3)], []
     deals = seeded_deals("fuzz", range(ROUNDS // 50), len(players))
-    dealer = Dealer(players, deals, Terms(restarts=ROUNDS), games.append)
+    dealer = Dealer(players, deals, PlaySettings(restarts=ROUNDS), games.append)
     for player in players:
         player.tables = 8
     dealer.carry_on()

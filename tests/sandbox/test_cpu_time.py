@@ -15,7 +15,7 @@ from durak_referee.play.table import seeded_deals
 from durak_referee.result import Cause, MatchResult
 from durak_referee.seats.open import OpenSeat, open_port
 from durak_referee.seats.process import ProcessSeat
-from durak_referee.spec import MatchSpec, Terms, TimeControl
+from durak_referee.spec import MatchSpec, PlaySettings, TimeControl
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 SHORT = TimeControl(bank_ms=400, move_ms=100)
@@ -65,7 +65,7 @@ async def play_after_pondering(folder, bot, settings):
 @pytest.mark.slow
 @pytest.mark.parametrize("limits", [DEFAULTS, None], ids=["sandboxed", "plain"])
 def test_cpu_time_off_turn_is_charged_in_the_sandbox_alone(tmp_path, limits):
-    settings = Terms(time_control=TimeControl(bank_ms=900), sandbox=limits, restarts=0)
+    settings = PlaySettings(time_control=TimeControl(bank_ms=900), sandbox=limits, restarts=0)
     with open_bots([str(ponderer(tmp_path))], staged=True) as (bot,):
         result = asyncio.run(play_after_pondering(tmp_path, bot, settings))
     if limits:

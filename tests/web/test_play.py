@@ -11,7 +11,7 @@ from hosting import Arena
 from support import is_running, sdk_bot, wait_for
 
 from durak_ladder.records.frames import frames_of
-from durak_ladder.store import locks
+from durak_ladder.store import disk
 from durak_rules import Record
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("play")]
@@ -182,7 +182,7 @@ def test_a_wrong_choice_of_bots_is_refused_and_the_rest_is_kept(guest):
 
 
 def test_a_game_starts_during_a_final_as_at_any_time(arena, guest):
-    with locks.held(arena.data / locks.FINAL, ""):
+    with disk.hold_lock(arena.data / disk.FINAL_LOCK, ""):
         guest.sit("greedy")
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from durak_ladder.ratings.losses import forfeited_by
+from durak_ladder.ratings.sums.losses import forfeited_by
 from durak_ladder.store.bots import versions
 from durak_ladder.store.db import rows, schema
 from durak_ladder.store.db.schema import MatchState, entries, matches

@@ -16,7 +16,7 @@ from durak_ladder.deadline import in_its_zone
 from durak_ladder.errors import DeniedError, LadderError, RetiredError
 from durak_ladder.names import split_version
 from durak_ladder.ratings.fit import ANCHOR_BOT
-from durak_ladder.store.bots import choices, versions
+from durak_ladder.store.bots import entry_choice, versions
 from durak_ladder.store.bots.files import BotFiles
 from durak_ladder.store.bots.inbox import Inbox
 from durak_ladder.store.bots.versions import BotVersion, label_of
@@ -167,7 +167,7 @@ class Ladder:
                 versions.retire(db, version.bot_id)
             elif version.current:
                 what = label_of(version)
-                versions.stand_down(db, version)
+                versions.retire_version(db, version)
             else:
                 idle = f"version {label_of(version)} is not playing"
                 refusal = RetiredError if version.status in versions.PROVEN else LadderError
@@ -196,9 +196,9 @@ class Ladder:
     def choose(self, user: User, bot: str, at: datetime | None = None) -> None:
         """Chooses the user's entry for the final. An empty `bot` means whichever is the newest."""
         with self.store.write() as db:
-            before = choices.choice_of(db, user.id)
+            before = entry_choice.choice_of(db, user.id)
             version = versions.own_version(db, user, bot) if bot else None
-            choices.choose(db, user.id, version)
+            entry_choice.choose(db, user.id, version)
             if version != before:
                 what = label_of(version) if version else "the newest"
                 history.note(db, user.actor, Action.CHOSE, what, user.id, at)

@@ -29,17 +29,17 @@ log = logging.getLogger("ladder")
 
 
 @contextmanager
-def open_referees(ladder: Ladder, settings: Settings) -> Iterator["Referees"]:
+def open_referees(ladder: Ladder, settings: Settings) -> Iterator["RefereePool"]:
     specs = Specs(settings, ladder.files)
     limits = specs.sandbox if settings.sandbox else None
     executor = open_executor(settings.jobs, settings.cluster, limits, insecure=settings.insecure)
     with closing(executor):
         if limits and (problem := executor.sandbox_problem(limits)):
             raise HostError(problem)
-        yield Referees(ladder, executor, specs)
+        yield RefereePool(ladder, executor, specs)
 
 
-class Referees:
+class RefereePool:
     """Plays matches side by side on an executor, and retries those that the host failed."""
 
     def __init__(self, ladder: Ladder, executor: Executor, specs: Specs) -> None:

@@ -8,12 +8,12 @@ import sqlalchemy as sa
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.scheduling import activity
 from durak_ladder.arena.scheduling.activity import Activity
-from durak_ladder.contest.final.closing import outdated
+from durak_ladder.contest.final.entries import outdated
 from durak_ladder.contest.final.plan import Plan, sha256
 from durak_ladder.contest.final.results import JsonObject
 from durak_ladder.settings import Settings
-from durak_ladder.store import locks
-from durak_ladder.store.bots import choices, versions
+from durak_ladder.store import disk
+from durak_ladder.store.bots import entry_choice, versions
 from durak_ladder.store.bots.versions import label_of
 from durak_ladder.store.db.database import host_errors
 from durak_ladder.store.db.schema import now
@@ -36,7 +36,7 @@ def status_of(ladder: Ladder, settings: Settings) -> JsonObject:
     with store.read() as db:
         reported = activity.read(store.folder)
         live = reported or Activity()
-        entries = choices.entries(db)
+        entries = entry_choice.entries(db)
         teams = users.competitors(db)
         waiting += [
             {"kind": "qualifier", "bots": [label_of(version)], "match": None}
@@ -88,7 +88,7 @@ def _failures(db: sa.Connection, live: Activity) -> list[JsonObject]:
 def _final(db: sa.Connection, ladder: Ladder) -> JsonObject | None:
     if not (final := finals.find(db)):
         return None
-    state = "playing" if locks.is_held(ladder.store.folder / locks.FINAL) else "interrupted"
+    state = "playing" if disk.is_locked(ladder.store.folder / disk.FINAL_LOCK) else "interrupted"
     plan = Plan.model_validate_json(final.plan)
     return {
         "state": "published" if final.published else "sealed" if final.results else state,

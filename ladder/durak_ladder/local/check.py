@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from durak_ladder.local import findings
 from durak_ladder.local.findings import Finding, Verdict
-from durak_ladder.ratings.losses import forfeiter
+from durak_ladder.ratings.sums.losses import forfeiter
 from durak_referee.bots.arguments import house_bot, open_bots
 from durak_referee.bots.packing import left_out_notice
 from durak_referee.doctor import diagnose, require_sandbox

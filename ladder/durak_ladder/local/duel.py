@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import cycle, islice
 
-from durak_ladder.ratings.losses import WHOLE_LOSS, twelfths_lost
-from durak_ladder.ratings.sprt import Losses
+from durak_ladder.ratings.sequential import Losses
+from durak_ladder.ratings.sums.losses import WHOLE_LOSS, twelfths_lost
 from durak_referee.result import Game
 from durak_referee.spec import MatchSpec
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from durak_ladder.ratings.losses import forfeited_by
+from durak_ladder.ratings.sums.losses import forfeited_by
 from durak_referee.errors import BotError, NoHelloError, NoStartError
 from durak_referee.result import BotReport, Cause, Game, ThinkTime
 from durak_referee.seats.process import LEAVE_SECONDS

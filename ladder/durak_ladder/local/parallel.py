@@ -13,7 +13,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from durak_ladder.executors.base import Executor
-from durak_ladder.ratings.forfeits import has_failed
+from durak_ladder.ratings.sums.forfeits import has_failed
 from durak_referee.result import BotReport, Game, MatchResult
 from durak_referee.spec import BotSpec, LineupNumber, MatchSpec
 

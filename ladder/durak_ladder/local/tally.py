@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from durak_ladder.ratings.forfeits import ForfeitsByPart, ForfeitStats
-from durak_ladder.ratings.losses import forfeiter, score, twelfths_lost
+from durak_ladder.ratings.sums.forfeits import ForfeitsByPart, ForfeitStats
+from durak_ladder.ratings.sums.losses import forfeiter, score, twelfths_lost
 from durak_referee.result import Cause, Fault, Game
 from durak_referee.spec import MatchSpec
 from durak_rules.records import Record
@@ -50,6 +50,6 @@ class Tally:
             self.bots[bot.name].games += len(games)
             self.bots[bot.name].deal_scores[score(lost, len(games))] += 1
 
-    def bunches(self) -> dict[str, ForfeitStats]:
+    def forfeit_stats(self) -> dict[str, ForfeitStats]:
         """Returns what is known of each bot that has forfeited."""
         return self._forfeits.measure({name: bot.games for name, bot in self.bots.items()})

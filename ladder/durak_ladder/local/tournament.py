@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from durak_ladder.ratings.losses import Meetings
-from durak_ladder.ratings.results import Results
+from durak_ladder.ratings.sums.by_deal import DealSums
+from durak_ladder.ratings.sums.losses import Meetings
 from durak_referee.spec import MatchSpec
 from durak_rules import End, Outcome
 
@@ -44,7 +44,7 @@ class Scores:
     """Adds up what the standings and the crosstable need, without keeping the games."""
 
     def __init__(self) -> None:
-        self.results = Results()
+        self.results = DealSums()
         self.deals = self.games = 0
         self.forfeits: Counter[str] = Counter()
         self._meetings = Meetings()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from durak_ladder.contest.final.results import FinalResults
 from durak_ladder.errors import NotFoundError
 from durak_ladder.pages.rendering import Scale, render, viewer_data
-from durak_ladder.ratings.losses import Meetings
+from durak_ladder.ratings.sums.losses import Meetings
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.matches import finals
 from durak_rules.records import Record

@@ -11,7 +11,7 @@ from durak_ladder.pages.final import IN_AN_ARCHIVE, FinalPages
 from durak_ladder.pages.rendering import STATIC
 from durak_ladder.store.bots.files import BotFiles
 from durak_ladder.store.db.database import Store
-from durak_ladder.store.folders import new_folder
+from durak_ladder.store.disk import new_folder
 
 
 def export_final(store: Store, target: Path) -> list[str]:

@@ -9,7 +9,11 @@ for a final's results, with the old method kept. Whatever a single match imports
 numpy, which is slow to start.
 """
 
+import math
 import os
+
+Z95 = 1.959963984540054  # A 95% interval reaches this many standard errors to either side.
+ELO_PER_LOG = 400 / math.log(10)  # One natural-log unit of strength is this many Elo.
 
 
 def use_one_thread() -> None:

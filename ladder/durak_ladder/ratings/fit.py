@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_ladder.ratings import intervals, model
-from durak_ladder.ratings.forfeits import ForfeitStats, bunching_of
+from durak_ladder.ratings import ELO_PER_LOG, Z95, intervals, model
 from durak_ladder.ratings.model import Floats, Indexes, LineupGames, game_weight, sum_by
-from durak_ladder.ratings.paired import ELO_PER_LOG, Z95
-from durak_ladder.ratings.results import Results
-from durak_ladder.ratings.sums import LineupTotals
+from durak_ladder.ratings.sums.by_deal import DealSums
+from durak_ladder.ratings.sums.by_lineup import LineupTotals
+from durak_ladder.ratings.sums.forfeits import ForfeitStats, bunching_of
 from durak_referee.errors import ArenaError
 from durak_referee.text import listed
 
@@ -91,7 +90,7 @@ class Ratings:
         ]
 
 
-def fit(sums: Results, *anchors: tuple[str, float], prior: bool = True) -> Ratings:
+def fit(sums: DealSums, *anchors: tuple[str, float], prior: bool = True) -> Ratings:
     """Rates a tournament or a record file. Each anchor fixes one bot's Elo.
 
     Without anchors, `greedy` is 1500 if it plays, and otherwise the mean rating is.

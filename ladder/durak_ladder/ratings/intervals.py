@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from durak_ladder.ratings import model
 from durak_ladder.ratings.model import Floats, Indexes, LineupGames, sum_by
-from durak_ladder.ratings.results import Results
-from durak_ladder.ratings.sums import LineupTotals
+from durak_ladder.ratings.sums.by_deal import DealSums
+from durak_ladder.ratings.sums.by_lineup import LineupTotals
 
 # Between two even bots, the padding adds the variance of 4 × PADDING deals. The `intervals`
 # benchmark chose it, for 95% coverage at ten deals a line-up.
@@ -27,7 +27,7 @@ HUBS = 32
 class DealArrays:
     """Sums by deal, as arrays in which the bots are numbered in the order of their names."""
 
-    def __init__(self, sums: Results) -> None:
+    def __init__(self, sums: DealSums) -> None:
         self.names = sorted(sums.numbers)
         renumbered = np.argsort([sums.numbers[name] for name in self.names])
         lineups = renumbered[np.array(sums.lineups).reshape(-1, sums.seats).T.copy()]

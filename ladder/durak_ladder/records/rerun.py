@@ -6,9 +6,9 @@ from durak_referee.leg import play_leg
 from durak_referee.play.observer import Observer
 from durak_referee.play.table import Deal, Table
 from durak_referee.result import Cause, Fault, Game
-from durak_referee.seats.arbiter import SeatKind
+from durak_referee.seats.base import Seat
 from durak_referee.seats.callback import CallbackSeat
-from durak_referee.spec import Terms
+from durak_referee.spec import PlaySettings
 from durak_rules import Move, Record, View
 
 _RECORD_ENDS = Fault(Cause.RESIGNED, "the record ends here")
@@ -34,7 +34,7 @@ class Question(NamedTuple):
     past_differences: bool = False
 
 
-class Heard(NamedTuple):
+class BotAnswer(NamedTuple):
     move: int  # Moves are numbered from 1.
     said: Move | Fault
     recorded: Move | None  # It is None where the seat forfeited.
@@ -47,9 +47,9 @@ class Heard(NamedTuple):
 class Rerun(Observer):
     """Collects a bot's answers, while the game follows the record whatever the bot says."""
 
-    def __init__(self, question: Question, bot: SeatKind) -> None:
+    def __init__(self, question: Question, bot: Seat) -> None:
         self.question, self.bot = question, bot
-        self.answers: list[Heard] = []
+        self.answers: list[BotAnswer] = []
         self.broke_off = False  # It is set if the bot's process failed, which ends the rerun.
         self._moves_made = (question.only_move or 1) - 1
         self._last_turn = question.only_move or len(seats_asked(question.record))
@@ -63,14 +63,16 @@ class Rerun(Observer):
         origin = record.seed or "", record.deal or 0, record.leg or 0
         seating, opening = tuple(range(len(seats))), record.moves[: self._moves_made]
         deal = Deal(*origin, record.deck, seating, game, opening)
-        await play_leg(seats, [deal], Terms(time_control=None, restarts=0), self._on_game, self)
+        await play_leg(
+            seats, [deal], PlaySettings(time_control=None, restarts=0), self._on_game, self
+        )
 
     def hear(self, table: Table, choice: int | Fault) -> int | Fault:
         position, recorded = table.position, self._recorded()
         self._moves_made += 1
         if position.to_move == self.question.seat:
             said = position.legal_moves[choice] if isinstance(choice, int) else choice
-            self.answers.append(Heard(self._moves_made, said, recorded))
+            self.answers.append(BotAnswer(self._moves_made, said, recorded))
             if self.answers[-1].differs and not self.question.past_differences:
                 self.has_seen_enough = True
         return position.legal_moves.index(recorded) if recorded else _RECORD_ENDS
@@ -84,7 +86,7 @@ class Rerun(Observer):
 
     def _on_game(self, game: Game) -> None:
         if game.fault and game.fault is not _RECORD_ENDS:
-            self.answers.append(Heard(self._moves_made + 1, game.fault, self._recorded()))
+            self.answers.append(BotAnswer(self._moves_made + 1, game.fault, self._recorded()))
             self.broke_off = True
 
 

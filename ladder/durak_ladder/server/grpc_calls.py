@@ -50,7 +50,7 @@ class Call:
         self, handler: Any, context: AioContext, channel: Channel, pool: ThreadPoolExecutor
     ) -> None:
         self._handler, self._context, self._pool = handler, context, pool
-        self.channel, self.link = channel, channel.link
+        self.channel, self.connection = channel, channel.connection
         self.invocation_metadata = context.invocation_metadata
         self.timeout = asyncio.timeout(None)
         self.progressed = monotonic()
@@ -82,12 +82,12 @@ class Call:
 
     def working(self) -> AbstractContextManager[None]:
         self._allow(None)
-        return self.link.working()
+        return self.connection.working()
 
     def uploading(self) -> AbstractContextManager[None]:
         self._allow(None)
         self.is_upload = True
-        return self.link.uploading()
+        return self.connection.uploading()
 
     def give_way(self) -> None:
         """Ends this call to make room for a new one."""
@@ -134,7 +134,7 @@ class Call:
         code = self.ending[0]
         if code is grpc.StatusCode.DEADLINE_EXCEEDED and not self.timeout.expired():
             self.progressed = monotonic()
-            self.link.renew(QUIET_SECONDS)
+            self.connection.renew(QUIET_SECONDS)
             self.timeout.reschedule(seconds and asyncio.get_running_loop().time() + seconds)
             self.ending = code, f"{complaint} for {seconds} s: call again"
 
@@ -179,7 +179,7 @@ class Calls(grpc.aio.ServerInterceptor):
         finally:
             self._open.discard(call)
         # The status waits behind any unread answer, and gRPC has no way to cancel just one call.
-        hang_up = asyncio.get_running_loop().call_later(WAIT_SECONDS, call.link.drop)
+        hang_up = asyncio.get_running_loop().call_later(WAIT_SECONDS, call.connection.drop)
         context.add_done_callback(lambda _: hang_up.cancel())  # type: ignore[arg-type]
         if call.sending:
             await call.sending

@@ -10,7 +10,7 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from durak_ladder.connections import STOP_SECONDS, WAIT_SECONDS, ConnectionLimiter, places
+from durak_ladder.connections import STOP_SECONDS, WAIT_SECONDS, ConnectionLimiter, connection_cap
 from durak_ladder.server.grpc_calls import MOST_CALLS, Calls
 from durak_ladder.server.grpc_relay import FILES_EACH, HOST, Relay
 from durak_protocol.v1 import ladder_pb2, ladder_pb2_grpc
@@ -48,7 +48,7 @@ async def serving(
     else:
         relay.port = server.add_insecure_port(f"{HOST}:0")
     await server.start()
-    limiter = ConnectionLimiter("The gRPC port", places(FILES_EACH, jobs), relay.serve)
+    limiter = ConnectionLimiter("The gRPC port", connection_cap(FILES_EACH, jobs), relay.serve)
     async with limiter.open(listeners):
         yield
         stopped = asyncio.create_task(server.stop(STOP_SECONDS))  # tells clients to call no more

@@ -18,8 +18,8 @@ _READ = 1 << 20
 
 
 class Channel:
-    def __init__(self, link: ClientConnection) -> None:
-        self.link = link
+    def __init__(self, connection: ClientConnection) -> None:
+        self.connection = connection
         self.listeners: set[Callable[[int], None]] = set()
         """Each listener is told the size of every piece that the client sends."""
 
@@ -37,17 +37,17 @@ class Relay:
         """Finds a call's channel. `peer` is the relay's own end, as gRPC never sees the client."""
         return self._channels.get(int(peer.rpartition(":")[2] or 0))
 
-    async def serve(self, link: ClientConnection) -> None:
+    async def serve(self, connection: ClientConnection) -> None:
         with ExitStack() as stack:
-            from_client, to_client = await asyncio.open_connection(sock=link.socket)
+            from_client, to_client = await asyncio.open_connection(sock=connection.socket)
             stack.callback(to_client.transport.abort)
             if not (greeting := await from_client.read(_READ)):
                 return
-            link.renew(QUIET_SECONDS)
+            connection.renew(QUIET_SECONDS)
             from_server, to_server = await asyncio.open_connection(HOST, self.port)
             stack.callback(to_server.transport.abort)
             own_port = to_server.get_extra_info("sockname")[1]
-            channel = self._channels[own_port] = Channel(link)
+            channel = self._channels[own_port] = Channel(connection)
             stack.callback(self._channels.pop, own_port, None)
             to_server.write(greeting)
             ways = [

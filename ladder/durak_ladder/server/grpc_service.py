@@ -19,8 +19,7 @@ from durak_ladder.server.grpc_calls import Call
 from durak_ladder.settings import Settings
 from durak_ladder.store.bots import logs, read_bots, versions
 from durak_ladder.store.bots.inbox import PAYLOAD
-from durak_ladder.store.bots.upload_names import Naming
-from durak_ladder.store.bots.versions import BotVersion, label_of
+from durak_ladder.store.bots.versions import BotVersion, Naming, label_of
 from durak_ladder.store.db.database import host_errors
 from durak_ladder.store.matches import read_matches
 from durak_ladder.store.people import users
@@ -56,7 +55,7 @@ class LadderService(LadderServiceServicer):
             raise ArenaError("send a header with the file's name first")
         naming = Naming.EXACT if header.name and not header.name_is_default else Naming.DEFAULT
         with call.uploading():
-            async with self._intake.admitting(user, header.size, call.link) as arrival:
+            async with self._intake.admitting(user, header.size, call.connection) as arrival:
                 await _receive(call, arrival, self._intake)
                 with call.working():
                     # The answer must hold the version, so this waits for as long as it takes.
@@ -151,7 +150,7 @@ class LadderService(LadderServiceServicer):
         return self._user(context) if token_in(context.invocation_metadata()) else None
 
     async def _change(self, call: Call, action: Action, bot: str) -> tuple[User, Receipt]:
-        arrived = call.link.last_heard()
+        arrived = call.connection.last_heard()
         user = await call.in_thread(self._user, call)
         with call.working():
             return user, await self._intake.change(user, action, bot, arrived)
@@ -174,7 +173,7 @@ class LadderService(LadderServiceServicer):
 
 async def _receive(call: Call, arrival: Arrival, intake: Intake) -> None:
     def on_bytes(size: int) -> None:
-        # On a slow link one chunk can take minutes, so its packets count as progress. Smaller
+        # On a slow line one chunk can take minutes, so its packets count as progress. Smaller
         # pieces do not, as they are pings and other calls.
         if size >= PACKET:
             arrival.progress(size)

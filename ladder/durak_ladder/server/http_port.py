@@ -13,7 +13,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from durak_ladder.arena.uploads.arrival import LONGEST_SECONDS
-from durak_ladder.connections import WAIT_SECONDS, ClientConnection, ConnectionLimiter, places
+from durak_ladder.connections import (
+    WAIT_SECONDS,
+    ClientConnection,
+    ConnectionLimiter,
+    connection_cap,
+)
 from durak_ladder.settings import Settings
 
 FILES_EACH = 2
@@ -31,7 +36,7 @@ async def serving(
     app: ASGIApp, settings: Settings, listeners: Sequence[socket.socket], jobs: int
 ) -> AsyncIterator[None]:
     gc.set_threshold(OBJECTS_A_COLLECTION)
-    cap, proxies = places(FILES_EACH, jobs), settings.trusted_proxies
+    cap, proxies = connection_cap(FILES_EACH, jobs), settings.trusted_proxies
     config = uvicorn.Config(
         _with_deadlines(app),
         interface="asgi3",
@@ -87,15 +92,15 @@ def _with_deadlines(app: ASGIApp) -> ASGIApp:
         connection: ClientConnection = scope["state"]["connection"]
 
         async def wait_for_client(step: Callable[[], Awaitable[T]]) -> T:
-            connection.jobs -= 1
+            connection.requests -= 1
             try:
                 return await step()
             finally:
-                connection.jobs += 1
+                connection.requests += 1
 
         async def send_in_time(message: Message) -> None:
             # While newcomers are queueing, no connection is kept alive.
-            if message["type"] == "http.response.start" and connection.door.has_queue:
+            if message["type"] == "http.response.start" and connection.limiter.has_queue:
                 message["headers"] = [*message["headers"], (b"connection", b"close")]
             connection.renew(WAIT_SECONDS + len(message.get("body", b"")) / BYTES_A_SECOND)
             await wait_for_client(lambda: send(message))

@@ -14,7 +14,7 @@ from durak_ladder.errors import NotFoundError
 from durak_ladder.pages.rendering import render
 from durak_ladder.settings import Settings
 from durak_ladder.store.db.schema import MAX_ID, now
-from durak_ladder.store.people.users import mark_of
+from durak_ladder.store.people.users import ladder_id
 from durak_ladder.web.cache import Build, PageCache
 from durak_referee.running.host import Platform
 
@@ -45,7 +45,7 @@ class Site:
         self.grpc_port, self.platform = grpc_port, platform
         self.read = ladder.store.read
         with self.read() as db:
-            self.mark = mark_of(db)
+            self.mark = ladder_id(db)
         self._cache = PageCache(ladder)
 
     @property

@@ -18,7 +18,7 @@ RUNTIMES = {
     ".cjs": ("node",),
     ".jar": ("java", "-jar"),
 }
-BROUGHT = "python-packages"
+OWN_PACKAGES = "python-packages"
 """The folder in which a bot brings Python packages of its own."""
 # The bridge connects to the referee for a bot that speaks lines, and runs that bot as its child.
 _BRIDGE = (sys.executable, "-P", "-m", "durak_client.lines")
@@ -158,10 +158,10 @@ def package_key(name: str) -> str:
 def python_path(bot: BotSpec, command: list[str], seen_at: str | None = None) -> dict[str, str]:
     """Returns a PYTHONPATH with the bot's own packages last, so that they can shadow nothing."""
     home = _home(bot, command)
-    if home is None or not os.path.isdir(home / BROUGHT):
+    if home is None or not os.path.isdir(home / OWN_PACKAGES):
         return {}
     own = [path for path in sys.path if os.path.isabs(path)]
-    return {"PYTHONPATH": os.pathsep.join([*own, os.path.join(seen_at or home, BROUGHT)])}
+    return {"PYTHONPATH": os.pathsep.join([*own, os.path.join(seen_at or home, OWN_PACKAGES)])}
 
 
 def _home(bot: BotSpec, command: list[str]) -> Path | None:

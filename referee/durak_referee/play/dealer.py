@@ -7,7 +7,7 @@ from durak_referee.play.observer import Observer
 from durak_referee.play.player import Player
 from durak_referee.play.table import Deal, Seat, Table
 from durak_referee.result import Cause, Fault, Game
-from durak_referee.spec import Terms
+from durak_referee.spec import PlaySettings
 
 # No clock pays for the referee's work on repeated answers, so their number has a limit.
 MAX_REPEATED_ANSWERS = 2000
@@ -23,7 +23,7 @@ class Dealer:
         self,
         players: Sequence[Player],
         deals: Iterable[Deal],
-        settings: Terms,
+        settings: PlaySettings,
         on_game: Callable[[Game], None],
         observer: Observer | None = None,
     ) -> None:

@@ -39,7 +39,7 @@ def _fingerprint(log: Path) -> bytes:
 
 
 @contextmanager
-def kept_whole(log: Log, path: Path, title: str) -> Iterator[None]:
+def saving_to_file(log: Log, path: Path, title: str) -> Iterator[None]:
     """Adds the block's output to the file in one piece at its end, so that parts do not mingle."""
     failures: list[OSError] = []
 

@@ -12,8 +12,8 @@ from typing import Any
 
 import psutil
 
-from durak_referee.bots.hints import about_missing_runtime
 from durak_referee.bots.programs import command_for, python_path
+from durak_referee.bots.start_hints import about_missing_runtime
 from durak_referee.errors import BotError, HostError
 from durak_referee.result import BotReport, Cause, Fault
 from durak_referee.running.clock import Clock

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from durak_referee.result import Cause, Fault
-from durak_referee.seats.arbiter import SeatKind, SeatState, TimedDealer
+from durak_referee.seats.base import Seat, SeatState, TimedDealer
 from durak_rules import Move, View
 
 Chooser = Callable[[View], Awaitable[Move | None]]
@@ -12,7 +12,7 @@ Chooser = Callable[[View], Awaitable[Move | None]]
 _LEFT = Fault(Cause.RESIGNED, "left the game")
 
 
-class CallbackSeat(SeatKind):
+class CallbackSeat(Seat):
     """Plays one game at a time. It has no clock, and no rival is charged for waiting on it."""
 
     def __init__(self, name: str, choose: Chooser) -> None:

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 from durak_referee.errors import HostError
 from durak_referee.result import Fault
-from durak_referee.seats.arbiter import SeatKind, SeatState, TimedDealer, first_of
+from durak_referee.seats.base import Seat, SeatState, TimedDealer, first_of
 from durak_referee.seats.service import Service
 
 DEFAULT_PORT = 50051
@@ -26,7 +26,7 @@ async def open_port(port: int | None) -> AsyncIterator[Service]:
         await service.close(grace=1)
 
 
-class OpenSeat(SeatKind):
+class OpenSeat(Seat):
     """The seat's name is also its token, which works again once its stream has closed."""
 
     def __init__(

@@ -7,15 +7,15 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from durak_referee.bots import hints
+from durak_referee.bots import start_hints
 from durak_referee.bots.builds import require_same_build
 from durak_referee.errors import BotError, HostError, NoHelloError, NoStartError
 from durak_referee.result import Cause, Fault
 from durak_referee.running.clock import LEAST_AFTER_RESTART, MOST_REFUNDED, Clock
 from durak_referee.running.process import BotProcess
-from durak_referee.seats.arbiter import TICK, SeatKind, SeatState, TimedDealer, first_of
+from durak_referee.seats.base import TICK, Seat, SeatState, TimedDealer, first_of
 from durak_referee.seats.service import Service
-from durak_referee.spec import BotSpec, Terms, TimeControl
+from durak_referee.spec import BotSpec, PlaySettings, TimeControl
 
 LEAVE_SECONDS = 1.0
 # A dying bot's stream closes before it exits. We wait this long for the more telling exit status.
@@ -26,7 +26,7 @@ class _NoHello(Fault):
     """The program ran without a fault, but never connected."""
 
 
-class ProcessSeat(SeatKind):
+class ProcessSeat(Seat):
     def __init__(self, bot: BotSpec) -> None:
         super().__init__(bot.name)
         self._bot = bot
@@ -59,7 +59,7 @@ class ProcessSeat(SeatKind):
                 if clock:
                     clock.rewind(LEAST_AFTER_RESTART)
 
-    def _process(self, settings: Terms) -> BotProcess:
+    def _process(self, settings: PlaySettings) -> BotProcess:
         if settings.sandbox is None:
             return BotProcess(self._bot, self.report)
         from durak_referee.running.sandbox.process import SandboxedProcess
@@ -70,10 +70,10 @@ class ProcessSeat(SeatKind):
         bot, log = self._bot, self.report.log
         require_same_build(bot)  # A half-saved file must not look like the bot's fault.
         is_unexplained = fault.cause is Cause.NO_START
-        if is_unexplained and (cause := hints.deeper_cause(bot, log.text(), in_sandbox)):
+        if is_unexplained and (cause := start_hints.deeper_cause(bot, log.text(), in_sandbox)):
             return NoStartError(bot.name, f"{cause} ({fault.detail})", log.end())
         if isinstance(fault, _NoHello):
-            return NoHelloError(bot.name, fault.detail, log.end(), hints.how_to_connect(bot))
+            return NoHelloError(bot.name, fault.detail, log.end(), start_hints.how_to_connect(bot))
         return NoStartError(bot.name, fault.detail, log.end())
 
 
@@ -154,7 +154,7 @@ def _countdown(seconds: float) -> Clock:
 
 
 @asynccontextmanager
-async def _own_service(settings: Terms) -> AsyncIterator[Service]:
+async def _own_service(settings: PlaySettings) -> AsyncIterator[Service]:
     """Each bot has a server to itself, so that it cannot get in a rival's way."""
     # An error on a closed stream might make the bot exit, which would hide the real cause.
     longest_dying = DYING_SECONDS / (1 - MOST_REFUNDED)

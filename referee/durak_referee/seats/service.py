@@ -14,7 +14,7 @@ from durak_referee.errors import HostError
 from durak_referee.play.messages import GameOver, Turn
 from durak_referee.result import Cause, Fault
 from durak_referee.running.clock import UNTIMED_BUDGET_MS, budget_ms
-from durak_referee.seats.arbiter import SeatState, TimedDealer, first_of
+from durak_referee.seats.base import SeatState, TimedDealer, first_of
 from durak_referee.wire.batches import BatchWriter
 from durak_referee.wire.replies import MAX_MESSAGE, read_answers, read_request
 from durak_rules.position import RULES

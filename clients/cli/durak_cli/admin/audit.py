@@ -8,7 +8,13 @@ from typer import BadParameter
 from durak_cli import options
 from durak_cli.admin.data_folder import Config, HostingFlags, prepare_to_play
 from durak_cli.output.terminal import Progress, counted, say, say_json, say_table
-from durak_ladder.contest.audit.report import PROBE_GAMES, Audit, Copies, Helpers, Reach
+from durak_ladder.contest.audit.report import (
+    PROBE_GAMES,
+    Audit,
+    CopyGroup,
+    FlaggedPair,
+    Sensitivity,
+)
 from durak_ladder.contest.referees import open_referees
 from durak_ladder.store.db.database import host_errors
 
@@ -39,7 +45,7 @@ def audit(
             with progress.shown():
                 copies, usual = auditing.find_copies(sizes[0], settings.match_games)
                 found = [
-                    auditing.find_helpers(size, games // len(crowded), settings.match_games)
+                    auditing.find_collusion(size, games // len(crowded), settings.match_games)
                     for size in crowded
                 ]
     helpers, reaches = [pair for pairs, _ in found for pair in pairs], [r for _, r in found]
@@ -58,7 +64,7 @@ def audit(
     _say_helpers(helpers, reaches)
 
 
-def _say_copies(copies: Sequence[Copies], usual: float | None) -> None:
+def _say_copies(copies: Sequence[CopyGroup], usual: float | None) -> None:
     say("\nCopies", style="bold")
     if not copies:
         say("No two teams have the same files, or play alike.")
@@ -74,7 +80,7 @@ def _say_copies(copies: Sequence[Copies], usual: float | None) -> None:
         say(f"The median pair agrees on {usual:.0%}. Simple rules can agree without any copying.")
 
 
-def _say_helpers(helpers: Sequence[Helpers], reaches: Sequence[Reach]) -> None:
+def _say_helpers(helpers: Sequence[FlaggedPair], reaches: Sequence[Sensitivity]) -> None:
     say("\nHelpers", style="bold")
     if helpers:
         headers = ["Bots", "Teams", ">Seats", ">Games together", ">Their losses", ">Expected", ">z"]
@@ -89,6 +95,6 @@ def _say_helpers(helpers: Sequence[Helpers], reaches: Sequence[Reach]) -> None:
         say(f"At {reach.seats} seats, {counted(reach.games, 'game')} {seen}. --games plays more.")
 
 
-def _cells(pair: Helpers) -> list[object]:
+def _cells(pair: FlaggedPair) -> list[object]:
     who = [" and ".join(pair.versions), " and ".join(pair.teams), pair.seats]
     return [*who, f"{pair.games:,}", f"{pair.lost:.1%}", f"{pair.expected:.1%}", f"{pair.z:.1f}"]

@@ -12,13 +12,13 @@ from durak_cli.options import Json, command_group, number
 from durak_cli.output.standings import rank_range
 from durak_cli.output.terminal import Progress, counted, note, say, say_csv, say_json, say_table
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.contest.final import closing, playing, rulings, verifying
+from durak_ladder.contest.final import entries, playing, publishing, verifying
 from durak_ladder.contest.final.forecast import Forecast, Paces
 from durak_ladder.contest.final.grading import grades_csv
 from durak_ladder.contest.final.plan import Plan, sha256
 from durak_ladder.contest.final.playing import Final, FinalOptions
-from durak_ladder.contest.final.results import FinalResults, Row, read_results, results_json
-from durak_ladder.contest.referees import Referees, open_referees
+from durak_ladder.contest.final.results import FinalResults, ResultRow, read_results, results_json
+from durak_ladder.contest.referees import RefereePool, open_referees
 from durak_ladder.deadline import in_its_zone, in_words
 from durak_ladder.pages.final_archive import export_final
 from durak_ladder.settings import Settings
@@ -85,11 +85,11 @@ def _say_forecast(ladder: Ladder, settings: Settings, asked: FinalOptions, json:
 
 def _play_or_resume(ladder: Ladder, settings: Settings, asked: FinalOptions, early: bool) -> None:
     """Freezes a new final or finds the stored one, and plays it to its end."""
-    with host_errors(), rulings.alone(ladder.store):
+    with host_errors(), publishing.final_lock(ladder.store):
         with ladder.store.read() as db:
             stored, games = finals.find(db), finals.games_played(db)
             if stored:
-                closing.require_current(db, ladder, early)
+                entries.require_current(db, ladder, early)
         if stored:
             plan = Plan.model_validate_json(stored.plan)
             playing.require_same(plan, asked)
@@ -109,9 +109,9 @@ def _play_or_resume(ladder: Ladder, settings: Settings, asked: FinalOptions, ear
             _play(ladder, referees)
 
 
-def _freeze(ladder: Ladder, settings: Settings, asked: FinalOptions, referees: Referees) -> None:
+def _freeze(ladder: Ladder, settings: Settings, asked: FinalOptions, referees: RefereePool) -> None:
     try:
-        closing.empty_inbox(ladder, settings.keep_free_mb, note)
+        entries.empty_inbox(ladder, settings.keep_free_mb, note)
         with ladder.store.read() as db:
             if waiting := versions.qualifying(db):
                 note(f"First qualifying {counted(len(waiting), 'upload')}.")
@@ -129,7 +129,7 @@ def _freeze(ladder: Ladder, settings: Settings, asked: FinalOptions, referees: R
     note(f"The entries and seeds are frozen. Announce this commitment: {commitment}")
 
 
-def _play(ladder: Ladder, referees: Referees) -> None:
+def _play(ladder: Ladder, referees: RefereePool) -> None:
     def advance(played: Final) -> None:
         progress.status = f"round {played.round}"
         progress.advance(_budget_spent(played) - progress.done)
@@ -232,7 +232,7 @@ def _say_results(results: FinalResults) -> None:
         say(f"{amendment.at:%Y-%m-%d}: {amendment.team} is {verb}: {amendment.reason}")
 
 
-def _result_cells(row: Row) -> list[object]:
+def _result_cells(row: ResultRow) -> list[object]:
     rank, remark = "-", "disqualified" if row.disqualified else "reference"
     if row.best_rank and row.worst_rank:
         rank, remark = rank_range(row.best_rank, row.worst_rank), "tie" if row.tied_with else ""
@@ -246,7 +246,7 @@ def _result_cells(row: Row) -> list[object]:
 
 def _note_changed_entries(ladder: Ladder) -> None:
     with ladder.store.read() as view:
-        if words := closing.outdated(view, ladder):
+        if words := entries.outdated(view, ladder):
             note(f"Note that {words}.", style="yellow")
 
 
@@ -258,26 +258,26 @@ def publish(
 ) -> None:
     """Show the results at /final, for good."""
     with flags.open_ladder() as ladder:
-        digest = rulings.publish(ladder, early).digest
+        digest = publishing.publish(ladder, early).digest
     say(f"The results are published at /final. Their digest is {digest}")
 
 
 def disqualify(flags: DataFlags, team: Team, reason: Reason) -> None:
     """Take a team's rank away, in a public amendment. No rating changes."""
     with flags.open_ladder() as ladder:
-        say(f"{rulings.amend(ladder, team, True, reason)} is disqualified.")
+        say(f"{publishing.amend(ladder, team, True, reason)} is disqualified.")
 
 
 def reinstate(flags: DataFlags, team: Team, reason: Reason) -> None:
     """Undo `disqualify`, in another amendment."""
     with flags.open_ladder() as ladder:
-        say(f"{rulings.amend(ladder, team, False, reason)} is reinstated.")
+        say(f"{publishing.amend(ladder, team, False, reason)} is reinstated.")
 
 
 def discard(flags: DataFlags) -> None:
     """Delete an unpublished final. The next one's results will mention it."""
     with flags.open_ladder() as ladder:
-        rulings.discard(ladder)
+        publishing.discard(ladder)
     say("The final is discarded.")
 
 

@@ -21,7 +21,7 @@ from durak_cli.output.terminal import indented, say
 from durak_ladder.deadline import in_its_zone
 from durak_ladder.locations import DEFAULT_PORT, is_wildcard, join_address
 from durak_ladder.settings import Settings, load_settings, settings_file
-from durak_referee.doctor import diagnose, gist, runtime_problem
+from durak_referee.doctor import diagnose, runtime_problem, without_tracebacks
 from durak_referee.running.sandbox.runtimes import installed
 from durak_referee.text import one_line
 
@@ -99,7 +99,7 @@ def doctor(data: Data = DEFAULT_DATA) -> None:
     with _errors_held_back() as held:
         problem = diagnose(limits)
         held.seek(0)
-        said = gist(held.read().decode(errors="replace"))
+        said = without_tracebacks(held.read().decode(errors="replace"))
     if problem:
         cause = f"{problem.cause}\n{said}".strip()
         say(f"The sandbox does not work here:\n{indented(cause)}", style="red")

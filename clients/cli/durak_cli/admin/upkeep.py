@@ -13,8 +13,7 @@ from durak_ladder.contest.status import status_of
 from durak_ladder.deadline import deadline_words
 from durak_ladder.errors import NotFoundError
 from durak_ladder.names import split_version
-from durak_ladder.store.backup import back_up
-from durak_ladder.store.db.copying import move_to_postgres
+from durak_ladder.store.copying import back_up, move_to_postgres
 from durak_ladder.store.matches.read_matches import rated_records
 from durak_ladder.store.people.history import of_team
 from durak_ladder.store.people.users import find_user

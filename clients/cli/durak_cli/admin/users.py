@@ -12,7 +12,7 @@ from durak_cli.output.terminal import counted, note, say, say_csv, say_table, sa
 from durak_ladder.contest.roster.enrolment import import_students
 from durak_ladder.contest.roster.reading import read_roster
 from durak_ladder.store.people import members, users
-from durak_ladder.store.people.handover import hand_over
+from durak_ladder.store.people.users import issue_token
 from durak_referee.errors import ArenaError
 
 Name = Annotated[str, Argument(metavar="NAME")]
@@ -27,7 +27,9 @@ def add(
 ) -> None:
     """Add a user, and print their token, which is shown only once."""
     with flags.open_store(create=True) as store:
-        hand_over(store, lambda connection: users.add_user(connection, name, reference), say_token)
+        issue_token(
+            store, lambda connection: users.add_user(connection, name, reference), say_token
+        )
 
 
 def import_(
@@ -67,7 +69,7 @@ def replace(
         return users.replace_token(connection, name)
 
     with flags.open_store() as store:
-        hand_over(store, new_token, say_token)
+        issue_token(store, new_token, say_token)
 
 
 def drop(

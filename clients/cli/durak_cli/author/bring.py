@@ -23,7 +23,7 @@ from durak_cli.remote.connection import CALL_SECONDS, ServerFlags
 from durak_protocol.v1 import ladder_pb2 as pb
 from durak_referee.bots.entries import entry_folder
 from durak_referee.bots.manifest import find_manifest, read_manifest
-from durak_referee.bots.programs import BROUGHT, package_key
+from durak_referee.bots.programs import OWN_PACKAGES, package_key
 from durak_referee.config_files import small_text
 from durak_referee.errors import ArenaError
 from durak_referee.running.host import Platform, this_platform
@@ -81,14 +81,14 @@ def bring(
         raise ArenaError(f"{error}\nWith --here, it fetches for this machine instead.") from None
     note(f"Fetching for {_in_words(target)}...")
     settings[keys.get("packages", "packages")] = wanted
-    if bot.files and BROUGHT not in bot.files:
-        settings[keys["files"]] = [*bot.files, BROUGHT]
+    if bot.files and OWN_PACKAGES not in bot.files:
+        settings[keys["files"]] = [*bot.files, OWN_PACKAGES]
     try:
         chosen = fetch(wanted, folder, target)
         manifest.write_text(settings.as_string(), encoding="utf-8")
     except OSError as error:
         raise ArenaError(f"cannot write in {folder}: {error.strerror}") from None
-    say(f"{folder / BROUGHT} holds {', '.join(chosen) or 'nothing, as the arena has it all'}.")
+    say(f"{folder / OWN_PACKAGES} holds {', '.join(chosen) or 'nothing, as the arena has it all'}.")
     if _in_words(target) != _in_words(this_platform()):
         note(
             f"This machine has {_in_words(this_platform())}. If the bot does not start here, give "
@@ -111,7 +111,7 @@ def _wanted(listed: object, added: list[str]) -> list[str]:
 
 def fetch(wanted: Sequence[str], folder: Path, platform: Platform) -> list[str]:
     """Replaces the folder's packages, and returns their pins. A failure changes nothing."""
-    target, mark = folder / BROUGHT, folder / BROUGHT / ".gitignore"
+    target, mark = folder / OWN_PACKAGES, folder / OWN_PACKAGES / ".gitignore"
     if target.exists() and not (
         mark.is_file() and mark.read_bytes().split() == _MARK.encode().split()
     ):

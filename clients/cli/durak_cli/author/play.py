@@ -20,10 +20,10 @@ from durak_referee.leg import play_leg
 from durak_referee.play.observer import SeatObserver
 from durak_referee.play.table import seeded_deals
 from durak_referee.result import Game
-from durak_referee.seats.arbiter import SeatKind
+from durak_referee.seats.base import Seat
 from durak_referee.seats.callback import CallbackSeat
 from durak_referee.seats.process import ProcessSeat
-from durak_referee.spec import BotSpec, Terms
+from durak_referee.spec import BotSpec, PlaySettings
 from durak_referee.text import one_line
 from durak_rules import PASS, TAKE, IllegalMoveError, Move, NotationError, Phase, View
 from durak_rules.deals import new_seed
@@ -117,11 +117,11 @@ async def play_game(rivals: Sequence[BotSpec], seed: str, seat: int | None) -> R
     names.insert(index, HUMAN)
     shown = shown_names(names[player] for player in deal.seating)
     person = TerminalPlayer(shown)
-    seats: list[SeatKind] = [*map(ProcessSeat, rivals)]
+    seats: list[Seat] = [*map(ProcessSeat, rivals)]
     seats.insert(index, CallbackSeat(HUMAN, person.choose))
     games: list[Game] = []
     observer = SeatObserver(index, person.tell_events)
-    await play_leg(seats, [deal], Terms(time_control=None), games.append, observer)
+    await play_leg(seats, [deal], PlaySettings(time_control=None), games.append, observer)
     (game,) = games
     if game.fault and seat in game.outcome.losers:
         say("You left the game.", style="bold")

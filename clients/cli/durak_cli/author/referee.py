@@ -19,7 +19,7 @@ from durak_referee.play.table import Table, seeded_deals
 from durak_referee.result import Cause, Fault, Game
 from durak_referee.seats.open import OpenSeat, open_port
 from durak_referee.seats.process import ProcessSeat
-from durak_referee.spec import BotSpec, Terms
+from durak_referee.spec import BotSpec, PlaySettings
 from durak_referee.text import one_line
 from durak_rules.cards import format_cards
 from durak_rules.deals import new_seed
@@ -89,7 +89,7 @@ async def _play_games(
         note("\nWaiting. Clocks are off, and Ctrl-C stops the referee.")
         # The deals are not mirrored, because the bot's one process would remember the cards.
         deals = seeded_deals(seed, range(games or MAX_DEALS), len(seats))
-        terms = Terms(tables=1, time_control=None)
+        terms = PlaySettings(tables=1, time_control=None)
         await play_leg(seats, deals, terms, on_game, GamePrinter(names))
 
 

@@ -13,7 +13,7 @@ from durak_cli.output.seat_view import say_turn
 from durak_cli.output.terminal import counted, indented, note, say, say_cards, titled
 from durak_ladder.names import names_meant
 from durak_ladder.records.files import numbered_games
-from durak_ladder.records.rerun import Heard, Question, Rerun, has_turn_seeds, seats_asked
+from durak_ladder.records.rerun import BotAnswer, Question, Rerun, has_turn_seeds, seats_asked
 from durak_referee.bots.naming import is_variant
 from durak_referee.result import Fault
 from durak_referee.seats.open import OpenSeat, open_port
@@ -162,7 +162,7 @@ def _report(rerun: Rerun) -> bool:
     return not differences
 
 
-def _say_answer(title: str, answer: Heard, question: Question) -> None:
+def _say_answer(title: str, answer: BotAnswer, question: Question) -> None:
     record, said = question.record, answer.said
     say(f"{title}\n", style="bold")
     say_turn(record, answer.move)
@@ -176,6 +176,6 @@ def _cause(record: Record) -> str:
     return f" ({one_line(record.cause)})" if record.cause else ""
 
 
-def _traceback(answer: Heard) -> str:
+def _traceback(answer: BotAnswer) -> str:
     detail = answer.said.detail.strip() if isinstance(answer.said, Fault) else ""
     return detail if "\n" in detail else ""

@@ -10,7 +10,7 @@ from durak_cli.local.runner import MatchRunner
 from durak_cli.options import BOT, MAX_DEALS, Json, number
 from durak_cli.output.terminal import counted, say, say_json
 from durak_ladder.local.duel import deal_losses, duel_match, opponents_for
-from durak_ladder.ratings.sprt import BOUND, Duel, SequentialTest
+from durak_ladder.ratings.sequential import BOUND, Duel, SequentialTest
 from durak_referee.errors import RebuiltError
 from durak_referee.text import one_line
 
@@ -98,7 +98,7 @@ def _parse_bounds(text: str) -> tuple[float, float]:
 def _play_until_decided(
     runner: MatchRunner, test: SequentialTest, seats: int, new: str, old: str
 ) -> None:
-    duel = Duel(new, old, seats == 2, runner.tally.bunches)
+    duel = Duel(new, old, seats == 2, runner.tally.forfeit_stats)
     with runner.deals() as deals:
         for losses in deal_losses(deals, seats):
             test.add(losses, duel)

@@ -3,7 +3,7 @@
 from durak_cli.local.runner import MatchRunner
 from durak_cli.output.standings import end_json, interval_text, too_few_parts
 from durak_cli.output.terminal import say, say_table
-from durak_ladder.ratings.paired import Estimate, elo_difference, mean_score
+from durak_ladder.ratings.match_intervals import Estimate, elo_difference, mean_score
 from durak_referee.spec import MatchSpec
 from durak_referee.text import one_line
 
@@ -13,7 +13,7 @@ class MatchReport:
         self._seed, self._seats, self._runner = spec.seed, seats, runner
         self._bots = {bot.name: runner.tally.bots[bot.name] for bot in spec.bots}
         legs = seats if spec.mirrored else 1
-        bunches = runner.tally.bunches()
+        bunches = runner.tally.forfeit_stats()
         self._unsure = [name for name, its in bunches.items() if its.too_few]
         self._scores = {
             name: mean_score(bot.deal_scores, legs, seats, name, bunches)

@@ -12,7 +12,7 @@ from durak_cli import options
 from durak_cli.output.seat_view import say_turn
 from durak_cli.output.terminal import Progress, counted, say, say_cards, say_json, say_table
 from durak_ladder.names import names_meant
-from durak_ladder.records.analysis.habits import Habit, Habits, Instances
+from durak_ladder.records.analysis.habits import Habit, HabitCount, Habits
 from durak_ladder.records.analysis.mistakes import FILE_NODES, GAME_NODES, Mistake, Review, review
 from durak_ladder.records.files import NumberedRecord, numbered_games
 from durak_ladder.records.filter import GameFilter
@@ -120,7 +120,7 @@ class HabitSummary:
         say_json({"mistakes": self._mistakes, **counts, "bots": bots})
 
     def say(self, file: Path, nodes: int) -> None:
-        def command(instances: Instances) -> str:
+        def command(instances: HabitCount) -> str:
             assert instances.example
             game, mistake = instances.example
             words = f"durak analyse {_as_argument(file)} --game {game} --move {mistake.move}"

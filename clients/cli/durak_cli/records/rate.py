@@ -15,7 +15,7 @@ from durak_cli.output.standings import say_standings, standings_json, warn_of_gr
 from durak_cli.output.terminal import counted, note, say_json, titled
 from durak_ladder.names import names_meant
 from durak_ladder.ratings import use_one_thread
-from durak_ladder.ratings.record_file import RecordSums
+from durak_ladder.ratings.sums.record_file import RecordSums
 from durak_ladder.records.files import line_error, lines_of
 from durak_referee.errors import ArenaError
 from durak_referee.text import one_line

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from durak_ladder.ratings import ELO_PER_LOG
 from durak_ladder.ratings.fit import BASE_ELO, PRIOR_MARGIN, PRIOR_PRECISION, PoolFit, fit_pool
 from durak_ladder.ratings.model import Floats
-from durak_ladder.ratings.paired import ELO_PER_LOG
-from durak_ladder.ratings.sums import LineupSums, unpack_rows
-from durak_ladder.store.matches.fits import Listing, Rated
+from durak_ladder.ratings.sums.by_lineup import LineupSums, unpack_rows
+from durak_ladder.store.matches.fits import BoardListing, RatingRow
 
 
 def _current_player(version_id: int) -> int:
@@ -70,7 +70,9 @@ class Board:
 
     _pool: PoolFit
 
-    def __init__(self, ledger: Ledger, listing: Listing, before: "Board | None" = None) -> None:
+    def __init__(
+        self, ledger: Ledger, listing: BoardListing, before: "Board | None" = None
+    ) -> None:
         self.seats, self.listing = ledger.sums.seats, listing
         totals = ledger.sums.totals()
         listed = [_current_player(version_id) for version_id in (listing.anchor, *listing.listed)]
@@ -112,7 +114,7 @@ class Board:
         bots = pool.kept[kept]
         return Beliefs(known * pool.strengths[bots], covariance, known * pool.bunching[bots])
 
-    def rows(self) -> dict[int, Rated]:
+    def rows(self) -> dict[int, RatingRow]:
         """Returns the row to store and show for each version."""
         listing, pool = self.listing, self._pool
         enough = max(1, listing.provisional_games)
@@ -123,10 +125,10 @@ class Board:
         }
         elo, margins = pool.elo.tolist(), pool.margins.tolist()
         games, forfeits = pool.games.astype(int).tolist(), pool.forfeits.astype(int).tolist()
-        rows: dict[int, Rated] = {}
+        rows: dict[int, RatingRow] = {}
         for player, index in self._index.items():
             version_id = _version_of(player)
-            row = Rated(
+            row = RatingRow(
                 *(elo[index], margins[index], games[index], forfeits[index]),
                 listing.fresh_after.get(version_id, 0),
                 *ranks.get(index, (None, None, None)),

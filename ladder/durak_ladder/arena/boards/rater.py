@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from durak_ladder.arena.boards.board import Board, Ledger
 from durak_ladder.store.matches import fits
-from durak_ladder.store.matches.fits import Bookmark, Rated, UnratedEntry
+from durak_ladder.store.matches.fits import MatchCursor, RatingRow, UnratedEntry
 from durak_rules.events import SEAT_COUNTS
 
 # A stored rating may lag by this much Elo. Every match moves every rating a little, and thousands
@@ -21,7 +21,7 @@ RETIRED_LAG = 0.5
 # One match of the anchor can move all retired versions. Past this many, they wait for later refits.
 RETIRED_AT_ONCE = 200
 
-_all_but_rating = attrgetter(*set(Rated._fields) - {"elo", "margin"})
+_all_but_rating = attrgetter(*set(RatingRow._fields) - {"elo", "margin"})
 
 
 class Rater:
@@ -30,14 +30,14 @@ class Rater:
     def __init__(self) -> None:
         self.boards: Mapping[int, Board] = {}
         self._ledgers: dict[int, Ledger] = {}
-        self._bookmark: Bookmark | None = None
+        self._cursor: MatchCursor | None = None
         self._stale: set[int] = set()  # These boards lag their ledgers.
         self._unwritten: set[int] = set()  # The stored rows may lag these boards.
         self._behind: set[int] = set()  # They will still lag these boards after the next write.
-        self._stored: dict[tuple[int, int], Rated] = {}
+        self._stored: dict[tuple[int, int], RatingRow] = {}
         self._stored_fit: int | None = None  # `_stored` holds the rows of this fit.
-        self._edits: dict[tuple[int, int], Rated | None] = {}
-        self._history: dict[UnratedEntry, Rated | None] = {}
+        self._edits: dict[tuple[int, int], RatingRow | None] = {}
+        self._history: dict[UnratedEntry, RatingRow | None] = {}
 
     def read(self, db: sa.Connection) -> None:
         self._listing, self._unrated = fits.listing(db), fits.unrated_entries(db)
@@ -45,14 +45,14 @@ class Rater:
         if not self._is_sole_writer:
             self._stored, self._stored_fit = fits.stored(db), fitted
             self._unwritten = set(SEAT_COUNTS)
-        # The bookmark is cleared first, so that after a failed read the next one reads everything.
-        mark, self._bookmark, retracted = self._bookmark, None, fits.retracted(db)
+        # The cursor is cleared first, so that after a failed read the next one reads everything.
+        mark, self._cursor, retracted = self._cursor, None, fits.retracted(db)
         if mark is None or mark.retracted != retracted:
-            mark, self._stale = Bookmark(retracted=retracted), set(SEAT_COUNTS)
+            mark, self._stale = MatchCursor(retracted=retracted), set(SEAT_COUNTS)
             self._ledgers = {seats: Ledger(seats) for seats in SEAT_COUNTS}
         for ledger in self._ledgers.values():
             ledger.start_afresh(self._listing.fresh_after)
-        self._bookmark = fits.finished_since(db, mark, self._add)
+        self._cursor = fits.finished_since(db, mark, self._add)
 
     def fit(self) -> bool:
         """Does the slow work, without the database. Returns whether there is anything to write."""
@@ -108,7 +108,7 @@ class Rater:
         self._ledgers[seats].add(sums_by_id)
 
 
-def _drift(new: Rated, old: Rated | None) -> float:
+def _drift(new: RatingRow, old: RatingRow | None) -> float:
     """Returns by how much Elo a row has moved, or infinity if more than its rating has changed."""
     if old is None or _all_but_rating(new) != _all_but_rating(old):
         return math.inf

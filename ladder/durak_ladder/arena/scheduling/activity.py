@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from durak_ladder.executors.base import WorkerState
-from durak_ladder.store import locks
+from durak_ladder.store import disk
 
 FILE = "activity.json"
 
@@ -33,7 +33,7 @@ def write(data: Path, activity: Activity) -> bool:
 
 def read(data: Path) -> Activity | None:
     """Returns the running server's activity, or None if no server is running."""
-    if not locks.is_held(data / locks.SERVER):
+    if not disk.is_locked(data / disk.SERVER_LOCK):
         return None
     try:
         return Activity.model_validate_json((data / FILE).read_bytes())

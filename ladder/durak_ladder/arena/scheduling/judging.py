@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.scheduling.jobs import Qualifier
 from durak_ladder.executors.base import Executor
-from durak_ladder.ratings.losses import forfeited_by
+from durak_ladder.ratings.sums.losses import forfeited_by
 from durak_ladder.store.bots import versions
 from durak_ladder.store.bots.logs import log_text
 from durak_ladder.store.bots.versions import BotVersion, label_of

@@ -17,7 +17,7 @@ from durak_ladder.arena.scheduling.shares import Shares
 from durak_ladder.arena.scheduling.slots import Running, Slots
 from durak_ladder.arena.uploads.intake import Intake
 from durak_ladder.executors.base import Executor
-from durak_ladder.ratings.losses import score, twelfths_lost
+from durak_ladder.ratings.sums.losses import score, twelfths_lost
 from durak_ladder.settings import Settings
 from durak_ladder.store.bots import versions
 from durak_ladder.store.db.database import host_errors

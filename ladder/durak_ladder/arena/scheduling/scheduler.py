@@ -16,8 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from durak_ladder.arena.boards.board import Board
-from durak_ladder.ratings import bunching
-from durak_ladder.ratings.sample import Floats, Indexes
+from durak_ladder.ratings.model import Floats, Indexes, game_weight
 from durak_ladder.settings import Settings
 
 CANDIDATES = 400
@@ -123,7 +122,7 @@ def _variance_saved(
         odds = np.exp(strengths[at].min(axis=1, keepdims=True) - strengths[at])
         loses = odds / odds.sum(axis=1, keepdims=True)
         identity = np.eye(board.seats)
-        worth = games * bunching.weight(bunched[at].sum(axis=1), board.seats)
+        worth = games * game_weight(bunched[at].sum(axis=1), board.seats)
         information = worth[:, None, None] * (loses[:, :, None] * (identity - loses[:, None, :]))
         among = covariance[at[:, :, None], at[:, None, :]]
         solved: Floats = np.linalg.solve(identity + information @ among, information)

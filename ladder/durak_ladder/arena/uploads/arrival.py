@@ -26,8 +26,8 @@ class Arrival:
     server itself loses costs the upload nothing.
     """
 
-    def __init__(self, user: User, size: int, folder: Path, link: ClientConnection) -> None:
-        self.user, self.size, self.folder, self.link = user, size, folder, link
+    def __init__(self, user: User, size: int, folder: Path, connection: ClientConnection) -> None:
+        self.user, self.size, self.folder, self.connection = user, size, folder, connection
         self.refusal: ArenaError | None = None
         """Setting this error ends the upload with it."""
         self.started = self.heard = monotonic()

@@ -11,10 +11,9 @@ from durak_ladder.errors import NotFoundError
 from durak_ladder.names import checked_name
 from durak_ladder.store.bots import versions
 from durak_ladder.store.bots.inbox import Ticket
-from durak_ladder.store.bots.upload_names import name_for
-from durak_ladder.store.bots.versions import BotVersion, Upload, label_of
+from durak_ladder.store.bots.versions import BotVersion, Upload, label_of, name_for
 from durak_ladder.store.db.database import host_errors
-from durak_ladder.store.folders import flush_tree, size_of
+from durak_ladder.store.disk import flush_tree, size_of
 from durak_ladder.store.people import history, users
 from durak_ladder.store.people.history import Action
 from durak_ladder.store.people.users import User

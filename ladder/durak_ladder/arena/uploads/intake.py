@@ -26,8 +26,7 @@ from durak_ladder.deadline import in_its_zone
 from durak_ladder.errors import KeptError, LimitError, UnavailableError
 from durak_ladder.settings import Settings
 from durak_ladder.store.bots.inbox import TICKET, Ticket
-from durak_ladder.store.bots.upload_names import Naming
-from durak_ladder.store.bots.versions import Quota
+from durak_ladder.store.bots.versions import Naming, Quota
 from durak_ladder.store.db.database import host_errors
 from durak_ladder.store.people import users
 from durak_ladder.store.people.history import Action
@@ -126,7 +125,7 @@ class Intake:
         if arrival.refusal:
             raise arrival.refusal
         self._arrivals.remove(arrival)
-        user, at = arrival.user, arrival.link.last_heard()
+        user, at = arrival.user, arrival.connection.last_heard()
         if size > MAX_PACKED:
             raise BotError(TOO_LARGE_PACKED)
         await self._require_open(user, "an upload that began in time", at)

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from durak_ladder.deadline import in_its_zone
 from durak_ladder.errors import NotFoundError
 from durak_ladder.names import split_version
-from durak_ladder.store.bots import choices
+from durak_ladder.store.bots import entry_choice
 from durak_ladder.store.bots.versions import BotVersion, label_of, versions_of
 from durak_ladder.store.db.schema import Status
 from durak_ladder.store.matches import finals
@@ -85,7 +85,9 @@ def after_change(
 
 def is_contest(db: sa.Connection, user: User, closes_at: datetime | None) -> bool:
     """Tells whether this owner takes part in a contest, and so should be told of their entry."""
-    return not user.reference and bool(closes_at or user.member or choices.choice_of(db, user.id))
+    return not user.reference and bool(
+        closes_at or user.member or entry_choice.choice_of(db, user.id)
+    )
 
 
 def pending(db: sa.Connection, user: User, waiting: int) -> str:
@@ -99,13 +101,13 @@ def pending(db: sa.Connection, user: User, waiting: int) -> str:
 
 
 def entry_of(db: sa.Connection, user: User) -> ShownEntry:
-    entry, heir = choices.entry_of(db, user.id), choices.heir_of(db, user.id)
-    chosen, label, notice = _label(choices.choice_of(db, user.id)), _label(entry), ""
+    entry, heir = entry_choice.entry_of(db, user.id), entry_choice.prospective_entry_of(db, user.id)
+    chosen, label, notice = _label(entry_choice.choice_of(db, user.id)), _label(entry), ""
     why = "as you chose" if label == chosen else "your newest version on the boards"
     # An unpublished final is a secret. An owner is told of it only if we would otherwise name a
     # version that is not in it.
     if not user.reference and (frozen_at := finals.frozen_at(db)):
-        frozen = _label(choices.frozen_entry_of(db, user.id))
+        frozen = _label(entry_choice.frozen_entry_of(db, user.id))
         if {frozen} != {label, _label(heir)}:
             notice = (
                 f"The organiser froze the entries on {in_its_zone(frozen_at)}, so the final gets "

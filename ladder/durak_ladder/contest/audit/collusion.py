@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from durak_ladder.ratings import model, sums
+from durak_ladder.ratings import model
 from durak_ladder.ratings.fit import PRIOR_PRECISION
-from durak_ladder.ratings.losses import WHOLE_LOSS
-from durak_ladder.ratings.sample import Floats, Indexes, Sample, total
+from durak_ladder.ratings.model import Floats, Indexes, LineupGames, sum_by
+from durak_ladder.ratings.sums import by_lineup
+from durak_ladder.ratings.sums.losses import WHOLE_LOSS
 
 FALSE_ALARM_RATE = 0.025
 """The rate is for one table size. Over both, a clean field is flagged under one time in twenty."""
@@ -58,7 +59,7 @@ class Examination(NamedTuple):
 
 def examine(matches: Sequence[bytes], seats: int, pairs: Collection[Pair]) -> Examination:
     """Tests the pairs on these matches' sums, and flags those that chance does not explain."""
-    summed = sums.split(sums.rows_of(matches, seats), seats)
+    summed = by_lineup.unpack_rows(matches, seats)
     # Forfeits come in bunches, and say nothing of how bots play together.
     lineups, losses = summed.lineups.T, (summed.losses / WHOLE_LOSS - summed.forfeits).T
     counted, flagged = losses.sum(axis=0) > 0, []
@@ -88,7 +89,7 @@ def _test_pairs(ids: Indexes, losses: Floats, pairs: Collection[Pair]) -> list[E
         return []
     versions, lineups = np.unique(ids, return_inverse=True)
     size, lineups, games = len(versions), lineups.reshape(ids.shape), losses.sum(axis=0)
-    sample, precision = Sample(size, lineups, games, losses), np.full(size, PRIOR_PRECISION)
+    sample, precision = LineupGames(size, lineups, games, losses), np.full(size, PRIOR_PRECISION)
     theta = model.strengths(sample, precision, np.zeros(size))
     chances, _ = model.evaluate(sample, theta, precision)
     covariance = model.independent_covariance(sample, chances, precision)
@@ -101,16 +102,16 @@ def _test_pairs(ids: Indexes, losses: Floats, pairs: Collection[Pair]) -> list[E
     bots, chance, lost = (np.tile(a.T, (len(seat_pairs), 1)) for a in (lineups, chances, losses))
     games, share = np.tile(games, len(seat_pairs)), (chance * seated).sum(axis=1)
     met, which = np.unique(pair_ids, return_inverse=True)
-    played = total(which, games, len(met))
-    observed = total(which, (lost * seated).sum(axis=1), len(met))
-    expected = total(which, games * share, len(met))
-    information = total(which, games * share * (1 - share), len(met))
+    played = sum_by(which, games, len(met))
+    observed = sum_by(which, (lost * seated).sum(axis=1), len(met))
+    expected = sum_by(which, games * share, len(met))
+    information = sum_by(which, games * share * (1 - share), len(met))
     # What a change of ratings could explain as well is no evidence.
     overlap = games[:, None] * chance * (seated - share[:, None])
     for first in range(0, len(met), _CHUNK):
         at, count = (first <= which) & (which < first + _CHUNK), min(_CHUNK, len(met) - first)
         cells: Indexes = np.add((which[at, None] - first) * size, bots[at])
-        shared = total(cells, overlap[at], count * size).reshape(count, size)
+        shared = sum_by(cells, overlap[at], count * size).reshape(count, size)
         information[first : first + count] -= ((shared @ covariance) * shared).sum(axis=1)
     information = np.maximum(information, 1e-9)
     usual = expected / played

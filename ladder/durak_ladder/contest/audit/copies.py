@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_ladder.ratings import graph
+from durak_ladder.ratings.fit import connected_groups
 from durak_referee.bots.builds import file_digest
 from durak_referee.bots.manifest import MANIFEST
 from durak_referee.result import Game
@@ -99,5 +99,5 @@ def grouped(size: int, notable: Sequence[Likeness]) -> list[list[Likeness]]:
     linked = np.zeros((size, size), bool)
     for pair in notable:
         linked[pair.one, pair.other] = True
-    groups = graph.groups(list(map(str, range(size))), linked)
+    groups = connected_groups(list(map(str, range(size))), linked)
     return [[pair for pair in notable if str(pair.one) in g] for g in groups if len(g) > 1]

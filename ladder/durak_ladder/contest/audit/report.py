@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.contest.audit import collusion, copies
-from durak_ladder.contest.referees import Referees
-from durak_ladder.ratings import sums
-from durak_ladder.store.bots import choices, versions
+from durak_ladder.contest.referees import RefereePool
+from durak_ladder.ratings.sums import by_lineup
+from durak_ladder.store.bots import entry_choice, versions
 from durak_ladder.store.bots.read_bots import side_of
 from durak_ladder.store.bots.versions import BotVersion, label_of
 from durak_ladder.store.matches import finals, write_matches
@@ -30,13 +30,13 @@ class AlikePair(NamedTuple):
     positions: int
 
 
-class Copies(NamedTuple):
+class CopyGroup(NamedTuple):
     bots: list[str]
     teams: list[str]
     pairs: list[AlikePair]
 
 
-class Helpers(NamedTuple):
+class FlaggedPair(NamedTuple):
     bots: list[str]
     versions: list[str]
     teams: list[str]
@@ -47,7 +47,7 @@ class Helpers(NamedTuple):
     z: float
 
 
-class Reach(NamedTuple):
+class Sensitivity(NamedTuple):
     """Says how much the search for collusion could see at one table size."""
 
     seats: int
@@ -61,16 +61,18 @@ class Reach(NamedTuple):
 class Audit:
     """Audits every entry, every other version that is playing, and the house bots."""
 
-    def __init__(self, ladder: Ladder, referees: Referees, on_games: Callable[[int], None]) -> None:
+    def __init__(
+        self, ladder: Ladder, referees: RefereePool, on_games: Callable[[int], None]
+    ) -> None:
         self._ladder, self._referees, self._on_games = ladder, referees, on_games
         with ladder.store.read() as db:
             self._finalists = finals.entered(db)
-            found = [*self._finalists, *choices.entries(db).values(), *versions.playing(db)]
+            found = [*self._finalists, *entry_choice.entries(db).values(), *versions.playing(db)]
             found += versions.house_bots(db)  # This includes any that the organiser removed.
         self._by_id = {version.id: version for version in found}
         self.bots = list(self._by_id.values())
 
-    def find_copies(self, seats: int, match_games: int) -> tuple[list[Copies], float | None]:
+    def find_copies(self, seats: int, match_games: int) -> tuple[list[CopyGroup], float | None]:
         """Returns the groups of copies, and the share of moves on which the median pair agrees."""
         seed, bots = new_seed(), self.bots
         # `random` decides by the turn's seed alone, and leads to many kinds of position.
@@ -95,9 +97,9 @@ class Audit:
         groups = copies.grouped(len(bots), [pair for pair in pairs if pair.is_notable])
         return list(map(self._copy_group, groups)), median(shares) if shares else None
 
-    def find_helpers(
+    def find_collusion(
         self, seats: int, more_games: int, match_games: int
-    ) -> tuple[list[Helpers], Reach]:
+    ) -> tuple[list[FlaggedPair], Sensitivity]:
         """Tests the stored games for collusion, and plays `more_games` among the suspects."""
         entrants = sorted((bot for bot in self.bots if bot.competes), key=lambda bot: bot.id)
         pairs = {(a.id, b.id) for a, b in combinations(entrants, 2) if _are_rivals(a, b)}
@@ -115,13 +117,13 @@ class Audit:
             examination, playable, sides, seats, min(matches_left, ROUND_MATCHES), rng
         ):
             for lineup, result in self._referees.results(lineups, spec):
-                played.append(sums.sum_games(lineup, result.games))
+                played.append(by_lineup.sum_games(lineup, result.games))
                 self._on_games(match_games)
             examination = collusion.examine(played, seats, pairs)
             matches_left -= len(lineups)
 
-        games = int(sums.split(sums.rows_of(played, seats), seats).games.sum())
-        reach = Reach(seats, len(pairs), games, 2 / seats, examination.detectable)
+        games = int(by_lineup.unpack_rows(played, seats).games.sum())
+        reach = Sensitivity(seats, len(pairs), games, 2 / seats, examination.detectable)
         return [self._flagged_pair(found, seats) for found in examination.flagged], reach
 
     def _stored_sums(self, seats: int) -> list[bytes]:
@@ -129,23 +131,25 @@ class Audit:
         with self._ladder.store.read() as db:
             rated, final = write_matches.rated_sums(db, self._by_id, seats), finals.played(db)
         return rated + [
-            sums.relabelled(match.sums, [self._finalists[number].id for number in match.lineup])
+            by_lineup.relabelled(
+                match.sums, [self._finalists[number].id for number in match.lineup]
+            )
             for match in final
             if len(match.lineup) == seats
         ]
 
-    def _copy_group(self, group: Sequence[copies.Likeness]) -> Copies:
+    def _copy_group(self, group: Sequence[copies.Likeness]) -> CopyGroup:
         bots = [self.bots[index] for index in sorted({n for pair in group for n in pair[:2]})]
         owners = {bot.name: bot.owner for bot in bots}
-        return Copies(
+        return CopyGroup(
             bots=list(owners),
             teams=list(owners.values()),
             pairs=[AlikePair([label_of(self.bots[n]) for n in p[:2]], *p[2:]) for p in group],
         )
 
-    def _flagged_pair(self, found: collusion.Evidence, seats: int) -> Helpers:
+    def _flagged_pair(self, found: collusion.Evidence, seats: int) -> FlaggedPair:
         two = [self._by_id[version] for version in found.pair]
-        return Helpers(
+        return FlaggedPair(
             [bot.name for bot in two],
             list(map(label_of, two)),
             [bot.owner for bot in two],

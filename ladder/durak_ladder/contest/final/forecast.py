@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from durak_ladder.contest.final.ranking import APART
 from durak_ladder.contest.final.stages import OPENING_SHARE, later_size, opening_size, round_size
-from durak_ladder.ratings.paired import ELO_PER_LOG, Z95
+from durak_ladder.ratings import ELO_PER_LOG, Z95
 from durak_ladder.store.bots import read_bots
 from durak_ladder.store.bots.versions import BotVersion
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from durak_ladder.contest.final.results import FinalResults, Row
+from durak_ladder.contest.final.results import FinalResults, ResultRow
 from durak_ladder.contest.spreadsheets import as_csv
 from durak_ladder.store.bots.files import BotFiles
 from durak_ladder.store.matches import finals
@@ -40,7 +40,7 @@ def grades_csv(db: sa.Connection, results: FinalResults) -> str:
     )
 
 
-def _note(row: Row) -> str:
+def _note(row: ResultRow) -> str:
     if row.disqualified:
         return f"disqualified: {row.disqualified}"
     if not row.started:

@@ -13,11 +13,11 @@ from durak_ladder.contest.final.forecast import Paces
 from durak_ladder.contest.final.plan import Finalist, FrozenLimits, Plan, canonical, sha256
 from durak_ladder.contest.final.ranking import Ranking
 from durak_ladder.contest.final.stages import Stages, opening_size
-from durak_ladder.contest.referees import Referees
-from durak_ladder.ratings import sums
-from durak_ladder.ratings.losses import forfeited_by
+from durak_ladder.contest.referees import RefereePool
+from durak_ladder.ratings.sums import by_lineup
+from durak_ladder.ratings.sums.losses import forfeited_by
 from durak_ladder.settings import Settings
-from durak_ladder.store.bots import choices, versions
+from durak_ladder.store.bots import entry_choice, versions
 from durak_ladder.store.bots.logs import log_text
 from durak_ladder.store.bots.versions import BotVersion
 from durak_ladder.store.db.database import Store
@@ -85,7 +85,7 @@ def draft(
 
 def _select_entries(db: sa.Connection, seats: int) -> Sequence[BotVersion]:
     """Returns each team's entry, followed by the bots that do not compete."""
-    teams = sorted(choices.entries(db).values(), key=lambda version: version.owner_id)
+    teams = sorted(entry_choice.entries(db).values(), key=lambda version: version.owner_id)
     if len(teams) < 2:
         raise ArenaError(
             f"a final needs two teams with a bot, and there are {len(teams)}: "
@@ -125,7 +125,7 @@ def require_same(plan: Plan, options: FinalOptions) -> None:
 
 def with_results(match: FinalMatch, games: Sequence[Game]) -> FinalMatch:
     unstarted = sum(bool(game.fault and game.fault.cause is Cause.NO_START) for game in games)
-    return match._replace(sums=sums.sum_games(match.lineup, games), unstarted=unstarted)
+    return match._replace(sums=by_lineup.sum_games(match.lineup, games), unstarted=unstarted)
 
 
 def packed_records(store: Store, last_match: int) -> Iterator[bytes]:
@@ -140,7 +140,7 @@ class Final:
     """Plays a frozen final from wherever it stopped. The caller must hold the final's lock."""
 
     def __init__(
-        self, store: Store, referees: Referees, on_progress: Callable[["Final"], None]
+        self, store: Store, referees: RefereePool, on_progress: Callable[["Final"], None]
     ) -> None:
         self._store, self._referees, self._on_progress = store, referees, on_progress
         with store.read() as db:

@@ -7,10 +7,9 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from durak_ladder.ratings import intervals
+from durak_ladder.ratings import Z95, intervals
 from durak_ladder.ratings.fit import BASE_ELO, fit_pool
-from durak_ladder.ratings.paired import Z95
-from durak_ladder.ratings.sums import LineupSums, unpack_rows
+from durak_ladder.ratings.sums.by_lineup import LineupSums, unpack_rows
 from durak_ladder.store.matches.finals import FinalMatch
 
 # Two entries are apart at this many standard errors. A final looks at its results again and again,

@@ -14,8 +14,8 @@ from pydantic import BaseModel
 
 from durak_ladder.contest.final.plan import Plan, canonical, sha256
 from durak_ladder.contest.final.ranking import Ranking
-from durak_ladder.ratings import sums
-from durak_ladder.ratings.losses import WHOLE_LOSS
+from durak_ladder.ratings.sums import by_lineup
+from durak_ladder.ratings.sums.losses import WHOLE_LOSS
 from durak_ladder.store.matches import finals
 from durak_ladder.store.matches.finals import FinalMatch
 from durak_referee.errors import ArenaError
@@ -26,7 +26,7 @@ UNSEALED = ("digest", "amendments", "original_standings")
 JsonObject = dict[str, Any]
 
 
-class Row(BaseModel, frozen=True):
+class ResultRow(BaseModel, frozen=True):
     """In the standings, reference bots and disqualified teams have rows without ranks."""
 
     rank: int | None = None
@@ -70,25 +70,25 @@ class FinalResults(BaseModel, frozen=True):
     games: int
     settled: bool
     finished: datetime
-    standings: list[Row]
-    references: list[Row]
+    standings: list[ResultRow]
+    references: list[ResultRow]
     matches: list[MatchRow]
     plan: Plan
     commitment: str
     records_sha256: str
     digest: str = ""
     amendments: list[Amendment] = []
-    original_standings: list[Row] | None = None
+    original_standings: list[ResultRow] | None = None
 
 
-def standings_of(plan: Plan, ranking: Ranking) -> tuple[list[Row], list[Row]]:
+def standings_of(plan: Plan, ranking: Ranking) -> tuple[list[ResultRow], list[ResultRow]]:
     """Returns the rows of the teams, and the rows of the bots that do not compete."""
     teams = plan.teams
 
-    def row(number: int) -> Row:
+    def row(number: int) -> ResultRow:
         entry, elo, margin = plan.entries[number], ranking.elo[number], ranking.margins[number]
         tied = ranking.tied_with(number, teams) if entry.competes else []
-        return Row(
+        return ResultRow(
             team=entry.team,
             name=entry.name,
             version=entry.version,
@@ -107,7 +107,7 @@ def standings_of(plan: Plan, ranking: Ranking) -> tuple[list[Row], list[Row]]:
     return ranked(competing, {}), [row for row in rows if row.entry not in teams]
 
 
-def ranked(rows: Sequence[Row], disqualified: Mapping[str, str]) -> list[Row]:
+def ranked(rows: Sequence[ResultRow], disqualified: Mapping[str, str]) -> list[ResultRow]:
     """Ranks the rows. Teams below a disqualified one move up, and no rating changes."""
     staying = [row for row in rows if row.team not in disqualified]
     places = {row.team: place for place, row in enumerate(staying, 1)}
@@ -125,14 +125,14 @@ def ranked(rows: Sequence[Row], disqualified: Mapping[str, str]) -> list[Row]:
     ]
 
 
-def amended(rows: Sequence[Row], amendments: Collection[Amendment]) -> list[Row]:
+def amended(rows: Sequence[ResultRow], amendments: Collection[Amendment]) -> list[ResultRow]:
     latest = {amendment.team: amendment for amendment in amendments}
     return ranked(rows, {team: last.reason for team, last in latest.items() if last.disqualified})
 
 
 def match_row(match: FinalMatch) -> MatchRow:
     seats = len(match.lineup)
-    summed = sums.split(sums.rows_of([match.sums], seats), seats)
+    summed = by_lineup.unpack_rows([match.sums], seats)
     return MatchRow(
         number=match.number,
         round=match.round,
@@ -165,7 +165,7 @@ def results_json(db: sa.Connection) -> JsonObject:
     }
     if amendments:
         original = fields["original_standings"] = fields["standings"]
-        rows = amended([Row(**row) for row in original], amendments)
+        rows = amended([ResultRow(**row) for row in original], amendments)
         fields["standings"] = [row.model_dump() for row in rows]
     return fields
 

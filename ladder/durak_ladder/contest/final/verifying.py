@@ -14,7 +14,7 @@ from durak_ladder.contest.final.results import (
     FinalResults,
     JsonObject,
     MatchRow,
-    Row,
+    ResultRow,
     amended,
     match_row,
     standings_of,
@@ -116,7 +116,7 @@ def _replay_match(plan: Plan, row: MatchRow, file: Path, lines: Iterator[Line]) 
     return with_results(FinalMatch(row.number, row.round, row.entries, row.games), games)
 
 
-def _agree(ours: Sequence[Row], theirs: Sequence[Row]) -> bool:
+def _agree(ours: Sequence[ResultRow], theirs: Sequence[ResultRow]) -> bool:
     return len(ours) == len(theirs) and all(
         one.model_dump(exclude=_FITTED) == other.model_dump(exclude=_FITTED)
         and all(abs(getattr(one, key) - getattr(other, key)) < ELO_TOLERANCE for key in _FITTED)

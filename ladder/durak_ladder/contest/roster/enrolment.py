@@ -13,7 +13,7 @@ from durak_ladder.contest.spreadsheets import as_csv
 from durak_ladder.names import name_key
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.db.schema import HOUSE
-from durak_ladder.store.folders import flush
+from durak_ladder.store.disk import flush
 from durak_ladder.store.people import members, users
 from durak_ladder.store.people.members import Member
 from durak_ladder.store.people.users import knows_token

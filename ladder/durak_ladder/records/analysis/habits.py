@@ -30,7 +30,7 @@ class Example(NamedTuple):
 
 
 @dataclass
-class Instances:
+class HabitCount:
     proven: int = 0
     estimated: int = 0
     example: Example | None = None  # This is the costliest mistake, with proven ones first.
@@ -46,7 +46,7 @@ class Habits:
     games: int = 0
     estimated_games: int = 0
     won_endgames: int = 0  # In these games, the bot could force a win at some point.
-    found: defaultdict[Habit, Instances] = field(default_factory=lambda: defaultdict(Instances))
+    found: defaultdict[Habit, HabitCount] = field(default_factory=lambda: defaultdict(HabitCount))
 
     def add(self, review: Review, seat: int) -> None:
         self.games += 1
@@ -60,7 +60,7 @@ class Habits:
         if wins_let_go and review.record.outcome.score(seat) < 1:
             self.found[Habit.THROWS_AWAY].add(Example(review.game, wins_let_go[-1]))
 
-    def commonest_first(self) -> list[tuple[Habit, Instances]]:
+    def commonest_first(self) -> list[tuple[Habit, HabitCount]]:
         """Returns the habits by how often they occur, but thrown-away endgames always lead."""
         found = self.found.items()
         by_count = sorted(found, key=lambda item: -item[1].proven - item[1].estimated)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from durak_ladder.errors import UnavailableError
-from durak_ladder.store.folders import flush, size_of
+from durak_ladder.store.disk import flush, size_of
 
 
 class BotFiles:

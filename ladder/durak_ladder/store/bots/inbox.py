@@ -13,9 +13,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from durak_ladder.store.bots.upload_names import Naming
-from durak_ladder.store.bots.versions import Quota
-from durak_ladder.store.folders import flush
+from durak_ladder.store.bots.versions import Naming, Quota
+from durak_ladder.store.disk import flush
 from durak_ladder.store.people.history import Action
 from durak_referee.errors import HostError
 

@@ -21,11 +21,11 @@ FORFEITS_EXPLAINED = 60
 """A log explains this many forfeits, which covers a match of the usual length."""
 
 
-class Appearance(NamedTuple):
+class PlayedMatch(NamedTuple):
     """Describes a version's part in a match that was played to its end."""
 
     match_id: int
-    place: int
+    bot_index: int
     forfeits: int
 
 
@@ -46,11 +46,11 @@ def keep_log(db: sa.Connection, version_id: int, match_id: int, text: str) -> No
     db.execute(logs.delete().where(own, logs.c.match_id.not_in(kept)))
 
 
-def appearances(db: sa.Connection, version_id: int) -> list[Appearance]:
+def played_matches(db: sa.Connection, version_id: int) -> list[PlayedMatch]:
     """Lists the matches with forfeits, and then the others that may have a log, newest first."""
     query = _played_out(version_id)
-    latest = rows.fetch(db, Appearance, query.limit(LOGS_KEPT))
-    with_forfeits = rows.fetch(db, Appearance, query.where(entries.c.forfeits > 0))
+    latest = rows.fetch(db, PlayedMatch, query.limit(LOGS_KEPT))
+    with_forfeits = rows.fetch(db, PlayedMatch, query.where(entries.c.forfeits > 0))
     return with_forfeits + [match for match in latest if not match.forfeits]
 
 
@@ -72,7 +72,7 @@ def version_in(db: sa.Connection, user: User, bot: str, match_id: int) -> BotVer
 
 def log_of(db: sa.Connection, user: User, bot: str, match_id: int, qualifying: bool) -> str:
     version = version_in(db, user, bot, match_id)
-    if not match_id and (latest := rows.first(db, Appearance, _played_out(version.id).limit(1))):
+    if not match_id and (latest := rows.first(db, PlayedMatch, _played_out(version.id).limit(1))):
         match_id = latest.match_id
     if qualifying or not match_id:
         packed = db.scalar(sa.select(versions.c.log).where(versions.c.id == version.id))
@@ -86,5 +86,6 @@ def log_of(db: sa.Connection, user: User, bot: str, match_id: int, qualifying: b
 
 
 def _played_out(version_id: int) -> "sa.Select[*tuple[Any, ...]]":
-    query = rows.select(Appearance, entries).where(entries.c.version_id == version_id)
+    query = rows.select(PlayedMatch, entries, bot_index=entries.c.place)
+    query = query.where(entries.c.version_id == version_id)
     return query.where(entries.c.loss_twelfths >= 0).order_by(entries.c.match_id.desc())

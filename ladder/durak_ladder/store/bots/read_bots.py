@@ -11,8 +11,8 @@ import sqlalchemy as sa
 
 from durak_ladder.names import name_key
 from durak_ladder.ratings.fit import BASE_ELO, PRIOR_MARGIN
-from durak_ladder.ratings.losses import pair_score
-from durak_ladder.store import views
+from durak_ladder.ratings.sums.losses import pair_score
+from durak_ladder.store import public
 from durak_ladder.store.bots.versions import (
     ACTIVE,
     DESCRIBED,
@@ -78,7 +78,7 @@ class _CareerRow(NamedTuple):
     think_worst_ms: float
 
 
-class Point(NamedTuple):
+class RatingPoint(NamedTuple):
     games: int
     moment: datetime
     elo: float
@@ -88,9 +88,9 @@ class Point(NamedTuple):
 class Career(NamedTuple):
     """A career sums up a version's rated matches at one table size."""
 
-    history: list[Point]
+    history: list[RatingPoint]
     """The history is thinned evenly, to its last point and at most `MOST_POINTS` others."""
-    opponents: list[views.Opponent]
+    opponents: list[public.Opponent]
     causes: Counter[Cause]
     think_median_ms: float
     """This is the median of the matches' medians."""
@@ -177,17 +177,17 @@ def side_of(version: BotVersion) -> int:
     return version.owner_id if version.competes else -version.id
 
 
-def standings(db: sa.Connection, seats: int | None) -> views.Standings:
+def standings(db: sa.Connection, seats: int | None) -> public.Standings:
     seats = board_seats(db, seats)
     board = list(_standings(db, seats))
     organisers = {HOUSE, *db.scalars(_REFERENCES)}
     playing = [row for row in board if row.status != "benched"]
     sides = {(row.owner, row.owner in organisers and row.name) for row in playing}
     provisional_games = db.execute(_PROVISIONAL_GAMES).scalar_one()
-    return views.Standings(seats, board, provisional_games, len(sides) < seats)
+    return public.Standings(seats, board, provisional_games, len(sides) < seats)
 
 
-def _standings(db: sa.Connection, seats: int) -> Iterator[views.Standing]:
+def _standings(db: sa.Connection, seats: int) -> Iterator[public.Standing]:
     board = rows.fetch(db, _BoardRow, _BOARD, seats=seats)
     more_games, more_forfeits = _unrated(db)
     ranked = sum(row.rank is not None for row in board)
@@ -200,7 +200,7 @@ def _standings(db: sa.Connection, seats: int) -> Iterator[views.Standing]:
             # Count the places anew, so that versions which left after the fit leave no gaps.
             ranks = place, min(row.best_rank, place), min(row.worst_rank, ranked)
             status = "ranked"
-        yield views.Standing(
+        yield public.Standing(
             *(*ranks, row.name, row.number, row.owner),
             *_interval(row.elo, row.margin),
             games=games,
@@ -225,7 +225,7 @@ def _interval(elo: float, margin: float) -> tuple[float, float, float]:
 
 def describe(
     db: sa.Connection, found: Sequence[BotVersion], viewer: User | None
-) -> list[views.Version]:
+) -> list[public.Version]:
     """Returns versions as the public sees them. Only an owner is told why one failed."""
     rated = defaultdict(list)
     more_games, more_forfeits = _unrated(db)
@@ -233,10 +233,10 @@ def describe(
         key = row.version_id, row.seats
         if games := row.games + more_games[key]:
             interval, forfeits = _interval(row.elo, row.margin), row.forfeits + more_forfeits[key]
-            rated[row.version_id].append(views.Rating(row.seats, *interval, games, forfeits))
+            rated[row.version_id].append(public.Rating(row.seats, *interval, games, forfeits))
     disabled = set(db.scalars(_DISABLED))
     return [
-        views.Version(
+        public.Version(
             *(version.name, version.number, version.owner, version.digest),
             state=_state(version, version.owner_id in disabled),
             reason=version.reason if viewer and viewer.id == version.owner_id else "",
@@ -255,10 +255,10 @@ def _state(version: BotVersion, owner_is_disabled: bool) -> str:
     return "playing" if version.status == Status.QUALIFIED else version.status.value
 
 
-def head_to_head(db: sa.Connection, version_id: int, seats: int) -> list[views.Opponent]:
+def head_to_head(db: sa.Connection, version_id: int, seats: int) -> list[public.Opponent]:
     met = db.execute(_OPPONENTS, {"version": version_id, "seats": seats}).all()
     opponents = [
-        views.Opponent(name, number, games, pair_score(lost, won))
+        public.Opponent(name, number, games, pair_score(lost, won))
         for name, number, games, lost, won in met
     ]
     return sorted(opponents, key=lambda row: (row.score, row.name, row.version))
@@ -266,13 +266,13 @@ def head_to_head(db: sa.Connection, version_id: int, seats: int) -> list[views.O
 
 def career(db: sa.Connection, version_id: int, seats: int) -> Career:
     played = rows.fetch(db, _CareerRow, _CAREER, version=version_id, seats=seats)
-    history: list[Point] = []
+    history: list[RatingPoint] = []
     causes: Counter[Cause] = Counter()
     games = 0
     for match in played:
         games += match.games
         if match.elo is not None and match.margin is not None:  # Otherwise its fit is to come.
-            history.append(Point(games, match.finished, match.elo, match.margin))
+            history.append(RatingPoint(games, match.finished, match.elo, match.margin))
         if match.causes:
             causes.update({Cause(code): count for code, count in match.causes.items()})
     median = statistics.median([match.think_median_ms for match in played] or [0.0])
@@ -282,7 +282,7 @@ def career(db: sa.Connection, version_id: int, seats: int) -> Career:
 
 
 def matrix(
-    db: sa.Connection, top: Sequence[views.Standing], seats: int
+    db: sa.Connection, top: Sequence[public.Standing], seats: int
 ) -> list[list[tuple[float, int] | None]]:
     """Returns each bot's score against each other bot, and the number of their games together."""
     keys = [name_key(row.name) for row in top]

@@ -1,14 +1,16 @@
-"""Finds bots and their versions, and makes every change to their state."""
+"""Finds bots and their versions, names uploads, and makes every change to a version's state."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from enum import StrEnum, auto
+from itertools import count
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from durak_ladder.errors import DeniedError, LimitError, NotFoundError
-from durak_ladder.names import label, name_key, split_version
+from durak_ladder.names import MAX_NAME, label, name_key, split_version, without_owner_marks
 from durak_ladder.store.db import rows
 from durak_ladder.store.db.schema import (
     HOUSE,
@@ -30,7 +32,7 @@ from durak_referee.text import one_line
 
 
 class BotVersion(NamedTuple):
-    """Joins a stored version to its bot and owner. The public sees a `views.Version`."""
+    """Joins a stored version to its bot and owner. The public sees a `public.Version`."""
 
     id: int
     bot_id: int
@@ -299,7 +301,7 @@ def retire(db: sa.Connection, bot_id: int) -> None:
     db.execute(versions.update().filter_by(bot_id=bot_id).values(current=False, wanted=None))
 
 
-def stand_down(db: sa.Connection, version: BotVersion) -> None:
+def retire_version(db: sa.Connection, version: BotVersion) -> None:
     """Retires only this version, so that one which is qualifying still takes over."""
     _update(db, version.id, current=False)
 
@@ -335,3 +337,41 @@ def _require_room_for_bot(db: sa.Connection, user: User, bot_id: int, most: int)
 
 def _update(db: sa.Connection, version_id: int, **values: object) -> None:
     db.execute(versions.update().where(versions.c.id == version_id).values(values))
+
+
+class Naming(StrEnum):
+    """Says how an upload's name is meant. Tickets store the values, so they never change."""
+
+    EXACT = auto()
+    """The author typed the name, and gets no other."""
+    DEFAULT = auto()
+    """The name is the file's or bot.toml's. Each owner gets a bot for it, always the same one."""
+    NEW = auto()
+    """The author wants a further bot, and not a new version of one."""
+
+
+def name_for(db: sa.Connection, user: User, wanted: str, naming: Naming, digest: str) -> str:
+    def suits(name: str) -> bool:
+        bot = db.execute(sa.select(bots).filter_by(key=name_key(name))).first()
+        if bot is None:
+            return True
+        if bot.owner_id != user.id or bot.removed:
+            return False
+        # If the "new" bot has these very files, then this upload was sent twice.
+        same = sa.select(versions.c.id).filter_by(bot_id=bot.id, digest=digest)
+        return naming is Naming.DEFAULT or db.scalar(same) is not None
+
+    return (
+        wanted
+        if naming is Naming.EXACT
+        else next(filter(suits, _candidate_names(wanted, user.name)))
+    )
+
+
+def _candidate_names(wanted: str, owner: str) -> Iterator[str]:
+    """Yields `bot`, `bot-ann`, `bot-ann-2` and so on. Names are never freed, so a choice lasts."""
+    yield wanted
+    owner = "-".join(without_owner_marks(owner).split())[: MAX_NAME // 2]
+    for number in count(1):
+        ending = f"-{owner}" if number == 1 else f"-{owner}-{number}"
+        yield wanted[: MAX_NAME - len(ending)].rstrip() + ending

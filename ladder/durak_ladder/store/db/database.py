@@ -8,7 +8,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from durak_ladder.errors import NotFoundError
-from durak_ladder.store import locks
+from durak_ladder.store import disk
 from durak_ladder.store.db import folder_tie, postgres, sqlite
 from durak_ladder.store.db.postgres import ServerLock
 from durak_ladder.store.db.schema import REVISION, ladder
@@ -67,7 +67,7 @@ class Store:
         with ExitStack() as stack:
             with host_errors():
                 busy = f"another server is running on {self.folder}: stop it, or use another --data"
-                stack.enter_context(locks.held(self.folder / locks.SERVER, busy))
+                stack.enter_context(disk.hold_lock(self.folder / disk.SERVER_LOCK, busy))
                 if self.on_postgres:
                     self._server_lock = ServerLock(self.engine)
                     stack.callback(setattr, self, "_server_lock", None)

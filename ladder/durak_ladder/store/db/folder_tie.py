@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from durak_ladder.store.db.schema import ladder
 from durak_ladder.store.db.sqlite import DATABASE_FILE
-from durak_ladder.store.folders import flush
+from durak_ladder.store.disk import flush
 from durak_referee.errors import ArenaError
 
 ID_FILE = "postgres.id"

@@ -31,7 +31,7 @@ _RATING = ratings.c.seats == sa.bindparam("of_seats"), ratings.c.version_id == s
 _ENTRY = entries.c.match_id == sa.bindparam("match"), entries.c.version_id == sa.bindparam("of")
 
 
-class Listing(NamedTuple):
+class BoardListing(NamedTuple):
     """Holds all that a fit needs besides the matches. Its numbers are the ids of versions."""
 
     anchor: int
@@ -44,7 +44,7 @@ class Listing(NamedTuple):
     provisional_games: int
 
 
-class Rated(NamedTuple):
+class RatingRow(NamedTuple):
     elo: float
     margin: float
     games: int
@@ -63,7 +63,7 @@ class UnratedEntry(NamedTuple):
     version_id: int
 
 
-class Bookmark(NamedTuple):
+class MatchCursor(NamedTuple):
     """Remembers how far the matches have been read, given that they finish in any order."""
 
     newest: int = 0
@@ -72,9 +72,9 @@ class Bookmark(NamedTuple):
     """This many matches had been voided after they finished."""
 
 
-def listing(db: sa.Connection) -> Listing:
+def listing(db: sa.Connection) -> BoardListing:
     listed = db.execute(_LISTED).all()
-    return Listing(
+    return BoardListing(
         anchor=versions_of(db, ANCHOR_BOT)[-1].id,
         listed=frozenset(version_id for version_id, _ in listed),
         playing=frozenset(v for v, status in listed if status == Status.QUALIFIED),
@@ -88,11 +88,11 @@ def retracted(db: sa.Connection) -> int:
 
 
 def finished_since(
-    db: sa.Connection, bookmark: Bookmark, on_page: Callable[[int, dict[int, bytes]], None]
-) -> Bookmark:
+    db: sa.Connection, cursor: MatchCursor, on_page: Callable[[int, dict[int, bytes]], None]
+) -> MatchCursor:
     """Passes the newly finished matches to `on_page`, as a table size and their sums by id."""
-    newest, unfinished = bookmark.newest, []
-    for which in (matches.c.id.in_(bookmark.unfinished), matches.c.id > bookmark.newest):
+    newest, unfinished = cursor.newest, []
+    for which in (matches.c.id.in_(cursor.unfinished), matches.c.id > cursor.newest):
         paged = _MATCHES.where(which).order_by("id").execution_options(yield_per=PAGE_ROWS)
         for page in db.execute(paged).partitions():
             found: dict[int, dict[int, bytes]] = {}
@@ -104,7 +104,7 @@ def finished_since(
                     unfinished.append(match_id)
             for seats, sums_by_id in found.items():
                 on_page(seats, sums_by_id)
-    return Bookmark(newest, tuple(unfinished), bookmark.retracted)
+    return MatchCursor(newest, tuple(unfinished), cursor.retracted)
 
 
 def unrated_entries(db: sa.Connection) -> list[UnratedEntry]:
@@ -118,13 +118,15 @@ def fitted(db: sa.Connection) -> int:
     return int(db.execute(sa.select(ladder.c.fitted)).scalar_one())
 
 
-def stored(db: sa.Connection) -> dict[tuple[int, int], Rated]:
+def stored(db: sa.Connection) -> dict[tuple[int, int], RatingRow]:
     """Returns the stored ratings, keyed by table size and version id."""
-    keyed = sa.select(ratings.c.seats, ratings.c.version_id, *ratings.c[Rated._fields])
-    return {(seats, version_id): Rated(*row) for seats, version_id, *row in db.execute(keyed)}
+    keyed = sa.select(ratings.c.seats, ratings.c.version_id, *ratings.c[RatingRow._fields])
+    return {(seats, version_id): RatingRow(*row) for seats, version_id, *row in db.execute(keyed)}
 
 
-def write(db: sa.Connection, edits: Mapping[tuple[int, int], Rated | None], changes: int) -> None:
+def write(
+    db: sa.Connection, edits: Mapping[tuple[int, int], RatingRow | None], changes: int
+) -> None:
     """Stores the edits of a fit that was made at `changes`. An edit of None deletes the row."""
     db.execute(ladder.update().values(fitted=changes))
     if edits:
@@ -138,7 +140,7 @@ def write(db: sa.Connection, edits: Mapping[tuple[int, int], Rated | None], chan
         db.execute(ratings.insert(), new)
 
 
-def note_history(db: sa.Connection, rated: Mapping[UnratedEntry, Rated | None]) -> None:
+def note_history(db: sa.Connection, rated: Mapping[UnratedEntry, RatingRow | None]) -> None:
     """Takes matches off `unrated`, and notes each version's rating after them."""
     if points := [
         {"match": entry.match_id, "of": entry.version_id, "elo": row.elo, "margin": row.margin}

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from durak_ladder.errors import DeniedError, NotFoundError
 from durak_ladder.names import label, removed_name, split_version
-from durak_ladder.ratings import losses
-from durak_ladder.store import views
+from durak_ladder.ratings.sums import losses
+from durak_ladder.store import public
 from durak_ladder.store.bots.versions import find_version, label_of
 from durak_ladder.store.db import rows
 from durak_ladder.store.db.database import Store
@@ -90,7 +90,7 @@ _GAMES = (
 
 def list_matches(
     db: sa.Connection, bot: str, before: int, limit: int, seats: int | None = None
-) -> list[views.Match]:
+) -> list[public.Match]:
     """Lists matches, newest first. `bot` is a name, `name@3` for one version, or empty for all."""
     page = {"before": min(before or MAX_ID, MAX_ID), "limit": min(limit, MAX_PAGE)}
     if not bot:
@@ -101,11 +101,13 @@ def list_matches(
     return _public_matches(db, _OF_VERSION, of=version.id, seats=seats or 0, **page)
 
 
-def latest_matches(db: sa.Connection, version_id: int, seats: int, limit: int) -> list[views.Match]:
+def latest_matches(
+    db: sa.Connection, version_id: int, seats: int, limit: int
+) -> list[public.Match]:
     return _public_matches(db, _OF_VERSION, of=version_id, seats=seats, before=MAX_ID, limit=limit)
 
 
-def find_match(db: sa.Connection, match_id: int) -> views.Match:
+def find_match(db: sa.Connection, match_id: int) -> public.Match:
     if found := _public_matches(db, _ONE, match=min(match_id, MAX_ID)):
         return found[0]
     raise _no_match(match_id)
@@ -169,7 +171,7 @@ def _no_match(match_id: int) -> NotFoundError:
     return NotFoundError(f"there is no match {match_id}")
 
 
-def _public_matches(db: sa.Connection, which: _Queries, **parameters: int) -> list[views.Match]:
+def _public_matches(db: sa.Connection, which: _Queries, **parameters: int) -> list[public.Match]:
     found = rows.fetch(db, StoredMatch, which.matches, **parameters)
     games = {match.id: match.games for match in found}
     lineups = defaultdict(list)
@@ -177,9 +179,9 @@ def _public_matches(db: sa.Connection, which: _Queries, **parameters: int) -> li
         lost = entry.loss_twelfths
         score = None if lost is None else losses.score(lost, games[entry.match_id])
         name = removed_name(entry.bot_id) if entry.removed else entry.name
-        lineups[entry.match_id].append(views.Entry(name, entry.number, score, entry.forfeits))
+        lineups[entry.match_id].append(public.Entry(name, entry.number, score, entry.forfeits))
     return [
-        views.Match(
+        public.Match(
             *(match.id, match.state.value, match.games),
             seed_hash=seed_hash(match.seed),
             seed="" if match.state == MatchState.SCHEDULED else match.seed,

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from durak_ladder.names import name_key
-from durak_ladder.ratings import sums
-from durak_ladder.ratings.losses import forfeited_by, twelfths_lost
+from durak_ladder.ratings.sums import by_lineup
+from durak_ladder.ratings.sums.losses import forfeited_by, twelfths_lost
 from durak_ladder.store.bots.logs import keep_log, log_text
 from durak_ladder.store.bots.versions import DESCRIBED, BotVersion, note_pace
 from durak_ladder.store.db import rows
@@ -29,7 +29,7 @@ from durak_rules.deals import new_seed
 
 
 class StoredMatch(NamedTuple):
-    """A stored match's seed is secret until it is over. The public sees a `views.Match`."""
+    """A stored match's seed is secret until it is over. The public sees a `public.Match`."""
 
     id: int
     state: MatchState
@@ -104,7 +104,7 @@ def finish(db: sa.Connection, fixture: Fixture, result: MatchResult) -> bytes | 
     """Stores a result, and returns its sums, or None if the match was already finished or void."""
     ids, games = [version.id for version in fixture.versions], result.games
     assert [game.deal for game in games] == list(range(fixture.games))
-    summed = sums.sum_games(ids, games)
+    summed = by_lineup.sum_games(ids, games)
     still_open = matches.update().filter_by(id=fixture.id, state=MatchState.SCHEDULED)
     done = still_open.values(state=MatchState.FINISHED, finished=now(), sums=summed)
     if not db.execute(done).rowcount:

@@ -1,7 +1,8 @@
-"""Stores users and checks their tokens. Only the hashes of tokens are kept."""
+"""Stores users, and issues and checks their tokens. Only the hashes of tokens are kept."""
 
 import hashlib
 import secrets
+from collections.abc import Callable
 from datetime import datetime
 from typing import NamedTuple
 
@@ -10,9 +11,11 @@ import sqlalchemy as sa
 from durak_ladder.errors import DisabledError, LadderError, NotFoundError, TokenError
 from durak_ladder.names import OWNER_MARKS, checked_name, name_key
 from durak_ladder.store.db import rows
+from durak_ladder.store.db.database import Store
 from durak_ladder.store.db.schema import HOUSE, members, uploads, users
 from durak_ladder.store.people import history
 from durak_ladder.store.people.history import HOUR, ORGANISER, Action
+from durak_referee.errors import ArenaError
 
 TOKEN_PREFIX = "durak_"
 
@@ -133,7 +136,7 @@ def hash_of(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
-def mark_of(db: sa.Connection) -> str:
+def ladder_id(db: sa.Connection) -> str:
     """Returns a short id for this ladder. It comes from the time of creation, so never changes."""
     made = db.execute(sa.select(users.c.created).where(users.c.key == HOUSE)).scalar_one()
     return hash_of(made.isoformat())[:8]
@@ -143,3 +146,35 @@ def knows_token(db: sa.Connection, token: str) -> bool:
     """Says whether any user or member has this token, even one who is disabled."""
     holders = (sa.select(t.c.id).filter_by(token_hash=hash_of(token)) for t in (users, members))
     return db.scalar(sa.union_all(*holders)) is not None
+
+
+def issue_token(
+    store: Store, make: Callable[[sa.Connection], str], show: Callable[[str], None]
+) -> None:
+    """Stores the token that `make` creates, and shows it. If `show` fails, all is undone."""
+    with store.write() as db:
+        before = {
+            table: {row.id: row.token_hash for row in db.execute(table.select())}
+            for table in (users, members)
+        }
+        token = make(db)
+        line_id = history.newest_id(db)
+    try:
+        show(token)
+    except ArenaError as error:
+        try:
+            with store.write() as db:
+                history.delete(db, line_id)
+                for table, hashes in before.items():
+                    _undo_token(db, table, hashes, token)
+        except ArenaError:
+            raise ArenaError(f"{error}. The new token works all the same: {token}") from None
+        raise ArenaError(f"{error}. Nothing has changed") from None
+
+
+def _undo_token(db: sa.Connection, table: sa.Table, hashes: dict[int, str], token: str) -> None:
+    holder = db.scalar(sa.select(table.c.id).filter_by(token_hash=hash_of(token)))
+    if holder in hashes:
+        db.execute(table.update().filter_by(id=holder).values(token_hash=hashes[holder]))
+    elif holder:
+        db.execute(table.delete().filter_by(id=holder))

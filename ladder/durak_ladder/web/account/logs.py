@@ -8,10 +8,10 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Query, Request, Response
 
 from durak_ladder.errors import NotFoundError
-from durak_ladder.ratings.losses import forfeited_by
-from durak_ladder.store import views
+from durak_ladder.ratings.sums.losses import forfeited_by
+from durak_ladder.store import public
 from durak_ladder.store.bots import logs, read_bots
-from durak_ladder.store.bots.logs import Appearance
+from durak_ladder.store.bots.logs import PlayedMatch
 from durak_ladder.store.bots.versions import label_of
 from durak_ladder.store.db.schema import MAX_ID
 from durak_ladder.store.matches import read_matches
@@ -26,8 +26,8 @@ router = APIRouter(include_in_schema=False)
 
 
 class _ListedMatch(NamedTuple):
-    match: views.Match
-    opponents: list[views.Entry]
+    match: public.Match
+    opponents: list[public.Entry]
     forfeits: int
 
 
@@ -43,7 +43,7 @@ def show_log(
     user = signed_in(site, request)
     with site.read() as db:
         version = logs.version_in(db, user, bot, match or 0)
-        played = logs.appearances(db, version.id)
+        played = logs.played_matches(db, version.id)
         with_forfeits = [its for its in played if its.forfeits]
         if match is None:
             match = with_forfeits[0].match_id if with_forfeits else 0
@@ -63,16 +63,16 @@ def show_log(
     return forms.private_page(request, "account/log.html", 200, **log, **values)
 
 
-def _listed(db: sa.Connection, its: Appearance) -> _ListedMatch:
+def _listed(db: sa.Connection, its: PlayedMatch) -> _ListedMatch:
     match = read_matches.find_match(db, its.match_id)
-    opponents = [entry for index, entry in enumerate(match.entries) if index != its.place]
+    opponents = [entry for index, entry in enumerate(match.entries) if index != its.bot_index]
     return _ListedMatch(match, opponents, its.forfeits)
 
 
-def _forfeited(db: sa.Connection, its: Appearance) -> dict[Cause, list[int]]:
+def _forfeited(db: sa.Connection, its: PlayedMatch) -> dict[Cause, list[int]]:
     """Returns the numbers of the games that the bot forfeited in a match, by their cause."""
     numbers = defaultdict(list)
-    for game in forfeited_by(its.place, read_matches.games_of(db, its.match_id)):
+    for game in forfeited_by(its.bot_index, read_matches.games_of(db, its.match_id)):
         assert game.fault
         numbers[game.fault.cause].append(game.deal + 1)
     return numbers

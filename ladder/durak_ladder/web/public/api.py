@@ -12,7 +12,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
 from durak_ladder.names import split_version
-from durak_ladder.store import views
+from durak_ladder.store import public
 from durak_ladder.store.bots import read_bots, versions
 from durak_ladder.store.matches import read_matches
 from durak_ladder.web.site import Before, BoardSeats, Id, MatchSeats, TheSite
@@ -26,17 +26,17 @@ class Problem:
 
 @dataclass
 class Versions:
-    versions: list[views.Version]
+    versions: list[public.Version]
 
 
 @dataclass
 class Opponents:
-    opponents: list[views.Opponent]
+    opponents: list[public.Opponent]
 
 
 @dataclass
 class Matches:
-    matches: list[views.Match]
+    matches: list[public.Match]
 
 
 @dataclass
@@ -54,7 +54,7 @@ async def index(site: TheSite, request: Request) -> HTMLResponse:
     return HTMLResponse(site.render("public/api.html", paths=request.app.openapi()["paths"]))
 
 
-@router.get("/standings", response_model=views.Standings)
+@router.get("/standings", response_model=public.Standings)
 async def standings(site: TheSite, request: Request, seats: BoardSeats = None) -> Response:
     """One board: the ranked bots, best first, and then the others."""
 
@@ -94,7 +94,7 @@ def matches(
 
 
 @router.get("/matches/{match_id}")
-def match(site: TheSite, match_id: Id) -> views.Match:
+def match(site: TheSite, match_id: Id) -> public.Match:
     """One match. Its seed is empty until it is over."""
     with site.read() as db:
         return read_matches.find_match(db, match_id)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from durak_ladder.pages.rendering import Scale
-from durak_ladder.store.bots.read_bots import Point
-from durak_ladder.store.views import Rating
+from durak_ladder.store.bots.read_bots import RatingPoint
+from durak_ladder.store.public import Rating
 
 SPAN = 10_000
 """The chart is drawn in a square of this side, so that whole numbers are precise enough."""
@@ -15,17 +15,17 @@ class RatingChart(NamedTuple):
     scale: Scale
     line: str
     band: str
-    first: Point
-    last: Point
+    first: RatingPoint
+    last: RatingPoint
     span: int = SPAN
 
 
-def rating_chart(history: Sequence[Point], rating: Rating) -> RatingChart | None:
+def rating_chart(history: Sequence[RatingPoint], rating: Rating) -> RatingChart | None:
     """The line ends on `rating`, which may have moved since the version's last match."""
     earlier = [point for point in history if point.games < rating.games]
     if not earlier:
         return None
-    latest = Point(rating.games, history[-1].moment, rating.elo, rating.high - rating.elo)
+    latest = RatingPoint(rating.games, history[-1].moment, rating.elo, rating.high - rating.elo)
     points = [*earlier, latest]
     # The first intervals are wide enough to flatten all the rest, so they may run off the chart.
     later = points[len(points) // 10 :]

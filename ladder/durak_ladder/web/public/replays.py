@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from durak_ladder.errors import NotFoundError
 from durak_ladder.pages.rendering import viewer_data
-from durak_ladder.store import views
+from durak_ladder.store import public
 from durak_ladder.store.matches import read_matches
 from durak_ladder.web.public.analyst import Analyst
 from durak_ladder.web.site import POLL_SECONDS, Id, Site, TheSite, address_of, site_of
@@ -22,7 +22,7 @@ router = APIRouter(include_in_schema=False)
 
 
 def filtered_games(
-    db: sa.Connection, match: views.Match, loser: int | None, end: End | None
+    db: sa.Connection, match: public.Match, loser: int | None, end: End | None
 ) -> list[Game]:
     """Returns the games with that loser and ending. `loser` is a bot's index in the match."""
     if loser is not None and loser >= len(match.entries):

@@ -8,9 +8,8 @@ Playouts also decide an endgame that is too large for the solver, or has more th
 from contextlib import suppress
 
 from durak_client import Move, Turn
-from durak_client.house.search.endgame import best_moves
+from durak_client.house.search.endgame import OutOfNodes, best_moves
 from durak_client.house.search.playouts import cheapest_first, play_out
-from durak_rules import OutOfNodes
 
 # These are the budgets of one turn, in calls of `Position.play`. The solver stops exactly at its
 # budget, while playouts finish the sample that they have begun.

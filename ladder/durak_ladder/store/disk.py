@@ -1,16 +1,18 @@
-"""Writes folders so that they appear whole or not at all, even after a crash."""
+"""Writes folders and holds lock files, so that a crash leaves neither half a folder nor a lock."""
 
+import fcntl
 import os
 import shutil
 import sqlite3
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from durak_ladder.store import locks
 from durak_referee.errors import ArenaError, HostError
 
+SERVER_LOCK, FINAL_LOCK = "server.lock", "final.lock"
 _DRAFT_PREFIX = ".durak-draft-"
 
 
@@ -24,7 +26,7 @@ def new_folder(target: Path, what: str) -> Iterator[Path]:
         _clear_drafts(target.parent)
         with (
             tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=target.parent) as scratch,
-            locks.held(Path(scratch, "lock"), f"{scratch} is in use: try again"),
+            hold_lock(Path(scratch, "lock"), f"{scratch} is in use: try again"),
         ):
             (draft := Path(scratch, what)).mkdir(0o700)
             yield draft
@@ -40,7 +42,7 @@ def _clear_drafts(parent: Path) -> None:
     for scratch in parent.glob(f"{_DRAFT_PREFIX}*"):
         with suppress(OSError):
             # The draft is made after its lock is taken, so look for the draft first.
-            if any(map(Path.is_dir, scratch.iterdir())) and not locks.is_held(scratch / "lock"):
+            if any(map(Path.is_dir, scratch.iterdir())) and not is_locked(scratch / "lock"):
                 shutil.rmtree(scratch)
 
 
@@ -59,3 +61,25 @@ def flush(path: Path) -> None:
         os.fsync(fd)
     finally:
         os.close(fd)
+
+
+@contextmanager
+def hold_lock(path: Path, refusal: str) -> Iterator[None]:
+    with path.open("a") as lock:
+        for _ in range(5):  # Try again, as `is_locked` takes the lock for an instant.
+            with suppress(BlockingIOError):
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            time.sleep(0.02)
+        else:
+            raise ArenaError(refusal)
+        yield
+
+
+def is_locked(path: Path) -> bool:
+    try:
+        with suppress(FileNotFoundError), path.open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    return False

@@ -3,18 +3,18 @@
 from array import array
 from collections.abc import Sequence
 
-from durak_ladder.ratings.forfeits import ForfeitsByPart
+from durak_ladder.ratings.sums.forfeits import ForfeitsByPart
 
 GameResult = tuple[Sequence[str], Sequence[int]]  # It holds the players and the losing seats.
 
 
-class Results:
+class DealSums:
     """The games of one table size, in memory that grows only with the kinds of deal.
 
     Deals are of one kind if the same line-ups played them, with the same losses. A file can hold as
     many kinds as games, so they are kept in flat arrays, with a column for each line-up of a kind.
 
-    >>> results = Results()
+    >>> results = DealSums()
     >>> results.add_deal([(["a", "b"], [1]), (["b", "a"], [0, 1])], count=3)
     >>> list(results.lineups), list(results.losses), list(results.deals)
     ([0, 1], [0.5, 1.5], [3.0])

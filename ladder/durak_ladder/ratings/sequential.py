@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from durak_ladder.ratings.forfeits import ForfeitStats, added_noise
+from durak_ladder.ratings.sums.forfeits import ForfeitStats, added_noise
 
 ERROR_RATE = 0.05
 BOUND = math.log((1 - ERROR_RATE) / ERROR_RATE)

@@ -8,10 +8,8 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from durak_ladder.ratings.forfeits import ForfeitStats, added_noise
-
-Z95 = 1.959963984540054
-ELO_PER_LOG = 400 / math.log(10)
+from durak_ladder.ratings import ELO_PER_LOG, Z95
+from durak_ladder.ratings.sums.forfeits import ForfeitStats, added_noise
 
 # The scatter of this many deals of even games is added. The `intervals` benchmark chose it.
 _PADDING_DEALS = 3

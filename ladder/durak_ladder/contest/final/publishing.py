@@ -3,11 +3,11 @@
 from contextlib import AbstractContextManager
 
 from durak_ladder.arena.ladder import Ladder
-from durak_ladder.contest.final.closing import outdated
+from durak_ladder.contest.final.entries import outdated
 from durak_ladder.contest.final.plan import Plan, sha256
 from durak_ladder.contest.final.results import FinalResults, read_results
 from durak_ladder.errors import NotFoundError
-from durak_ladder.store import locks
+from durak_ladder.store import disk
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.matches import finals
 from durak_ladder.store.people import history, users
@@ -18,10 +18,10 @@ from durak_referee.text import one_line
 MAX_REASON = 1000
 
 
-def alone(store: Store) -> AbstractContextManager[None]:
+def final_lock(store: Store) -> AbstractContextManager[None]:
     """Holds the lock that lets only one command play or discard the final."""
     busy = f"the final of {store.folder} is being played: `durak status` shows how far it is"
-    return locks.held(store.folder / locks.FINAL, busy)
+    return disk.hold_lock(store.folder / disk.FINAL_LOCK, busy)
 
 
 def publish(ladder: Ladder, early: bool = False) -> FinalResults:
@@ -57,7 +57,7 @@ def amend(ladder: Ladder, team: str, disqualified: bool, reason: str) -> str:
 
 
 def discard(ladder: Ladder) -> None:
-    with alone(ladder.store), ladder.store.write() as db:
+    with final_lock(ladder.store), ladder.store.write() as db:
         final = finals.require(db)
         if final.published:
             raise ArenaError("the final is published, and stays: a new season needs a new --data")

@@ -9,8 +9,8 @@ from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.uploads.clerk import carry_out
 from durak_ladder.contest.final.plan import Plan
 from durak_ladder.deadline import in_its_zone
-from durak_ladder.store import locks
-from durak_ladder.store.bots import choices
+from durak_ladder.store import disk
+from durak_ladder.store.bots import entry_choice
 from durak_ladder.store.db.schema import now
 from durak_ladder.store.matches import finals
 from durak_ladder.store.people import users
@@ -26,7 +26,7 @@ def empty_inbox(ladder: Ladder, keep_free_mb: int, tell: Callable[[str], None]) 
     """Gets every waiting request into the database, or waits for a running server to do so."""
 
     def is_serving() -> bool:
-        return locks.is_held(ladder.store.folder / locks.SERVER)
+        return disk.is_locked(ladder.store.folder / disk.SERVER_LOCK)
 
     if ladder.closes_at and now() > ladder.closes_at and is_serving():
         sleep(max(0, READING_SECONDS - (now() - ladder.closes_at).total_seconds()))
@@ -57,7 +57,7 @@ def outdated(db: sa.Connection, ladder: Ladder) -> str:
     changed = [
         team.name
         for team in users.competitors(db)
-        if team.name in waiting or choices.has_changed_since_the_freeze(db, team.id)
+        if team.name in waiting or entry_choice.has_changed_since_the_freeze(db, team.id)
     ]
     return f"{_when_frozen(db)}, and {listed(changed)} changed theirs since" if changed else ""
 

@@ -35,7 +35,7 @@ def entry_of(db: sa.Connection, user_id: int) -> BotVersion | None:
     return _entries_among(owned).get(user_id)
 
 
-def heir_of(db: sa.Connection, user_id: int) -> BotVersion | None:
+def prospective_entry_of(db: sa.Connection, user_id: int) -> BotVersion | None:
     """Returns what the owner's entry will be if all their qualifying versions pass."""
     query = _CANDIDATES.where(users.c.id == user_id).order_by(versions.c.wanted.nulls_first())
     owned = rows.fetch(db, BotVersion, query)
@@ -52,7 +52,7 @@ def has_changed_since_the_freeze(db: sa.Connection, user_id: int) -> bool:
     frozen = frozen_entry_of(db, user_id)
     if frozen and frozen.removed:  # The organiser made that change, not the owner.
         return False
-    entry = heir_of(db, user_id)
+    entry = prospective_entry_of(db, user_id)
     return (entry and entry.id) != (frozen and frozen.id)
 
 

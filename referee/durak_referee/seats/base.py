@@ -11,7 +11,7 @@ from durak_referee.play.player import Player
 from durak_referee.result import BotReport, Fault
 from durak_referee.running.clock import Clock
 from durak_referee.running.process import BotProcess
-from durak_referee.spec import Terms
+from durak_referee.spec import PlaySettings
 
 T = TypeVar("T")
 
@@ -94,7 +94,7 @@ class TimedDealer:
     The clocks run only between its calls, so the referee's own work costs no bot any time.
     """
 
-    def __init__(self, dealer: Dealer, states: Sequence[SeatState], settings: Terms) -> None:
+    def __init__(self, dealer: Dealer, states: Sequence[SeatState], settings: PlaySettings) -> None:
         self.states, self.settings = states, settings
         self._dealer = dealer
         loop = asyncio.get_running_loop()
@@ -174,7 +174,7 @@ class TimedDealer:
                 state.excuse_wait()
 
 
-class SeatKind(ABC):
+class Seat(ABC):
     """One player of a leg. Each deal's seating says where at the table that player sits."""
 
     def __init__(self, name: str) -> None:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from durak_ladder.ratings.losses import WHOLE_LOSS, forfeited_by, twelfths_lost
 from durak_ladder.ratings.model import Floats, Indexes, sum_by
+from durak_ladder.ratings.sums.losses import WHOLE_LOSS, forfeited_by, twelfths_lost
 from durak_referee.result import Game
 
 Integers = NDArray[np.int64]
@@ -45,13 +45,6 @@ def unpack_rows(stored: Iterable[bytes], seats: int) -> MatchSums:
     rows = np.frombuffer(b"".join(stored), _STORED).reshape(-1, 1 + 3 * n + n * n).astype(np.int64)
     lineups, games, forfeits, losses, products = np.split(rows, [n, n + 1, 2 * n + 1, 3 * n + 1], 1)
     return MatchSums(lineups, games[:, 0], forfeits, losses, products.reshape(-1, n, n))
-
-
-def rows_of(stored: Sequence[bytes], seats: int) -> Sequence[bytes]:
-    return stored
-
-
-split = unpack_rows
 
 
 class LineupTotals(NamedTuple):

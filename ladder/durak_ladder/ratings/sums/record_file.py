@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 from itertools import islice, pairwise
 
-from durak_ladder.ratings.results import GameResult, Results
+from durak_ladder.ratings.sums.by_deal import DealSums, GameResult
 from durak_referee.errors import ArenaError
 from durak_rules.deals import seating_for
 from durak_rules.records import Origin, RecordError, Result
@@ -26,7 +26,7 @@ class RecordSums:
 
     def __init__(self) -> None:
         self.legs: defaultdict[int, PlayedLegs] = defaultdict(PlayedLegs)
-        self._boards: defaultdict[int, Results] = defaultdict(Results)
+        self._boards: defaultdict[int, DealSums] = defaultdict(DealSums)
         self._numbers: dict[str, int] = {}
         # A deck's games can be anywhere in the file, so they wait here. A seat is packed as twice
         # its bot's number, plus one if it lost.
@@ -56,7 +56,7 @@ class RecordSums:
             if len(self._without_deck) > MOST_COUNTED:
                 self._add_games_without_deck()
 
-    def finish(self) -> dict[int, Results]:
+    def finish(self) -> dict[int, DealSums]:
         """Returns the sums for each table size, once all games have been added."""
         self._add_games_without_deck()
         names = list(self._numbers)
