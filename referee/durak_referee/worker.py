@@ -85,5 +85,5 @@ async def _serve(parent: Connection) -> None:
 def main(parent: Connection) -> None:
     # Games make no reference cycles, and looking for some would slow a fast match a lot.
     gc.set_threshold(200_000)
-    with asyncio.Runner(loop_factory=PausableLoop) as runner:
+    with suppress(asyncio.CancelledError), asyncio.Runner(loop_factory=PausableLoop) as runner:
         runner.run(_serve(parent))

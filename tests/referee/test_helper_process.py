@@ -6,7 +6,8 @@ import os
 import pytest
 from support import is_running, write_bot
 
-from durak_referee.running.helper_process import HelperProcess, wait_readable
+from durak_referee.running.helper_process import HelperProcess
+from durak_referee.running.waiting import running, wait_readable
 
 MODULE = """
     import os, time
@@ -28,7 +29,7 @@ def module(tmp_path, monkeypatch):
 
 def test_it_gets_long_arguments_a_session_and_a_priority_and_is_ended_while_busy():
     async def ask():
-        async with HelperProcess("reporter", "x" * 10**6, niceness=10) as helper:
+        async with running(HelperProcess("reporter", "x" * 10**6, niceness=10)) as helper:
             assert await wait_readable(helper.pipe, 60)
             assert helper.receive() == (10**6, max(10, os.nice(0)), helper.process.pid)
             helper.send("sleep")

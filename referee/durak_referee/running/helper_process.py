@@ -1,10 +1,8 @@
 """Starts and ends the arena's own child processes, such as the worker that referees a match."""
 
-import asyncio
 import gc
 import os
 import pickle
-import socket
 import subprocess
 import sys
 import tempfile
@@ -73,32 +71,12 @@ class HelperProcess:
             self.process.kill()
             self.process.wait()
 
-    async def __aenter__(self) -> Self:
-        return self.start()
-
-    async def __aexit__(self, *_: object) -> None:
-        self.pipe.close()  # Closing it in the thread would race with a `send` on the event loop.
-        await asyncio.to_thread(self.close)
-
 
 def run_main() -> None:
     """Runs in the new process."""
     module = import_module(sys.argv[1])
     gc.freeze()
     gc.enable()
-    with suppress(EOFError, ConnectionError, asyncio.CancelledError):
+    with suppress(EOFError, ConnectionError):
         module.main(Connection(int(sys.argv[2])), *pickle.load(sys.stdin.buffer))
     os._exit(0)  # The parent is waiting, and `main` has cleaned up.
-
-
-async def wait_readable(file: Connection | socket.socket, seconds: float) -> bool:
-    """Returns whether the file became readable in time. Loading anyio would slow every start."""
-    loop, ready = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(file, ready.set)
-    try:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):  # `wait_for` can lose a cancellation.
-                await ready.wait()
-    finally:
-        loop.remove_reader(file)
-    return ready.is_set()

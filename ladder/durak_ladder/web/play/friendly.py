@@ -16,8 +16,9 @@ from durak_ladder.web.play import referee
 from durak_ladder.web.play.referee import VISITOR, VISITOR_INDEX, deal_of
 from durak_referee.errors import ArenaError
 from durak_referee.result import Game
-from durak_referee.running.helper_process import EXIT_SECONDS, HelperProcess, wait_readable
+from durak_referee.running.helper_process import EXIT_SECONDS, HelperProcess
 from durak_referee.running.priority import VISITOR_NICENESS
+from durak_referee.running.waiting import running, wait_readable
 from durak_referee.spec import MatchSpec
 from durak_rules import IllegalMoveError, Move, Phase, Record, View
 from durak_rules.illegal import broken_rule
@@ -104,7 +105,7 @@ class Friendly:
 
     async def _run(self) -> None:
         try:
-            async with self._referee:
+            async with running(self._referee):
                 await self._listen()
                 # The referee lets its bots exit in good order, and then closes the pipe.
                 await wait_readable(self._referee.pipe, EXIT_SECONDS)

@@ -6,6 +6,7 @@ whole game or an error.
 
 import asyncio
 import signal
+from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from durak_referee.errors import ArenaError
@@ -13,7 +14,7 @@ from durak_referee.leg import play_leg
 from durak_referee.play.observer import SeatObserver
 from durak_referee.play.table import Deal, seeded_deals
 from durak_referee.running.descendants import descendants_stopped, owning_children
-from durak_referee.running.helper_process import wait_readable
+from durak_referee.running.waiting import wait_readable
 from durak_referee.seats.base import TICK, SeatState, TimedDealer
 from durak_referee.seats.callback import CallbackSeat
 from durak_referee.seats.process import ProcessSeat
@@ -67,5 +68,5 @@ async def _referee(spec: MatchSpec, site: Connection) -> None:
 
 
 def main(site: Connection, spec: MatchSpec) -> None:
-    with owning_children():
+    with suppress(asyncio.CancelledError), owning_children():
         asyncio.run(_referee(spec, site))

@@ -6,8 +6,9 @@ import logging
 from cachetools import LRUCache
 
 from durak_ladder.records.analysis import commentary
-from durak_referee.running.helper_process import HelperProcess, wait_readable
+from durak_referee.running.helper_process import HelperProcess
 from durak_referee.running.priority import VISITOR_NICENESS
+from durak_referee.running.waiting import running, wait_readable
 from durak_rules import Record
 
 REMEMBERED = 1000
@@ -47,7 +48,8 @@ class Analyst:
 
 
 async def _analyse(game: Record) -> bytes:
-    async with HelperProcess(commentary.__name__, game, niceness=VISITOR_NICENESS) as process:
+    process = HelperProcess(commentary.__name__, game, niceness=VISITOR_NICENESS)
+    async with running(process):
         if not await wait_readable(process.pipe, LONGEST_SECONDS):
             raise TimeoutError("it took too long")
         return bytes(process.receive())

@@ -15,11 +15,11 @@ from durak_referee.bots.programs import command_for, python_path
 from durak_referee.errors import HostError, SandboxError
 from durak_referee.result import BotReport, Cause, Fault
 from durak_referee.running.clock import Clock, CpuClock
-from durak_referee.running.helper_process import wait_readable
 from durak_referee.running.priority import pass_on_priority
 from durak_referee.running.process import BotProcess, describe_exit
 from durak_referee.running.sandbox.command import BOT_FOLDER, SOCKET, environment, sandboxed
 from durak_referee.running.sandbox.meter import Meter
+from durak_referee.running.waiting import wait_readable
 from durak_referee.spec import BotKind, BotSpec, Sandbox, TimeControl
 
 SCRATCH_FILES = 10_000
