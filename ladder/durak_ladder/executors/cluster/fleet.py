@@ -130,7 +130,10 @@ class Fleet:
 
     def _look(self) -> None:
         if self._client is None:
-            self._client = Client(self._address, timeout=3, set_as_default=False)
+            # A client whose constructor fails must be closed too. Left to its destructor, it
+            # would hold up the command's exit, and then print a traceback.
+            self._client = Client.__new__(Client)
+            self._client.__init__(self._address, timeout=3, set_as_default=False)
         if self._client.status != "running":
             raise ConnectionError("the connection was lost")
         present = self._client.nthreads(callback_timeout=ANSWER_SECONDS)
