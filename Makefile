@@ -29,7 +29,7 @@ test-slow: setup .venv/installed-dev
 	$(PYTEST) -m slow
 
 test-kits: setup .venv/installed-dev
-	PATH="$(CURDIR)/$(BIN):$$PATH" pytest -n $(WORKERS) -m kits
+	PATH="$(CURDIR)/$(BIN):$$PATH" pytest -n $(WORKERS) --dist loadgroup -m kits
 
 # These tests run on a copy without binaries, so that the checkout itself stays compiled.
 # Tests of a bot's strength are left out: they take long, and do not depend on the form.

@@ -12,8 +12,6 @@ from support import durak, durak_json, sdk_bot, wait_for, write_bot
 
 from durak_protocol.v1 import ladder_pb2 as pb
 
-pytestmark = pytest.mark.xdist_group("ladder commands")
-
 
 @pytest.fixture(scope="module")
 def arena(tmp_path_factory, sandbox):

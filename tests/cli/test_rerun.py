@@ -34,7 +34,6 @@ def spied(tmp_path_factory):
     return bot, one_deal(folder, bot, "random", env=os.environ | {"TURNS": str(turns)}), turns
 
 
-@pytest.mark.xdist_group("spied")
 def test_a_bot_gets_the_very_turns_that_it_had_in_a_later_leg(spied, tmp_path):
     (bot, path, first), again = spied, tmp_path / "again"
     done = durak("rerun", path, bot, "--game", 2, env=os.environ | {"TURNS": str(again)})
@@ -111,7 +110,6 @@ def test_wrong_usage_is_explained(arguments, words):
     assert words in durak("rerun", EXAMPLES / "games.jsonl", *arguments, status=2).stderr
 
 
-@pytest.mark.xdist_group("spied")
 def test_one_move_is_asked_alone_and_just_as_it_was(spied, tmp_path):
     (bot, path, first), again = spied, tmp_path / "again"
     game = list(read_records(path))[1]

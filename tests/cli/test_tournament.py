@@ -70,7 +70,6 @@ def test_too_many_line_ups_are_refused_with_the_limit():
     assert "5,000" in durak("tournament", *["greedy"] * 500, "--seats", 4, status=2).stderr
 
 
-@pytest.mark.xdist_group("finished cup")
 def test_a_torn_tail_is_cut_and_played_again_with_the_saved_seed(cup, finished):
     lines = (cup / "games.jsonl").read_text().splitlines(keepends=True)
     (cup / "games.jsonl").write_text("".join(lines[:115]) + lines[115][:40])
@@ -80,7 +79,6 @@ def test_a_torn_tail_is_cut_and_played_again_with_the_saved_seed(cup, finished):
     assert all("random" in game["players"] for game in records(cup / "games.jsonl"))
 
 
-@pytest.mark.xdist_group("finished cup")
 def test_games_that_an_editor_saved_are_all_kept(cup, finished):
     lines = (cup / "games.jsonl").read_text().splitlines()
     (cup / "games.jsonl").write_bytes("\r\n\r\n".join(lines[:110]).encode("utf-16"))
@@ -103,7 +101,6 @@ def test_a_changed_import_is_named_unless_the_folder_never_listed_it(tmp_path):
     assert not list(settings().changes_since(TournamentSettings.read(tmp_path / "old.json")))
 
 
-@pytest.mark.xdist_group("finished cup")
 def test_changed_settings_are_named_and_nothing_is_touched(cup, finished):
     error = durak(*CUP, "--out", cup, "--seed", 2, "--no-mirror", status=1).stderr
     assert "--seed was 1, and is now 2" in error and "--no-mirror was off" in error
@@ -218,7 +215,6 @@ def test_settings_may_change_until_there_are_games(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.xdist_group("finished cup")
 def test_a_finished_tournament_is_shown_again_and_a_damaged_one_is_refused(cup, finished):
     assert "Nothing is left to play" in durak(*CUP, "--out", cup).stdout
     assert contents(cup) == contents(finished)

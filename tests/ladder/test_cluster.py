@@ -24,8 +24,6 @@ from durak_ladder.store.matches import read_matches
 from durak_referee import compiled
 from durak_referee.errors import ArenaError, HostError
 
-on_two_workers = pytest.mark.xdist_group("two workers")
-
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
@@ -35,7 +33,6 @@ def cluster(tmp_path_factory):
         yield cluster
 
 
-@on_two_workers
 @pytest.mark.slow
 def test_a_seed_gives_the_same_standings_and_files_travel_once(cluster, tmp_path):
     sdk_bot(tmp_path / "my bot/src/main.py", before="assert open('data').read() == 'weights'")
@@ -48,14 +45,12 @@ def test_a_seed_gives_the_same_standings_and_files_travel_once(cluster, tmp_path
     assert [cluster.log(name).count("Received the files") for name in ("one", "two")] == [1, 1]
 
 
-@on_two_workers
 @pytest.mark.slow
 def test_a_host_gets_no_more_matches_than_it_has_cores(cluster):
     with closing(open_executor(None, cluster.address, None)) as executor:
         assert executor.slots == cores()
 
 
-@on_two_workers
 @pytest.mark.slow
 def test_what_cannot_be_shipped_or_started_is_explained(cluster, tmp_path):
     def error(bot):
@@ -66,7 +61,6 @@ def test_what_cannot_be_shipped_or_started_is_explained(cluster, tmp_path):
     assert "SyntaxError" in error(bot)
 
 
-@on_two_workers
 @pytest.mark.slow
 def test_a_sandboxed_bot_cannot_reach_the_cluster(cluster, tmp_path, sandbox):
     probe = f"import socket; print(socket.socket().connect_ex(('127.0.0.1', {cluster.port})) == 0)"

@@ -27,10 +27,7 @@ from support import sdk_bot, wait_for
 from durak_ladder.arena.ladder import Ladder
 from durak_protocol.v1 import ladder_pb2 as pb
 
-pytestmark = [
-    pytest.mark.xdist_group("connections"),
-    pytest.mark.skipif(not hasattr(socket, "TCP_INFO"), reason="needs Linux"),
-]
+pytestmark = pytest.mark.skipif(not hasattr(socket, "TCP_INFO"), reason="needs Linux")
 
 FLOOD = 1050
 GET = b"GET /rules HTTP/1.1\r\nHost: test\r\n\r\n"

@@ -31,7 +31,6 @@ PAGES = [
     "/api/final",
     "/api/final/records",
 ]
-on_one_final = pytest.mark.xdist_group("final")
 
 
 def final(arena, *words, **options):
@@ -77,7 +76,6 @@ def copy(played, tmp_path):
     return arena
 
 
-@on_one_final
 def test_late_qualifiers_count_a_dead_entry_forfeits_and_an_easy_final_ends_early(played):
     found = played.results
     assert ranks(found) == [("BEST", 1, 1), ("WORST", 2, 2), ("DEAD", 3, 3)]
@@ -93,7 +91,6 @@ def test_late_qualifiers_count_a_dead_entry_forfeits_and_an_easy_final_ends_earl
     assert found["plan"]["seed"] not in played.told
 
 
-@on_one_final
 def test_a_second_run_plays_nothing_and_another_final_needs_a_visible_discard(played, copy):
     assert results(copy, "run") == played.results
     assert "frozen with --games 2000" in final(copy, "run", "--games", 99, status=1).stderr
@@ -104,7 +101,6 @@ def test_a_second_run_plays_nothing_and_another_final_needs_a_visible_discard(pl
     assert again["plan"]["seed"] != played.results["plan"]["seed"]
 
 
-@on_one_final
 def test_nothing_shows_until_it_is_published_and_then_only_an_amendment_changes_it(played, copy):
     with copy:
         assert [get(copy, page).status_code for page in PAGES] == [404] * len(PAGES)
@@ -144,7 +140,6 @@ def test_nothing_shows_until_it_is_published_and_then_only_an_amendment_changes_
     assert (copy.data.parent / "out/teams/BEST/bot/bot.py").read_text() == HEURISTIC
 
 
-@on_one_final
 def test_the_export_has_a_row_for_each_member_and_a_site_that_names_none(played):
     printed = final(played.arena, "results", "--csv").stdout
     export = played.site.parent
@@ -185,7 +180,6 @@ def without_a_match(found, games):
     resealed(found)
 
 
-@on_one_final
 @pytest.mark.parametrize(
     ("forge", "message"),
     [
@@ -219,7 +213,6 @@ def test_forged_results_do_not_verify(played, tmp_path, forge, message):
         verifying.verify(tmp_path / "results", tmp_path / "games", None)
 
 
-@on_one_final
 def test_anybody_can_verify_the_results_against_the_announced_commitment(played):
     files = [played.site / "results.json", played.site / "games.jsonl.gz"]
     said = durak("final", "verify", *files, "--commitment", played.results["commitment"]).stdout

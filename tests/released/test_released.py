@@ -26,8 +26,6 @@ RENAMED = {
     "144e118": {'"name": "(removed)"': '"name": "(removed 4)"', '"(removed)"': '"(removed 4)@1"'}
 }
 
-pytestmark = pytest.mark.xdist_group("released")
-
 
 @pytest.fixture(scope="module", params=RELEASES)
 def release(request):

@@ -13,7 +13,7 @@ from support import sdk_bot, write_bot
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.store.people import users
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("account browser")]
+pytestmark = pytest.mark.slow
 
 LONG = "W" * 40
 PHONE = {"viewport": {"width": 360, "height": 700}}

@@ -11,7 +11,7 @@ from support import EXAMPLES, durak, records, sdk_bot, wait_for
 
 from durak_rules.records import Record
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
+pytestmark = pytest.mark.slow
 
 
 def face_up(page, seat):

@@ -13,8 +13,6 @@ from durak_ladder.store.people import users
 from durak_ladder.web.problems import words_for_page
 from durak_referee.errors import SandboxError
 
-pytestmark = pytest.mark.xdist_group("error pages")
-
 
 @pytest.fixture(scope="module")
 def ladder(tmp_path_factory):

@@ -15,8 +15,6 @@ from durak_ladder.arena.ladder import Ladder
 from durak_ladder.store.people import users
 from durak_ladder.web.account.registration import WRONG_CODES
 
-pytestmark = pytest.mark.xdist_group("joining")
-
 CODE = "Sesame"
 ADDRESSES = (f"192.0.2.{n}" for n in itertools.count(1))
 

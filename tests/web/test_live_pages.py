@@ -7,7 +7,7 @@ import pytest
 from hosting import Arena
 from playwright.sync_api import Route, expect
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("live pages")]
+pytestmark = pytest.mark.slow
 
 NOON = datetime(2030, 5, 17, 12, tzinfo=UTC)
 POLL_MS, PATIENCE_MS = 5000, 15_000

@@ -11,7 +11,7 @@ from support import durak
 
 from durak_ladder.arena.ladder import Ladder
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("phones")]
+pytestmark = pytest.mark.slow
 
 PHONE = {"width": 360, "height": 740}
 BOT, TEAM, TITLE = "W" * 39, "M" * 39, "W" * 80

@@ -14,7 +14,7 @@ from durak_ladder.records.frames import frames_of
 from durak_ladder.store import disk
 from durak_rules import Record
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("play")]
+pytestmark = pytest.mark.slow
 
 SEED = "a-secret-seed"
 REFEREE = "durak_ladder.web.play.referee"

@@ -7,7 +7,7 @@ from guests import seeded
 from hosting import Arena
 from playwright.sync_api import expect
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("play in a browser")]
+pytestmark = pytest.mark.slow
 
 # At two seats the visitor leads, with 6S 7H 7S 9S QH KS against 8C 8D 9H TD JH AH. Spades trump.
 SEED = "pair-2"

@@ -17,8 +17,6 @@ from durak_referee.bots.archives import MAX_PACKED, TOO_LARGE_PACKED
 from durak_rules.deals import seed_hash
 from durak_rules.records import Record
 
-pytestmark = pytest.mark.xdist_group("site")
-
 ODD = "O'Brien (Ёж) +1"
 MARKUP = "<script>alert(1)</script>"
 FINISHED, UNFINISHED = 32, 33

@@ -12,7 +12,7 @@ from support import sdk_bot, wait_for, write_bot
 from durak_ladder.store.people import history, users
 from durak_protocol.v1 import ladder_pb2 as pb
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("uploading")]
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ from durak_ladder.store.matches import write_matches
 from durak_rules import TAKE, Position, Record
 from durak_rules.deals import deck_for
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("viewer")]
+pytestmark = pytest.mark.slow
 
 LONG = "W" * 39
 # This finds where each control is, at each step of the game.
