@@ -20,7 +20,7 @@ This page is generated from what `durak COMMAND --help` prints.
 Games and moves count from 1, and seats from 0.
 Each usage line names the shared flags that the command takes, and its own flags follow.
 
-## Shared flags
+## Shared arguments and flags
 """
 
 
