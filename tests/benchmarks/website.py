@@ -4,14 +4,15 @@ docs/performance.md has the main figures. The ladder of `big_ladder.py`, with it
 the three table sizes, plays sandboxed matches on every core. For 25 s, readers on the same machine
 ask for random pages of seven kinds, and time each to its last byte.
 
-Readers who pause get 26 pages a second, with a 99th percentile of 69 ms, while 97 matches are
-played. The standings are their slowest kind of page, at 29 ms. For readers who never pause, the
-middle of three runs has a 99th percentile of 234 ms, while 49 matches are played. A median of
-100 ms for them takes 500 pages a second.
+Readers who pause get 26 pages a second, with a 99th percentile of 176 ms, while 75 matches are
+played. Readers who never pause spend nearly all their time on pages that are not cached, as four of
+the seven kinds have too many addresses for that. Those pages would take 100 ms only if the site
+built 500 of them a second.
 
-The site is one Python process, and the matches leave it 0.8 of a core. It spends about 2 ms on a
-page. Under py-spy, that is 33% for HTTP, routing and the event loop, 17% for templates, 12% for
-queries, 9% for a replay's frames, 19% for the rest of building pages, and 9% for the ladder.
+The site is one Python process, and the matches leave it about two thirds of a core. Under py-spy,
+it spends 50% on building pages, 27% on HTTP and the event loop, 13% on the ladder, and 7% on
+checking that cached pages are current. About half of the building is queries, and the dearest page
+is a bot's.
 """
 
 import asyncio
