@@ -93,8 +93,10 @@ def finished_since(
     """Passes the newly finished matches to `on_page`, as a table size and their sums by id."""
     newest, unfinished = cursor.newest, []
     for which in (matches.c.id.in_(cursor.unfinished), matches.c.id > cursor.newest):
-        paged = _MATCHES.where(which).order_by("id").execution_options(yield_per=PAGE_ROWS)
-        for page in db.execute(paged).partitions():
+        # Each page is a query of its own, so that a lost connection leaves no cursor to close.
+        paged, last = _MATCHES.where(which).order_by("id").limit(PAGE_ROWS), 0
+        while page := db.execute(paged.where(matches.c.id > last)).all():
+            last = page[-1].id
             found: dict[int, dict[int, bytes]] = {}
             for match_id, state, seats, sums in page:
                 newest = max(newest, match_id)
