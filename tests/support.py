@@ -18,7 +18,7 @@ from forking import Fork, can_fork
 TESTS = Path(__file__).parent
 EXAMPLES = TESTS / "examples"
 DURAK = [sys.executable, "-m", "durak_cli"]
-MAIN = "from durak_cli.main import main; main()"
+MAIN = "from durak_cli.__main__ import start; start()"
 TIMEOUT = 150
 
 

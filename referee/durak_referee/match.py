@@ -1,18 +1,30 @@
 """Plays a match in a worker process, which gives the referee a core of its own."""
 
+from __future__ import annotations
+
 import atexit
 from collections.abc import Callable
 from contextlib import suppress
 from threading import Event
+from typing import TYPE_CHECKING
 
 from durak_referee.errors import HostError, StoppedError
-from durak_referee.result import Game, MatchResult
 from durak_referee.running.helper_process import HelperProcess
-from durak_referee.spec import MatchSpec
 
-OnGames = Callable[[list[Game]], None]
+if TYPE_CHECKING:  # A command calls `start_workers` before it loads these, which takes a while.
+    from durak_referee.result import Game, MatchResult
+    from durak_referee.spec import MatchSpec
 
+OnGames = Callable[[list["Game"]], None]
+
+_WORKER = "durak_referee.worker"
 _idle: list[HelperProcess] = []
+
+
+def start_workers(count: int) -> None:
+    """Lets workers load while the caller is still getting ready for its matches."""
+    with suppress(OSError):  # `play_match` tries again, and reports the failure.
+        _idle.extend(HelperProcess(_WORKER).start() for _ in range(count))
 
 
 def play_match(
@@ -46,8 +58,8 @@ def _play(
             message = worker.receive() if worker.pipe.poll(0.05) else []
         except OSError:
             raise HostError("the referee's process died during the match") from None
-        if isinstance(message, MatchResult | Exception):
-            return message
+        if not isinstance(message, list):
+            return message  # type: ignore[no-any-return]
         if message:
             on_games(message)
     raise StoppedError
@@ -59,12 +71,14 @@ def _idle_worker() -> HelperProcess:
             worker.close()
         return worker
     try:
-        return HelperProcess("durak_referee.worker").start()
+        return HelperProcess(_WORKER).start()
     except OSError as error:
         raise HostError(f"this machine cannot start a referee: {error}") from None
 
 
 @atexit.register
 def _close_idle_workers() -> None:
+    for worker in _idle:  # They all exit at once.
+        worker.process.terminate()
     while _idle:
         _idle.pop().close()

@@ -75,6 +75,11 @@ def test_a_command_builds_only_the_models_of_the_files_that_it_checks(tmp_path, 
     assert names_after(COMMAND, OURS_WITH_MODELS, tmp_path, *line.split()) == loaded
 
 
+def test_a_bot_loads_neither_grpcio_nor_protobuf(tmp_path):
+    modules = names_after("import durak_client.house.search", MODULES, tmp_path)
+    assert "socket" in modules and not {"grpc", "google.protobuf", "asyncio"} & set(modules)
+
+
 def test_a_bot_loads_the_reader_of_records_only_if_it_asks(tmp_path):
     assert "durak_rules.records" not in names_after("import durak_client", MODULES, tmp_path)
     assert "durak_rules.records" in names_after("from durak_rules import *", MODULES, tmp_path)

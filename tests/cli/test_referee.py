@@ -110,7 +110,7 @@ def test_in_a_match_a_token_is_spent_once_its_stream_has_closed(tmp_path):
     bot = sdk_bot(tmp_path / "bot.py", "restarted or os._exit(1)", before)
     flags = ["--deals", 2, "--tables", 1, "--no-mirror", "--logs", tmp_path]
     assert durak_json("match", bot, "greedy", *flags)["bots"][0]["forfeits"] == 1
-    assert "(PERMISSION_DENIED): this seat token is spent" in (tmp_path / "bot.log").read_text()
+    assert "this seat token is spent (gRPC status 7)" in (tmp_path / "bot.log").read_text()
 
 
 def test_a_port_in_use_is_refused():

@@ -1,5 +1,6 @@
 """A command tells a ladder's own words from a failure on the way to it."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from unittest.mock import Mock
@@ -48,3 +49,12 @@ def test_a_failure_on_the_way_gets_a_hint_even_if_the_host_is_called_ladder():
 
     with serving(Proxy()) as address:
         assert "Check --server" in durak("standings", "--server", address, status=1).stderr
+
+
+def test_a_ladders_name_is_looked_up_as_other_programs_do_it():
+    """On macOS, gRPC's own resolver does not know of a VPN's name servers."""
+    env = os.environ | {"GRPC_VERBOSITY": "debug", "GRPC_TRACE": "event_engine_dns"}
+    with serving(ladder_pb2_grpc.LadderServiceServicer()) as address:
+        named = address.replace("127.0.0.1", "localhost")
+        said = durak("standings", "--server", named, env=env, status=1).stderr
+    assert "creating NativePosixDNSResolver" in said and "is not a ladder" in said

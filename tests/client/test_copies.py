@@ -39,7 +39,7 @@ HASHABLE = {
     "events": tuple(EVENTS),
     "enums": (*End, *EventKind, *Phase),
     "outcome": END.outcome,
-    "unknown ending": wire.outcome(pb.GameOver(end=NEW, losers=[0])),
+    "unknown ending": wire.game_over(pb.GameOver(end=NEW, losers=[0]).SerializeToString())[2],
     "lowest trump": END.lowest_trump,
     "turn": a_turn(),
     "turn with an unknown move": a_turn(legal_moves=[{"kind": NEW}, TAKE]),

@@ -75,6 +75,16 @@ def test_a_resignation_at_every_table_fits_one_message(tmp_path):
     assert {game.fault.cause for game in games} == {Cause.RESIGNED}
 
 
+def test_the_referee_sends_no_ping_which_a_bot_in_a_debugger_could_not_answer(tmp_path):
+    before = """
+    from durak_client.grpc_call import PING, Call
+    write, kinds = Call._write_frame, set()
+    Call._write_frame = lambda call, kind, *rest: kinds.add(kind) or write(call, kind, *rest)
+    """
+    bot = sdk_bot(tmp_path / "bot.py", "", before, "run(choose); print(PING in kinds, len(kinds))")
+    assert play(bot, 200)[1] == "False 4\n"
+
+
 def test_a_bot_plays_from_within_an_event_loop_as_in_a_notebook(tmp_path):
     before = "import asyncio\nasync def main(): run(choose)"
     games, log = play(sdk_bot(tmp_path / "bot.py", "", before, "asyncio.run(main())"), 2)

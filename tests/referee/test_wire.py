@@ -18,6 +18,7 @@ from durak_referee.spec import PlaySettings
 from durak_referee.wire.batches import BatchWriter
 from durak_rules import MOVES, Position
 from durak_rules.deals import deck_for
+from durak_rules.events import EVENTS, End
 
 batch = BatchWriter().write
 
@@ -106,6 +107,22 @@ def test_the_sdk_writes_answers_as_the_generated_code_does():
     data = client_wire.request([client_wire.move_answer(7**11 + i, i) for i in indexes])
     expected = [pb.Answer(turn_id=7**11 + i, move_index=i) for i in indexes]
     assert pb.PlayRequest.FromString(data).reply.answers[:] == expected
+
+
+def test_the_sdk_agrees_with_the_generated_code_on_its_rarer_messages():
+    hello = pb.Hello(seat_token="é" * 200, revision=1, tables=1024)
+    assert pb.PlayRequest.FromString(client_wire.hello("é" * 200, 1, 1024)).hello == hello
+    turn = pb.Turn(id=2**32 - 1, clock_ms=70_000, budget_ms=300).SerializeToString()
+    reply = pb.Reply.FromString(client_wire.resignation(turn, "ж" * 900))
+    assert reply.answers[:] == [pb.Answer(turn_id=2**32 - 1, resign="ж" * 900)]
+    assert client_wire.clock_and_budget(turn) == (70_000, 300)
+    assert pb.Turn.FromString(client_wire.with_budget(turn, 129)).budget_ms == 129
+    events = [event for event in EVENTS if event.count or event.kind in ("moved", "went_out")]
+    for end in End:
+        fields = {"game_id": 2**31, "seat": 3, "losers": [0, 3], "cause": "ж"}
+        over = pb.GameOver(**fields, end=f"END_{end.name}", events=map(plain_event, events))
+        read = client_wire.game_over(over.SerializeToString())
+        assert read == (2**31, 3, (end, (0, 3)), events, "ж")
 
 
 def test_the_sdk_ignores_events_and_fields_that_it_does_not_know():

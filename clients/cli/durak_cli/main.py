@@ -1,4 +1,4 @@
-"""The entry point of `durak`. It lists the commands, runs one, and reports its errors."""
+"""Lists the commands of `durak`, runs one, and reports its errors."""
 
 import gc
 import io
@@ -109,9 +109,11 @@ def _on_signal(number: int, _: FrameType | None) -> None:
 
 def main() -> None:
     install.warn_if_stale()  # This comes first, because stale binaries may fail to load.
-    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # This must be set before gRPC loads.
+    # These must be set before gRPC loads. Its own resolver can miss the name servers of a VPN.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    os.environ.setdefault("GRPC_DNS_RESOLVER", "native")
     app = build_app(sys.argv[1:])
-    gc.freeze()  # Later garbage collections, and the exit, then skip all that was imported.
+    gc.freeze()  # Later garbage collections then skip all that was imported.
     signal.signal(signal.SIGTERM, _on_signal)
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # nohup ignores it.
         signal.signal(signal.SIGHUP, _on_signal)

@@ -5,7 +5,6 @@ from enum import StrEnum
 from functools import cache
 from typing import cast
 
-from durak_protocol.v1 import referee_pb2 as pb
 from durak_rules import End
 from durak_rules.events import SEAT_COUNTS
 from durak_rules.position import RULES
@@ -28,15 +27,15 @@ UNKNOWN_END = cast(End, _NewerEnd.UNKNOWN)
 """This acts like an `End`, but is not one, because no record or filter may hold it."""
 
 
-def stop_at_other_rules(welcome: pb.Welcome) -> None:
-    if welcome.rules != RULES:
+def stop_at_other_rules(rules: str, seats: int) -> None:
+    if rules != RULES:
         sys.exit(
-            f"The referee plays by the rules {welcome.rules!r}, and this bot knows only "
+            f"The referee plays by the rules {rules!r}, and this bot knows only "
             f"{RULES!r}. Use a referee that plays those, or {UPGRADE}."
         )
-    if welcome.seats > max(SEAT_COUNTS):
+    if seats > max(SEAT_COUNTS):
         sys.exit(
-            f"The referee seats {welcome.seats} players, and this bot knows the rules for at most "
+            f"The referee seats {seats} players, and this bot knows the rules for at most "
             f"{max(SEAT_COUNTS)}. Use a smaller table, or {UPGRADE}."
         )
 

@@ -1,13 +1,11 @@
 """Passes turns to the author's function, and its moves to the referee."""
 
 import sys
-import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from time import monotonic
 
 from durak_client import stream, wire
 from durak_client.turn import GameOver, Turn
-from durak_protocol.v1 import referee_pb2 as pb
 from durak_rules import Move
 
 TABLES = 1024
@@ -78,11 +76,10 @@ def run_batch(
 def _within_the_clock(messages: Sequence[bytes]) -> Sequence[bytes]:
     """Lowers the budgets of a batch to half the bank in all, as it earns no time until its end."""
     if len(messages) > 1:
-        first = pb.Turn.FromString(messages[0])
-        share = max(1, first.clock_ms // (2 * len(messages)))
-        if first.clock_ms and share < first.budget_ms:
-            lower = pb.Turn(budget_ms=share).SerializeToString()
-            return [message + lower for message in messages]
+        clock_ms, budget_ms = wire.clock_and_budget(messages[0])
+        share = max(1, clock_ms // (2 * len(messages)))
+        if clock_ms and share < budget_ms:
+            return [wire.with_budget(message, share) for message in messages]
     return messages
 
 
@@ -90,10 +87,9 @@ def _turns(batch: wire.Response, on_game_over: OnGameOver | None) -> Sequence[by
     """Tells the bot which games are over, and then returns the batch's turns."""
     if on_game_over:
         for message in batch.games_over:
-            over = pb.GameOver.FromString(message)
-            outcome, events = wire.outcome(over), wire.events(message)
+            over = GameOver(*wire.game_over(message))
             try:
-                on_game_over(GameOver(over.game_id, over.seat, outcome, events, over.cause))
+                on_game_over(over)
             except Exception as error:
                 _report(error)
     return batch.turns
@@ -101,6 +97,8 @@ def _turns(batch: wire.Response, on_game_over: OnGameOver | None) -> Sequence[by
 
 def _report(error: Exception) -> str:
     """Prints the traceback, starting at the author's own code, and returns its end."""
+    import traceback  # Loading it would slow the start of every bot.
+
     frames = error.__traceback__ and error.__traceback__.tb_next
     text = "".join(traceback.format_exception(type(error), error, frames))
     print(text, end="", file=sys.stderr, flush=True)

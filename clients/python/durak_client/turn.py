@@ -6,13 +6,12 @@ from operator import attrgetter
 from random import Random
 
 from durak_client import wire
-from durak_protocol.v1 import referee_pb2 as pb
 from durak_rules import Card, Event, Outcome, Phase, Position, View
 from durak_rules.cards import format_cards
 from durak_rules.view import LowestTrump
 
 DEFAULT_BUDGET_MS = 90
-_UNSENT = pb.Turn(budget_ms=DEFAULT_BUDGET_MS).SerializeToString()
+_UNSENT = wire.with_budget(b"", DEFAULT_BUDGET_MS)
 """The message of every turn that `Turn.of` made, and that no referee sent."""
 
 

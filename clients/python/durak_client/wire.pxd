@@ -24,8 +24,8 @@ cpdef bytes answer(TurnFields turn, move)
 cpdef bytes move_answer(uint32_t turn_id, Py_ssize_t index)
 @cython.locals(view=View, reader=Reader, field=int)
 cdef View _view(TurnFields turn)
-@cython.locals(budget=uint32_t, reader=Reader, field=int)
-cdef uint32_t _budget(bytes turn) except? 0
+@cython.locals(number=uint64_t, reader=Reader, field=int)
+cdef uint64_t _number(bytes message, int wanted) except? 0
 @cython.locals(usual=bytes)
 cdef _legal_move(Reader reader)
 @cython.locals(shown=Shown, reader=Reader, field=int)

@@ -1,7 +1,7 @@
-"""Reads turns and writes answers, without protobuf's objects, which would be most of the cost.
+"""Reads turns and writes answers without protobuf, which would be most of their cost.
 
-The field numbers are those of referee.proto. Generated code decodes each distinct move and event
-only once. A test checks that the result equals the referee's view.
+The numbers of fields and of enums' values are those of referee.proto. Each distinct move and event
+is decoded only once. Tests compare the results with the generated code's.
 """
 
 import struct
@@ -12,14 +12,13 @@ from typing import Any, NamedTuple, TypeVar
 from durak_client import newer_referee
 from durak_client.newer_referee import UNKNOWN_END, UnknownError
 from durak_client.reader import Reader
-from durak_protocol.v1 import referee_pb2 as pb
 from durak_rules import bits, cards
 from durak_rules.bits import Mask
 from durak_rules.cards import ALL_CARDS, CARD_BY_NUMBER, Card
 from durak_rules.events import EVENT_BY_FIELDS, End, Event, EventKind, Outcome
 from durak_rules.illegal import IllegalMoveError, broken_rule
 from durak_rules.moves import MOVES, PASS, TAKE, Move
-from durak_rules.view import Shown, View
+from durak_rules.view import Phase, Shown, View
 
 MOST_REMEMBERED = 10_000  # A newer referee's fields could make every event distinct.
 
@@ -98,7 +97,7 @@ class TurnFields:
     @property
     def budget_ms(self) -> int:
         """How long a bot can think on every turn without ever running out of time."""
-        return _budget(self._data)
+        return _number(self._data, 23)
 
     @property
     def hand(self) -> tuple[Card, ...]:
@@ -132,32 +131,54 @@ def answer(turn: TurnFields, move: Move | Card | str) -> bytes:
 def move_answer(turn_id: int, index: int) -> bytes:
     if index < 128:
         return _SHORT_ANSWER(b"\x0a\x07\x0d", turn_id, 0x10, index)
-    return pb.Reply(answers=[pb.Answer(turn_id=turn_id, move_index=index)]).SerializeToString()
+    return _nested(1, b"\x0d" + struct.pack("<I", turn_id) + _numbered(2, index))
 
 
 def resignation(turn: bytes, reason: str) -> bytes:
-    resigned = pb.Answer(turn_id=pb.Turn.FromString(turn).id, resign=reason)
-    return pb.Reply(answers=[resigned]).SerializeToString()
+    return _nested(1, b"\x0d" + _last(turn, 1).ljust(4, b"\0") + _nested(3, reason.encode()))
 
 
 def request(answers: list[bytes]) -> bytes:
     """Wraps the answers in a serialized `PlayRequest`."""
-    reply = b"".join(answers)
-    header, length = bytearray(b"\x12"), len(reply)
-    while length >= 0x80:
-        header.append(length & 0x7F | 0x80)
-        length >>= 7
-    header.append(length)
-    return bytes(header) + reply
+    return _nested(2, b"".join(answers))
 
 
-def outcome(message: pb.GameOver) -> Outcome:
-    return Outcome(_ENDS.get(message.end, UNKNOWN_END), tuple(message.losers))
+def hello(token: str, revision: int, tables: int) -> bytes:
+    return _nested(1, _nested(1, token.encode()) + _numbered(2, revision) + _numbered(3, tables))
 
 
-def events(game_over: bytes) -> list[Event]:
-    """Returns the events of a `GameOver`, except those that this SDK does not know."""
-    return [event for data in _fields(game_over, 15) if (event := _decoded(data, _EVENTS, _event))]
+def rules_and_seats(welcome: bytes) -> tuple[str, int]:
+    return _last(welcome, 2).decode(), _number(welcome, 3)
+
+
+def clock_and_budget(turn: bytes) -> tuple[int, int]:
+    return int.from_bytes(_last(turn, 4), "little"), _number(turn, 23)
+
+
+def with_budget(turn: bytes, budget_ms: int) -> bytes:
+    return turn + _numbered(23, budget_ms)
+
+
+def game_over(message: bytes) -> tuple[int, int, Outcome, list[Event], str]:
+    """Returns the fields of a `GameOver`, without the events that this SDK does not know."""
+    game_id = int.from_bytes(_last(message, 1), "little")
+    outcome = Outcome(_ENDS.get(_number(message, 3), UNKNOWN_END), tuple(_last(message, 4)))
+    events = [event for data in _fields(message, 15) if (event := _decoded(data, _EVENTS, _event))]
+    return game_id, _number(message, 2), outcome, events, _last(message, 5).decode()
+
+
+def _nested(field: int, payload: bytes) -> bytes:
+    return _varint(8 * field + 2) + _varint(len(payload)) + payload
+
+
+def _numbered(field: int, number: int) -> bytes:
+    return _varint(8 * field) + _varint(number)
+
+
+def _varint(number: int) -> bytes:
+    if number < 0x80:
+        return bytes([number])
+    return bytes([number & 0x7F | 0x80]) + _varint(number >> 7)
 
 
 def _view(turn: TurnFields) -> View:
@@ -204,12 +225,17 @@ def _view(turn: TurnFields) -> View:
     return view
 
 
-def _budget(turn: bytes) -> int:
-    budget, reader = 0, Reader(turn)
+def _number(message: bytes, wanted: int) -> int:
+    number, reader = 0, Reader(message)
     while field := reader.next_field():
-        if field == 23:  # If a field is repeated, its last value counts.
-            budget = reader.value
-    return budget
+        if field == wanted:  # If a field is repeated, its last value counts.
+            number = reader.value
+    return number
+
+
+def _last(message: bytes, wanted: int) -> bytes:
+    found = _fields(message, wanted)
+    return found[-1] if found else b""
 
 
 def _legal_move(reader: Reader) -> Move | None:
@@ -283,32 +309,27 @@ def _decoded(data: bytes, known: dict[bytes, T], decode: Callable[[bytes], T | N
     return value
 
 
-def _offer(data: bytes) -> Move | None:
-    return _move(pb.Move.FromString(data))
+def _offer(move: bytes) -> Move | None:
+    return _MOVES.get((_number(move, 1), *sorted(_last(move, 2))))
 
 
-def _move(message: pb.Move) -> Move | None:
-    return _MOVES.get((message.kind, *sorted(message.cards)))
+def _event(event: bytes) -> Event | None:
+    kind = _EVENT_KINDS.get(_number(event, 1))
+    made = _offer(_last(event, 3)) if kind is EventKind.MOVED else None
+    fields = kind, _number(event, 2), made, _number(event, 4), _number(event, 5) or None
+    return EVENT_BY_FIELDS.get(fields)
 
 
-def _event(data: bytes) -> Event | None:
-    event = pb.Event.FromString(data)
-    made = _move(event.move) if event.kind == pb.EVENT_KIND_MOVED else None
-    kind = _EVENT_KINDS.get(event.kind)
-    return EVENT_BY_FIELDS.get((kind, event.seat, made, event.count, event.card or None))
-
-
-_MOVE_KINDS = {TAKE: pb.MOVE_KIND_TAKE, PASS: pb.MOVE_KIND_PASS}
-_MOVES: dict[tuple[Any, ...], Move] = {
-    (_MOVE_KINDS.get(move, pb.MOVE_KIND_PLAY), *move.cards): move for move in MOVES
-}
-_PHASES = frozenset(pb.Phase.values())
-_EVENT_KINDS = {pb.EventKind.Value(f"EVENT_KIND_{kind.name}"): kind for kind in EventKind}
-_ENDS = {pb.End.Value(f"END_{end.name}"): end for end in End}
+_MOVE_KINDS = {TAKE: 2, PASS: 3}
+_MOVES: dict[tuple[Any, ...], Move] = {(_MOVE_KINDS.get(m, 1), *m.cards): m for m in MOVES}
+# The protocol numbers these in the order that the rules have them in.
+_PHASES = range(len(Phase) + 1)
+_EVENT_KINDS = dict(enumerate(EventKind, 1))
+_ENDS = dict(enumerate(End, 1))
 _USUAL_OFFERS: list[tuple[bytes, Move | None]] = [(b"", None)] * 256
 for _key, _single in _MOVES.items():
     if len(_single.cards) < 2:
-        _bytes = pb.Move(kind=_key[0], cards=_key[1:]).SerializeToString()
+        _bytes = _numbered(1, _key[0]) + (_nested(2, bytes(_key[1:])) if _single.cards else b"")
         _USUAL_OFFERS[_bytes[-1]] = _bytes, _single
 _OFFERS: dict[bytes, Move] = {}
 _EVENTS: dict[bytes, Event] = {}

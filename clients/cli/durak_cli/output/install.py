@@ -1,7 +1,6 @@
 """Tells the user whether this install is compiled, and whether its binaries are stale."""
 
 from functools import cache
-from importlib.metadata import version
 
 from durak_cli.output.terminal import note
 from durak_referee import compiled
@@ -10,6 +9,8 @@ LONG_RUN_SECONDS = 10.0
 
 
 def version_line() -> str:
+    from importlib.metadata import version  # It is slow to load, and few commands need it.
+
     return f"{version('durak-arena')} ({'compiled' if compiled.is_compiled() else 'interpreted'})"
 
 
