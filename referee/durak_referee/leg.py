@@ -7,7 +7,8 @@ from durak_referee.play.dealer import Dealer
 from durak_referee.play.observer import Observer
 from durak_referee.play.table import Deal
 from durak_referee.result import Game
-from durak_referee.seats.base import Seat, SeatState, TimedDealer
+from durak_referee.seats.base import Seat
+from durak_referee.seats.timing import TICK, SeatState, TimedDealer
 from durak_referee.spec import PlaySettings
 
 
@@ -30,7 +31,7 @@ async def play_leg(
         async with asyncio.TaskGroup() as group:
             for seat, state in zip(seats, states, strict=True):
                 group.create_task(seat.serve(state, dealer))
-            timekeeper = group.create_task(dealer.keep_time())
+            timekeeper = group.create_task(_keep_time(dealer))
             try:
                 await asyncio.shield(dealer.done)
             finally:
@@ -38,3 +39,9 @@ async def play_leg(
                 timekeeper.cancel()
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
+
+
+async def _keep_time(dealer: TimedDealer) -> None:
+    while True:
+        await asyncio.sleep(TICK)
+        dealer.tick()

@@ -115,8 +115,9 @@ class ThinkTime:
     _turns: Counter[int] = field(default_factory=Counter)
 
     def record(self, seconds: float, turns: int) -> None:
-        self.worst = max(self.worst, seconds)
-        self._turns[round(_STEPS * math.log2(max(seconds / turns, 1e-7)))] += turns
+        if seconds > self.worst:
+            self.worst = seconds
+        self._turns[round(_STEPS * math.log2(seconds / turns + 1e-9))] += turns
 
     def add(self, other: "ThinkTime") -> None:
         self.worst = max(self.worst, other.worst)

@@ -15,7 +15,6 @@ from durak_referee.leg import play_leg
 from durak_referee.play.table import seeded_deals
 from durak_referee.result import Game, MatchResult
 from durak_referee.running.descendants import PausableLoop, owning_children
-from durak_referee.running.log_file import saving_to_file
 from durak_referee.running.priority import MATCH_NICENESS, lower_priority
 from durak_referee.seats.process import ProcessSeat
 from durak_referee.spec import MatchSpec
@@ -48,6 +47,8 @@ async def _play(spec: MatchSpec, parent: Connection) -> MatchResult | ArenaError
             title = f"deals {spec.deals.start} to {spec.deals.stop - 1}, leg {leg}"
             with owning_children(), ExitStack() as logs:
                 for seat, path in zip(seats, spec.logs, strict=False):
+                    from durak_referee.running.log_file import saving_to_file  # It loads slowly.
+
                     logs.enter_context(saving_to_file(seat.report.log, path, title))
                 await play_leg(seats, deals, spec, games.append)
     except ArenaError as error:

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -25,7 +26,7 @@ CASES = {
     "a command": ({"bot": b"#!/bin/sh\nsnake"}, "bot", "library or runtime.*snake"),
     "not built": ({"bot.toml": b'run = "bot"\nfiles = ["bot"]'}, ".", "build it first"),
     "no run": ({"bot.py": b"def choose(turn): pass"}, "bot.py", r"must call run\(choose\)"),
-    "a shadow": (RUN | {"bot.py": SDK_BOT, "logging.py": b""}, ".", "logging.py hides Python's"),
+    "a shadow": (RUN | {"bot.py": SDK_BOT, "socket.py": b""}, ".", "socket.py hides Python's"),
     "a shadow beside a harmless one": (
         RUN | {"bot.py": SDK_BOT, "antigravity.py": b"", "dataclasses.py": b""},
         ".",
@@ -36,6 +37,23 @@ CASES = {
     "a hidden .txt": ({"bot.py.txt": SDK_BOT}, "bot.py", "rename it to bot.py"),
     ".txt in a folder": (RUN | {"bot.py.txt": SDK_BOT}, ".", "rename it to bot.py"),
     "bot.toml.txt": ({"bot.toml.txt": b""}, ".", "rename it to bot.toml"),
+    "a capital": (RUN | {"Bot.py": SDK_BOT}, ".", "There is Bot.py.*rename it to bot.py"),
+    "a capital in a bare word": ({"bot.toml": b'run = "bot"', "BOT": TRUE}, ".", "There is BOT,"),
+    "a capital in an argument": (
+        {"bot.toml": b'run = "python bot.py"', "Bot.py": SDK_BOT},
+        ".",
+        "There is Bot.py",
+    ),
+    "a capital in a folder": (
+        {"bot.toml": b'run = "src/bot.py"', "Src/bot.py": SDK_BOT},
+        ".",
+        "There is Src,",
+    ),
+    "a capital in files": (
+        {"bot.toml": b'run = "python x.py"\nfiles = "x.py"', "X.py": SDK_BOT},
+        ".",
+        "There is X.py",
+    ),
     "a notebook": ({"nb.ipynb": b"{}"}, "nb.ipynb", r"nb\.ipynb is not.*notebook: export it"),
     "source": ({"bot.cpp": b"int main() {}"}, "bot.cpp", "source code: build it"),
     "7z": ({"bot.7z": b"7z"}, "bot.7z", "use zip or tar.gz"),
@@ -54,18 +72,32 @@ def test_the_cause_and_the_fix_are_named(tmp_path, request, case, in_sandbox):
         request.getfixturevalue("sandbox")
     if sys.platform != "linux" and case in ("a library", "a loader"):
         pytest.skip("it takes a Linux binary")
+    if sys.platform != "linux" and "capital" in case:
+        pytest.skip("it takes a file system in which capitals matter")
     files, argument, words = CASES[case]
     for name, data in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(data)
         (tmp_path / name).chmod(0o755)
     with pytest.raises(BotError, match=words):
         play(str(tmp_path / argument), Sandbox() if in_sandbox else None)
 
 
-@pytest.mark.parametrize("name", ["logging.py", "queue.py"])
+@pytest.mark.parametrize("name", ["socket.py", "struct.py"])
 def test_a_bot_named_like_a_standard_module_is_told_so(tmp_path, name):
     with pytest.raises(BotError, match=f"{name} hides Python's module"):
         play(str(sdk_bot(tmp_path / name)))
+
+
+@pytest.mark.parametrize(("name", "code_page"), [("бот.py", "cp866"), ("Michał.py", "cp852")])
+def test_a_name_in_a_zips_dos_code_page_is_named_as_the_near_miss(tmp_path, name, code_page):
+    path, stand_in = tmp_path / "bot.zip", "#" * len(name)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("bot.toml", f'run = "{name}"')
+        archive.writestr(stand_in, SDK_BOT)
+    path.write_bytes(path.read_bytes().replace(stand_in.encode(), name.encode(code_page)))
+    said = durak("match", path, "greedy", "--no-sandbox", status=1).stderr
+    assert f"There is {name.encode(code_page).decode('cp437')}, which may be {name}" in said
 
 
 def test_a_name_that_hides_nothing_in_use_is_not_blamed_for_a_crash(tmp_path):

@@ -8,10 +8,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from sandbox.helpers import DEFAULTS
-from support import durak, need_tool, sdk_bot, write_bot
+from sandbox.helpers import DEFAULTS, forfeits, play
+from support import TESTS, durak, need_tool, sdk_bot, write_bot
 
 from durak_referee.doctor import run_inside
+from durak_referee.errors import NoStartError
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 
@@ -104,3 +105,35 @@ def test_java_finds_its_user_and_its_machine():
     } }"""
     script = 'echo "$1" > Who.java && java Who.java'
     assert inside("sh", "-c", script, "sh", source) == "nobody sandbox/127.0.0.1"
+
+
+@pytest.mark.slow
+def test_node_collects_its_garbage_before_it_reaches_the_memory_limit():
+    need_tool("node", "apt install nodejs")
+    result = play(TESTS / "bots/node-heap", deals=4, time_control=None)
+    assert not forfeits(result) and result.bots[0].peak_memory > 300 * 10**6
+
+
+@pytest.mark.slow
+def test_java_takes_the_bots_own_flags_and_its_refusal_is_passed_on(tmp_path):
+    source = TESTS / "bots/java-flags/Bot.java"
+    javac = need_tool("javac", "apt install default-jdk-headless")
+    subprocess.run([javac, "-d", tmp_path, source], check=True)
+    write_bot(tmp_path / "go.sh", "#!/bin/sh\nexec java -XX:+UseG1GC -cp . Bot")
+
+    def run(command):
+        (tmp_path / "bot.toml").write_text(f'run = "{command}"\nprotocol = "lines"')
+        return play(tmp_path)
+
+    for command in ("java -XX:+UseParallelGC -cp . Bot", "java -Xms1g -cp . Bot", "go.sh"):
+        assert not forfeits(run(command)), command
+    with pytest.raises(NoStartError) as caught:
+        run("java -Xms64m -Xmx32m -cp . Bot")
+    assert "Initial heap size" in caught.value.log
+
+
+@pytest.mark.slow
+def test_javas_heap_is_seven_tenths_of_the_limit_and_its_collector_is_the_serial_one():
+    java = need_tool("java", "apt install default-jre-headless")
+    said = run_inside([java, "-XX:+PrintCommandLineFlags", "-version"], DEFAULTS).stdout
+    assert f"-XX:MaxHeapSize={716 << 20} " in said and "-XX:+UseSerialGC" in said

@@ -11,11 +11,11 @@ from durak_referee.seats.process import LEAVE_SECONDS
 from durak_referee.spec import MatchSpec, Sandbox, TimeControl
 
 _HINTS = {
-    Cause.ILLEGAL: "Answer each turn with an index into its own legal moves, counted from 0.",
+    Cause.ILLEGAL: "Answer each turn with one of its own legal moves. Indexes count from 0.",
     Cause.RESIGNED: "A bot resigns when its code raises an error, or gives no legal move.",
     Cause.CRASHED: "Mend the crash: on a ladder each one forfeits a game.",
     Cause.TIMEOUT: "Look for an endless loop or an unsent reply, and keep to the turn's budget_ms.",
-    Cause.PROTOCOL: "Send one Hello, and then answer each turn once, by its id.",
+    Cause.PROTOCOL: "Answer each turn exactly once, and send nothing that the protocol lacks.",
     Cause.CLOSED: "Keep the stream open, across games, until the referee ends it.",
     Cause.MEMORY: "Use less memory, for example by asking for fewer tables.",
     Cause.PROCESSES: "Start fewer threads and processes.",
@@ -43,7 +43,7 @@ RUNS = Finding(Verdict.PASS, "its program runs")
 
 def of_start(report: BotReport) -> Finding:
     seconds = f"{report.start_seconds:.1f} s, of {MatchSpec.start_seconds:g} s"
-    return Finding(Verdict.PASS, f"its Hello came after {seconds} allowed")
+    return Finding(Verdict.PASS, f"it was ready after {seconds} allowed")
 
 
 def of_failed_start(error: BotError) -> Finding:

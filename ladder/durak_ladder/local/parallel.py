@@ -18,7 +18,7 @@ from durak_referee.result import BotReport, Game, MatchResult
 from durak_referee.spec import BotSpec, LineupNumber, MatchSpec
 
 # Large parts save starts of the bots, but their games may have to wait in memory for their turn.
-LARGEST_PART = 5000
+LARGEST_PART = 10_000
 SMALLEST_PART = 25
 EARLY_PART = 100
 MOST_GAMES_AHEAD = 100_000

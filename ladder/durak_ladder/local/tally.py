@@ -36,8 +36,8 @@ class Tally:
         for game in games:
             self.games += 1
             self.decisions += len(game.moves)
-            culprit = match.bots[forfeiter(game)].name if game.fault else None
             if game.part is not None:
+                culprit = match.bots[forfeiter(game)].name if game.fault else None
                 origin = match.seed, game.deal, game.leg
                 self._forfeits.add_local_game(match.names, culprit, origin, game.part)
             if game.fault:
@@ -47,8 +47,9 @@ class Tally:
                     first = self.games, game.fault, game.record(match.seed, match.names)
                     loser.first_forfeits[game.fault.cause] = first
         for bot, lost in zip(match.bots, twelfths_lost(games), strict=True):
-            self.bots[bot.name].games += len(games)
-            self.bots[bot.name].deal_scores[score(lost, len(games))] += 1
+            tally = self.bots[bot.name]
+            tally.games += len(games)
+            tally.deal_scores[score(lost, len(games))] += 1
 
     def forfeit_stats(self) -> dict[str, ForfeitStats]:
         """Returns what is known of each bot that has forfeited."""

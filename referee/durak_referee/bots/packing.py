@@ -14,7 +14,7 @@ from pathlib import Path
 from durak_referee.bots import archives
 from durak_referee.bots.builds import file_digest
 from durak_referee.bots.manifest import find_manifest, read_manifest, spellings
-from durak_referee.bots.programs import RUNTIMES, refuse_by_name
+from durak_referee.bots.programs import RUNTIMES, misnamed, refuse_by_name
 from durak_referee.config_files import shortened
 from durak_referee.errors import BotError
 from durak_referee.spec import BotKind, BotSpec
@@ -145,7 +145,9 @@ def files_of(bot: BotSpec, left_out: set[str] | None = None) -> list[Path]:
                 raise BotError(f"{archives.TOO_MANY}, with `files` in bot.toml")
         if not found:
             fix = "there is none: build it first"
-            if dotted:
+            if hint := misnamed(folder / pattern):
+                fix = f"there is none. {hint}"
+            elif dotted:
                 fix = f"it finds only dot-names: name {min(dotted)} itself"
             raise BotError(f"bot.toml lists {pattern} in files, but {fix}")
         dropped |= dotted

@@ -6,6 +6,7 @@ import platform
 import re
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from durak_referee.errors import BotError
@@ -20,8 +21,6 @@ RUNTIMES = {
 }
 OWN_PACKAGES = "python-packages"
 """The folder in which a bot brings Python packages of its own."""
-# The bridge connects to the referee for a bot that speaks lines, and runs that bot as its child.
-_BRIDGE = (sys.executable, "-P", "-m", "durak_client.lines")
 _INSTALL = {"node": "Node.js", "java": "a Java runtime"}
 _NOT_PROGRAMS = {
     r"\.(py|js|sh)\.txt": "an editor has added .txt to its name: rename it",
@@ -36,11 +35,6 @@ _MACH_O = (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 
 def command_for(bot: BotSpec, seen_at: str | None = None) -> list[str]:
     """Returns the bot's command. In a sandbox, `seen_at` is where the bot sees its folder."""
-    command = _own_command(bot, seen_at)
-    return [*_BRIDGE, str(bot.line_tables), *command] if bot.line_tables else command
-
-
-def _own_command(bot: BotSpec, seen_at: str | None) -> list[str]:
     program, *arguments = bot.run
     path = Path(bot.folder, program)
     if seen_at and not path.resolve().is_relative_to(Path(bot.folder).resolve()):
@@ -50,7 +44,8 @@ def _own_command(bot: BotSpec, seen_at: str | None) -> list[str]:
     # In a command line, as in a shell, a bare word is looked up on the PATH first.
     on_path = bot.kind is not BotKind.FILES and "/" not in program and shutil.which(program)
     if on_path or not os.path.isfile(path):
-        if runtime or "/" in program or "\\" in program:
+        is_near_miss = not shutil.which(program) and misnamed(path)
+        if runtime or is_near_miss or "/" in program or "\\" in program:
             where = "its folder" if seen_at else bot.folder
             raise BotError(f"there is no file {program} in {where}. {misnamed(path)}".rstrip())
         return [on_path if bot.kind is BotKind.COMMAND and on_path else _find(program), *arguments]
@@ -66,10 +61,27 @@ def is_interpreter(program: Path) -> bool:
 
 
 def misnamed(wanted: Path) -> str:
-    """Returns a hint if Notepad has added `.txt` to the file's name, which Windows hides."""
-    if os.path.isfile(f"{wanted}.txt"):
+    """Returns a hint if a file is missing only because another system has named it differently."""
+    if os.path.isfile(f"{wanted}.txt"):  # Notepad adds this ending, and Windows hides it.
         return f"There is {wanted.name}.txt: rename it to {wanted.name}."
+    missing = next((p for p in (*reversed(wanted.parents), wanted) if not os.path.exists(p)), None)
+    if missing is None:
+        return ""
+    with suppress(OSError):
+        for name in sorted(os.listdir(missing.parent)):
+            if name.casefold() == missing.name.casefold():
+                return f"There is {name}, but capitals matter here: rename it to {missing.name}."
+            if _outline(name) == _outline(missing.name):
+                return (
+                    f"There is {name}, which may be {missing.name} as garbled by a zip from "
+                    "Windows: use only English letters in the name, or give the folder, not a zip."
+                )
     return ""
+
+
+def _outline(name: str) -> str:
+    """Returns what is left of a name if a zip's code page is misread: its ASCII."""
+    return re.sub(r"[^\0-\x7f]+", "\0", name).lower()
 
 
 def is_program(path: Path) -> bool:

@@ -5,6 +5,7 @@ import re
 import sys
 from pathlib import Path
 
+from durak_referee.bots.programs import misnamed
 from durak_referee.errors import BotError
 from durak_referee.spec import BotSpec
 
@@ -34,6 +35,10 @@ def deeper_cause(bot: BotSpec, output: str, in_sandbox: bool) -> str | None:
         return "Python cannot read its source: save it as UTF-8"
     if unbuilt := _missing_files(bot):
         return unbuilt
+    for word in bot.run[1:]:  # A stranger's bot must learn nothing about the host's files.
+        path = Path(os.path.normpath(Path(bot.folder, word)))
+        if path.is_relative_to(bot.folder) and path.name in output and (hint := misnamed(path)):
+            return f"there is no file {word}. {hint.removesuffix('.')}"
     if missing := _MISSING.search(output):
         return about_missing_runtime(missing[0][:150], in_sandbox)
     return None

@@ -2,6 +2,9 @@ cimport cython
 
 from durak_referee.play.player cimport Player
 from durak_referee.play.table cimport Seat, Table
+from durak_rules.moves cimport Move
+
+cdef _index_of(Move move, Seat seat)
 
 @cython.final
 cdef class Dealer:
@@ -14,6 +17,7 @@ cdef class Dealer:
     cpdef take_answers(self, Player player, answers)
     @cython.locals(seat=Seat)
     cpdef drop(self, Player player, fault, had_started)
+    @cython.locals(player=Player, room=Py_ssize_t)
     cpdef carry_on(self)
     @cython.locals(player=Player)
     cpdef stop(self)

@@ -8,12 +8,14 @@ from durak_referee.play.player import Player
 from durak_referee.play.table import Deal, Seat, Table
 from durak_referee.result import Cause, Fault, Game
 from durak_referee.spec import PlaySettings
+from durak_rules.illegal import broken_rule
+from durak_rules.moves import Move
 
 # No clock pays for the referee's work on repeated answers, so their number has a limit.
 MAX_REPEATED_ANSWERS = 2000
 
-Answer = tuple[int, int | Fault]
-"""A turn's id, with an index into its legal moves or the fault that was given instead."""
+Answer = tuple[int, int | Move | Fault]
+"""A turn's id, with a move, an index into its legal moves, or the fault that was given instead."""
 
 
 class Dealer:
@@ -84,13 +86,17 @@ class Dealer:
 
     def carry_on(self) -> None:
         """Starts new games at the free tables."""
-        room = min([self._settings.tables] + [p.tables for p in self._players if not p.given_up])
+        room = self._settings.tables
+        for player in self._players:
+            if player.tables < room and not player.given_up:
+                room = player.tables
         while True:
             while len(self._tables) < room and self._next_deal:
                 self._open_table(self._next_deal)
             if not self._forfeit_for_past_faults():
                 break
-        self._show_observer(self._tables.values())
+        if self._observer is not None:
+            self._show_observer(self._tables.values())
         if not self._tables and not self._next_deal:
             self.is_done = True
 
@@ -100,14 +106,16 @@ class Dealer:
         for player in self._players:
             player.take_waiting()
 
-    def _apply(self, seat: Seat, choice: int | Fault) -> None:
+    def _apply(self, seat: Seat, choice: int | Move | Fault) -> None:
         table, position = seat.table, seat.position
         legal_moves = position.legal_moves
         seat.close_turn()
         if table.pending_forfeit:
             self._forfeit(table.pending_forfeit[0], table.pending_forfeit[1])
             return
-        if isinstance(choice, int) and not 0 <= choice < len(legal_moves):
+        if isinstance(choice, Move):
+            choice = _index_of(choice, seat)
+        elif isinstance(choice, int) and not 0 <= choice < len(legal_moves):
             detail = f"move_index {choice} is not among the {len(legal_moves)} legal move(s)"
             choice = Fault(Cause.ILLEGAL, detail)
         if self._observer is not None:
@@ -178,8 +186,16 @@ class Dealer:
                 # A rival's reason could carry its name or its cards.
                 cause = str(fault) if fault and seat.number in game.outcome.losers else ""
                 player.games_over.append(seat.game_over(cause))
-                if not cause:
+                if player.recovery.strikes and not cause:
                     player.recovery.saw_through(table)
         self._show_observer([table])
         table.clear()
         self._on_game(game)
+
+
+def _index_of(move: Move, seat: Seat) -> int | Fault:
+    for index, legal in enumerate(seat.position.legal_moves):
+        if legal is move:
+            return index
+    rule = broken_rule(seat.position.view(seat.number), move)
+    return Fault(Cause.ILLEGAL, f"its move {move} breaks a rule: {rule}")

@@ -27,7 +27,6 @@ class Player:
         self.given_up: Fault | None = None
         """The bot's last fault, once it has used up its restarts."""
 
-    @property
     def has_news(self) -> bool:
         return bool(self.waiting or self.games_over)
 

@@ -100,7 +100,7 @@ class CpuClock(Clock):
         self._cpu.left -= seconds
 
     def answered(self, turns: int) -> None:
-        super().answered(turns)
+        self._wall.earn(turns)
         self._cpu.earn(turns)
 
     def rewind(self, least_share: float = 0.0) -> None:

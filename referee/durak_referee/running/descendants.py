@@ -3,10 +3,10 @@
 import ctypes
 import os
 import sys
-import time
 from asyncio import SelectorEventLoop
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from time import monotonic, sleep
 
 import psutil
 
@@ -47,10 +47,8 @@ def _children() -> set[psutil.Process]:
 class PausableLoop(SelectorEventLoop):
     """Ctrl-Z reaches only the command, so a worker's loop pauses its bots and its time itself."""
 
-    _paused_seconds = 0.0
-
-    def time(self) -> float:
-        return super().time() - self._paused_seconds
+    # The clocks read this on every move, so it is the plain function until the first pause.
+    time = staticmethod(monotonic)
 
     def pause_with_parent(self) -> None:
         """Blocks for as long as the parent is stopped, and keeps all descendants stopped meanwhile.
@@ -58,11 +56,12 @@ class PausableLoop(SelectorEventLoop):
         This process itself runs on, as it must end the bots if the parent is killed instead.
         """
         if _parent_is_stopped():
-            started = time.monotonic()
+            stopped_at = self.time()
             with descendants_stopped(_parent_is_stopped):
                 while _parent_is_stopped():
-                    time.sleep(LOOK_EVERY)
-            self._paused_seconds += time.monotonic() - started
+                    sleep(LOOK_EVERY)
+            behind = monotonic() - stopped_at
+            self.time = lambda: monotonic() - behind
 
 
 @contextmanager

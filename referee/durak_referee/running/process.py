@@ -5,10 +5,11 @@ import errno
 import math
 import os
 import signal
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -28,30 +29,60 @@ _HOST_ERRORS = {errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.EN
 _LOCALE_VARIABLES = ("LC_", "LANGUAGE", "PYTHONIOENCODING", "PYTHONUTF8", "PYTHONCOERCECLOCALE")
 
 
+class Address(NamedTuple):
+    """Tells a process that speaks gRPC where its referee is."""
+
+    target: str
+    token: str
+
+    def variables(self) -> dict[str, str]:
+        return {"DURAK_REFEREE": self.target, "DURAK_SEAT_TOKEN": self.token}
+
+
+class Pipes(NamedTuple):
+    """The descriptors that a process which speaks lines gets as its standard streams."""
+
+    stdin: int
+    stdout: int
+
+
+Contact = Address | Pipes
+
+
 class BotProcess:
     def __init__(self, bot: BotSpec, report: BotReport) -> None:
         self.bot = bot
         self._report = report
         self._queue = QueueMeter()
         self._metered = -math.inf
+        self.spawned = asyncio.Event()
 
-    async def start(self, target: str, token: str) -> None:
-        variables = {"DURAK_REFEREE": target, "DURAK_SEAT_TOKEN": token, "PYTHONUNBUFFERED": "1"}
+    async def start(self, contact: Contact) -> None:
+        variables = {"LANG": "C.UTF-8", "PYTHONUNBUFFERED": "1"}
+        stdin, stdout = (
+            contact if isinstance(contact, Pipes) else (asyncio.subprocess.DEVNULL, None)
+        )
+        if isinstance(contact, Address):
+            variables |= contact.variables()
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(_LOCALE_VARIABLES)}
+        # Every core has a match, so onnxruntime's spinning threads would only be in the way.
+        inherited.setdefault("ORT_INTRA_OP_NUM_THREADS", "1")
         command = command_for(self.bot)
         await self._spawn(
             command,
-            stdin=asyncio.subprocess.DEVNULL,
+            stdout,
+            stdin=stdin,
             cwd=self.bot.folder,
-            env=inherited | variables | {"LANG": "C.UTF-8"} | python_path(self.bot, command),
+            env=inherited | variables | python_path(self.bot, command),
         )
 
-    async def _spawn(self, command: Sequence[str], **options: Any) -> None:
+    async def _spawn(self, command: Sequence[str], stdout: int | None, **options: Any) -> None:
+        """Without a `stdout`, all of the process's output goes to its log."""
         self._output, writer = os.pipe()
         try:
             self._process = await asyncio.create_subprocess_exec(
                 *command,
-                stdout=writer,
+                stdout=writer if stdout is None else stdout,
                 stderr=writer,
                 start_new_session=True,
                 **options,
@@ -75,6 +106,7 @@ class BotProcess:
         asyncio.get_running_loop().add_reader(self._output, self._read_output)
         self._tree = ProcessTree(self._process.pid)
         self.exited = asyncio.ensure_future(self._process.wait())
+        self.spawned.set()
 
     def clock(self, control: TimeControl) -> Clock:
         return Clock(control)
@@ -88,6 +120,17 @@ class BotProcess:
         self._report.peak_memory = max(self._report.peak_memory, self._tree.memory())
         if clock:
             clock.refund(queued)
+        return None
+
+    def cpu_seconds_if_idle(self) -> float | None:
+        """Returns the CPU time of all its processes, or None while one runs or waits for a core."""
+        with suppress(psutil.Error):
+            members = self._tree.members(max_age=0)
+            # On macOS psutil calls a sleeping process "running", so only its CPU time can tell.
+            if sys.platform == "darwin" or {m.status() for m in members} == {
+                psutil.STATUS_SLEEPING
+            }:
+                return sum(sum(member.cpu_times()[:4]) for member in members)
         return None
 
     def explain(self, fault: Fault) -> Fault:

@@ -3,7 +3,8 @@
 from collections.abc import Awaitable, Callable
 
 from durak_referee.result import Cause, Fault
-from durak_referee.seats.base import Seat, SeatState, TimedDealer
+from durak_referee.seats.base import Seat
+from durak_referee.seats.timing import SeatState, TimedDealer
 from durak_rules import Move, View
 
 Chooser = Callable[[View], Awaitable[Move | None]]
@@ -24,11 +25,10 @@ class CallbackSeat(Seat):
         state.player.tables = 1
         dealer.on_hello(state)
         while not dealer.done.done():
-            turns = dealer.news_for(state, lambda turns, _: list(turns))
+            turns = dealer.news_for(state, lambda turns, *_: list(turns))
             if turns is None:
                 state.wake_up.clear()
                 await state.wake_up.wait()
             for turn in turns or []:
                 move = await self._choose(turn.view)
-                choice = turn.view.legal_moves.index(move) if move else _LEFT
-                dealer.on_reply(state, [(turn.id, choice)])
+                dealer.on_reply(state, [(turn.id, move or _LEFT)])

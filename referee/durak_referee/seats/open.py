@@ -5,8 +5,9 @@ from contextlib import asynccontextmanager
 
 from durak_referee.errors import HostError
 from durak_referee.result import Fault
-from durak_referee.seats.base import Seat, SeatState, TimedDealer, first_of
+from durak_referee.seats.base import Seat, first_of
 from durak_referee.seats.service import Service
+from durak_referee.seats.timing import SeatState, TimedDealer
 
 DEFAULT_PORT = 50051
 

@@ -1,10 +1,8 @@
 """A seat for a bot that the referee starts, restarts after a fault, and ends."""
 
 import asyncio
-import re
-import tempfile
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import replace
 
 from durak_referee.bots import start_hints
@@ -12,14 +10,18 @@ from durak_referee.bots.builds import require_same_build
 from durak_referee.errors import BotError, HostError, NoHelloError, NoStartError
 from durak_referee.result import Cause, Fault
 from durak_referee.running.clock import LEAST_AFTER_RESTART, MOST_REFUNDED, Clock
-from durak_referee.running.process import BotProcess
-from durak_referee.seats.base import TICK, Seat, SeatState, TimedDealer, first_of
-from durak_referee.seats.service import Service
+from durak_referee.running.process import BotProcess, Contact
+from durak_referee.seats.base import Seat, first_of
+from durak_referee.seats.service import own_service
+from durak_referee.seats.timing import TICK, SeatState, TimedDealer
 from durak_referee.spec import BotSpec, PlaySettings, TimeControl
 
 LEAVE_SECONDS = 1.0
 # A dying bot's stream closes before it exits. We wait this long for the more telling exit status.
 DYING_SECONDS = 2.0
+
+Link = Callable[[BotProcess, SeatState, TimedDealer], AbstractAsyncContextManager[Contact]]
+"""A function that connects one process with its seat for a block, by gRPC or by lines."""
 
 
 class _NoHello(Fault):
@@ -39,8 +41,12 @@ class ProcessSeat(Seat):
         # All its processes share one clock, or a crash in a lost game would buy a new bank.
         clock = process.clock(settings.time_control) if settings.time_control else None
         must_start = not self._bot.qualified
-        async with _own_service(settings) as service:
-            while fault := await _run(process, clock, state, dealer, service):
+        async with _link_for(self._bot, settings) as link:
+            while True:
+                async with link(process, state, dealer) as contact:
+                    fault = await _run(process, clock, state, dealer, contact)
+                if not fault:
+                    return
                 fault = process.explain(fault)
                 if not state.connected.done():
                     failure = self._failed_start(fault, bool(settings.sandbox))
@@ -82,7 +88,7 @@ async def _run(
     clock: Clock | None,
     state: SeatState,
     dealer: TimedDealer,
-    service: Service,
+    contact: Contact,
 ) -> Fault | None:
     """Runs one process of a bot. Returns its fault, or None if it played to the end of the leg."""
     now = asyncio.get_running_loop().time
@@ -90,7 +96,7 @@ async def _run(
     if process.bot.broken:
         return Fault(Cause.NO_START, process.bot.broken)
     try:
-        await process.start(service.target, service.issue_token(state, dealer))
+        await process.start(contact)
     except BotError as error:
         if process.bot.qualified:  # Its files are the ones that ran, so the host has changed.
             raise HostError(f"{process.bot.name} cannot run here any more: {error}") from None
@@ -128,17 +134,20 @@ async def _wait_for_hello(
     seconds = dealer.settings.start_seconds
     clock = _countdown(seconds)
     while True:
-        await first_of([state.connected, process.exited, dealer.done], TICK)
+        await first_of([state.connected, state.ended, process.exited, dealer.done], TICK)
         if state.connected.done() or dealer.done.done():
             return None
         if process.exited.done():
             kind = Fault if process.exited.result() else _NoHello
             return kind(Cause.NO_START, f"{process.exit_fault().detail} before it connected")
+        if state.ended.done():
+            return state.ended.result()
         clock.run(TICK)
         if fault := process.read_meter(clock):
             return fault
         if clock.fault():
-            return _NoHello(Cause.NO_START, f"it sent no Hello within {seconds:g} s")
+            sign = "read no line" if process.bot.line_tables else "sent no Hello"
+            return _NoHello(Cause.NO_START, f"it {sign} within {seconds:g} s")
 
 
 async def _wait_for_exit(process: BotProcess, seconds: float) -> None:
@@ -154,23 +163,15 @@ def _countdown(seconds: float) -> Clock:
 
 
 @asynccontextmanager
-async def _own_service(settings: PlaySettings) -> AsyncIterator[Service]:
-    """Each bot has a server to itself, so that it cannot get in a rival's way."""
-    # An error on a closed stream might make the bot exit, which would hide the real cause.
-    longest_dying = DYING_SECONDS / (1 - MOST_REFUNDED)
-    service = Service(for_strangers=bool(settings.sandbox), hold_seconds=2 * longest_dying)
+async def _link_for(bot: BotSpec, settings: PlaySettings) -> AsyncIterator[Link]:
     try:
-        with tempfile.TemporaryDirectory(prefix="durak-", dir=_socket_folder()) as folder:
-            await service.listen("127.0.0.1:0" if settings.tcp else f"unix://{folder}/referee")
-            try:
-                yield service
-            finally:
-                await service.close()
+        if bot.line_tables:
+            from durak_referee.seats.lines import open_pipes  # Its tables take a while to build.
+
+            yield open_pipes
+        else:
+            # An error on a closed stream might make the bot exit, which would hide the real cause.
+            async with own_service(settings, 2 * DYING_SECONDS / (1 - MOST_REFUNDED)) as service:
+                yield service.admit
     except OSError as error:
         raise HostError(f"this machine cannot run a bot: {error}") from None
-
-
-def _socket_folder() -> str:
-    """A socket's path must be short, and read the same as a URI in every language."""
-    folder = tempfile.gettempdir()
-    return folder if re.fullmatch(r"[\w/.-]{1,70}", folder, re.ASCII) else "/tmp"

@@ -1,8 +1,11 @@
 """The gRPC service: checks seat tokens, and carries messages between bots and the dealer."""
 
 import asyncio
+import re
 import secrets
-from collections.abc import Iterable
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any, Self
 
 import grpc
@@ -11,10 +14,11 @@ from grpc_reflection.v1alpha import reflection
 
 from durak_protocol.v1 import referee_pb2 as pb
 from durak_referee.errors import HostError
-from durak_referee.play.messages import GameOver, Turn
 from durak_referee.result import Cause, Fault
-from durak_referee.running.clock import UNTIMED_BUDGET_MS, budget_ms
-from durak_referee.seats.base import SeatState, TimedDealer, first_of
+from durak_referee.running.process import Address, BotProcess
+from durak_referee.seats.base import first_of
+from durak_referee.seats.timing import SeatState, TimedDealer
+from durak_referee.spec import PlaySettings
 from durak_referee.wire.batches import BatchWriter
 from durak_referee.wire.replies import MAX_MESSAGE, read_answers, read_request
 from durak_rules.position import RULES
@@ -24,6 +28,9 @@ SERVICE = pb.DESCRIPTOR.services_by_name["RefereeService"].full_name
 
 _OPTIONS = [
     ("grpc.so_reuseport", 0),
+    # A bot that thinks, or stands in a debugger, may answer no ping, and gRPC would then hang up.
+    ("grpc.http2.bdp_probe", 0),
+    ("grpc.keepalive_time_ms", 2**31 - 1),
     # One bot must not be able to use up the referee's memory or file descriptors.
     ("grpc.max_concurrent_streams", 2),
     ("grpc.max_allowed_incoming_connections", 8),
@@ -79,8 +86,14 @@ class Service:
         self._spent.discard(token)
         return token
 
+    @asynccontextmanager
+    async def admit(
+        self, _: BotProcess, state: SeatState, dealer: TimedDealer
+    ) -> AsyncIterator[Address]:
+        yield Address(self.target, self.issue_token(state, dealer))
+
     async def _play(self, _: object, context: Context) -> None:
-        state, dealer = await self._admit(context)
+        state, dealer = await self._greet(context)
         ended = state.ended
         tasks = [
             asyncio.create_task(_read(state, dealer, context)),
@@ -90,8 +103,7 @@ class Service:
             await first_of([ended, *tasks])
         finally:
             for task in tasks:
-                if task.done() and (bug := task.exception()) and not dealer.done.done():
-                    dealer.done.set_exception(bug)
+                dealer.pass_on_bug(task)
                 task.cancel()
             if not ended.done():
                 ended.set_result(_CLOSED)
@@ -100,7 +112,7 @@ class Service:
                 await asyncio.sleep(self._hold_seconds)
             await context.abort(grpc.StatusCode.ABORTED, str(fault))
 
-    async def _admit(self, context: Context) -> tuple[SeatState, TimedDealer]:
+    async def _greet(self, context: Context) -> tuple[SeatState, TimedDealer]:
         data = await context.read()
         request = read_request(data) if isinstance(data, bytes) else _CLOSED
         if isinstance(request, Fault) or not request.HasField("hello"):
@@ -128,6 +140,24 @@ class Service:
         return state, dealer
 
 
+@asynccontextmanager
+async def own_service(settings: PlaySettings, hold_seconds: float) -> AsyncIterator[Service]:
+    """Each bot has a server to itself, so that it cannot get in a rival's way."""
+    service = Service(bool(settings.sandbox), hold_seconds)
+    with tempfile.TemporaryDirectory(prefix="durak-", dir=_socket_folder()) as folder:
+        await service.listen("127.0.0.1:0" if settings.tcp else f"unix://{folder}/referee")
+        try:
+            yield service
+        finally:
+            await service.close()
+
+
+def _socket_folder() -> str:
+    """A socket's path must be short, and read the same as a URI in every language."""
+    folder = tempfile.gettempdir()
+    return folder if re.fullmatch(r"[\w/.-]{1,70}", folder, re.ASCII) else "/tmp"
+
+
 async def _read(state: SeatState, dealer: TimedDealer, context: Context) -> None:
     ended = state.ended
     while not ended.done():
@@ -145,14 +175,6 @@ async def _read(state: SeatState, dealer: TimedDealer, context: Context) -> None
 
 async def _write(state: SeatState, dealer: TimedDealer, context: Context) -> None:
     writer = BatchWriter()
-
-    def pack(turns: Iterable[Turn], games_over: list[GameOver]) -> bytes:
-        if control is None:
-            return writer.write(turns, games_over, 0, UNTIMED_BUDGET_MS)
-        # The first batch can leave before the clock has started.
-        left = state.clock.left_ms if state.clock else control.bank_ms
-        return writer.write(turns, games_over, left, budget_ms(control, left))
-
     control, ended, wake_up = dealer.settings.time_control, state.ended, state.wake_up
     welcome = pb.Welcome(revision=REVISION, rules=RULES, seats=len(dealer.states))
     if control:
@@ -168,7 +190,7 @@ async def _write(state: SeatState, dealer: TimedDealer, context: Context) -> Non
                 return
         elif state.leaving:
             state.end_stream(None)
-        if not (state.leaving or (data and state.player.has_news)):
+        if not (state.leaving or (data and state.player.has_news())):
             wake_up.clear()
             await wake_up.wait()
-        data = None if ended.done() else dealer.news_for(state, pack)
+        data = None if ended.done() else dealer.news_for(state, writer.write)

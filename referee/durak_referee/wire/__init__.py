@@ -1,1 +1,1 @@
-"""Writes turns and reads answers as protobuf bytes. Tests compare this with the generated code."""
+"""Writes turns and reads answers as bytes: protobuf messages for gRPC, or lines of text."""

@@ -1,10 +1,11 @@
 """Writes a player's news as a `Batch`, without protobuf's objects, which would be most of the cost.
 
 The field numbers are those of referee.proto. As in generated code, zeros and empty lists are left
-out. A new field of a turn must also go into `durak_client.wire` and `durak_client.lines.text`.
+out. A new field of a turn must also go into `durak_client.wire` and `lines`.
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 from durak_protocol.v1 import referee_pb2 as pb
 from durak_referee.play.messages import GameOver, Turn
@@ -95,6 +96,8 @@ class BatchWriter:
 
     def _events(self, view: View) -> None:
         for event in view.events:
+            if _EVENTS[event.index] is None:
+                _EVENTS[event.index] = pb.Turn(events=[_event(event)]).SerializeToString()
             self._serialized(_EVENTS[event.index])
 
     def _number(self, field: int, value: int) -> None:
@@ -205,7 +208,7 @@ def _event(event: Event) -> pb.Event:
 
 # Protobuf merges messages that are joined as bytes, so generated code can prepare these pieces.
 _LEGAL_MOVES = [pb.Turn(legal_moves=[_move(move)]).SerializeToString() for move in MOVES]
-_EVENTS = [pb.Turn(events=[_event(event)]).SerializeToString() for event in EVENTS]
-"""These also fit a `GameOver`, whose events have the same field number."""
+_EVENTS: list[Any] = [None] * len(EVENTS)
+"""Each is made at its first use. A `GameOver` has the same field number for its events."""
 _PHASES = [pb.Phase.Value(f"PHASE_{phase.name}") for phase in Phase]
 _ENDS = {end: pb.End.Value(f"END_{end.name}") for end in End}

@@ -15,9 +15,9 @@ from durak_referee.play.observer import SeatObserver
 from durak_referee.play.table import Deal, seeded_deals
 from durak_referee.running.descendants import descendants_stopped, owning_children
 from durak_referee.running.waiting import wait_readable
-from durak_referee.seats.base import TICK, SeatState, TimedDealer
 from durak_referee.seats.callback import CallbackSeat
 from durak_referee.seats.process import ProcessSeat
+from durak_referee.seats.timing import TICK, SeatState, TimedDealer
 from durak_referee.spec import MatchSpec
 from durak_rules import Move, View
 

@@ -1,6 +1,7 @@
 """Builds the command line with which bubblewrap sets up a sandbox."""
 
 import os
+import re
 import shutil
 import site
 import sys
@@ -36,12 +37,16 @@ _LINKS = {"fd": "/proc/self/fd", "shm": SCRATCH} | {
 }
 # The launcher tells the referee that the sandbox is ready, and waits for its answer. Only what
 # happens after that can be the bot's fault.
-_LAUNCHER = 'echo >&0 && read -r _ && exec "$@" </dev/null'
+_LAUNCHER = 'echo >&0 && read -r _ && exec "$@" <{}'
 
 
 @contextmanager
 def sandboxed(
-    command: Sequence[str], folder: str | None, socket: str | None, limits: Sandbox
+    command: Sequence[str],
+    folder: str | None,
+    socket: str | None,
+    limits: Sandbox,
+    stdin: int | None = None,
 ) -> Iterator[tuple[list[str], list[int]]]:
     """Gives the command line, and the descriptors that it must inherit."""
     with ExitStack() as stack:
@@ -50,7 +55,10 @@ def sandboxed(
         for name, text in _ETC.items():
             descriptors.append(stack.enter_context(_readable(text.encode())))
             words += ["--perms", "0444", "--file", str(descriptors[-1]), f"/etc/{name}"]
-        yield _command_line(command, folder, socket, limits, words), descriptors
+        descriptors += [] if stdin is None else [stdin]
+        launcher = _LAUNCHER.format("/dev/null" if stdin is None else f"/dev/fd/{stdin}")
+        launch = ["/bin/sh", "-c", launcher, "sandbox", *_with_lean_collector(command)]
+        yield _command_line(launch, folder, socket, limits, words), descriptors
 
 
 def _command_line(
@@ -91,7 +99,7 @@ def _command_line(
         *(tool("prlimit"), f"--nproc={limits.processes}", f"--nofile={OPEN_FILES}", "--core=0"),
         # Runtimes reserve much more than they touch, so this only stops one wild allocation.
         f"--data={(2 * limits.memory_mb + 8 * limits.processes) * 10**6}",
-        *("--", "/bin/sh", "-c", _LAUNCHER, "sandbox", *command),
+        *("--", *command),
     ]
 
 
@@ -100,6 +108,7 @@ def environment(limits: Sandbox) -> dict[str, str]:
     own = map(os.path.dirname, [*runtimes, *map(os.path.realpath, runtimes)])
     folders = [os.path.dirname(sys.executable), *(f for f in own if f not in _PATH), *_PATH]
     roots = {str(package.parent) for package in packages()} - set(site.getsitepackages())
+    heap_mb = limits.memory_mb * 7 // 10
     return {
         "PATH": ":".join(dict.fromkeys(folders)),
         "HOME": SCRATCH,
@@ -112,11 +121,21 @@ def environment(limits: Sandbox) -> dict[str, str]:
         # Runtimes size themselves for the whole host unless told otherwise.
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
+        "ORT_INTRA_OP_NUM_THREADS": "1",
         "GOMAXPROCS": "2",
         "TOKIO_WORKER_THREADS": "2",
-        "JAVA_TOOL_OPTIONS": f"-Xmx{limits.memory_mb * 7 // 10}m -Xms16m -XX:+UseSerialGC "
-        "-XX:ActiveProcessorCount=2 -XX:-UsePerfData",
+        "NODE_OPTIONS": f"--max-old-space-size={heap_mb}",
+        # These only guide the JVM's own choice of heap, so they clash with no flag of the bot's.
+        "JAVA_TOOL_OPTIONS": f"-XX:ErgoHeapSizeLimit={heap_mb}m -XX:MaxRAMPercentage=70 "
+        "-XX:InitialRAMPercentage=0 -XX:ActiveProcessorCount=2 -XX:-UsePerfData",
     }
+
+
+def _with_lean_collector(command: Sequence[str]) -> Sequence[str]:
+    """Gives Java the collector that costs least CPU time, unless the bot may choose another."""
+    if Path(command[0]).name != "java" or re.search(r"Use\w+GC|@|File=|Flags=", " ".join(command)):
+        return command
+    return [command[0], "-XX:+UseSerialGC", *command[1:]]
 
 
 def tool(name: str) -> str:

@@ -16,7 +16,7 @@ from durak_referee.errors import HostError, SandboxError
 from durak_referee.result import BotReport, Cause, Fault
 from durak_referee.running.clock import Clock, CpuClock
 from durak_referee.running.priority import pass_on_priority
-from durak_referee.running.process import BotProcess, describe_exit
+from durak_referee.running.process import Address, BotProcess, Contact, describe_exit
 from durak_referee.running.sandbox.command import BOT_FOLDER, SOCKET, environment, sandboxed
 from durak_referee.running.sandbox.meter import Meter
 from durak_referee.running.waiting import wait_readable
@@ -42,28 +42,30 @@ class SandboxedProcess(BotProcess):
         self._was_over_memory = False
         self._reached: Cause | None = None
 
-    async def start(self, target: str, token: str) -> None:
-        if sys.platform != "linux" or not target.startswith("unix://"):
-            raise HostError("the sandbox needs Linux, and a Unix socket rather than TCP")
-        address = target.removeprefix("unix://")
-        os.chmod(address, 0o666)  # The socket's folder is private.
+    async def start(self, contact: Contact) -> None:
+        if sys.platform != "linux":
+            raise HostError("the sandbox needs Linux")
         folder = None if self.bot.kind is BotKind.HOUSE else self.bot.folder
         if folder and not os.path.isdir(folder):
             raise HostError(f"the files of {self.bot.name} are missing from {folder}")
         command = command_for(self.bot, seen_at=BOT_FOLDER)
-        variables = {"DURAK_REFEREE": f"unix://{SOCKET}", "DURAK_SEAT_TOKEN": token}
-        variables |= python_path(self.bot, command, seen_at=BOT_FOLDER)
+        variables = environment(self._limits) | python_path(self.bot, command, seen_at=BOT_FOLDER)
+        address = stdin = stdout = None
+        if isinstance(contact, Address):
+            if not contact.target.startswith("unix://"):
+                raise HostError("the sandbox needs a Unix socket rather than TCP")
+            address = contact.target.removeprefix("unix://")
+            os.chmod(address, 0o666)  # The socket's folder is private.
+            variables |= contact._replace(target=f"unix://{SOCKET}").variables()
+        else:
+            stdin, stdout = contact
+            for pipe in contact:
+                os.fchmod(pipe, 0o666)  # This lets the bot open /dev/stdin and /dev/stdout.
         ours, theirs = socket.socketpair()
         with ours:
             ours.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
-            with theirs, sandboxed(command, folder, address, self._limits) as (words, descriptors):
-                await self._spawn(
-                    words,
-                    stdin=theirs,
-                    pass_fds=descriptors,
-                    cwd="/",
-                    env=environment(self._limits) | variables,
-                )
+            with theirs, sandboxed(command, folder, address, self._limits, stdin) as (words, fds):
+                await self._spawn(words, stdout, stdin=theirs, pass_fds=fds, cwd="/", env=variables)
             try:
                 await self._release(ours)
             except BaseException as error:

@@ -1,20 +1,27 @@
-"""Programs that read and print lines, through the bridge."""
+"""Programs that read and print lines."""
 
+import asyncio
 import json
 import re
 import textwrap
 from random import Random
+from types import SimpleNamespace
 
+import psutil
 import pytest
 from support import TESTS, durak, durak_json, records, write_bot
 
 from durak_client import Turn
-from durak_client.lines.text import turn_line
 from durak_referee.bots.arguments import open_bots
 from durak_referee.errors import NoStartError
+from durak_referee.leg import play_leg
 from durak_referee.match import play_match
+from durak_referee.play import messages
+from durak_referee.play.table import seeded_deals
 from durak_referee.result import Cause
-from durak_referee.spec import MatchSpec, TimeControl
+from durak_referee.seats.process import ProcessSeat
+from durak_referee.spec import MatchSpec, PlaySettings, TimeControl
+from durak_referee.wire.lines import OpenTurns
 from durak_rules import Position
 from durak_rules.deals import deck_for
 
@@ -27,7 +34,7 @@ for line in sys.stdin:
     if word == "over":
         print("over", json.dumps(keys), file=sys.stderr)
     if word == "turn":
-        legal, answer = keys["legal"].split(","), "0"
+        legal, answer = keys["legal"].split(","), keys["legal"].split(",")[0]
 {body}
         print(answer, flush=True)
 """
@@ -65,7 +72,8 @@ def test_a_line_holds_all_that_a_turn_does(seats):
     rng, position, kinds = Random(seats), Position(deck_for("lines", seats), seats), set()
     while not position.outcome:
         turn = Turn.of(position, seed=7)
-        word, *pairs = turn_line(turn).decode().removesuffix("\n").split(" ")
+        line = OpenTurns().write([messages.Turn(1, 0, 7, turn.view)], [], 0, 90)
+        word, *pairs = line.decode().removesuffix("\n").split(" ")
         keys, everybody = dict(pair.split("=") for pair in pairs), range(seats)
         events = [
             ":".join(texts([e.seat, e.kind, *filter(None, [e.move, e.count, e.card])]))
@@ -125,9 +133,11 @@ def test_with_one_table_games_do_not_interleave(tmp_path):
     [
         ('print("thinking hard")', "printed 'thinking hard', which is no move.*standard error"),
         ('answer = "banana"', "'banana', which is no move.*Answer with one of legal="),
-        ('answer = "99"', "its answer 99 is no move. Answer with one of legal="),
-        ('answer = "-1"', "its answer -1 is no move"),
-        ('answer = "6C+6D+6H+6S"', "illegal move 6C 6D 6H 6S: seat . does not hold"),
+        ('answer = "1"', "answers with cards, but printed the number '1'.*standard error"),
+        ("print(0, flush=True); time.sleep(0.1)", "answers with cards, but printed the number '0'"),
+        ("print(answer)", "more lines than it had turns.*standard error"),
+        ('print("take")', "more lines than it had turns"),
+        ('answer = "6C+6D+6H+6S"', "illegal answer: its move 6C 6D 6H 6S .* does not hold"),
         ('print("\\x1b" * 100_000, end="")', r"printed '(\\x1b)+'\.\.\., which is no move"),
     ],
 )
@@ -135,6 +145,54 @@ def test_a_slip_costs_its_own_game_and_moves_in_no_other(tmp_path, first_moves, 
     result = play(line_bot(tmp_path, ONCE + slip))
     assert list(faults(result)) == [3] and re.search(words, str(faults(result)[3]))
     assert [game for game in result.games if not game.fault] == first_moves[:2] + first_moves[3:]
+
+
+INDEXES = 'answer = int(keys["seed"]) % len(legal)\n'
+
+
+@pytest.mark.parametrize("index", [99, -1])
+def test_an_index_out_of_range_costs_its_game_and_no_restart(tmp_path, index):
+    result = play(line_bot(tmp_path, f"{INDEXES}{ONCE}answer = {index}"))
+    assert list(faults(result)) == [3] and not result.bots[0].restarts
+    assert f"its answer {index} is no move. Answer with one of legal=" in str(faults(result)[3])
+
+
+@pytest.mark.parametrize("at", [1, 700], ids=["first turn", "in a batch"])
+@pytest.mark.parametrize("answer", ["legal[answer]", "answer"], ids=["cards", "indexes"])
+def test_a_stray_number_changes_no_game_and_is_named(tmp_path, answer, at):
+    stray = f"turns += 1\nif turns == {at} and not os.path.exists('done'):\n"
+    stray += "    os.mkdir('done'); print(0); time.sleep(0.1)\n"
+    usual = f"{INDEXES}answer = {answer}"
+    clean = play(line_bot(tmp_path / "clean", usual), deals=60)
+    result = play(line_bot(tmp_path / "it", stray + usual, before="turns = 0"), deals=60)
+    ((number, fault),) = faults(result).items()
+    assert fault.cause is Cause.PROTOCOL and re.search("the number '0'|is stray", fault.detail)
+    del clean.games[number - 1], result.games[number - 1]
+    assert result.games == clean.games
+
+
+def test_a_program_that_begins_with_an_index_may_also_answer_with_cards(tmp_path, first_moves):
+    body = 'if keys["bout"] in "12": answer = 0'
+    assert play(line_bot(tmp_path, body)).games == first_moves
+
+
+def test_what_a_program_printed_before_it_failed_is_in_the_report_and_the_log(tmp_path):
+    bot = line_bot(tmp_path / "it", ONCE + "print('Fatal:\\nno weights', end=''); sys.exit(3)")
+    report = durak("match", bot, "greedy", "--deals", 4, "--no-mirror", "--logs", tmp_path).stderr
+    assert "    Fatal:\n    no weights\n" in report
+    assert "Fatal:\nno weights\n" in (tmp_path / "it.log").read_text()
+
+
+@pytest.mark.parametrize("before", ["", "sys.stdin.readline()\n"])
+def test_a_flood_of_output_is_cut_short(tmp_path, before):
+    bot = line_bot(tmp_path, before=f"{before}while True: print('0\\n' * 10_000)")
+    result = play(bot, deals=2, forfeit_no_start=True)
+    assert len(faults(result)) == 2 and result.bots[0].log.size < 10**5
+
+
+def test_a_slow_batch_earns_time_as_it_goes(tmp_path):
+    bot = line_bot(tmp_path, INDEXES + 'if keys["bout"] == "1": time.sleep(0.005)')
+    assert not faults(play(bot, deals=200, time_control=TimeControl(bank_ms=400)))
 
 
 def test_a_crash_is_the_programs_own_and_costs_one_game(tmp_path):
@@ -149,14 +207,27 @@ def test_a_crash_is_the_programs_own_and_costs_one_game(tmp_path):
         ('out.write("0\\n"); continue', "flush standard output"),
         ('print(0, end=""); continue', "its answer '0' must end with a newline"),
         ('print("debug")', "standard error"),
-        pytest.param("print(0)", "with no turn to answer", marks=pytest.mark.slow),
+        ("print(0)", "printed the number '0'"),
+        ("print(answer := 0)", "more lines than it had turns"),
     ],
 )
 def test_a_fault_on_every_turn_is_named_in_every_game(tmp_path, body, words):
     bot = line_bot(tmp_path, body, before="out = open(1, 'w')", more="tables = 1")
     result = play(bot, time_control=TimeControl(bank_ms=2000))
     assert any(words in str(fault) for fault in faults(result).values())
-    assert len(faults(result)) == 8 and not result.bots[0].restarts
+    assert len(faults(result)) == 8 and result.bots[0].restarts == 3
+
+
+def test_a_forgotten_flush_is_named_where_every_process_counts_as_running(tmp_path, monkeypatch):
+    """This is so on macOS, for which patches of psutil and of the platform's name stand in."""
+    bot = line_bot(tmp_path, "out.write(answer + '\\n'); continue", before="out = open(1, 'w')")
+    monkeypatch.setattr(psutil.Process, "status", lambda _: psutil.STATUS_RUNNING)
+    monkeypatch.setattr("durak_referee.running.process.sys", SimpleNamespace(platform="darwin"))
+    games, settings = [], PlaySettings(time_control=TimeControl(bank_ms=2000), restarts=0)
+    with open_bots([str(bot), "greedy"]) as bots:
+        seats = list(map(ProcessSeat, bots))
+        asyncio.run(play_leg(seats, seeded_deals("s", range(1), 2), settings, games.append))
+    assert "flush standard output" in games[0].fault.detail
 
 
 @pytest.mark.slow
@@ -180,13 +251,14 @@ def test_start_up_is_on_no_clock(tmp_path):
     [
         ("print('Welcome!'); time.sleep(0.2)", "printed 'Welcome!'.*standard error"),
         ("sys.exit('no model')", "no model"),
+        ("print('No model', end=''); sys.exit(1)", "status 1.*No model"),
         ("sys.exit()", "must read its standard input"),
     ],
 )
 def test_a_failed_start_is_explained(tmp_path, before, words):
     with pytest.raises(NoStartError) as caught:
         play(line_bot(tmp_path, before=before))
-    assert re.search(words, f"{caught.value} {caught.value.log}")
+    assert re.search(words, f"{caught.value} {caught.value.log}", re.S)
 
 
 def test_a_program_without_the_setting_is_told_of_it(tmp_path):

@@ -1,1 +1,0 @@
-"""The bridge: an ordinary client, which plays for a program that reads and writes lines."""
