@@ -45,7 +45,8 @@ DIRECTIVES = (
 # A fused multiply-add would round differently from Python.
 C_FLAGS = "-O2 -g0 -ffp-contract=off"
 if platform.machine() == "x86_64":
-    C_FLAGS += " -mpopcnt"  # numpy already requires this instruction
+    # numpy already requires this instruction. A Python for macOS may also compile for arm64.
+    C_FLAGS += " -Xarch_x86_64 -mpopcnt" if platform.system() == "Darwin" else " -mpopcnt"
 KEEP_UNUSED_SECONDS = 24 * 3600
 ARCHIVE = ROOT / "ladder/durak_ladder/project/source.tar.gz"
 # A fixed time makes the same files give the same archive. Wheels need a time after 1980.

@@ -161,3 +161,10 @@ def test_an_editable_install_builds_in_place(toy):
     assert state(toy) == INTERPRETED
     package("editable", toy)
     assert state(toy) == COMPILED
+
+
+def test_a_mac_asks_for_popcnt_only_where_it_compiles_for_intel():
+    """A universal2 Python compiles for arm64 in the same call, and clang refuses the flag there."""
+    pretend = "import platform as p; p.system = lambda: 'Darwin'; p.machine = lambda: 'x86_64'"
+    said = python(TESTS.parent, "-c", f"{pretend}; import hatch_build as b; print(b.C_FLAGS)")
+    assert said.stdout.endswith(" -Xarch_x86_64 -mpopcnt\n")

@@ -6,11 +6,20 @@ STATIC = $(shell echo 'int main(void){}' | $(CC) -x c -static -o /dev/null - 2>/
 
 need = command -v $(1) >/dev/null || { echo "$(1) is missing: apt install $(2)" >&2; exit 1; }
 
-.PHONY: lint format clean
+.PHONY: linux lint format clean
 
 bot: $(SOURCES) $(wildcard src/*.h)
 	@$(call need,$(firstword $(CC)),gcc)
 	$(CC) $(CFLAGS) $(STATIC) $(LDFLAGS) -o $@ $(SOURCES) $(LDLIBS) -lm
+
+# This builds for a Linux ladder on any system. `durak platform` names the ladder's processor.
+PROCESSOR ?= x86_64
+PYTHON ?= python3
+linux:
+	@$(PYTHON) -c 'import ziglang' 2>/dev/null || \
+	  { echo "ziglang is missing: $(PYTHON) -m pip install ziglang" >&2; exit 1; }
+	$(PYTHON) -m ziglang cc -target $(PROCESSOR)-linux-musl $(CFLAGS) -o bot $(SOURCES) -lm
+	@touch -t 200001010000 bot  # so that a plain `make` builds for this machine again
 
 lint:
 	@$(call need,clang-format,clang-format)

@@ -11,6 +11,7 @@ import httpx
 import pytest
 from cli.helpers import with_only_greedy
 from hosting import Arena
+from packaging.tags import sys_tags
 from support import durak, sdk_bot, write_bot
 
 from durak_cli.author.bring import fetch
@@ -59,6 +60,15 @@ def test_builds_and_conditions_follow_the_ladder_and_not_this_machine(tmp_path, 
     assert "2_28_aarch64" in (tmp_path / "python-packages/native/__init__.py").read_text()
 
 
+def test_this_machine_gets_the_newest_build_that_it_can_run(tmp_path, index, monkeypatch):
+    """It claims to be a Mac, which uv would take for macOS 13 if it were told so."""
+    wheel(index, "native", 1, "py3-none-macosx_13_0_universal2")
+    wheel(index, "native", 2, str(next(sys_tags())))
+    here = replace(this_platform(), system="Darwin")
+    monkeypatch.setattr("durak_cli.author.bring.this_platform", lambda: here)
+    assert fetch(["native"], tmp_path, here) == ["native==2"]
+
+
 def test_a_second_package_joins_the_first_and_a_failure_changes_nothing(tmp_path, index):
     folder = tmp_path / "my bot"
     manifest = write_bot(folder / "Bot.toml", "")
@@ -101,9 +111,13 @@ def test_what_is_brought_is_found_and_shadows_nothing(tmp_path, sandbox, bot):
 def test_onnxruntime_is_brought_for_a_ladder_and_qualifies_there(tmp_path, sandbox):
     folder = tmp_path / "mine"
     durak("new", folder)
-    use = (
-        "import numpy, onnxruntime\nonnxruntime.OrtValue.ortvalue_from_numpy(numpy.ones(3)).numpy()"
-    )
+    use = """
+        import numpy, onnxruntime.datasets
+        threads = len(os.listdir("/proc/self/task"))
+        session = onnxruntime.InferenceSession(onnxruntime.datasets.get_example("mul_1.onnx"))
+        session.run(None, {"X": numpy.ones((3, 2), "float32")})
+        assert len(os.listdir("/proc/self/task")) == threads, "it has started a pool of threads"
+    """
     sdk_bot(folder / "bot.py", before=use)
     with with_only_greedy(Arena(tmp_path)) as arena:
         published = httpx.get(f"{arena.site}/api/platform").json()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -113,6 +114,10 @@ def games_of(bot, path, *flags):
 
 def assert_it_does_not_guess_at_a_newer_referee(folder):
     command = command_for(read_manifest(folder, ""))
+    if read_manifest(folder, "").line_tables:
+        done = subprocess.run(command, input=b"start rules=perevodnoy\n", capture_output=True)
+        assert done.returncode == 1 and b"only podkidnoy" in done.stderr
+        return
     new = {"kind": newer_referee.NEW, "cards": ["CARD_6D"]}
     turns = [newer_referee.turn(legal_moves=[new, newer_referee.SEVEN, newer_referee.TAKE])]
     done, answers = newer_referee.play(command, turns, [{"end": newer_referee.NEW}], cwd=folder)
@@ -159,6 +164,10 @@ def test_a_kit_builds_and_plays_like_greedy(language, tmp_path, greedys_games, s
     submitted = files_of(read_manifest(folder, ""))
     assert (folder / kit.file in submitted) == (language == "python")
     assert_it_does_not_guess_at_a_newer_referee(folder)
+
+    if language == "c":
+        make(folder, "linux", f"PROCESSOR={platform.machine()}")
+        assert games_of(folder, tmp_path / "games.jsonl", "--sandbox") == greedys_games
 
     if language in ("go", "c"):
         with Arena(tmp_path).without_search() as arena:

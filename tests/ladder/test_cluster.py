@@ -19,7 +19,7 @@ import durak_rules
 from durak_ladder.executors import open_executor
 from durak_ladder.executors.cluster.executor import ClusterExecutor
 from durak_ladder.executors.cluster.tasks import BotCache, arena_version
-from durak_ladder.executors.this_machine import cores
+from durak_ladder.executors.cores import cores
 from durak_ladder.store.matches import read_matches
 from durak_referee import compiled
 from durak_referee.errors import ArenaError, HostError

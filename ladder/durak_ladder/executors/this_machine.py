@@ -1,10 +1,10 @@
 """Plays matches on this machine."""
 
-import os
 from threading import Event
 from typing import TYPE_CHECKING
 
 from durak_ladder.executors.base import Executor, WorkerState
+from durak_ladder.executors.cores import cores
 from durak_referee.errors import SandboxError
 from durak_referee.match import OnGames, play_match
 from durak_referee.result import MatchResult
@@ -43,9 +43,3 @@ class LocalExecutor(Executor):
 
         problem = diagnose(limits)
         return problem and f"{SandboxError(problem.cause)}. {problem.fix}"
-
-
-def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

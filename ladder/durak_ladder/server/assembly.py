@@ -12,7 +12,7 @@ from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.scheduling.runner import Runner
 from durak_ladder.arena.uploads.intake import Intake
 from durak_ladder.executors import open_executor
-from durak_ladder.executors.this_machine import cores
+from durak_ladder.executors.cores import cores
 from durak_ladder.locations import is_loopback
 from durak_ladder.server import grpc_port, http_port
 from durak_ladder.server.grpc_service import LadderService

@@ -138,7 +138,8 @@ def _uv(words: list[str], requirements: str, platform: Platform) -> str:
     python = platform.runtimes.get("python", "")
     command = [sys.executable, "-P", "-m", "uv", "pip", *words, "--quiet", "--only-binary=:all:"]
     command += [f"--python={sys.executable}", "--no-python-downloads"]
-    command += [f"--python-version={python}", f"--python-platform={_target(platform)}"]
+    if platform != this_platform():  # A named target is the oldest of its kind, such as macOS 13.
+        command += [f"--python-version={python}", f"--python-platform={_target(platform)}"]
     done = subprocess.run(command, input=requirements, capture_output=True, encoding="utf-8")
     if done.returncode:
         raise ArenaError(

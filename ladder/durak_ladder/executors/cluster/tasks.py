@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 
 import distributed
 
-from durak_ladder.executors.this_machine import LocalExecutor, cores
+from durak_ladder.executors.cores import cores
+from durak_ladder.executors.this_machine import LocalExecutor
 from durak_referee import compiled
 from durak_referee.bots.archives import unpack
 from durak_referee.bots.packing import tidy
