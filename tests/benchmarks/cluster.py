@@ -26,7 +26,7 @@ from measure import report
 from durak_ladder.arena.scheduling.runner import Runner
 from durak_ladder.arena.uploads.intake import Intake
 from durak_ladder.executors import open_executor
-from durak_ladder.executors.this_machine import cores
+from durak_ladder.executors.cores import cores
 from durak_ladder.settings import Settings
 from durak_referee.bots.arguments import house_bot
 from durak_referee.result import BotReport, MatchResult

@@ -1,8 +1,10 @@
-"""An author's loops, which any release can run. Prints steps a second, and how many it took."""
+"""Measures an author's own loops over the rules. Each figure is a median of five runs."""
 
-import sys
+import statistics
 import time
 from random import Random
+
+from measure import report
 
 from durak_rules import Position
 from durak_rules.deals import deck_for
@@ -19,7 +21,7 @@ def playouts():
             moves = position.legal_moves
             position.play(moves[int(rng.random() * len(moves))])
             steps += 1
-    return steps / (time.perf_counter() - began), steps
+    return steps / (time.perf_counter() - began)
 
 
 def tree():
@@ -36,7 +38,7 @@ def tree():
     starts = [Position(deck_for("loops", number)) for number in range(100)]
     began = time.perf_counter()
     steps = sum(nodes(start, 7) for start in starts)
-    return steps / (time.perf_counter() - began), steps
+    return steps / (time.perf_counter() - began)
 
 
 def environment():
@@ -54,7 +56,7 @@ def environment():
             seen, _, over, _, _ = env.last()
             seconds += time.perf_counter() - began
             steps += 1
-    return steps / seconds, steps
+    return steps / seconds
 
 
 def batch(games=4096, rounds=300):
@@ -70,7 +72,9 @@ def batch(games=4096, rounds=300):
         began = time.perf_counter()
         masks = env.step(actions).masks
         seconds += time.perf_counter() - began
-    return games * rounds / seconds, games * rounds
+    return games * rounds / seconds
 
 
-print(*globals()[sys.argv[1]]())
+def loops():
+    for loop in (playouts, tree, environment, batch):
+        report(loop.__name__, statistics.median(loop() for _ in range(5)), "steps/s")

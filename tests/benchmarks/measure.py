@@ -3,10 +3,8 @@
 import json
 import os
 import resource
-import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -29,18 +27,11 @@ def report(name, value, unit, at_least=None, at_most=None):
     print(f"{name:<58} {value:>11,.{0 if value >= 1000 else 2}f} {unit}{target}", flush=True)
 
 
-def baseline():
-    """Round trips a second on a bare gRPC stream."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, Path(__file__).with_name("baseline.py"), f"unix://{folder}/s"]
-        return float(subprocess.check_output(command))
-
-
-def timed_match(*arguments):
+def timed_match(*arguments, durak=DURAK):
     """The match's JSON, and the seconds that the whole process took."""
     started = time.perf_counter()
     output = subprocess.check_output(
-        [DURAK, "match", *map(str, arguments), "--json"], stderr=subprocess.DEVNULL
+        [durak, "match", *map(str, arguments), "--json"], stderr=subprocess.DEVNULL
     )
     seconds = time.perf_counter() - started
     result = json.loads(output)
@@ -48,18 +39,10 @@ def timed_match(*arguments):
     return result, seconds
 
 
-def against_baseline(*arguments, runs=3):
-    """Medians of decisions a second, of the baseline, and of their ratio.
-
-    A shared machine's speed drifts, so each match is set against the baselines on either side.
-    """
-    baselines, rates = [baseline()], []
-    for _ in range(runs):
-        result, seconds = timed_match(*arguments)
-        rates.append(result["decisions"] / seconds)
-        baselines.append(baseline())
-    ratios = [rate / statistics.mean(baselines[n : n + 2]) for n, rate in enumerate(rates)]
-    return tuple(map(statistics.median, (rates, baselines, ratios)))
+def decisions_a_second(bot, *flags, durak=DURAK):
+    """Plays a bot against itself, and counts the time of the whole process."""
+    result, seconds = timed_match(bot, bot, *flags, durak=durak)
+    return result["decisions"] / seconds
 
 
 def cpu_seconds():

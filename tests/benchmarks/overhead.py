@@ -2,8 +2,8 @@
 
 docs/performance.md has the main figures. A ladder on SQLite schedules, sandboxes and stores 20
 matches of 60 games among `random`, `greedy` and `heuristic`. The same matches are then played
-without sandbox and database, at 179 games a second on the Xeon. Each figure is a median of seven
-such pairs, and the added time ranges from 18% to 28% between runs.
+without sandbox and database, at 690 games a second. Each figure is a median of seven such pairs.
+Half of the added time is bubblewrap's own.
 
 Most of such a match is the start of two Python processes. The sandbox's cost is nearly fixed, so
 its share is larger with compiled bots, and smaller with bots that think.

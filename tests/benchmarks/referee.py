@@ -1,46 +1,60 @@
 """Measures how fast matches are played, and in how much memory.
 
-docs/performance.md has the main figures. The Python that gave them was built without profile-guided
-optimisation. `speed` times each match with its start-up, and takes the median of five matches. With
-one game at a time it takes the median of three, which comes to 102% of the baseline.
+docs/performance.md has the main figures, for Debian's Python. In `speed`, fastchess and our matches
+take turns five times, and the figures are medians. A match's time is that of its whole process.
 
-A decision of `random` takes 8 to 9 µs of CPU time in all: half in the referee's workers, and two
-fifths in the bots. Under `perf`, no compiled function takes more than 3%. These are the shares over
-all processes of the match of 10,000 deals:
+A decision of the C++ kit takes 2.8 µs of CPU time. Under `perf`, no function takes more than 4%:
 
-    43%  CPython: the bots' own code, allocation and start-up
-    24%  the kernel, gRPC and libc
-    12%  the dealer, tables and players
-     8%  the rules
-     5%  writing turns
-     5%  the SDK's reader
-     3%  shuffling and the rest
+    25%  the bots, which mostly parse protobuf
+    18%  the dealer, the rules and shuffling
+    17%  CPython in the workers: allocation, asyncio and start-up
+    14%  the kernel, which mostly wakes gRPC's threads
+    10%  writing turns
+     9%  the rest of gRPC, and libc
+     7%  the command: its start-up and its sums
+
+With one table on lines, a decision of the C kit takes 30 µs. A third of that is the two switches
+between processes, and another third is CPython. With one table on gRPC it takes 240 µs, nearly all
+in grpcio's server, which passes each message through several threads.
 
 Memory is the largest resident set of any one process, sampled five times a second. `memory` finds
-57 MB for 5,000 deals of `random`, and 63 MB for 50,000. On the Xeon, `million` finds 640 µs a game
-and 54 MB for 10,000 games of `greedy`, and 520 µs and 58 MB for 100,000.
+56 MB for 5,000 deals of `random`, and 70 MB for 50,000. `million` finds 54 MB for 10,000 games of
+`greedy`, and 62 MB for 100,000.
 """
 
 import statistics
 import tempfile
 
-import kaggle
-from measure import against_baseline, largest_process, report, timed_match
+import fastchess
+from kits import beginners_bot, built_kit
+from measure import decisions_a_second, largest_process, report, timed_match
 
 
 def speed():
-    with kaggle.installed() as python:
-        rate, baseline, ratio = against_baseline("random", "random", "--deals", 10_000, runs=5)
-        theirs = kaggle.decisions_a_second(python)
-    report("baseline: bare gRPC", baseline, "round trips/s")
-    report("random against random, 10,000 deals", rate, "decisions/s")
-    report("  against the baseline", ratio, "times", at_least=90)
-    report("kaggle-environments, on ConnectX: another game", theirs, "decisions/s")
-    flags = ["--deals", 500, "--tables", 1, "--jobs", 1]
-    rate, _, ratio = against_baseline("random", "random", *flags)
-    report("one table and one job, 500 deals", rate, "decisions/s")
-    report("  against the baseline", 100 * ratio, "%", at_least=70)
-    runs = [timed_match("random", "random", "--deals", 1)[1] for _ in range(5)]
+    if not (peer := fastchess.programs()):
+        print(f"To compare with fastchess, follow {fastchess.__file__}.")
+    with tempfile.TemporaryDirectory() as scratch:
+        matches = {
+            "the C++ kit": (built_kit("cpp", scratch), "--deals", 20_000),
+            "random": ("random", "--deals", 10_000),
+            "the C kit": (built_kit("c", scratch), "--deals", 20_000),
+            "the C kit, one table": (built_kit("c", scratch, one_table=True), "--deals", 2000),
+            "Python on lines, one table": (beginners_bot(scratch), "--deals", 2000),
+            "random, one table": ("random", "--deals", 200, "--tables", 1),
+        }
+        ours, theirs = {name: [] for name in matches}, []
+        for _ in range(5):
+            theirs += [fastchess.decisions_a_second(*peer)] if peer else []
+            for name, words in matches.items():
+                ours[name].append(decisions_a_second(*words))
+    if peer:
+        report("fastchess, on chess: another game", statistics.median(theirs), "decisions/s")
+    for name, rates in ours.items():
+        report(name, statistics.median(rates), "decisions/s")
+        if peer:
+            ratio = statistics.median(rates) / statistics.median(theirs)
+            report("  against fastchess", ratio, "times", at_least=1)
+    runs = [timed_match("greedy", "greedy", "--deals", 1)[1] for _ in range(11)]
     report("a match of one deal", statistics.median(runs), "s", at_most=1.5)
 
 

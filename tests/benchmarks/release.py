@@ -1,131 +1,93 @@
-"""Compares today's compiled core with an all-interpreted release, which is installed for the run.
+"""Compares today's speed with that of the last release, which is installed for the run.
 
-The two take turns: five times, or three for the long measurements and 21 for one deal. Figures are
-medians, and a ratio is the median of those within a pair. Ratios depend on the processor, so the
-last column has them for the Xeon. docs/performance.md has today's figures for the starred rows.
+The two take turns, three times, or 21 times for one deal. A ratio is the median of those within a
+pair. Each plays with its own kits. A ladder plays sandboxed matches of 60 games among `random`,
+`greedy` and `heuristic`, and its figure counts from the end of its 4th match to that of its 44th.
 
-                                      today      release   ratio  Xeon
-    random, 10,000 deals              10.8 s     23.2 s    0.43   0.36
-    one table and one job, 100 deals  15.9 s     19.2 s    0.89   0.94
-    one deal                          1.1 s      1.2 s     0.97   0.99
-    search against greedy, CPU time   8.9 s      41.7 s    0.21   0.15
-    make demo, 360 games against 180  12.7 s     25.5 s    0.49   0.35
-    playouts, steps a second          *          382,000   4.0    4.7
-    tree walk, steps a second         1,990,000  380,000   5.5    6.3
-    DurakBatch against DurakEnv       *          26,600    38     39
-
-Over half of a playout's time is the loop's own bytecode. The time of `search` includes about 2 s
-for start-up, the referee and the rival. Without a compiler, 2,000 deals of `random` take 2.6 times
-as long as in the release.
+    Python on lines, one table     9.9 times as fast (target 10)
+    the C kit, one table          13.9
+    the C kit                      4.2
+    random                         1.32
+    the C++ kit                    1.13 (target 1.25)
+    one deal of greedy             1.55
+    a ladder                       1.75
 """
 
 import json
-import os
-import re
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 
-from measure import cpu_seconds, report
+from kits import beginners_bot, built_kit
+from measure import DURAK, decisions_a_second, report, timed_match
 
-RELEASE = "144e118"
+RELEASE = "9bb03dd"
 ROOT = Path(__file__).parents[2]
-PAIRS = 5
+ENDLESS_LADDER = "seats = [2]\nrest_margin = 0\nrest_games = 1000000000\n"
 
 
 def release():
     with tempfile.TemporaryDirectory() as scratch:
-        old = _set_up(RELEASE, Path(scratch, "old"))
-        _run(old, ".venv/bin/pip", "install", "-c", "constraints.txt", "-e", ".[training]")
-        _matches(old)
-        _loops(old)
-        _search(old)
-        _demo(old)
-        slow = _set_up("HEAD", Path(scratch, "interpreted"))
-        assert _run(slow, ".venv/bin/durak", "--version").endswith("(interpreted)\n")
-        seconds = partial(_match, flags=["--deals", 2000])
-        _compare("interpreted, 2,000 deals", "s", old, seconds, slow, at_most=3)
+        _run("git", "clone", "--no-checkout", ROOT, clone := Path(scratch, "release"))
+        _run("git", "-C", clone, "checkout", RELEASE)
+        _run("make", "-C", clone, "setup", f"PYTHON={sys._base_executable}")
+        old, beginner = str(clone / ".venv/bin/durak"), beginners_bot(scratch)
+        homes = {durak: tempfile.mkdtemp(dir=scratch) for durak in (old, DURAK)}
+
+        def match(bot, deals):
+            return lambda durak: decisions_a_second(bot, "--deals", deals, durak=durak)
+
+        def kit(language, deals, **options):
+            built = {d: built_kit(language, home, d, **options) for d, home in homes.items()}
+            return lambda durak: match(built[durak], deals)(durak)
+
+        def one_deal(durak):
+            return 1 / timed_match("greedy", "greedy", "--deals", 1, durak=durak)[1]
+
+        _assert_same_games(old, beginner, scratch)
+        for name, unit, measure, pairs, at_least in [
+            ("Python on lines, one table", "decisions/s", match(beginner, 1000), 3, 10),
+            ("the C kit, one table", "decisions/s", kit("c", 1000, one_table=True), 3, 10),
+            ("the C kit", "decisions/s", kit("c", 10_000), 3, 2.5),
+            ("random", "decisions/s", match("random", 10_000), 3, 1.25),
+            ("the C++ kit", "decisions/s", kit("cpp", 20_000), 3, 1.25),
+            ("one deal of greedy", "matches/s", one_deal, 21, 1.5),
+            ("a ladder", "games/s", _ladder, 3, 1.5),
+        ]:
+            rates = [(measure(old), measure(DURAK)) for _ in range(pairs)]
+            report(name, statistics.median(now for _, now in rates), unit)
+            ratio = statistics.median(now / then for then, now in rates)
+            report(f"  against {RELEASE}", ratio, "times", at_least=at_least)
 
 
-def _matches(old):
-    _compare("random, 10,000 deals", "s", old, partial(_match, flags=["--deals", 10_000]), pairs=3)
-    one_table = partial(_match, flags=["--deals", 100, "--tables", 1, "--jobs", 1])
-    _compare("one table and one job, 100 deals", "s", old, one_table, at_most=1)
-    _compare("one deal", "s", old, partial(_match, flags=["--deals", 1]), pairs=21, at_most=1)
+def _assert_same_games(old, line_bot, scratch):
+    games, path = [], Path(scratch, "games.jsonl")
+    for durak in (old, DURAK):
+        flags = ["--deals", 20, "--seed", 1, "--bank", 600_000, "--record", path]
+        timed_match(line_bot, "search", *flags, durak=durak)
+        games.append([json.loads(line)["moves"] for line in path.read_text().splitlines()])
+    assert games[0] == games[1], "the two versions play different games"
 
 
-def _loops(old):
-    for name in ("playouts", "tree"):
-        assert _loop(old, name)[1] == _loop(ROOT, name)[1], "the two walk different games"
-        _compare(name, "steps/s", old, lambda root, name=name: _loop(root, name)[0], at_least=5)
-
-    def training(root):
-        return _loop(root, "environment" if root == old else "batch")[0]
-
-    _compare("DurakBatch against DurakEnv", "steps/s", old, training, at_least=40)
-
-
-def _search(old):
-    moves = set()
-
-    def seconds(root):
-        with tempfile.TemporaryDirectory() as folder:
-            path, before = Path(folder, "games.jsonl"), cpu_seconds()
-            _match(root, ["--deals", 50, "--bank", 600_000, "--record", path], "search", "greedy")
-            moves.add(tuple(str(json.loads(line)["moves"]) for line in path.open()))
-            return cpu_seconds() - before
-
-    _compare("search against greedy, 50 deals", "s of CPU", old, seconds, pairs=3, at_most=0.2)
-    assert len(moves) == 1, "search plays other moves than it did"
+def _ladder(durak):
+    with tempfile.TemporaryDirectory() as data:
+        Path(data, "arena.toml").write_text(ENDLESS_LADDER)
+        _run(durak, "user", "add", "me", "--data", data)
+        _run(durak, "remove", "search", "--data", data)  # Its thinking would be most of the time.
+        command = [durak, "serve", "--data", data, "--port", "0", "--web-port", "0"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as server:
+            try:
+                ends = (time.perf_counter() for line in server.stdout if b" is over" in line)
+                times = [next(ends) for _ in range(44)]
+            finally:
+                server.terminate()
+                server.communicate()
+    return 40 * 60 / (times[43] - times[3])
 
 
-def _demo(old):
-    games = {}
-
-    def seconds(root):
-        began = time.perf_counter()
-        games[root] = int(re.search(r"(\d+) games", _run(root, "make", "demo"))[1])
-        return time.perf_counter() - began
-
-    _compare("make demo", "s", old, seconds, pairs=3, at_most=0.5)
-    report("  its games", games[ROOT], "games", at_least=games[old] + 1)
-
-
-def _compare(name, unit, old, measure, new=ROOT, pairs=PAIRS, **target):
-    """Measures the two installs in turns, because a shared machine's speed drifts."""
-    theirs, ours = zip(*[(measure(old), measure(new)) for _ in range(pairs)], strict=True)
-    report(name, statistics.median(ours), unit)
-    report(f"  {RELEASE}", statistics.median(theirs), unit)
-    ratios = [now / then for now, then in zip(ours, theirs, strict=True)]
-    report("  against it", statistics.median(ratios), "times", **target)
-
-
-def _match(root, flags, first="random", second="random"):
-    began = time.perf_counter()
-    output = _run(root, ".venv/bin/durak", "match", first, second, "--seed", 1, "--json", *flags)
-    seconds = time.perf_counter() - began
-    assert not any(bot["forfeits"] for bot in json.loads(output)["bots"])
-    return seconds
-
-
-def _loop(root, name):
-    output = _run(root, ".venv/bin/python", "-I", Path(__file__).with_name("loops.py"), name)
-    return [float(word) for word in output.split()]
-
-
-def _set_up(commit, folder):
-    """Installs a commit without compiling it, as the release could not be compiled."""
-    _run(ROOT, "git", "clone", "--no-checkout", ROOT, folder)
-    _run(folder, "git", "checkout", commit)
-    _run(folder, "make", "setup", DURAK_INTERPRETED="1")
-    return folder
-
-
-def _run(root, *command, **variables):
-    words, env = list(map(str, command)), os.environ | variables
-    done = subprocess.run(words, cwd=root, env=env, capture_output=True, text=True)
+def _run(*command):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    return done.stdout

@@ -11,6 +11,7 @@ import friendlies
 import intervals
 import kits
 import long_lived
+import loops
 import measure
 import overhead
 import referee
@@ -23,6 +24,7 @@ import website
 BENCHMARKS = {
     "speed": referee.speed,
     "release": release.release,
+    "loops": loops.loops,
     "memory": referee.memory,
     "million": referee.million,
     "overhead": overhead.overhead,
@@ -35,7 +37,6 @@ BENCHMARKS = {
     "finals": finals.finals,
     "intervals": intervals.intervals,
     "kits": kits.kits,
-    "lines": kits.lines,
     "analysis": analysis.analysis,
     "cluster": cluster.cluster,
     "strength": strength.strength,
