@@ -113,7 +113,7 @@ def once(folder, action, name="done"):
 def test_a_fault_that_does_not_recur_still_costs_one_game(tmp_path):
     result, faults = play(sdk_bot(tmp_path / "bot.py", once(tmp_path, "os.abort()")), deals=60)
     assert len(faults) == result.bots[0].restarts == 1
-    assert "no open turn made it happen again" in faults[0].detail
+    assert "this did not recur when its turns were asked again" in faults[0].detail
 
 
 def test_a_crash_while_nothing_is_asked_costs_one_game(tmp_path):

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import sys
 import textwrap
 from random import Random
 from types import SimpleNamespace
@@ -154,7 +155,7 @@ INDEXES = 'answer = int(keys["seed"]) % len(legal)\n'
 def test_an_index_out_of_range_costs_its_game_and_no_restart(tmp_path, index):
     result = play(line_bot(tmp_path, f"{INDEXES}{ONCE}answer = {index}"))
     assert list(faults(result)) == [3] and not result.bots[0].restarts
-    assert f"its answer {index} is no move. Answer with one of legal=" in str(faults(result)[3])
+    assert f"its index {index} is out of range. Answer with one of legal=" in str(faults(result)[3])
 
 
 @pytest.mark.parametrize("at", [1, 700], ids=["first turn", "in a batch"])
@@ -169,6 +170,36 @@ def test_a_stray_number_changes_no_game_and_is_named(tmp_path, answer, at):
     assert fault.cause is Cause.PROTOCOL and re.search("the number '0'|is stray", fault.detail)
     del clean.games[number - 1], result.games[number - 1]
     assert result.games == clean.games
+
+
+@pytest.mark.parametrize("tables", [1, 1024])
+def test_a_stray_number_changes_no_game_of_a_slow_program_that_answers_with_indexes(
+    tmp_path, tables
+):
+    body = f"{INDEXES}turns += 1\nif 80 < turns < 130: time.sleep(0.02)"
+    stray = "if turns == 90 and not os.path.exists('done'): os.mkdir('done'); print(0)\n"
+    results = [
+        play(line_bot(tmp_path / name, text, "turns = 0", f"tables = {tables}"), deals=30)
+        for name, text in [("clean", INDEXES), ("it", stray + body)]
+    ]
+    ((number, fault),) = faults(results[1]).items()
+    clean, games = (result.games[: number - 1] + result.games[number:] for result in results)
+    assert "is stray" in fault.detail and games == clean
+
+
+def test_a_program_that_waits_while_another_reads_for_it_is_left_to_its_clock(tmp_path):
+    bot = line_bot(tmp_path, "turns += 1\nif turns == 3: time.sleep(1.5)", "turns = 0")
+    (bot / "bot.toml").write_text(
+        f'run = "sh -c \'tee input.txt | {sys.executable} bot.py\'"\nprotocol = "lines"'
+    )
+    assert not faults(play(bot, deals=1, time_control=TimeControl(bank_ms=3000)))
+
+
+def test_a_turn_that_is_passed_over_runs_out_the_clock_with_a_hint(tmp_path):
+    bot = line_bot(tmp_path, ONCE + "continue", more="tables = 1")
+    result = play(bot, deals=3, time_control=TimeControl(bank_ms=1000))
+    assert [fault.cause for fault in faults(result).values()] == [Cause.TIMEOUT]
+    assert result.bots[0].log.text().count("Print one line for each turn") == 1
 
 
 def test_a_program_that_begins_with_an_index_may_also_answer_with_cards(tmp_path, first_moves):

@@ -14,6 +14,7 @@ INITIAL_WINDOW_SIZE, MAX_FRAME_SIZE = 4, 5
 CONNECTION, STREAM = 0, 1
 DEFAULT_WINDOW, DEFAULT_FRAME = 65_535, 16_384
 WINDOW = (1 << 24) - 1
+UNAVAILABLE = "14"  # A server that shuts down ends its calls with this status.
 
 
 class CallError(Exception):
@@ -121,5 +122,7 @@ class Call:
         headers = dict(
             pair for block in self._header_blocks for pair in decoder.decode(block, True)
         )
-        if (status := headers.get(b"grpc-status", b"").decode()) != "0":
+        if (status := headers.get(b"grpc-status", b"").decode()) == UNAVAILABLE:
+            raise ConnectionResetError
+        if status != "0":
             raise CallError(f"{unquote(headers.get(b'grpc-message', b''))} (gRPC status {status})")

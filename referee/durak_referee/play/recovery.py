@@ -57,7 +57,9 @@ class Recovery:
 
     def _charge(self, last_suspect: Seat, fault: Fault) -> None:
         """Forfeits the last suspect's game even if the bot answers, or failing would be free."""
-        fault = fault._replace(detail=f"{fault.detail}; no open turn made it happen again")
+        fault = fault._replace(
+            detail=f"{fault.detail}; this did not recur when its turns were asked again"
+        )
         if last_suspect.table.pending_forfeit:
             self.unpaid.append(fault)
         else:

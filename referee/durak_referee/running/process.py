@@ -127,9 +127,8 @@ class BotProcess:
         with suppress(psutil.Error):
             members = self._tree.members(max_age=0)
             # On macOS psutil calls a sleeping process "running", so only its CPU time can tell.
-            if sys.platform == "darwin" or {m.status() for m in members} == {
-                psutil.STATUS_SLEEPING
-            }:
+            is_asleep = all(member.status() == psutil.STATUS_SLEEPING for member in members)
+            if is_asleep or sys.platform == "darwin":
                 return sum(sum(member.cpu_times()[:4]) for member in members)
         return None
 

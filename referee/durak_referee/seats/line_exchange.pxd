@@ -17,7 +17,7 @@ cdef class Exchange:
     cdef public bint is_playing
     cdef public object doubt
     cdef object _output, _loop, _timer, _poller, _pack
-    cdef Py_ssize_t _played_bytes
+    cdef Py_ssize_t _played_bytes, _quick_in_a_row
     cdef bint _is_deaf
 
     cpdef take_output(self)
@@ -30,4 +30,5 @@ cdef class Exchange:
     cpdef _on_readable(self)
     @cython.locals(state=SeatState, exchange=Exchange, turns=Py_ssize_t)
     cdef Exchange _only_one_to_move(self)
+    cdef bint _is_sure(self)
     cpdef play(self, list answers)

@@ -13,9 +13,10 @@ from durak_referee.play.dealer import Answer
 from durak_referee.seats.timing import SeatState, TimedDealer
 from durak_referee.wire.lines import OpenTurns
 
-# The clock earns time only for answers that are played, so a slow batch is played in parts.
+# The clock earns time only for answers that the dealer has, so it gets a slow batch in parts.
 PLAY_EVERY = 0.02
 NAP_SECONDS = 0.001
+QUICK_SECONDS, QUICK_ANSWERS = 0.0005, 8
 LONGEST_LINE = 4096
 MOST_UNPLAYED_BYTES = 1 << 20
 
@@ -32,7 +33,7 @@ class Exchange:
         """The whole lines that have not been played."""
         self.last_played: list[bytes] = []
         self.half_line = b""
-        self.heard_bytes = self._played_bytes = 0
+        self.heard_bytes = self._played_bytes = self._quick_in_a_row = 0
         self.is_playing = self._is_deaf = False
         self.doubt: asyncio.Future[None] = self._loop.create_future()
         """While this is done, nothing is played or sent."""
@@ -64,7 +65,7 @@ class Exchange:
         if new and missing <= 0:
             self._play_or_doubt()
         elif new:
-            self._timer = self._timer or self._loop.call_later(self._hold(), self._play_or_doubt)
+            self._timer = self._timer or self._loop.call_later(PLAY_EVERY, self._play_or_doubt)
             if missing > 8 * new + 64:  # Waking for each line would cost more than the line does.
                 self._loop.remove_reader(self._output)
                 self._loop.call_later(NAP_SECONDS, self._listen)
@@ -119,26 +120,29 @@ class Exchange:
                 exchange = state.exchange
         return exchange if turns == 1 else None
 
-    def _hold(self) -> float:
-        """Returns how long answers wait for the rest of their batch, which alone proves indexes."""
-        clock = self.state.clock
-        spare = clock.left_ms / 16_000 if clock else 1.0
-        return PLAY_EVERY if self.turns.uses_cards else max(PLAY_EVERY, min(1.0, spare))
-
     def _play_or_doubt(self) -> None:
         if self._timer:
             self._timer.cancel()
             self._timer = None
         if not (self.is_playing and self.lines) or self.doubt.done():
             return
-        turns, asked = self.turns, len(self.turns.choices)
+        turns = self.turns
         answers, all_legal = turns.read(self.lines)
-        # An index fits almost any turn, so only the count of lines shows that it is an answer. A
-        # lone turn need not wait for that count: its game is the one that a stray line forfeits.
-        is_sure = turns.uses_cards or (
-            turns.uses_indexes and asked == 1 and not self.state.player.recovery.strikes
-        )
-        if len(answers) == len(self.lines) and (len(answers) < asked or (all_legal and is_sure)):
-            self.play(answers)
-        else:
+        is_whole = len(answers) == len(turns.choices)
+        if len(answers) < len(self.lines) or (is_whole and not (all_legal and self._is_sure())):
             self.doubt.set_result(None)
+        elif is_whole or (all_legal and turns.uses_cards):
+            self.play(answers)
+        else:  # Only the count of the whole batch shows whether these lines are shifted.
+            self.dealer.on_reply(self.state, [], len(answers))
+
+    def _is_sure(self) -> bool:
+        """Returns whether legal answers to all open turns can be played without a `ping`."""
+        turns, state = self.turns, self.state
+        # An index fits almost any turn, so a stray one shows only as a line too many.
+        if not turns.uses_indexes or len(turns.choices) > 1 or state.player.recovery.strikes:
+            return turns.uses_cards
+        # A quick program's true answer follows a stray index at once, and so forfeits that game.
+        is_quick = self._loop.time() - state.told_at < QUICK_SECONDS
+        self._quick_in_a_row = self._quick_in_a_row + 1 if is_quick else 0
+        return self._quick_in_a_row > QUICK_ANSWERS

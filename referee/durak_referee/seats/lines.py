@@ -11,6 +11,7 @@ import termios
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
+from durak_referee.play.dealer import Answer
 from durak_referee.result import Cause, Fault
 from durak_referee.running.process import BotProcess, Pipes
 from durak_referee.seats.base import first_of
@@ -20,8 +21,13 @@ from durak_referee.wire.lines import USE_STDERR, meaning_of, quoted
 from durak_rules.position import RULES
 
 LONGEST_PATIENCE = 0.5
+UNTIMED_PATIENCE = 5.0
 MOST_LOGGED = 2000
 PIPE_BYTES = 1 << 19  # This holds a line for each table.
+_NO_ANSWER = (
+    "it read its turn and waits for more, but no answer has arrived. "
+    "Print one line for each turn, and flush standard output after it"
+)
 
 
 @asynccontextmanager
@@ -67,8 +73,11 @@ def _log_output(exchange: Exchange) -> None:
 class _Watcher:
     def __init__(self, exchange: Exchange, process: BotProcess, its_input: int) -> None:
         self._exchange, self._process, self._its_input = exchange, process, its_input
+        self._hinted_at = 0
         control = exchange.dealer.settings.time_control
-        self._patience = min(LONGEST_PATIENCE, control.bank_ms / 8000 if control else 1)
+        self._patience = (
+            min(LONGEST_PATIENCE, control.bank_ms / 8000) if control else UNTIMED_PATIENCE
+        )
 
     async def run(self) -> None:
         exchange, state = self._exchange, self._exchange.state
@@ -99,15 +108,21 @@ class _Watcher:
         if exchange.is_playing:
             exchange.is_playing = False
             exchange.read()
-            exchange.turns.learn_style(exchange.lines)
-            exchange.play(exchange.turns.read(exchange.lines)[0])
+            self._play_if_cards(exchange.turns.read(exchange.lines)[0])
+
+    def _play_if_cards(self, answers: list[Answer]) -> None:
+        """Plays the answers that came before a fault, unless a stray index may be among them."""
+        if self._exchange.turns.uses_cards:
+            self._exchange.play(answers)
 
     async def _settle_doubt(self) -> None:
         exchange, turns = self._exchange, self._exchange.turns
         # After a line that is surely stray, the wait only gathers more output for the log.
         has_stray = len(turns.read(exchange.lines)[0]) < len(exchange.lines)
         with suppress(TimeoutError):
-            async with asyncio.timeout(self._patience if has_stray else None):
+            async with asyncio.timeout(
+                min(self._patience, LONGEST_PATIENCE) if has_stray else None
+            ):
                 await self._ping()
         if not exchange.is_playing:
             return
@@ -118,7 +133,7 @@ class _Watcher:
             exchange.doubt = asyncio.get_running_loop().create_future()
             exchange.play(answers)
         elif why := turns.complaint(exchange.lines, len(answers)):
-            exchange.play(answers)
+            self._play_if_cards(answers)
             self._fail(why)
         else:
             self._fail(
@@ -143,11 +158,12 @@ class _Watcher:
             return
         if exchange.half_line:
             self._fail(f"its answer {quoted(exchange.half_line)} must end with a newline")
-        else:
-            self._fail(
-                "it read its turn and waits for more, but no answer has arrived. "
-                "Print one line for each turn, and flush standard output after it"
-            )
+        elif not (exchange.heard_bytes and exchange.state.clock):
+            self._fail(_NO_ANSWER)
+        elif self._hinted_at != heard:
+            # It does flush, and may only be waiting for a timer. Its clock will decide.
+            self._hinted_at = heard
+            exchange.state.report.log.write(f"[referee] A hint: {_NO_ANSWER}\n".encode())
 
     def _fail(self, why: str) -> None:
         if self._exchange.is_playing:

@@ -121,7 +121,7 @@ class Service:
         if hello.seat_token not in self._tokens:
             await context.abort(
                 grpc.StatusCode.UNAUTHENTICATED,
-                "wrong seat token: send the value of DURAK_SEAT_TOKEN",
+                "wrong seat token: send the one that the referee gave out, as DURAK_SEAT_TOKEN",
             )
         state, dealer = self._tokens[hello.seat_token]
         if hello.seat_token in self._spent or state.ended.done():

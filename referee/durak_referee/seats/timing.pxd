@@ -14,6 +14,7 @@ cdef class SeatState:
     cdef public object process, wake, exchange
     cdef readonly bint leaving
     cdef double thinking, told_at
+    cdef Py_ssize_t held
 
     cdef void waited(self, double seconds)
     cdef void answered(self, Py_ssize_t turns)
@@ -27,7 +28,7 @@ cdef class TimedDealer:
     cdef double _idle_since
 
     cpdef news_for(self, SeatState state, pack)
-    cpdef on_reply(self, SeatState state, answers)
+    cpdef on_reply(self, SeatState state, answers, Py_ssize_t held=*)
     @cython.locals(other=SeatState)
     cdef bint _is_worth_waiting(self, SeatState state)
     @cython.locals(state=SeatState)

@@ -40,6 +40,7 @@ class SeatState:
         self.exchange: Any = None
         """The `Exchange` of a process that speaks lines."""
         self.leaving = False
+        self.held = 0
         self.told_at = 0.0
         self.thinking = 0.0
         """The seconds for which the bot has owed answers since its last reply."""
@@ -84,7 +85,7 @@ class SeatState:
             self.report.awaited_seconds += seconds
 
     def answered(self, turns: int) -> None:
-        if turns:
+        if turns > 0:
             self.report.think_time.record(self.thinking, turns)
             self.thinking = 0.0
             if self.clock:
@@ -132,7 +133,8 @@ class TimedDealer:
         self._dealer.carry_on()
         self._spread_news()
 
-    def on_reply(self, state: SeatState, answers: Iterable[Answer]) -> None:
+    def on_reply(self, state: SeatState, answers: Iterable[Answer], held: int = 0) -> None:
+        """Plays the answers. `held` more have arrived, which earn their time before they follow."""
         self._run_clocks()
         if state.clock and state.clock.fault():
             state.check()
@@ -141,7 +143,8 @@ class TimedDealer:
         owed = state.player.owed
         if fault := self._dealer.take_answers(state.player, answers):
             state.end_stream(fault)
-        state.answered(owed - state.player.owed)
+        state.answered(owed - state.player.owed + held - state.held)
+        state.held = held
         self._spread_news()
 
     def drop(self, state: SeatState, fault: Fault) -> None:

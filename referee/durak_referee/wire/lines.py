@@ -53,7 +53,7 @@ class OpenTurns:
                 answers.append((first_id + number, said))
             else:
                 all_legal = False
-                fault = Fault(Cause.ILLEGAL, f"its answer {said} is no move. {_choices(legal)}")
+                fault = Fault(Cause.ILLEGAL, f"its index {said} is out of range. {_choices(legal)}")
                 answers.append((first_id + number, fault))
         return answers, all_legal
 
