@@ -6,6 +6,7 @@ import platform
 import re
 import shutil
 import subprocess
+import sys
 from typing import NamedTuple
 
 import newer_referee
@@ -166,7 +167,7 @@ def test_a_kit_builds_and_plays_like_greedy(language, tmp_path, greedys_games, s
     assert_it_does_not_guess_at_a_newer_referee(folder)
 
     if language == "c":
-        make(folder, "linux", f"PROCESSOR={platform.machine()}")
+        make(folder, "linux", f"PROCESSOR={platform.machine()}", f"PYTHON={sys.executable}")
         assert games_of(folder, tmp_path / "games.jsonl", "--sandbox") == greedys_games
 
     if language in ("go", "c"):
