@@ -136,8 +136,6 @@ def test_with_one_table_games_do_not_interleave(tmp_path):
         ('answer = "banana"', "'banana', which is no move.*Answer with one of legal="),
         ('answer = "1"', "answers with cards, but printed the number '1'.*standard error"),
         ("print(0, flush=True); time.sleep(0.1)", "answers with cards, but printed the number '0'"),
-        ("print(answer)", "more lines than it had turns.*standard error"),
-        ('print("take")', "more lines than it had turns"),
         ('answer = "6C+6D+6H+6S"', "illegal answer: its move 6C 6D 6H 6S .* does not hold"),
         ('print("\\x1b" * 100_000, end="")', r"printed '(\\x1b)+'\.\.\., which is no move"),
     ],
@@ -239,6 +237,7 @@ def test_a_crash_is_the_programs_own_and_costs_one_game(tmp_path):
         ('print(0, end=""); continue', "its answer '0' must end with a newline"),
         ('print("debug")', "standard error"),
         ("print(0)", "printed the number '0'"),
+        ("print(answer)", "more lines than it had turns"),
         ("print(answer := 0)", "more lines than it had turns"),
     ],
 )

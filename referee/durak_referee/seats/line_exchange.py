@@ -139,8 +139,10 @@ class Exchange:
     def _is_sure(self) -> bool:
         """Returns whether legal answers to all open turns can be played without a `ping`."""
         turns, state = self.turns, self.state
+        if state.player.recovery.strikes:  # The turn at which it fails again must be found.
+            return False
         # An index fits almost any turn, so a stray one shows only as a line too many.
-        if not turns.uses_indexes or len(turns.choices) > 1 or state.player.recovery.strikes:
+        if not turns.uses_indexes or len(turns.choices) > 1:
             return turns.uses_cards
         # A quick program's true answer follows a stray index at once, and so forfeits that game.
         is_quick = self._loop.time() - state.told_at < QUICK_SECONDS
