@@ -142,9 +142,9 @@ class Exchange:
         if state.player.recovery.strikes:  # The turn at which it fails again must be found.
             return False
         # An index fits almost any turn, so a stray one shows only as a line too many.
-        if not turns.uses_indexes or len(turns.choices) > 1:
+        if not turns.uses_indexes or self._only_one_to_move() is None:
             return turns.uses_cards
-        # A quick program's true answer follows a stray index at once, and so forfeits that game.
+        # A quick program's true answer follows a stray index at once, and forfeits the one game.
         is_quick = self._loop.time() - state.told_at < QUICK_SECONDS
         self._quick_in_a_row = self._quick_in_a_row + 1 if is_quick else 0
         return self._quick_in_a_row > QUICK_ANSWERS
