@@ -4,13 +4,13 @@ The two take turns, three times, or 21 times for one deal. A ratio is the median
 pair. Each plays with its own kits. A ladder plays sandboxed matches of 60 games among `random`,
 `greedy` and `heuristic`, and its figure counts from the end of its 4th match to that of its 44th.
 
-    Python on lines, one table     9.9 times as fast (target 10)
+    Python on lines, one table     9.5 times as fast (target 10)
     the C kit, one table          13.9
     the C kit                      4.2
-    random                         1.32
+    random                         1.27
     the C++ kit                    1.13 (target 1.25)
-    one deal of greedy             1.55
-    a ladder                       1.75
+    one deal of greedy             1.54
+    a ladder                       1.74
 """
 
 import json
