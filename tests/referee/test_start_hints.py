@@ -12,6 +12,8 @@ import pytest
 from support import durak, sdk_bot, write_bot
 
 from durak_referee.bots.arguments import open_bots
+from durak_referee.bots.manifest import read_manifest
+from durak_referee.bots.programs import command_for
 from durak_referee.errors import BotError
 from durak_referee.match import play_match
 from durak_referee.spec import MatchSpec, Sandbox
@@ -98,6 +100,21 @@ def test_a_name_in_a_zips_dos_code_page_is_named_as_the_near_miss(tmp_path, name
     path.write_bytes(path.read_bytes().replace(stand_in.encode(), name.encode(code_page)))
     said = durak("match", path, "greedy", "--no-sandbox", status=1).stderr
     assert f"There is {name.encode(code_page).decode('cp437')}, which may be {name}" in said
+
+
+def test_a_near_miss_is_never_sought_outside_the_bots_folder(tmp_path):
+    write_bot(tmp_path / "Secret/file", "")
+    folder = write_bot(tmp_path / "it/bot.toml", 'run = "../secret/../it/bot.py"').parent
+    with pytest.raises(BotError, match="there is no file") as caught:
+        command_for(read_manifest(folder, "it"), seen_at="/bot")
+    assert "Secret" not in str(caught.value)
+
+
+def test_python_is_no_near_miss_of_a_folder_where_the_path_lacks_it(tmp_path, monkeypatch):
+    (tmp_path / "Python").mkdir()
+    write_bot(tmp_path / "bot.toml", 'run = "python bot.py"')
+    monkeypatch.setenv("PATH", "")
+    assert command_for(read_manifest(tmp_path, "it")) == [sys.executable, "bot.py"]
 
 
 def test_a_name_that_hides_nothing_in_use_is_not_blamed_for_a_crash(tmp_path):

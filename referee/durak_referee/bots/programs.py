@@ -44,7 +44,7 @@ def command_for(bot: BotSpec, seen_at: str | None = None) -> list[str]:
     # In a command line, as in a shell, a bare word is looked up on the PATH first.
     on_path = bot.kind is not BotKind.FILES and "/" not in program and shutil.which(program)
     if on_path or not os.path.isfile(path):
-        is_near_miss = not shutil.which(program) and misnamed(path)
+        is_near_miss = not _installed(program) and misnamed(path)
         if runtime or is_near_miss or "/" in program or "\\" in program:
             where = "its folder" if seen_at else bot.folder
             raise BotError(f"there is no file {program} in {where}. {misnamed(path)}".rstrip())
@@ -64,6 +64,7 @@ def misnamed(wanted: Path) -> str:
     """Returns a hint if a file is missing only because another system has named it differently."""
     if os.path.isfile(f"{wanted}.txt"):  # Notepad adds this ending, and Windows hides it.
         return f"There is {wanted.name}.txt: rename it to {wanted.name}."
+    wanted = Path(os.path.normpath(wanted))  # A detour by `..` must not list the host's folders.
     missing = next((p for p in (*reversed(wanted.parents), wanted) if not os.path.exists(p)), None)
     if missing is None:
         return ""
@@ -101,10 +102,13 @@ def this_processor() -> str:
     return platform.machine().replace("arm64", "aarch64")
 
 
+def _installed(program: str) -> str | None:
+    # The arena's own Python has the SDK.
+    return sys.executable if program in ("python", "python3") else shutil.which(program)
+
+
 def _find(program: str) -> str:
-    if program in ("python", "python3"):
-        return sys.executable  # The arena's own Python has the SDK.
-    if found := shutil.which(program):
+    if found := _installed(program):
         return found
     raise BotError(
         f"it needs {program}, which is not installed here: "
