@@ -15,6 +15,7 @@ from typing import IO, Annotated
 from typer import Exit, Option
 
 from durak_cli.admin.data_folder import DEFAULT_DATA, Data, HostingFlags, prepare_to_play
+from durak_cli.admin.signals import uninterrupted
 from durak_cli.options import MAX_PORT, number
 from durak_cli.output.install import mention_fast_build
 from durak_cli.output.terminal import indented, say
@@ -69,7 +70,7 @@ def serve(
         gc.freeze()  # Otherwise each full collection walks the libraries, and delays all pages.
         mention_fast_build()
         _say_first_steps(flags.data, settings, arena.port, arena.web_port)
-        arena.runner.run()
+        arena.runner.run(uninterrupted)
 
 
 def _say_first_steps(data: Path, settings: Settings, port: int, web_port: int) -> None:

@@ -2,8 +2,9 @@
 
 import logging
 from collections import Counter, deque
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
 from time import monotonic
 from typing import NoReturn
@@ -60,19 +61,24 @@ class Runner:
         self._told: Activity | None = None
         self._noted: Platform | None = None
 
-    def run(self) -> NoReturn:
+    def run(self, guard: Callable[[], AbstractContextManager[None]] = nullcontext) -> NoReturn:
+        """Does each round of work inside `guard`, and waits outside it."""
         while True:
-            self._ladder.news.clear()
-            try:
-                self._collect()
-                self._ladder.refit()
-                if monotonic() >= self._paused_until:
-                    self._fill()
-            except HostError as error:
-                self._pause(f"The ladder is held up: {error}")
-            self._note_offers()
-            self.tell_activity()
+            with guard():
+                self._ladder.news.clear()
+                self._work()
             self._ladder.news.wait(POLL_SECONDS)
+
+    def _work(self) -> None:
+        try:
+            self._collect()
+            self._ladder.refit()
+            if monotonic() >= self._paused_until:
+                self._fill()
+        except HostError as error:
+            self._pause(f"The ladder is held up: {error}")
+        self._note_offers()
+        self.tell_activity()
 
     def tell_activity(self) -> None:
         running, problem = self._slots.running.values(), self._intake.sandbox_problem

@@ -1,6 +1,7 @@
 """Opens a ladder's data folder and database."""
 
 import fcntl
+import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -16,6 +17,11 @@ from durak_ladder.store.db.sqlite import DATABASE_FILE
 from durak_referee.errors import ArenaError, HostError
 
 _NO_PRIVILEGE = "42501"  # This is PostgreSQL's error code for a missing permission.
+
+# If Ctrl-C or SIGTERM comes while a connection is given back, the pool logs it as an error.
+logging.getLogger("sqlalchemy.pool.impl.QueuePool").addFilter(
+    lambda record: not (record.exc_info and record.exc_info[0] in (KeyboardInterrupt, SystemExit))
+)
 
 
 class Store:
