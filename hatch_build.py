@@ -38,7 +38,11 @@ PACKAGES = {
     "durak_client": ROOT / "clients/python/durak_client",
 }
 # These are not compiled: the .pxd has inline C for other modules, and the .py has the Python form.
-HEADER_ONLY = {"durak_rules/bits.py", "durak_client/training/memory.py"}
+HEADER_ONLY = {
+    "durak_rules/bits.py",
+    "durak_client/training/layers.py",
+    "durak_client/training/memory.py",
+}
 DIRECTIVES = (
     "language_level=3,annotation_typing=False,infer_types=True,nonecheck=True,auto_pickle=False"
 )

@@ -42,9 +42,10 @@ class Arena:
         (self.data / "arena.toml").write_text(tomlkit.dumps(QUICK | settings))
 
     def without_search(self, url=""):
-        """Removes the house bot `search`, whose matches would take most of a test's time."""
+        """Removes `search` and `champion`, whose matches would take most of a test's time."""
         with self.store(url) as store:
             Ladder(store).remove("search")
+            Ladder(store).remove("champion")
         return self
 
     def launch(self):

@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 DEFAULT_TABLES = 1024
 MAX_TABLES = 1024  # This keeps a batch well under gRPC's usual limit of 4 MiB.
-HOUSE_BOTS = {"random": 1, "greedy": 1, "heuristic": 1, "search": 1}
-"""Each bot's revision. Raise it when the bot's play changes, and ladders rate a new version."""
+HOUSE_BOTS = {"random": 1, "greedy": 1, "heuristic": 1, "search": 1, "champion": 1}
+"""The bots from weakest to strongest, with revisions. When a bot's play changes, raise its
+revision, and ladders rate a new version."""
+RESERVED_NAMES = HOUSE_BOTS.keys() - {"champion"}
+"""No local bot may go by these names. People like to call their own best bot the champion."""
 
 
 class BotKind(StrEnum):

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import analysis
+import champion
 import cluster
 import contest
 import finals
@@ -40,6 +41,8 @@ BENCHMARKS = {
     "analysis": analysis.analysis,
     "cluster": cluster.cluster,
     "strength": strength.strength,
+    "champion": champion.champion,
+    "trainer": champion.trainer,
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

@@ -5,7 +5,7 @@ import subprocess
 from collections import Counter
 
 import pytest
-from cli.helpers import ONE_START
+from cli.helpers import ONE_GAME, ONE_START
 from support import DURAK, durak, durak_json, is_running, records, sdk_bot, wait_for
 
 
@@ -117,3 +117,16 @@ def test_no_bot_and_no_child_of_one_outlives_a_match(tmp_path, ending):
         assert b"Traceback" not in match.stderr.read()
     assert match.returncode == {None: 0, 2: 130, 15: 143, 9: -9}[ending]
     assert "verified" in durak("verify", path).stdout
+
+
+def test_a_users_own_champion_keeps_its_name_and_is_not_taken_for_the_house_bot(tmp_path):
+    def names(*bots):
+        return [bot["name"] for bot in durak_json("match", *bots, *ONE_GAME, cwd=tmp_path)["bots"]]
+
+    assert names("champion=random", "greedy") == ["champion", "greedy"]
+    sdk_bot(tmp_path / "champion.py")
+    assert names("champion.py", "champion") == [f"{tmp_path.name}/champion", "champion"]
+    durak("new", tmp_path / "champion")
+    sdk_bot(tmp_path / "champion/bot.py", "open('played', 'w')")
+    assert names("champion", "greedy") == ["champion", "greedy"]
+    assert (tmp_path / "champion/played").exists()

@@ -7,10 +7,27 @@ from multiprocessing import get_context
 
 import pytest
 from newer_referee import NEW, SEVEN, TAKE, turn
+from support import EXAMPLES
 
 from durak_client import GameOver, Turn, wire
+from durak_client.house import champion
+from durak_client.training import options
+from durak_client.training.batch import DurakBatch
+from durak_client.training.env import DurakEnv
 from durak_protocol.v1 import referee_pb2 as pb
-from durak_rules import DECK, MOVES, End, EventKind, Phase, Position
+from durak_rules import (
+    DECK,
+    MOVES,
+    End,
+    EventKind,
+    IllegalMoveError,
+    NotationError,
+    OutOfNodes,
+    Phase,
+    Position,
+    RecordError,
+    read_records,
+)
 from durak_rules.deals import deck_for
 from durak_rules.events import EVENTS
 
@@ -80,3 +97,27 @@ def test_a_copied_turn_goes_on_with_the_same_random_numbers():
     sent = pickled(original)
     assert sent.view == original.view
     assert sent.rng.random() == original.rng.random() != first
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, pickled])
+def test_a_copied_batch_plays_on_alike_and_leaves_its_original_alone(duplicate):
+    def played(batch, step):
+        for _ in range(150):  # Some games end, and the next deals begin.
+            step = batch.step(step.masks.argmax(axis=1))
+        return [array.tolist() for array in step]
+
+    batch = DurakBatch(3, seed=1)
+    assert duplicate(batch).reset().masks.tolist() == (step := batch.reset()).masks.tolist()
+    assert played(duplicate(batch), duplicate(step)) == played(batch, step)
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, pickled])
+def test_the_other_public_classes_can_be_copied(duplicate):
+    (env := DurakEnv(3)).reset(seed=1)
+    assert duplicate(env).position.view(0) == env.position.view(0)
+    view = after(20).view(after(20).to_move)
+    assert duplicate(champion.NETWORK).choose(view) is champion.choose(view)
+    assert duplicate(options([view])).actions.tolist() == options([view]).actions.tolist()
+    assert duplicate(record := next(read_records(EXAMPLES / "games.jsonl"))) == record
+    for kind in (IllegalMoveError, NotationError, OutOfNodes, RecordError):
+        assert repr(duplicate(kind("why"))) == repr(kind("why"))

@@ -3,7 +3,6 @@
 import hashlib
 import re
 import runpy
-import shlex
 import subprocess
 import sys
 from dataclasses import replace
@@ -244,16 +243,9 @@ def test_the_episode_of_the_manual_rewards_every_agent(tmp_path, capsys):
     assert len(rewards) == 3 and sum(map(float, rewards.values())) == pytest.approx(0)
 
 
-@pytest.mark.slow
-def test_a_short_run_of_the_manuals_training_outscores_the_untrained_bot(tmp_path):
-    page = write_examples(tmp_path)
-    script = (tmp_path / "train.py").read_text()
-    shortened, found = re.subn(r"(?<=GAMES, ROUNDS, SEED = ).*", "256, 80, 1", script)
-    assert found == 1
-    trained = python("-c", WITHOUT_THE_EXTRA + shortened, cwd=tmp_path)
+def test_the_manuals_own_model_needs_no_extra_and_plays_as_a_bot(tmp_path):
+    write_examples(tmp_path)
+    trained = python("-c", WITHOUT_THE_EXTRA + (tmp_path / "learn.py").read_text(), cwd=tmp_path)
     assert trained.returncode == 0, trained.stderr
-    match = [*shlex.split(re.search(r"^durak (match .*)", page, re.M)[1]), "--deals", 300]
-    after = durak_json(*match, cwd=tmp_path)["bots"][0]
-    np.save(tmp_path / "weights.npy", 0 * np.load(tmp_path / "weights.npy"))
-    before = durak_json(*match, cwd=tmp_path)["bots"][0]
-    assert after["forfeits"] == 0 and after["low"] > before["high"]
+    bot = durak_json("match", tmp_path / "bot.py", "random", "--deals", 100, "--seed", 1)["bots"][0]
+    assert bot["forfeits"] == 0 and bot["score"] > 0.7

@@ -1,3 +1,4 @@
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -13,10 +14,12 @@ from durak_ladder.ratings.fit import fit
 from durak_ladder.ratings.sums.by_deal import DealSums
 from durak_ladder.store.bots import logs, read_bots, versions
 from durak_ladder.store.db import schema
+from durak_ladder.store.db.database import Store
 from durak_ladder.store.matches import read_matches
 from durak_ladder.store.matches.packed_games import unpack_games
 from durak_ladder.store.people import users
 from durak_referee.errors import ArenaError
+from durak_referee.spec import HOUSE_BOTS
 from durak_rules.deals import seed_hash
 
 
@@ -285,6 +288,18 @@ def test_a_read_does_not_see_a_write_that_follows_its_start(ladder):
         play(ladder, "random", "greedy")
         assert read_bots.standings(db, 2) == before
     assert board(ladder)["greedy"].games == 12
+
+
+def test_a_user_who_owned_a_name_before_it_was_a_house_bots_keeps_that_bot(tmp_path, monkeypatch):
+    with closing(Store(tmp_path, create=True)) as store:
+        with monkeypatch.context() as earlier:
+            earlier.delitem(HOUSE_BOTS, "champion")
+            Ladder(store).open_boards(provisional_games=24, seats=[2])
+            add_bot(Ladder(store), "ann", "Champion")
+        (ladder := Ladder(store)).open_boards(provisional_games=24, seats=[2])
+        add_bot(ladder, "ann", "Champion", "a second version")
+        rows = [row for name, row in board(ladder).items() if name.lower() == "champion"]
+        assert [(row.name, row.owner, row.version) for row in rows] == [("Champion", "ann", 2)]
 
 
 def test_sizes_add_up_beyond_32_bits(ladder):

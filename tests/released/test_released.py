@@ -56,12 +56,19 @@ def untied(board):
     return board | {"standings": rows}
 
 
+def without_the_champion(board):
+    """An earlier release's ladder gains this house bot, which has no games yet."""
+    newcomer = {"name": "champion", "owner": "house", "games": 0}
+    rows = [row for row in board["standings"] if not newcomer.items() <= row.items()]
+    return board | {"standings": rows}
+
+
 def assert_same(new, old, where=""):
     """A later version may add keys, and must keep all else."""
     if isinstance(old, dict):
         assert old.keys() <= new.keys(), where
         if "provisional_games" in old:
-            new, old = untied(new), untied(old)
+            new, old = untied(without_the_champion(new)), untied(old)
         for key in old:
             assert_same(new[key], old[key], f"{where}/{key}")
     elif isinstance(old, list):

@@ -24,6 +24,7 @@ COMMANDS = {
         "author.bring": "bring",
         "author.check": "check",
         "author.play": "play",
+        "author.train": "train",
     },
     "Play on this machine": {
         "local.match": "match",

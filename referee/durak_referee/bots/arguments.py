@@ -19,7 +19,7 @@ from durak_referee.bots.programs import RUNTIMES, is_interpreter, misnamed
 from durak_referee.bots.sources import named_files, with_snapshots, with_sources
 from durak_referee.config_files import shortened
 from durak_referee.errors import BotError
-from durak_referee.spec import HOUSE_BOTS, BotKind, BotSpec, Sandbox
+from durak_referee.spec import HOUSE_BOTS, RESERVED_NAMES, BotKind, BotSpec, Sandbox
 
 
 def house_bot(name: str) -> BotSpec:
@@ -119,8 +119,9 @@ def find_bot(argument: str, scratch: Path) -> BotSpec:
     """Understands a BOT argument from which any `NAME=` has been removed."""
     if not argument.strip():
         raise BotError("a BOT cannot be empty")
-    if argument.lower() in HOUSE_BOTS:
-        return house_bot(argument.lower())
+    name = argument.lower()
+    if name in RESERVED_NAMES or (name in HOUSE_BOTS and not os.path.exists(argument)):
+        return house_bot(name)
     path = Path(os.path.abspath(os.path.expanduser(argument)))
     try:
         if bot := _bot_at(path, scratch):

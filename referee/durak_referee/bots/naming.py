@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from durak_referee.errors import BotError
-from durak_referee.spec import HOUSE_BOTS, BotKind, BotSpec
+from durak_referee.spec import RESERVED_NAMES, BotKind, BotSpec
 
 SCRATCH_PREFIX = "durak-bots-"
 """The prefix of the folder that archives are unpacked in, which must not show in a bot's name."""
@@ -28,7 +28,7 @@ def with_unique_names(bots: Sequence[BotSpec], chosen: Sequence[str]) -> list[Bo
     for n in sorted(range(len(bots)), key=has_no_claim):
         name, number = names[n], 1
         # An archive can call itself `greedy`, which ratings would take for their anchor.
-        while name in unique.values() or (name in HOUSE_BOTS and has_no_claim(n)):
+        while name in unique.values() or (name in RESERVED_NAMES and has_no_claim(n)):
             number += 1
             name = f"{names[n]}#{number}"
         unique[n] = name
@@ -50,7 +50,7 @@ def _check_chosen(bots: Sequence[BotSpec], chosen: Sequence[str]) -> None:
     meant: dict[str, tuple[object, ...]] = {}
     for bot, name in zip(bots, chosen, strict=True):
         # Ratings would take the bot for the house bot, and `greedy` anchors them.
-        if name.lower() in HOUSE_BOTS and (bot.kind, bot.name) != (BotKind.HOUSE, name):
+        if name.lower() in RESERVED_NAMES and (bot.kind, bot.name) != (BotKind.HOUSE, name):
             raise BotError(f"{name} is the name of a house bot: choose another")
         identity = bot.name, bot.run, _own_folder(bot)
         if name and meant.setdefault(name, identity) != identity:
@@ -64,12 +64,12 @@ def _own_folder(bot: BotSpec) -> str:
 
 def _with_folder(bot: BotSpec, field: Sequence[BotSpec]) -> str:
     folders = {Path(other.folder).name for other in field if other.name == bot.name}
-    clash = len(folders) > 1 or bot.name in HOUSE_BOTS
+    clash = len(folders) > 1 or bot.name in RESERVED_NAMES
     return f"{Path(bot.folder).name}/{bot.name}" if clash and _own_folder(bot) else bot.name
 
 
 def _with_differences(bot: BotSpec, field: Sequence[BotSpec]) -> str:
-    if bot.name in HOUSE_BOTS:
+    if bot.name in RESERVED_NAMES or bot.kind is BotKind.HOUSE:
         return bot.name
     namesakes = [_options(other) for other in field if other.name == bot.name]
     own = [option for option in _options(bot) if not all(option in its for its in namesakes)]

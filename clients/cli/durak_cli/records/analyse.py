@@ -22,7 +22,7 @@ from durak_rules.words import outcome_words
 
 MOST_NODES = 50_000_000
 _RESULTS = {1.0: "wins", 0.5: "draws", 0.0: "loses"}
-_CAVEAT = "Estimates come from samples of the cards that the seat had not seen, and can be wrong."
+_HOW_ESTIMATED = "Estimates are the champion's, from what the seat could know."
 _NODES_HELP = (
     f"The endgame solver's budget per game. Default: {FILE_NODES:,}, or {GAME_NODES:,} with --game."
 )
@@ -144,7 +144,7 @@ class HabitSummary:
                 f"for {nodes:,} nodes: a larger --nodes proves more."
             )
         if any(habits.estimated_games for habits in self._bots.values()):
-            say(_CAVEAT)
+            say(_HOW_ESTIMATED)
 
 
 def _say_review(review: Review, file: Path, is_first: bool) -> None:
@@ -164,7 +164,7 @@ def _say_review(review: Review, file: Path, is_first: bool) -> None:
         solved = f"from move {min(review.proof.scores)} on" if review.proof.scores else "nowhere"
         say(f"The endgame is solved {solved}: a larger --nodes proves more.")
     if not all(mistake.proven for mistake in review.mistakes):
-        say(_CAVEAT)
+        say(_HOW_ESTIMATED)
     if review.mistakes:
         asked = f"--game {review.game} --move {review.mistakes[-1].move}"
         say(f"To ask a bot: durak rerun {_as_argument(file)} BOT {asked}")

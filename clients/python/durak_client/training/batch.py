@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from durak_client.training.games import Games
-from durak_rules import MOVES, IllegalMoveError, Outcome, Position
+from durak_rules import MOVES, IllegalMoveError, Outcome, Position, View
 from durak_rules.deals import new_seed
 from durak_rules.events import SEAT_COUNTS
 
@@ -72,6 +72,11 @@ class DurakBatch:
         if not _is_whole(game) or not 0 <= game < self._count:
             raise IndexError(f"there is no game {game!r}: the games are 0 to {self._count - 1}")
         return self._games.positions[game].copy()
+
+    def views(self, games: ArrayLike) -> list[View]:
+        """Returns what the seat to move knows in each of these rows, without the events."""
+        self._dealt()
+        return self._games.views(np.asarray(games).tolist())
 
     def _dealt(self) -> NDArray[np.int8]:
         if self._legal is None:

@@ -16,4 +16,6 @@ cdef class Games:
 
     @cython.locals(position=Position, rows=Rows, view=View, game=Py_ssize_t)
     cpdef tuple advance(self, bytes actions)
+    @cython.locals(position=Position)
+    cpdef list views(self, list games)
     cdef Position _deal(self, Py_ssize_t game)

@@ -8,6 +8,7 @@ from durak_rules.deals import deck_for
 from durak_rules.events import Outcome
 from durak_rules.moves import MOVES
 from durak_rules.position import Position
+from durak_rules.view import View
 
 _NO_EVENTS = sys.maxsize  # The encoder reads no events, so a view need not copy them.
 
@@ -19,6 +20,12 @@ class Games:
         self.positions: list[Position] = []
         self._next_deals = list(range(count))
         self._seats, self._seed = seats, seed
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Games, (0, self._seats, self._seed), (self.positions, self._next_deals)
+
+    def __setstate__(self, state: tuple[list[Position], list[int]]) -> None:
+        self.positions, self._next_deals = state
 
     def deal_all(self) -> None:
         self.positions = [self._deal(game) for game in range(len(self._next_deals))]
@@ -44,6 +51,13 @@ class Games:
             position.show(view, position.to_move, _NO_EVENTS)
             rows.write(game, view)
         return rows, to_move, ended
+
+    def views(self, games: list[int]) -> list[View]:
+        views = []
+        for game in games:
+            position = self.positions[game]
+            views.append(position.view(position.to_move, _NO_EVENTS))
+        return views
 
     def _deal(self, game: int) -> Position:
         deal = self._next_deals[game]

@@ -1,0 +1,1 @@
+"""The trainer behind `durak train`. It is the worked example of docs/training.md."""

@@ -1,0 +1,1 @@
+from durak_client.training cimport layers
