@@ -1,92 +1,162 @@
 """Measures how long `durak analyse` takes, and how far its estimates can be trusted.
 
-docs/performance.md has the main figures. The proofs are timed with `--estimate 0` on 1,000 games at
-two seats. `search` against `heuristic` takes 18 s, with 62% of the endgames solved from their first
-move. `random` against itself takes 31 s, with 32%.
+docs/performance.md has the main figures. The games are those of a tournament of all house bots at
+each table size. Intervals are 95%.
 
-The estimates are tested on the first 300 games of `heuristic` against `greedy`, which hold 1,139
-mistakes with over 8 cards in the stock and 562 with fewer. For each, `search` plays the game on in
-both seats with the true cards: once after the move that was made, and once after the better one.
-Intervals are 95%. `search` is a kind judge, as the estimates use its evaluation. Larger tables have
-not been measured.
-
-A replay's chances are tested on 500 games among copies of `heuristic`. They are sorted into fifths
-of the scale, and compared with what those seats went on to score. The worst fifth is reported.
+- Costs: from each estimated mistake, `champion` plays on in every seat with the true hands and a
+  shuffled stock, once after the move that was made and once after the better one.
+- Charges: for any two bots, the mistakes a game of each are counted in the games where they met.
+- Chances: from points of the charts, the champion's network plays on in the same way, but without
+  the solver. The fifth of the scale that is furthest from the results is reported.
 """
 
-import json
 import math
 import statistics
 import subprocess
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
+from itertools import combinations
 from pathlib import Path
+from random import Random
 
 from measure import DURAK, report
 
-from durak_client import Turn
-from durak_client.house import search
-from durak_ladder.records.analysis.commentary import chances_of
-from durak_ladder.records.analysis.mistakes import review
-from durak_rules import Move, read_records
+from durak_client.house import champion
+from durak_ladder.records.analysis.commentary import chances_of, own_chances
+from durak_ladder.records.analysis.estimates import best_moves, view_of
+from durak_ladder.records.analysis.mistakes import FILE_NODES, review
+from durak_referee.spec import HOUSE_BOTS
+from durak_rules import read_records
+
+DEALS = {2: 50, 3: 25, 4: 35}
+MISTAKES = 1000  # At most this many are played out for each stage.
+POINTS = 1200  # This many games are played on for each fifth of each chart at each stage.
+FEWEST_GAMES = 100  # A fifth that fewer games reach would show only the luck of their hidden cards.
+STAGES = ("a stock over 8", "a stock of 1 to 8", "no stock")
 
 
-def recorded(bots, games, folder):
-    path = Path(folder, f"{bots}.jsonl")
-    flags = ["--deals", str(games), "--no-mirror", "--seed", "analysis", "--record", path]
-    subprocess.run([DURAK, "match", *bots.split(), *flags], check=True, capture_output=True)
-    return path
+def recorded(seats, folder):
+    path = Path(folder, f"{seats}.jsonl")
+    flags = ["--seats", seats, "--deals", DEALS[seats], "--seed", "analysis", "--record", path]
+    subprocess.run([DURAK, "tournament", *map(str, flags)], check=True, capture_output=True)
+    return list(read_records(path))
 
 
-def analysed(path, estimated_games):
-    started = time.perf_counter()
-    command = [DURAK, "analyse", path, "--estimate", str(estimated_games), "--json"]
-    found = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
-    return found, time.perf_counter() - started
+def stage_of(position):
+    return STAGES[(position.stock_size <= 8) + (position.stock_size == 0)]
 
 
-def score_with_search(position, move):
+def shuffled(position, rng):
+    """Returns a copy with another order of the stock, above the same trump."""
+    (copy := position.copy()).stock = (
+        *rng.sample(position.stock[:-1], len(position.stock[:-1])),
+        *position.stock[-1:],
+    )
+    return copy
+
+
+def score_after(move, position):
     seat, position = position.to_move, position.copy()
-    position.play(Move.parse(move))
+    position.play(move)
     while not position.outcome:
-        position.play(search.choose(Turn.of(position, len(position.history))))
+        position.play(champion.choose(view_of(position)))
     return position.outcome.score(seat)
 
 
-def chances(seats, folder):
-    """Reports how far a replay's estimated chances are from what the seats went on to score."""
-    fifths = defaultdict(list)
-    for game in read_records(recorded(" ".join(["heuristic"] * seats), 500, folder)):
-        for point in chances_of(review(1, game, 20_000, ())):
-            for seat, score in enumerate([] if point.proven else point.scores):
-                fifths[min(4, int(5 * score))].append(score - game.outcome.score(seat))
-    worst = max(abs(statistics.mean(errors)) for errors in fifths.values())
-    report(f"chances at {seats} seats: the worst fifth is out by", 100 * worst, "points")
+def play_out_by_the_network(positions):
+    while positions := [position for position in positions if not position.outcome]:
+        for position, move in zip(
+            positions, best_moves([*map(view_of, positions)])[0], strict=True
+        ):
+            position.play(move)
+
+
+def give_or_take(values):
+    return 196 * statistics.stdev(values) / math.sqrt(len(values))
+
+
+def costs(reviews, rng):
+    by_stage = defaultdict(list)
+    for found in reviews:
+        for mistake in found.mistakes:
+            if not mistake.proven:
+                position = found.record.position(mistake.move)
+                by_stage[stage_of(position)].append((position, mistake))
+    for stage in filter(by_stage.get, STAGES):
+        some = rng.sample(by_stage[stage], min(MISTAKES, len(by_stage[stage])))
+        some = [(shuffled(position, rng), mistake) for position, mistake in some]
+        real = [score_after(m.better, start) - score_after(m.played, start) for start, m in some]
+        claimed, cost = (100 * statistics.mean(of) for of in ([m.cost for _, m in some], real))
+        report(f"  {len(some)} mistakes with {stage} are said to cost", claimed, "points")
+        name = f"    played out they cost {cost:.1f}, which differs by"
+        report(name, abs(cost - claimed), "points", at_most=round(give_or_take(real), 2))
+
+
+def charges(reviews):
+    games, charged = Counter(), defaultdict(Counter)
+    for found in reviews:
+        names = found.record.players
+        for pair in combinations([name for name in HOUSE_BOTS if name in names], 2):
+            games[pair] += 1
+            for mistake in found.mistakes:
+                if not mistake.proven:
+                    stage = stage_of(found.record.position(mistake.move))
+                    charged[pair, stage][names[mistake.seat]] += 1
+                charged[pair, "any stock"][names[mistake.seat]] += 1
+    for stage in ("any stock", *STAGES):
+        gaps = {
+            pair: (counts[pair[0]] - counts[pair[1]]) / games[pair]
+            for pair in games
+            if (counts := charged[pair, stage])
+        }
+        if gaps:
+            weaker, stronger = closest = min(gaps, key=gaps.get)
+            name = f"  with {stage}, the closest charges: {weaker} has more than {stronger} by"
+            report(name, gaps[closest], "a game", at_least=0)
+
+
+def chances(reviews, rng):
+    fifths = defaultdict(lambda: defaultdict(list))
+    for found in reviews:
+        positions = list(found.record.positions())
+        own = [point for points in own_chances(found) for point in points]
+        for chart, points in (("all hands", chances_of(found)), ("one seat", own)):
+            for point in points:
+                position = positions[point.move]
+                for seat, score in () if point.proven else point.scores.items():
+                    if not position.is_out(seat):
+                        its = fifths[stage_of(position), chart][min(4, int(5 * score))]
+                        its.append((found.game, position, seat, score))
+    for stage, chart in sorted(fifths, key=lambda key: (STAGES.index(key[0]), key[1])):
+        errors = []
+        for points in fifths[stage, chart].values():
+            if len({game for game, *_ in points}) >= FEWEST_GAMES:
+                some = rng.sample(points * -(-POINTS // len(points)), POINTS)
+                some = [(shuffled(position, rng), seat, score) for _, position, seat, score in some]
+                play_out_by_the_network([position for position, *_ in some])
+                errors.append(statistics.mean(s - end.outcome.score(seat) for end, seat, s in some))
+        if errors:
+            name = (
+                f"  chances for {chart} with {stage}: the worst of {len(errors)} fifths is out by"
+            )
+            report(name, 100 * max(map(abs, errors)), "points", at_most=5)
 
 
 def analysis():
-    with tempfile.TemporaryDirectory() as folder:
-        for seats in (2, 3, 4):
-            chances(seats, folder)
-        for bots in ("random random", "search heuristic", "heuristic greedy"):
-            path = recorded(bots, 1000, folder)
-            found, seconds = analysed(path, 0)
-            report(f"{bots}: the endgames of 1,000 games", seconds, "s", at_most=60)
-            report("  solved from their first move", 100 - found["unsolved"] / 10, "%")
-        found, with_estimates = analysed(path, 300)
-        report("estimates", (with_estimates - seconds) / 0.3, "ms a game")
-        games, costs = list(read_records(path)), defaultdict(list)
-    for mistake in found["mistakes"]:
-        if not mistake["proven"]:
-            position = games[mistake["game"] - 1].position(mistake["move"])
-            better, played = (score_with_search(position, mistake[k]) for k in ("better", "played"))
-            stage = "over 8" if position.stock_size > 8 else "up to 8"
-            costs[stage].append((mistake["before"] - mistake["after"], better - played))
-    for stage, pairs in sorted(costs.items()):
-        claimed, real = zip(*pairs, strict=True)
+    for seats in DEALS:
+        with tempfile.TemporaryDirectory() as folder:
+            games = recorded(seats, folder)
+        seconds = []
+        for estimated in ((), range(seats)):
+            started = time.process_time()
+            reviews = [review(n, game, FILE_NODES, estimated) for n, game in enumerate(games)]
+            seconds.append((time.process_time() - started) / len(games))
         report(
-            f"{len(pairs)} estimates with a stock of {stage}: cost", statistics.mean(claimed), ""
+            f"{seats} seats, {len(games)} games: the proofs take", 1000 * seconds[0], "ms a game"
         )
-        report("  when search plays both moves out", statistics.mean(real), "", at_least=0)
-        report("  give or take", 1.96 * statistics.stdev(real) / math.sqrt(len(real)), "")
+        report("  the estimates add", 1000 * (seconds[1] - seconds[0]), "ms a game")
+        rng = Random(seats)
+        costs(reviews, rng)
+        charges(reviews)
+        chances(reviews, rng)

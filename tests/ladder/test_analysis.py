@@ -64,10 +64,10 @@ def test_an_estimate_finds_a_blunder_and_not_the_better_move():
     mine = parse_cards("6C 7D 8H AS KS QS")
     deck = [*mine, *parse_cards("6D 7H 8C 9C 9D 9H")]
     deck += [card for card in DECK if card not in deck and str(card) != "JS"] + [*parse_cards("JS")]
-    view = Position(deck).view(0)
-    blunder = estimate(1, view, Move.parse("AS"))
+    position = Position(deck)
+    blunder = estimate(1, position, Move.parse("AS"))
     assert not blunder.proven and blunder.before - blunder.after >= 0.1
-    assert blunder.better.cards[0].suit != "S" and estimate(1, view, blunder.better) is None
+    assert blunder.better.cards[0].suit != "S" and estimate(1, position, blunder.better) is None
 
 
 def test_cards_that_the_seat_had_not_seen_change_no_estimate():

@@ -7,11 +7,12 @@ from statistics import mean
 from support import EXAMPLES, durak_json
 
 from durak_client.house.search.playouts import cheapest_first
-from durak_ladder.records.analysis.commentary import chances_of, commentary
+from durak_ladder.records.analysis.commentary import chances_of, commentary, own_chances
 from durak_ladder.records.analysis.mistakes import review
 from durak_ladder.web.public import analyst
-from durak_rules import End, Outcome, Position, Record
+from durak_rules import TAKE, End, Outcome, Position, Record
 from durak_rules.deals import deck_for
+from durak_rules.solver import is_endgame
 
 FILE = EXAMPLES / "games.jsonl"
 GAMES = [Record.parse(line) for line in FILE.read_text().splitlines()]
@@ -38,9 +39,10 @@ def test_chances_share_one_loss_end_in_the_result_and_drop_at_a_proven_mistake()
     for game in [simple_game(deal, 2 + deal % 3) for deal in range(12)]:
         found, seats = review(1, game, 20_000, ()), range(len(game.players))
         chances = {point.move: point for point in chances_of(found)}
-        assert all(abs(sum(point.scores) - len(seats) + 1) < 0.021 for point in chances.values())
+        sums = [sum(point.scores.values()) for point in chances.values() if point.scores]
+        assert all(abs(total - len(seats) + 1) < 0.021 for total in sums)
         assert 0 in chances
-        assert chances[len(game.moves)].scores == [game.outcome.score(seat) for seat in seats]
+        assert chances[len(game.moves)].scores == {s: game.outcome.score(s) for s in seats}
         for mistake in found.mistakes:
             around = [chances[mistake.move + step].scores[mistake.seat] for step in (-1, 0)]
             assert around == [mistake.before, mistake.after]
@@ -53,15 +55,43 @@ def test_estimated_chances_foretell_the_result_better_than_par():
         (point.scores[0] - game.outcome.score(0)) ** 2
         for game in [simple_game(deal, 2) for deal in range(150)]
         for point in chances_of(review(1, game, 0, ()))
-        if not point.proven
+        if point.scores and not point.proven
     ]
     assert mean(errors) < 0.22  # Always guessing par would give 0.25.
 
 
+def test_an_endgame_that_is_not_solved_has_no_estimates():
+    game = simple_game(0, 2)
+    endgame = {made for made, position in enumerate(game.positions()) if is_endgame(position)}
+    found = review(1, game, 0, (0, 1))
+    for points in (chances_of(found), *own_chances(found)):
+        guessed = [point for point in points if point.move in endgame and not point.proven]
+        assert guessed and not any(point.scores for point in guessed)
+
+
 def test_a_game_forfeited_at_the_deal_has_only_its_result():
     game = replace(GAMES[0], moves=(), outcome=Outcome(End.FORFEIT, (1,)))
-    result = {"move": 0, "scores": [1.0, 0.0], "proven": True}
-    assert commentary(game) == {"mistakes": [], "chances": [result]}
+    result = {"move": 0, "scores": {0: 1.0, 1: 0.0}, "proven": True}
+    own = [[result | {"scores": {seat: score}}] for seat, score in result["scores"].items()]
+    assert commentary(game) == {"mistakes": [], "chances": [result], "own": own}
+
+
+def test_a_seats_own_chances_do_not_depend_on_the_hidden_hand():
+    deck = deck_for("hidden", 0)
+    lead = cheapest_first(start := Position(deck))[0]
+    seat, rival = start.to_move, 1 - start.to_move
+    # The rival's plain cards change places with plain cards of the stock.
+    plain = [at for at, card in enumerate(deck) if card.suit != deck[-1].suit]
+    other = list(deck)
+    for held, stocked in zip([at for at in plain if at // 6 == rival], plain[::-1], strict=False):
+        other[held], other[stocked] = other[stocked], other[held]
+    outcome = Outcome(End.FORFEIT, (seat,))
+    first, second = (
+        commentary(Record(("a", "b"), tuple(cards), (lead, TAKE), outcome))
+        for cards in (deck, other)
+    )
+    assert first["own"][seat] == second["own"][seat] and len(first["own"][seat]) == 2
+    assert first["own"][rival] != second["own"][rival]
 
 
 def test_games_are_analysed_once_one_at_a_time_and_only_so_many_wait(monkeypatch):

@@ -10,6 +10,8 @@ from guests import Guest, seeded
 from hosting import Arena
 from support import is_running, sdk_bot, wait_for
 
+from durak_client import Turn
+from durak_client.house import champion
 from durak_ladder.records.frames import frames_of
 from durak_ladder.store import disk
 from durak_rules import Record
@@ -258,3 +260,17 @@ def test_the_organiser_can_turn_it_off(tmp_path):
             assert response.status_code == 404 and "turned off" in response.text
         for path in ("/", "/bots/greedy", "/take-part"):
             assert 'href="/play' not in guest.client.get(path).text
+
+
+def test_a_hint_is_the_champions_move_and_only_for_the_player(arena, guest):
+    guest.sit("greedy")
+    assert Guest(arena).client.get(f"{guest.path}/hint").status_code == 403
+    guest.play_out(lambda _: guest.client.get(f"{guest.path}/hint").json()["move"])
+    assert guest.client.get(f"{guest.path}/hint").json()["move"] is None
+    record = Record.parse(guest.client.get(f"{guest.path}/record").text)
+    played = [
+        (move, champion.choose(Turn.of(position)))
+        for move, position in zip(record.moves, record.positions(), strict=False)
+        if record.players[position.to_move] == "visitor"
+    ]
+    assert len(played) > 10 and all(move is chosen for move, chosen in played)

@@ -109,6 +109,18 @@ def test_four_seats_fit_a_phone_and_nothing_flies_for_who_prefers_that(open_page
     expect(page.locator("#prompt")).to_have_text("You gave up.")
 
 
+def test_the_house_bots_are_levels_and_a_hint_names_the_champions_move(open_page, arena):
+    lobby = open_page(arena.site, "/play")
+    levels = lobby.locator("select").first.locator("optgroup[label='House bots'] option")
+    expect(levels).to_contain_text(["Very easy: random", "Easy: greedy", "Medium: heuristic"])
+    page = deal(open_page, arena, "greedy")
+    for ask in (page.get_by_role("button", name="Hint").click, lambda: page.keyboard.press("h")):
+        ask()
+        expect(page.locator("#prompt")).to_contain_text("The champion would play")
+        page.reload()
+        wait_for_turn(page)
+
+
 def test_a_move_outlasts_a_lost_connection(open_page, arena):
     page = deal(open_page, arena, "greedy", allow=["ERR_"])
     page.route("**/move?*", lambda route: (route.fetch(), route.abort()), times=1)

@@ -127,7 +127,7 @@ def test_a_replay_marks_the_mistakes_of_durak_analyse(open_page, arena, tmp_path
     file.write_text(page.request.get(f"{arena.site}/api/matches/1/records").text())
     mistakes = durak_json("analyse", file, "--game", 2)["mistakes"]
     expect(page.locator("#moves .mistake .number")).to_have_text([str(m["move"]) for m in mistakes])
-    expect(page.locator("#chances polyline")).to_have_count(2)
+    expect(page.locator("#chances path")).to_have_count(2)
     expect(page.locator("#chances circle")).to_have_count(len(mistakes))
 
     for mistake in mistakes:
@@ -141,3 +141,6 @@ def test_a_replay_marks_the_mistakes_of_durak_analyse(open_page, arena, tmp_path
         assert set(marked) == cards
     page.keyboard.press("s")  # Seat 0 must not see its rival's better moves.
     expect(page.locator("#moves .mistake")).to_have_count(sum(not m["seat"] for m in mistakes))
+    expect(page.locator("#chances path")).to_have_count(1)  # Nor may it see the rival's chances.
+    expect(page.locator("#legend li")).to_have_count(1)
+    expect(page.locator("#commentary")).to_contain_text("by what this seat could know")

@@ -39,21 +39,24 @@ const commentary = (() => {
     const { game, step, seat } = state;
     const across = (at) => (100 * at) / Math.max(1, game.frames.length - 1);
     const isShown = (at) => seat === null || at <= step;
-    const points = game.analysis.chances
+    // A seat sees only its own chances, as a rival's would tell how good the hidden hand is.
+    const players = seat === null ? [...game.players.keys()] : [seat];
+    const points = (seat === null ? game.analysis.chances : game.analysis.own[seat])
       .map((point) => ({ ...point, at: game.frames.findLastIndex((frame) => frame.move === point.move) }))
       .filter(({ at }) => isShown(at));
     const height = (player, at) => {
-      const left = points.findLast((point) => point.at <= at);
-      const right = points.find((point) => point.at > at) ?? left;
+      const known = points.filter(({ scores }) => player in scores);
+      const left = known.findLast((point) => point.at <= at) ?? known[0];
+      const right = known.find((point) => point.at > at) ?? left;
       const share = right === left ? 0 : (at - left.at) / (right.at - left.at);
       return 100 - 100 * (left.scores[player] + share * (right.scores[player] - left.scores[player]));
     };
-    const lines = game.players.map((_, player) =>
-      shape("polyline", {
-        class: `seat-${player}`,
-        points: points.map(({ at, scores }) => `${across(at)},${100 - 100 * scores[player]}`).join(" "),
-      }),
-    );
+    // A line breaks off at a point without an estimate.
+    const lines = players.map((player) => {
+      const stroke = ({ at, scores }, index) =>
+        player in scores ? `${points[index - 1]?.scores[player] >= 0 ? "L" : "M"}${across(at)},${100 - 100 * scores[player]}` : "";
+      return shape("path", { class: `seat-${player}`, d: points.map(stroke).join("") });
+    });
     const dots = mistakesFor(state)
       .map((mistake) => [mistake.seat, stepOf(game, mistake.move)])
       .filter(([, at]) => isShown(at))
@@ -70,10 +73,13 @@ const commentary = (() => {
       shape("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, ...lines),
       ...dots,
     );
-    const { scores } = points.findLast(({ at }) => at <= step);
-    const key = (name, player) =>
-      element("li", `seat-${player}`, element("bdi", "name", name), element("b", "", percent(scores[player])));
-    byId("legend").replaceChildren(...game.players.map(key));
+    const now = points.findLast(({ at }) => at <= step);
+    const key = (player) => {
+      const chance = element("b", "", now?.scores[player] >= 0 ? percent(now.scores[player]) : "–");
+      return element("li", `seat-${player}`, element("bdi", "name", game.players[player]), chance);
+    };
+    byId("legend").replaceChildren(...players.map(key));
+    byId("knowing").textContent = seat === null ? "with all hands known" : "by what this seat could know";
   };
 
   return {

@@ -1,7 +1,7 @@
 // Turns the visitor's taps and keys into moves. It marks the legal moves but sends any other
 // too, as the server can say which rule that move breaks.
 "use strict";
-const makeHand = (onMove) => {
+const makeHand = (onMove, onHint) => {
   let legal = [];
   let picked = []; // These cards begin a lead, which may yet get more.
   let focused = -1;
@@ -19,6 +19,7 @@ const makeHand = (onMove) => {
     byId("lead").ariaDisabled = !picked.length;
     byId("lead").textContent = picked.length ? `Lead ${picked.length} card${picked.length > 1 ? "s" : ""}` : "Lead";
     for (const move of ["take", "pass"]) byId(move).ariaDisabled = !legal.includes(move);
+    byId("hint").disabled = !legal.length;
   };
 
   const play = (move) => legal.length && move && onMove(move);
@@ -36,13 +37,19 @@ const makeHand = (onMove) => {
     (at < 0 ? (all.find((button) => button.matches(".legal")) ?? all[0]) : all.at((at + by) % all.length))?.focus();
   };
 
-  const actions = { lead: () => play(picked.join(" ")), take: () => play("take"), pass: () => play("pass") };
+  const actions = {
+    lead: () => play(picked.join(" ")),
+    take: () => play("take"),
+    pass: () => play("pass"),
+    hint: () => legal.length && onHint(),
+  };
   const KEYS = {
     arrowleft: () => shiftFocus(-1),
     arrowright: () => shiftFocus(1),
     l: actions.lead,
     t: actions.take,
     p: actions.pass,
+    h: actions.hint,
   };
   for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
   document.addEventListener("keydown", (event) => {

@@ -85,10 +85,19 @@
     return news.ending || news.legal.length ? null : ask("news");
   };
 
-  const hand = makeHand((move) => {
+  const sendMove = (move) => {
     hand.allow([]);
     ask("move", { move });
-  });
+  };
+
+  const showHint = async () => {
+    const hint = await fetch(`${location.pathname}/hint`).then((response) => response.json()).catch(() => ({}));
+    if (byId("hint").disabled || hint.seen < frames.length) return; // The visitor has moved meanwhile.
+    if (!hint.move) return say("There is no hint just now. Try again.", true);
+    say(`The champion would ${["take", "pass"].includes(hint.move) ? "" : "play "}${hint.move}.`);
+  };
+
+  const hand = makeHand(sendMove, showHint);
 
   byId("give-up").addEventListener("click", () => {
     if (!confirm("Give up this game?")) return;

@@ -4,38 +4,58 @@ import json
 from multiprocessing.connection import Connection
 from typing import NamedTuple
 
-from durak_client.house.search.evaluation import expected_score
+from durak_ladder.records.analysis.estimates import best_moves, view_of
 from durak_ladder.records.analysis.mistakes import GAME_NODES, Review, review
-from durak_rules import Position, Record
+from durak_rules import Record
+from durak_rules.solver import is_endgame
 
 
 class Chances(NamedTuple):
     move: int
     """The number of moves that have been made."""
-    scores: list[float]
+    scores: dict[int, float]
+    """It is empty in an endgame that is too large to solve, which the network also misjudges."""
     proven: bool
 
 
-def chances_of(review: Review) -> list[Chances]:
-    """Gives estimates between bouts, exact scores in a solved endgame, and last the result."""
-    record, found = review.record, []
-    seats = range(len(record.players))
-    for made, position in enumerate(record.positions()):
-        if made == len(record.moves):
-            found.append(Chances(made, [record.outcome.score(seat) for seat in seats], True))
-        elif solved := review.proof.scores.get(made + 1):
-            found.append(Chances(made, [solved.get(seat, 1.0) for seat in seats], True))
-        elif not position.attacks:
-            found.append(Chances(made, _estimated(position), False))
+def own_chances(review: Review) -> list[list[Chances]]:
+    """Gives each seat's chances by what it could know: at its turns, and when they are certain."""
+    record, seats = review.record, range(len(review.record.players))
+    positions = list(record.positions())[: len(record.moves)]
+    _, estimates = best_moves([view_of(position) for position in positions])
+    found: list[list[Chances]] = [[] for _ in seats]
+    for made, (position, estimate) in enumerate(zip(positions, estimates, strict=True)):
+        solved = review.proof.scores.get(made + 1, {})
+        for seat in seats:
+            if seat in solved or position.is_out(seat):
+                found[seat].append(Chances(made, {seat: solved.get(seat, 1.0)}, True))
+            elif is_endgame(position):
+                found[seat].append(Chances(made, {}, False))
+            elif seat == position.to_move:
+                found[seat].append(Chances(made, {seat: round(float(estimate), 3)}, False))
+    for seat in seats:
+        found[seat].append(Chances(len(positions), {seat: record.outcome.score(seat)}, True))
     return found
 
 
-def _estimated(position: Position) -> list[float]:
-    """Evens out the risks of three or four seats, where `search` is too sure of the loser."""
-    seats = range(position.seats)
-    power = 2 / sum(not position.is_out(seat) for seat in seats)
-    risks = [(1 - expected_score(position, seat)) ** power for seat in seats]
-    return [round(1 - risk / sum(risks), 2) for risk in risks]
+def chances_of(review: Review) -> list[Chances]:
+    """Gives the chances with all hands known: between bouts, in a solved endgame, and at the end.
+
+    An estimate pools what the seats themselves make of their next turns.
+    """
+    own, found = own_chances(review), []
+    for made, position in enumerate(review.record.positions()):
+        nearest = [next(point for point in points if point.move >= made) for points in own]
+        scores = {seat: score for point in nearest for seat, score in point.scores.items()}
+        if len(scores) < len(own):
+            found.append(Chances(made, {}, False))
+        elif all(point.proven and point.move == made for point in nearest):
+            found.append(Chances(made, scores, True))
+        elif not position.attacks and all(p.move < len(review.record.moves) for p in nearest):
+            risks = [1.001 - score for score in scores.values()]
+            shares = [round(1 - risk / sum(risks), 2) for risk in risks]
+            found.append(Chances(made, dict(enumerate(shares)), False))
+    return found
 
 
 def commentary(record: Record) -> dict[str, object]:
@@ -46,7 +66,8 @@ def commentary(record: Record) -> dict[str, object]:
             {**mistake._asdict(), "played": str(mistake.played), "better": str(mistake.better)}
             for mistake in found.mistakes
         ],
-        "chances": [chances._asdict() for chances in chances_of(found)],
+        "chances": [point._asdict() for point in chances_of(found)],
+        "own": [[point._asdict() for point in points] for points in own_chances(found)],
     }
 
 

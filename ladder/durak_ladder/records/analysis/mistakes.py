@@ -1,25 +1,20 @@
 """Finds one game's mistakes: proven in its endgame, and estimated before it.
 
-In an endgame two seats are left and no card is hidden. Playouts misjudge an endgame that is too
-large for the solver, so its moves are not judged at all.
+In an endgame two seats are left and no card is hidden. If it is too large for the solver, its
+first moves are not judged at all.
 """
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from math import sqrt
 from random import Random
 from typing import NamedTuple
 
-from durak_client.house.search.playouts import play_out
-from durak_rules import Move, OutOfNodes, Position, Record, View
+from durak_ladder.records.analysis.estimates import judge, view_of
+from durak_rules import Move, OutOfNodes, Position, Record
 from durak_rules.solver import Prover, is_endgame
 
 FILE_NODES = 100_000  # The solver gets this many nodes for each endgame of a whole file.
 GAME_NODES = 5_000_000  # It gets this many for one game that somebody asks about.
-LEAST_COST = 0.1
-ROUNDS = (24, 48, 96)  # Each round takes this many samples, and drops half of the moves.
-FINAL_SAMPLES = 600
-SPREAD = 0.3  # On one sample, two moves' scores differ with about this standard deviation.
 
 
 class Mistake(NamedTuple):
@@ -74,37 +69,11 @@ def prove(positions: Sequence[Position], moves: Sequence[Move], nodes: int) -> P
     return Proof(mistakes[::-1], scores, len(scores) == len(numbers))
 
 
-def estimate(number: int, view: View, played: Move) -> Mistake | None:
-    """Judges a move by its seat's view alone, as `search` does but on many more samples.
-
-    The evaluation at the end of the bout is far nearer the truth than whole games of simple play.
-    """
-    rng = Random(number)
-    others = [move for move in view.legal_moves if move is not played]
-    gains, samples = dict.fromkeys(others, 0.0), 0
-    for more in ROUNDS:
-        if not others:
-            return None
-        own, *theirs = _totals(view, [played, *others], more, rng)
-        samples += more
-        for move, total in zip(others, theirs, strict=True):
-            gains[move] += total - own
-        enough = (LEAST_COST - SPREAD / sqrt(samples)) * samples
-        leading = sorted(others, key=lambda move: -gains[move])[: (len(others) + 1) // 2]
-        others = [move for move in leading if gains[move] >= enough]
-    if not others:
+def estimate(number: int, position: Position, played: Move) -> Mistake | None:
+    """Judges a move by its seat's view alone."""
+    if not (verdict := judge(view_of(position), played, Random(number))):
         return None
-    # The verdict takes fresh samples, because the best of several moves has been lucky.
-    totals = _totals(view, [others[0], played], FINAL_SAMPLES, rng)
-    before, after = (round(total / FINAL_SAMPLES, 2) for total in totals)
-    mistake = Mistake(number, view.seat, played, others[0], before, after, proven=False)
-    return mistake if round(mistake.cost, 2) >= LEAST_COST else None
-
-
-def _totals(view: View, moves: Sequence[Move], samples: int, rng: Random) -> list[float]:
-    """Sums each move's scores on the same samples, so that the luck of the cards cancels out."""
-    worlds = [Position.sample(view, rng) for _ in range(samples)]
-    return [sum([play_out(world.copy(), move, rng)[0] for world in worlds]) for move in moves]
+    return Mistake(number, position.to_move, played, *verdict, proven=False)
 
 
 class Review(NamedTuple):
@@ -119,7 +88,7 @@ def review(game: int, record: Record, nodes: int, estimated: Collection[int]) ->
     positions = list(record.positions())
     proof = prove(positions, record.moves, nodes)
     guesses = [
-        estimate(number, position.view(position.to_move), move)
+        estimate(number, position, move)
         for number, (move, position) in enumerate(zip(record.moves, positions, strict=False), 1)
         if position.to_move in estimated and not is_endgame(position)
     ]

@@ -12,6 +12,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 
+from durak_client.house import champion
 from durak_ladder.errors import DeniedError, NotFoundError
 from durak_ladder.names import name_key, split_version
 from durak_ladder.pages.rendering import viewer_data
@@ -23,9 +24,11 @@ from durak_ladder.web.problems import status_of, words_for_page
 from durak_ladder.web.public.replays import analysis_of
 from durak_ladder.web.site import POLL_SECONDS, Site, TheSite, address_of
 from durak_referee.errors import ArenaError
+from durak_referee.spec import HOUSE_BOTS
 from durak_rules import IllegalMoveError, Move, NotationError, Record
 
 FIRST_RIVAL = "greedy"
+LEVELS = dict(zip(HOUSE_BOTS, ("Very easy", "Easy", "Medium", "Hard", "Very hard"), strict=True))
 
 Seen = Annotated[int, Query(ge=0, description="How many frames the browser has.")]
 
@@ -70,11 +73,14 @@ async def _lobby_page(
         ratings = {row.name: row.elo for row in board.standings if row.games}
         offered = {name_key(rival.name): rival.name for rival in rivals}
         chosen = [offered.get(name_key(split_version(name)[0])) for name in names[:MOST_RIVALS]]
+        house = {rival.name for rival in rivals if rival.is_house}
+        others = [rival for rival in rivals if not rival.is_house]
         return forms.private_page(
             request,
             "play/lobby.html",
             status_of(error) if error else 200,
-            rivals=sorted(rivals, key=lambda rival: -ratings.get(rival.name, float("-inf"))),
+            levels={name: level for name, level in LEVELS.items() if name in house},
+            others=sorted(others, key=lambda rival: -ratings.get(rival.name, float("-inf"))),
             ratings=ratings,
             board_seats=board.seats,
             chosen=chosen + [None] * (MOST_RIVALS - len(chosen)),
@@ -114,6 +120,14 @@ async def move(game: OwnGame, seen: Seen, form: forms.CheckedForm) -> Response:
     except (NotationError, IllegalMoveError) as error:
         return await _reply(game, seen, refused=str(error))
     return await _reply(game, seen)
+
+
+@router.get("/{game_id}/hint")
+async def hint(game: OwnGame) -> Response:
+    """Tells what the champion would play, knowing only what the visitor knows."""
+    seen, view = len(game.frames), game.question
+    move = view and str(await run_in_threadpool(champion.choose, view))
+    return JSONResponse({"move": move, "seen": seen}, headers={"Cache-Control": "no-store"})
 
 
 @router.post("/{game_id}/give-up")
