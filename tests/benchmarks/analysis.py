@@ -6,6 +6,8 @@ each table size. Intervals are 95%.
 - Costs: from each estimated mistake, `champion` plays on in every seat with the true hands and a
   shuffled stock, once after the move that was made and once after the better one.
 - Charges: for any two bots, the mistakes a game of each are counted in the games where they met.
+  The stronger bot may still be the weaker in one stage. So where it is charged with more in a
+  stage, the two play that stage alone, and it must not prove the stronger there.
 - Chances: from points of the charts, the champion's network plays on in the same way, but without
   the solver. The fifth of the scale that is furthest from the results is reported.
 """
@@ -16,30 +18,36 @@ import subprocess
 import tempfile
 import time
 from collections import Counter, defaultdict
-from itertools import combinations
+from importlib import import_module
+from itertools import combinations, count
 from pathlib import Path
 from random import Random
 
 from measure import DURAK, report
 
+from durak_client import Turn
 from durak_client.house import champion
 from durak_ladder.records.analysis.commentary import chances_of, own_chances
 from durak_ladder.records.analysis.estimates import best_moves, view_of
 from durak_ladder.records.analysis.mistakes import FILE_NODES, review
 from durak_referee.spec import HOUSE_BOTS
-from durak_rules import read_records
+from durak_rules import Position, read_records
+from durak_rules.deals import deck_for
+from durak_rules.solver import is_endgame
 
 DEALS = {2: 50, 3: 25, 4: 35}
+MORE_DEALS = {2: 100, 3: 100, 4: 300}  # The chances need more games, so these leave out `search`.
+STAGE_DEALS = 500
 MISTAKES = 1000  # At most this many are played out for each stage.
 POINTS = 1200  # This many games are played on for each fifth of each chart at each stage.
 FEWEST_GAMES = 100  # A fifth that fewer games reach would show only the luck of their hidden cards.
 STAGES = ("a stock over 8", "a stock of 1 to 8", "no stock")
 
 
-def recorded(seats, folder):
-    path = Path(folder, f"{seats}.jsonl")
-    flags = ["--seats", seats, "--deals", DEALS[seats], "--seed", "analysis", "--record", path]
-    subprocess.run([DURAK, "tournament", *map(str, flags)], check=True, capture_output=True)
+def recorded(bots, seats, deals, folder):
+    path = Path(folder, f"{seats}-{deals}.jsonl")
+    flags = ["--seats", seats, "--deals", deals, "--seed", f"analysis {deals}", "--record", path]
+    subprocess.run([DURAK, "tournament", *bots, *map(str, flags)], check=True, capture_output=True)
     return list(read_records(path))
 
 
@@ -93,27 +101,49 @@ def costs(reviews, rng):
         report(name, abs(cost - claimed), "points", at_most=round(give_or_take(real), 2))
 
 
-def charges(reviews):
+def lead_in_stage(pair, seats, stage):
+    """Returns the first bot's leads over the second, if the network plays all else."""
+    bots, games = [import_module(f"durak_client.house.{name}") for name in pair], []
+    for deal in range(STAGE_DEALS):
+        for seating in (bots, bots[::-1]):
+            games.append((Position(deck_for("stage", deal), seats), dict(enumerate(seating))))
+    playing, turns = games, count()
+    while playing := [game for game in playing if not game[0].outcome]:
+        moves, _ = best_moves([view_of(position) for position, _ in playing])
+        for (position, seating), move in zip(playing, moves, strict=True):
+            bot = seating.get(position.to_move)
+            if bot and stage_of(position) == stage and not is_endgame(position):
+                move = bot.choose(Turn.of(position, next(turns)))
+            position.play(move)
+    leads = [position.outcome.score(0) - position.outcome.score(1) for position, _ in games]
+    return [(first - second) / 2 for first, second in zip(leads[::2], leads[1::2], strict=True)]
+
+
+def charges(reviews, seats):
     games, charged = Counter(), defaultdict(Counter)
     for found in reviews:
         names = found.record.players
         for pair in combinations([name for name in HOUSE_BOTS if name in names], 2):
             games[pair] += 1
             for mistake in found.mistakes:
+                charged[pair, None][names[mistake.seat]] += 1
                 if not mistake.proven:
                     stage = stage_of(found.record.position(mistake.move))
                     charged[pair, stage][names[mistake.seat]] += 1
-                charged[pair, "any stock"][names[mistake.seat]] += 1
-    for stage in ("any stock", *STAGES):
-        gaps = {
-            pair: (counts[pair[0]] - counts[pair[1]]) / games[pair]
-            for pair in games
-            if (counts := charged[pair, stage])
-        }
-        if gaps:
-            weaker, stronger = closest = min(gaps, key=gaps.get)
-            name = f"  with {stage}, the closest charges: {weaker} has more than {stronger} by"
-            report(name, gaps[closest], "a game", at_least=0)
+
+    def excess(pair, stage=None):
+        return (charged[pair, stage][pair[0]] - charged[pair, stage][pair[1]]) / games[pair]
+
+    closest = min(games, key=excess)
+    name = "  of the closest pair, {} is charged with more than {} by".format(*closest)
+    report(name, excess(closest), "a game", at_least=0)
+    for stage in STAGES:
+        for pair in [pair for pair in games if excess(pair, stage) < 0]:
+            name = f"  with {stage}, {pair[1]} is charged with more than {pair[0]} by"
+            report(name, -excess(pair, stage), "a game")
+            leads = lead_in_stage(pair[::-1], seats, stage)
+            lead, margin = 100 * statistics.mean(leads), round(give_or_take(leads), 2)
+            report("    playing only that stage, it leads by", lead, "points", at_most=margin)
 
 
 def chances(reviews, rng):
@@ -146,7 +176,9 @@ def chances(reviews, rng):
 def analysis():
     for seats in DEALS:
         with tempfile.TemporaryDirectory() as folder:
-            games = recorded(seats, folder)
+            games = recorded(HOUSE_BOTS, seats, DEALS[seats], folder)
+            quick = [name for name in HOUSE_BOTS if name != "search"]
+            more = recorded(quick, seats, MORE_DEALS[seats], folder)
         seconds = []
         for estimated in ((), range(seats)):
             started = time.process_time()
@@ -158,5 +190,5 @@ def analysis():
         report("  the estimates add", 1000 * (seconds[1] - seconds[0]), "ms a game")
         rng = Random(seats)
         costs(reviews, rng)
-        charges(reviews)
-        chances(reviews, rng)
+        charges(reviews, seats)
+        chances([review(n, game, 20_000, ()) for n, game in enumerate(games + more)], rng)

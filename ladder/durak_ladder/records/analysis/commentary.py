@@ -9,6 +9,9 @@ from durak_ladder.records.analysis.mistakes import GAME_NODES, Review, review
 from durak_rules import Record
 from durak_rules.solver import is_endgame
 
+SHARPNESS = 1.2
+"""The seats together know more than any one of them, so their pooled risks lie further apart."""
+
 
 class Chances(NamedTuple):
     move: int
@@ -52,7 +55,7 @@ def chances_of(review: Review) -> list[Chances]:
         elif all(point.proven and point.move == made for point in nearest):
             found.append(Chances(made, scores, True))
         elif not position.attacks and all(p.move < len(review.record.moves) for p in nearest):
-            risks = [1.001 - score for score in scores.values()]
+            risks = [(1.001 - score) ** SHARPNESS for score in scores.values()]
             shares = [round(1 - risk / sum(risks), 2) for risk in risks]
             found.append(Chances(made, dict(enumerate(shares)), False))
     return found

@@ -21,7 +21,7 @@ LEAST_COST = 0.05
 SAMPLES = 64
 LOOK_AHEAD = 12  # A sample is played on for this many moves, and then to the seat's next turn.
 STANDARD_ERRORS = 3
-OPTIMISM = 200  # The network's outputs are too high by this, as its rivals slipped in training.
+OPTIMISM = 150  # The network's outputs are too high by this, as its rivals slipped in training.
 
 
 class Verdict(NamedTuple):
