@@ -10,6 +10,10 @@ each table size. Intervals are 95%.
   stage, the two play that stage alone, and it must not prove the stronger there.
 - Chances: from points of the charts, the champion's network plays on in the same way, but without
   the solver. The fifth of the scale that is furthest from the results is reported.
+
+Without a stock, the same kind of estimate fails at three and four seats: the chances are out by 5
+to 7 points, and `search` is charged with as many mistakes as bots that it outplays there. So the
+analysis makes none.
 """
 
 import math
@@ -33,7 +37,6 @@ from durak_ladder.records.analysis.mistakes import FILE_NODES, review
 from durak_referee.spec import HOUSE_BOTS
 from durak_rules import Position, read_records
 from durak_rules.deals import deck_for
-from durak_rules.solver import is_endgame
 
 DEALS = {2: 50, 3: 25, 4: 35}
 MORE_DEALS = {2: 100, 3: 100, 4: 300}  # The chances need more games, so these leave out `search`.
@@ -41,7 +44,7 @@ STAGE_DEALS = 500
 MISTAKES = 1000  # At most this many are played out for each stage.
 POINTS = 1200  # This many games are played on for each fifth of each chart at each stage.
 FEWEST_GAMES = 100  # A fifth that fewer games reach would show only the luck of their hidden cards.
-STAGES = ("a stock over 8", "a stock of 1 to 8", "no stock")
+STAGES = ("a stock over 8", "a stock of 1 to 8")
 
 
 def recorded(bots, seats, deals, folder):
@@ -52,7 +55,7 @@ def recorded(bots, seats, deals, folder):
 
 
 def stage_of(position):
-    return STAGES[(position.stock_size <= 8) + (position.stock_size == 0)]
+    return STAGES[position.stock_size <= 8] if position.stock_size else None
 
 
 def shuffled(position, rng):
@@ -112,7 +115,7 @@ def lead_in_stage(pair, seats, stage):
         moves, _ = best_moves([view_of(position) for position, _ in playing])
         for (position, seating), move in zip(playing, moves, strict=True):
             bot = seating.get(position.to_move)
-            if bot and stage_of(position) == stage and not is_endgame(position):
+            if bot and stage_of(position) == stage:
                 move = bot.choose(Turn.of(position, next(turns)))
             position.play(move)
     leads = [position.outcome.score(0) - position.outcome.score(1) for position, _ in games]
@@ -155,9 +158,8 @@ def chances(reviews, rng):
             for point in points:
                 position = positions[point.move]
                 for seat, score in () if point.proven else point.scores.items():
-                    if not position.is_out(seat):
-                        its = fifths[stage_of(position), chart][min(4, int(5 * score))]
-                        its.append((found.game, position, seat, score))
+                    its = fifths[stage_of(position), chart][min(4, int(5 * score))]
+                    its.append((found.game, position, seat, score))
     for stage, chart in sorted(fifths, key=lambda key: (STAGES.index(key[0]), key[1])):
         errors = []
         for points in fifths[stage, chart].values():

@@ -56,13 +56,23 @@ def test_a_killed_training_resumes_and_makes_a_bot_that_plays_in_the_sandbox(tmp
     wait_for(lambda: not any(is_running(helper.pid) for helper in helpers))
 
     again = durak("train", folder, "--minutes", 0.02, "--against", "champion")
-    assert games_of(again) == games_of(first) > 0 and "minutes already" in again.stderr
+    assert games_of(again) >= games_of(first) > 0 and "minutes already" in again.stderr
     assert (folder / "bot.py").read_text() == edited
     result = durak_json("match", folder, "champion", "--sandbox", "--deals", 2)
     assert [(bot["name"], bot["forfeits"]) for bot in result["bots"]] == [
         ("my net", 0),
         ("champion", 0),
     ]
+
+
+def test_ctrl_c_saves_the_games_so_far(tmp_path):
+    command = [*DURAK, "train", tmp_path, "--jobs", "1"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        shown = next(line for line in process.stderr if " games." in line)
+        process.send_signal(signal.SIGINT)
+        assert "The training is saved" in process.stderr.read()
+    games = int(re.search(r"([\d,]+) games", shown)[1].replace(",", ""))
+    assert games_of(durak("train", tmp_path, "--minutes", 0.01)) >= games > 0
 
 
 @pytest.mark.parametrize(

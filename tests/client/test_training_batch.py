@@ -65,6 +65,16 @@ def test_the_arrays_have_the_documented_shapes_and_types(games):
         ]
 
 
+def test_views_are_those_of_the_rows_whether_named_by_number_or_by_a_mask():
+    batch = DurakBatch(3, seed=1)
+    batch.step(batch.reset().masks.argmax(axis=1))
+    expected = [(p := batch.position(row)).view(p.to_move, len(p.history)) for row in (0, 2)]
+    assert batch.views([0, 2]) == batch.views(np.array([True, False, True])) == expected
+    assert batch.views([]) == []
+    with pytest.raises(IndexError, match="index 3 is out of bounds"):
+        batch.views([3])
+
+
 def test_a_seed_fixes_the_deals_and_a_reset_goes_on_to_the_next():
     batch = DurakBatch(3, seed="text")
     stocks = []

@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 from statistics import mean
 
+import pytest
 from support import EXAMPLES, durak_json
 
 from durak_client.house.search.playouts import cheapest_first
@@ -12,7 +13,6 @@ from durak_ladder.records.analysis.mistakes import review
 from durak_ladder.web.public import analyst
 from durak_rules import TAKE, End, Outcome, Position, Record
 from durak_rules.deals import deck_for
-from durak_rules.solver import is_endgame
 
 FILE = EXAMPLES / "games.jsonl"
 GAMES = [Record.parse(line) for line in FILE.read_text().splitlines()]
@@ -60,10 +60,12 @@ def test_estimated_chances_foretell_the_result_better_than_par():
     assert mean(errors) < 0.22  # Always guessing par would give 0.25.
 
 
-def test_an_endgame_that_is_not_solved_has_no_estimates():
-    game = simple_game(0, 2)
-    endgame = {made for made, position in enumerate(game.positions()) if is_endgame(position)}
-    found = review(1, game, 0, (0, 1))
+@pytest.mark.parametrize("seats", [2, 4])
+def test_nothing_is_estimated_once_the_stock_is_gone(seats):
+    game = simple_game(0, seats)
+    endgame = {made for made, position in enumerate(game.positions()) if not position.stock_size}
+    found = review(1, game, 0, range(seats))
+    assert all(mistake.proven for mistake in found.mistakes if mistake.move - 1 in endgame)
     for points in (chances_of(found), *own_chances(found)):
         guessed = [point for point in points if point.move in endgame and not point.proven]
         assert guessed and not any(point.scores for point in guessed)

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import shlex
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from typing import Annotated
 
@@ -49,29 +50,36 @@ def train(
     mention_fast_build()
     progress = Progress(round(60 * minutes), "s")
     try:
-        rival = load_rival(against) if against else None
+        if not (rival := load_rival(against) if against else None) and against:
+            raise ArenaError(f"--against takes champion or a trained bot's folder, not {against}")
         _claim(folder)
         training = Training(folder, seed)
         _write_bot(folder)
-        progress.done = round(training.seconds)
         if training.games:
-            note(f"{folder} has been trained for {training.seconds / 60:.1f} minutes already.")
-        with progress.shown():
-            for scores in training.run(60 * minutes, jobs or cores(), rival):
-                against_each = ", ".join(f"{name} {score:.0%}" for name, score in scores.items())
-                progress.status = f"{training.games:,} games. Scores: {against_each}"
-                progress.advance(round(training.seconds) - progress.done)
-    except (OSError, ValueError) as error:
+            spent = f"{folder} has been trained for {training.seconds / 60:.1f} minutes already"
+            is_done = training.seconds >= 60 * minutes
+            note(f"{spent}. {'To train further, raise --minutes' if is_done else 'Resuming'}.")
+        progress.done = round(training.seconds)
+        try:
+            with progress.shown():
+                for scores in training.run(60 * minutes, jobs or cores(), rival):
+                    each = ", ".join(f"{name} {score:.0%}" for name, score in scores.items())
+                    progress.status = f"{training.games:,} games. Scores against {each}"
+                    progress.advance(round(training.seconds) - progress.done)
+        except (KeyboardInterrupt, SystemExit, BrokenExecutor):
+            training.save()
+            note("The training is saved, and the same command resumes it.")
+            raise
+    except (OSError, ValueError, BrokenExecutor) as error:
         raise ArenaError(f"cannot train in {folder}: {error}") from None
-    except (KeyboardInterrupt, SystemExit):
-        note("The same command resumes the training.")
-        raise
     say(f"The bot has learned from {training.games:,} games. To try it:\n")
     say(f"    durak match {shlex.quote(os.path.join(os.curdir, folder))} search")
 
 
 def _claim(folder: Path) -> None:
     """Locks a new folder, or an earlier training's, for as long as this process lives."""
+    if folder.is_file():
+        raise ArenaError(f"{folder} is a file: name a new folder")
     folder.mkdir(parents=True, exist_ok=True)
     try:
         fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)

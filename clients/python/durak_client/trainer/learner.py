@@ -67,7 +67,7 @@ def _gradients(sums: jax.Array, layers: list[jax.Array], targets: jax.Array) -> 
     return jax.numpy.where(jax.numpy.isnan(targets), 0, losses).mean()
 
 
-@partial(jax.jit, donate_argnums=0)
+@jax.jit
 def _update(state: Any, gradients: list[Any], rate: float) -> Any:
     weights, moments = state
     changes, moments = _ADAM.update(gradients, moments, weights)

@@ -34,7 +34,7 @@ class Training:
             self.seconds, self.games, self._rounds = float(seconds), int(games), int(rounds)
             layout = jax.tree.structure(self._learner.state)
             self._learner.state = jax.tree.unflatten(layout, jax.device_put(leaves))
-        self._save()
+        self.save()
 
     def run(self, seconds: float, jobs: int, against: Network | None) -> Iterator[dict[str, float]]:
         """Trains until `seconds` are spent in all. Yields the recent scores against each rival."""
@@ -60,13 +60,13 @@ class Training:
                 self._learner.learn(played.features, played.targets, rate)
                 self.seconds, self.games = time.monotonic() - start, self.games + played.games
                 if self.seconds >= min(seconds, saved + SAVE_SECONDS):
-                    self._save()
+                    self.save()
                     saved = self.seconds
                 if seats == 2 and name != "itself":
                     scores[name] = 0.8 * scores.get(name, played.score) + 0.2 * played.score
                 yield scores
 
-    def _save(self) -> None:
+    def save(self) -> None:
         """Replaces each file whole, so that a run may be killed at any moment."""
         draft, counts = self._folder / ".draft.npz", (self.seconds, self.games, self._rounds)
         np.savez(draft, counts, *jax.tree.leaves(self._learner.state))
@@ -75,9 +75,8 @@ class Training:
         draft.replace(self._folder / "weights.npz")
 
 
-def load_rival(name: str) -> Network:
+def load_rival(name: str) -> Network | None:
+    """Finds the network of a trained bot's folder, or else of the house bot `champion`."""
     if (weights := Path(name, "weights.npz")).exists():
         return Network.load(weights)
-    if name.lower() == "champion":
-        return champion.NETWORK
-    raise ValueError(f"--against takes champion or the folder of a trained bot, not {name}")
+    return champion.NETWORK if name.lower() == "champion" else None

@@ -73,10 +73,13 @@ class DurakBatch:
             raise IndexError(f"there is no game {game!r}: the games are 0 to {self._count - 1}")
         return self._games.positions[game].copy()
 
-    def views(self, games: ArrayLike) -> list[View]:
-        """Returns what the seat to move knows in each of these rows, without the events."""
+    def views(self, rows: ArrayLike) -> list[View]:
+        """Returns what the seat to move knows in each of these rows, without the events.
+
+        `rows` lists their numbers, or has True for each row that is wanted.
+        """
         self._dealt()
-        return self._games.views(np.asarray(games).tolist())
+        return self._games.views(np.arange(self._count)[rows].ravel().tolist())  # type: ignore[index]
 
     def _dealt(self) -> NDArray[np.int8]:
         if self._legal is None:

@@ -43,7 +43,8 @@ class Network:
         return Network(read_arrays(path))
 
     def save(self, path: str | PathLike[str]) -> None:
-        np.savez_compressed(path, *self._weights)
+        with open(path, "wb") as file:  # Given a name, numpy would add .npz to it.
+            np.savez_compressed(file, *self._weights)
 
     def choose(self, turn: Turn | View) -> Move:
         """Plays as a bot. It keeps nothing between turns, and reads no clock."""
@@ -76,12 +77,14 @@ def read_arrays(path: str | PathLike[str]) -> list[NDArray[Any]]:
     try:
         with np.load(path) as file:
             return list(file.values())
-    except (BadZipFile, EOFError, ValueError):
+    except (BadZipFile, EOFError, TypeError, ValueError):
         raise ValueError(f"{path} is damaged, or was not written by durak train") from None
 
 
 def best_rows(options: Options, scores: NDArray[np.number]) -> NDArray[np.int64]:
     """Returns the row with the highest score for each view that has any. The first wins a tie."""
+    if scores.shape != options.views.shape:
+        raise ValueError("best_rows takes one score for each move, such as outputs[:, 0]")
     starts = np.flatnonzero(np.diff(options.views, prepend=-1))
     highest = np.repeat(np.maximum.reduceat(scores, starts), np.diff(starts, append=len(scores)))
     rows = np.flatnonzero(scores == highest)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from durak_ladder.records.analysis.estimates import best_moves, view_of
 from durak_ladder.records.analysis.mistakes import GAME_NODES, Review, review
 from durak_rules import Record
-from durak_rules.solver import is_endgame
 
 SHARPNESS = 1.2
 """The seats together know more than any one of them, so their pooled risks lie further apart."""
@@ -17,7 +16,7 @@ class Chances(NamedTuple):
     move: int
     """The number of moves that have been made."""
     scores: dict[int, float]
-    """It is empty in an endgame that is too large to solve, which the network also misjudges."""
+    """It is empty from the end of the stock until the endgame is solved."""
     proven: bool
 
 
@@ -32,7 +31,7 @@ def own_chances(review: Review) -> list[list[Chances]]:
         for seat in seats:
             if seat in solved or position.is_out(seat):
                 found[seat].append(Chances(made, {seat: solved.get(seat, 1.0)}, True))
-            elif is_endgame(position):
+            elif not position.stock_size:
                 found[seat].append(Chances(made, {}, False))
             elif seat == position.to_move:
                 found[seat].append(Chances(made, {seat: round(float(estimate), 3)}, False))

@@ -1,7 +1,7 @@
-"""Finds one game's mistakes: proven in its endgame, and estimated before it.
+"""Finds one game's mistakes: proven in its endgame, and estimated while the stock lasts.
 
-In an endgame two seats are left and no card is hidden. If it is too large for the solver, its
-first moves are not judged at all.
+In an endgame two seats are left and no card is hidden. Other moves without a stock are not judged
+at all, because estimates of them fail the benchmark `analysis`.
 """
 
 from collections.abc import Collection, Sequence
@@ -81,7 +81,7 @@ class Review(NamedTuple):
     record: Record
     proof: Proof
     mistakes: list[Mistake]  # They are in the order of the game.
-    estimated: Collection[int]  # These seats' moves before the endgame were judged too.
+    estimated: Collection[int]  # These seats' moves with a stock were judged too.
 
 
 def review(game: int, record: Record, nodes: int, estimated: Collection[int]) -> Review:
@@ -90,7 +90,7 @@ def review(game: int, record: Record, nodes: int, estimated: Collection[int]) ->
     guesses = [
         estimate(number, position, move)
         for number, (move, position) in enumerate(zip(record.moves, positions, strict=False), 1)
-        if position.to_move in estimated and not is_endgame(position)
+        if position.to_move in estimated and position.stock_size
     ]
     mistakes = sorted([*proof.mistakes, *filter(None, guesses)], key=lambda found: found.move)
     return Review(game, record, proof, mistakes, estimated)
