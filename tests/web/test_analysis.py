@@ -9,6 +9,7 @@ from support import EXAMPLES, durak_json
 
 from durak_client.house.search.playouts import cheapest_first
 from durak_ladder.records.analysis.commentary import chances_of, commentary, own_chances
+from durak_ladder.records.analysis.estimates import best_moves, view_of
 from durak_ladder.records.analysis.mistakes import review
 from durak_ladder.web.public import analyst
 from durak_rules import TAKE, End, Outcome, Position, Record
@@ -18,11 +19,11 @@ FILE = EXAMPLES / "games.jsonl"
 GAMES = [Record.parse(line) for line in FILE.read_text().splitlines()]
 
 
-def simple_game(deal, seats):
+def simple_game(deal, seats, choose=lambda position: cheapest_first(position)[0]):
     deck, moves = deck_for("chances", deal), []
     position = Position(deck, seats)
     while not position.outcome:
-        moves.append(cheapest_first(position)[0])
+        moves.append(choose(position))
         position.play(moves[-1])
     return Record(tuple("abcd"[:seats]), tuple(deck), tuple(moves), position.outcome)
 
@@ -50,10 +51,13 @@ def test_chances_share_one_loss_end_in_the_result_and_drop_at_a_proven_mistake()
     assert drops
 
 
-def test_estimated_chances_foretell_the_result_better_than_par():
+def test_estimated_chances_foretell_the_networks_results_better_than_par():
+    def by_the_network(position):
+        return best_moves([view_of(position)])[0][0]
+
     errors = [
         (point.scores[0] - game.outcome.score(0)) ** 2
-        for game in [simple_game(deal, 2) for deal in range(150)]
+        for game in [simple_game(deal, 2, by_the_network) for deal in range(100)]
         for point in chances_of(review(1, game, 0, ()))
         if point.scores and not point.proven
     ]

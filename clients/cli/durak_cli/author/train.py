@@ -50,7 +50,8 @@ def train(
     mention_fast_build()
     progress = Progress(round(60 * minutes), "s")
     try:
-        if not (rival := load_rival(against) if against else None) and against:
+        rival = load_rival(against) if against else None
+        if against and not rival:
             raise ArenaError(f"--against takes champion or a trained bot's folder, not {against}")
         _claim(folder)
         training = Training(folder, seed)
