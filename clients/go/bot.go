@@ -24,5 +24,5 @@ func choose(turn *pb.Turn) *pb.Move {
 	return best
 }
 
-// onGameOver is called when a game ends. Drop your notes on that game here, or learn from it.
+// onGameOver is called when a game ends. Forget that game here, or learn from it.
 func onGameOver(over *pb.GameOver) {}

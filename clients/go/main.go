@@ -30,6 +30,7 @@ const (
 	replyEvery = 20 * time.Millisecond
 	// With this limit, a resignation at every table still fits in one message.
 	maxReasonBytes = 1900
+	maxNoteBytes   = 200
 	// A fixed flow-control window holds the largest batch, and needs no bandwidth probes.
 	windowBytes = 4 << 20
 )
@@ -138,6 +139,13 @@ func answerAll(turns []*pb.Turn, send func(*pb.PlayRequest)) {
 	}
 }
 
+var noted string
+
+// note attaches a text to the move that choose returns, to be shown beside it in a replay.
+func note(text string) {
+	noted = strings.ToValidUTF8(text[:min(len(text), maxNoteBytes)], "")
+}
+
 // answerOne asks choose for a move. A panic or an illegal move resigns the game.
 func answerOne(turn *pb.Turn) (answer *pb.Answer) {
 	answer = &pb.Answer{TurnId: turn.Id}
@@ -150,6 +158,7 @@ func answerOne(turn *pb.Turn) (answer *pb.Answer) {
 		}
 	}()
 	legal := slices.Clone(turn.LegalMoves) // choose may reorder the turn's own list.
+	noted = ""
 	move := choose(turn)
 	index := slices.Index(legal, move)
 	if index < 0 {
@@ -159,5 +168,6 @@ func answerOne(turn *pb.Turn) (answer *pb.Answer) {
 		panic(fmt.Sprintf("choose returned an illegal move: %v", move))
 	}
 	answer.Choice = &pb.Answer_MoveIndex{MoveIndex: uint32(index)}
+	answer.Note = noted
 	return answer
 }

@@ -2,11 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from durak_referee.spec import Rematch
 from durak_rules import MOVES, Outcome
 from durak_rules.deals import deck_for
 from durak_rules.records import Record
@@ -52,22 +53,28 @@ class Game(NamedTuple):
     fault: Fault | None
     part: int | None = None
     """The first deal of the game's part of a local run. It is set once that part has a forfeit."""
+    notes: Mapping[int, str] | None = None
+    """The bots' notes, by the number of their move, from 1."""
+    rematch: Rematch | None = None
 
     def players(self, names: Sequence[str]) -> tuple[str, ...]:
         """Puts the names of the match's bots in the order of this game's seats."""
         return tuple(names[bot] for bot in self.seating)
 
     def record(self, seed: str, names: Sequence[str]) -> Record:
+        again, origin = self.rematch, (seed, self.deal, self.leg)
+        deck_seed, deal, leg = (again.origin or (None, None, None)) if again else origin
         return Record(
             players=self.players(names),
-            deck=deck_for(seed, self.deal),
+            deck=again.deck if again else deck_for(seed, self.deal),
             moves=tuple(map(MOVES.__getitem__, self.moves)),
             outcome=self.outcome,
-            seed=seed,
-            deal=self.deal,
-            leg=self.leg,
+            seed=deck_seed,
+            deal=deal,
+            leg=leg,
             cause=str(self.fault) if self.fault else None,
             part=self.part,
+            notes=self.notes or {},
         )
 
 

@@ -1,12 +1,18 @@
 """The plain data that goes into a match."""
 
-from dataclasses import dataclass
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from durak_rules.cards import Card
 
 DEFAULT_TABLES = 1024
 MAX_TABLES = 1024  # This keeps a batch well under gRPC's usual limit of 4 MiB.
+ALL_BOTS = range(4)
+"""The indexes of all the bots at any table."""
 HOUSE_BOTS = {"random": 1, "greedy": 1, "heuristic": 1, "search": 1, "champion": 1}
 """The bots from weakest to strongest, with revisions. When a bot's play changes, raise its
 revision, and ladders rate a new version."""
@@ -90,6 +96,8 @@ class PlaySettings:
     sandbox: Sandbox | None = None
     tcp: bool = False
     """If set, bots connect over loopback TCP instead of a Unix socket."""
+    notes_of: Container[int] = ()
+    """The indexes of the bots whose notes on their moves are kept."""
 
 
 class LineupNumber(NamedTuple):
@@ -100,6 +108,15 @@ class LineupNumber(NamedTuple):
 
 
 ONLY_LINEUP = LineupNumber(0, 1)
+
+
+class Rematch(NamedTuple):
+    """A recorded game, to be dealt again."""
+
+    deck: "tuple[Card, ...]"
+    seating: tuple[int, ...]
+    origin: tuple[str, int, int] | None
+    """The record's seed, deal and leg, which give each turn the random seed that it had."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +132,8 @@ class MatchSpec(PlaySettings):
     """If set, all output of each bot is added to its file here."""
     in_background: bool = False
     """If set, the match runs at a lower priority than its caller."""
+    rematches: Mapping[int, Sequence[Rematch]] = field(default_factory=dict)
+    """If set, these are each deal's games, one for each leg, and the seed deals none."""
 
     @property
     def names(self) -> list[str]:
@@ -124,4 +143,15 @@ class MatchSpec(PlaySettings):
     def legs(self) -> tuple[int, ...]:
         if self.only_leg is not None:
             return (self.only_leg,)
-        return tuple(range(len(self.bots) if self.mirrored else 1))
+        return tuple(range(max(map(self.games_of, self.rematches or [0]))))
+
+    @property
+    def games(self) -> int:
+        """The number of games in all legs together."""
+        return sum(map(len, self.rematches.values())) or len(self.deals) * self.games_of(0)
+
+    def games_of(self, deal: int) -> int:
+        """Returns how often a deal is played, in all legs together."""
+        if self.rematches:
+            return len(self.rematches[deal])
+        return len(self.bots) if self.mirrored else 1

@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection
 
 from durak_referee.errors import ArenaError
 from durak_referee.leg import play_leg
-from durak_referee.play.table import seeded_deals
+from durak_referee.play.table import deals_of
 from durak_referee.result import Game, MatchResult
 from durak_referee.running.descendants import PausableLoop, owning_children
 from durak_referee.running.priority import MATCH_NICENESS, lower_priority
@@ -43,14 +43,13 @@ async def _play(spec: MatchSpec, parent: Connection) -> MatchResult | ArenaError
     reporter = asyncio.create_task(keep_reporting())
     try:
         for leg in spec.legs:
-            deals = seeded_deals(spec.seed, spec.deals, len(seats), leg, spec.mirrored, spec.lineup)
             title = f"deals {spec.deals.start} to {spec.deals.stop - 1}, leg {leg}"
             with owning_children(), ExitStack() as logs:
                 for seat, path in zip(seats, spec.logs, strict=False):
                     from durak_referee.running.log_file import saving_to_file  # It loads slowly.
 
                     logs.enter_context(saving_to_file(seat.report.log, path, title))
-                await play_leg(seats, deals, spec, games.append)
+                await play_leg(seats, deals_of(spec, leg), spec, games.append)
     except ArenaError as error:
         hand_over()
         return error

@@ -17,6 +17,8 @@ from durak_rules.cards import (
     table_of,
 )
 
+MOST_NOTE_BYTES = 200
+
 
 class Move:
     """A move is cards of one rank, `take` or `pass`. Each exists only once, so `is` compares them.
@@ -59,6 +61,12 @@ class Move:
 
     def __reduce__(self) -> tuple[object, tuple[str]]:
         return Move.parse, (self._text,)
+
+
+def cut_note(text: str) -> str:
+    """Cuts a bot's note on a move at its limit, between two characters."""
+    data = text[:MOST_NOTE_BYTES].encode(errors="replace")
+    return data[:MOST_NOTE_BYTES].decode(errors="ignore")
 
 
 _CARD_SETS = [

@@ -3,8 +3,8 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -36,6 +36,8 @@ class Record:
     match: int | None = None
     part: int | None = None
     """The first deal of the game's part of a local run. It is set once that part has a forfeit."""
+    notes: Mapping[int, str] = field(default_factory=dict, hash=False)
+    """What the bots noted on their moves, by the move's number, from 1."""
 
     @staticmethod
     def parse(line: str, strict: bool = False) -> "Record":
@@ -59,14 +61,15 @@ class Record:
         extras = {key: _as(kind, fields.get(key)) for key, kind in _EXTRAS.items()}
         if strict:
             _require_checkable(fields, extras)
-        return Record(players, _deck(fields), tuple(moves), Outcome(End(end), losers), **extras)
+        outcome, notes = Outcome(End(end), losers), _notes(fields.get("notes"))
+        return Record(players, _deck(fields), tuple(moves), outcome, **extras, notes=notes)
 
     @property
     def has_seeded_deck(self) -> bool:
         return self.seed is not None and self.deal is not None
 
     def to_json(self) -> str:
-        extras = {key: getattr(self, key) for key in _EXTRAS}
+        extras = {key: getattr(self, key) for key in _EXTRAS} | {"notes": self.notes or None}
         return json.dumps(
             {
                 "format": FORMAT,
@@ -165,6 +168,11 @@ def parse_result(line: str) -> Result:
 def player_name(text: str) -> str:
     """Gives names that look the same one spelling, as macOS splits accents off their letters."""
     return unicodedata.normalize("NFC", text.strip())
+
+
+def _notes(written: object) -> dict[int, str]:
+    pairs = written.items() if isinstance(written, dict) else ()
+    return {move: text for key, text in pairs if (move := _as(int, key)) and isinstance(text, str)}
 
 
 _EXTRAS = {

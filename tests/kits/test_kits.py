@@ -30,6 +30,8 @@ class Kit(NamedTuple):
     """Code to put before `first_line`. It fails in game 2, and is slow in every first bout."""
     on_game_over: tuple[str, str]
     """A replacement that makes the bot log the id of each finished game."""
+    note: str
+    """Code that notes `{}` on every move of game 1."""
     preamble: tuple[str, str] = ("", "")
     """A replacement that adds the imports that `trouble` needs."""
 
@@ -41,6 +43,7 @@ KITS = {
         "assert turn.game_id != 2 or not turn.budget_ms, 'boom'; "
         "__import__('time').sleep(0.03 * (turn.bout == 1)); ",
         ('from it."""', 'from it."""; print("over", over.game_id)'),
+        'turn.game_id == 1 and turn.note("{}"); ',
     ),
     "go": Kit(
         "bot.go",
@@ -48,6 +51,7 @@ KITS = {
         'if turn.GameId == 2 && turn.BudgetMs > 0 { panic("boom") }\n'
         "if turn.Bout == 1 { time.Sleep(30 * time.Millisecond) }\n",
         ("GameOver) {}", 'GameOver) { println("over", over.GameId) }'),
+        'if turn.GameId == 1 { note("{}") }\n',
         ('import "bot/pb"', 'import "bot/pb"\nimport "time"'),
     ),
     "rust": Kit(
@@ -56,6 +60,7 @@ KITS = {
         'assert!(turn.game_id != 2 || turn.budget_ms == 0, "boom");\n'
         "if turn.bout == 1 { std::thread::sleep(std::time::Duration::from_millis(30)); }\n",
         ("GameOver) {}", 'GameOver) { eprintln!("over {}", _over.game_id); }'),
+        'if turn.game_id == 1 { crate::note("{}"); }\n',
     ),
     "node": Kit(
         "src/bot.ts",
@@ -63,6 +68,8 @@ KITS = {
         'if (turn.gameId === 2 && turn.budgetMs) throw new Error("boom");\n'
         "if (turn.bout === 1) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 30);\n",
         ("void over;", 'console.error("over " + over.gameId);'),
+        'if (turn.gameId === 1) note("{}");\n',
+        ("import", 'import { note } from "./note";\nimport'),
     ),
     "java": Kit(
         "src/main/java/bot/Bot.java",
@@ -70,6 +77,7 @@ KITS = {
         'if (turn.getGameId() == 2 && turn.getBudgetMs() > 0) throw new Error("boom");\n'
         "if (turn.getBout() == 1) java.util.concurrent.locks.LockSupport.parkNanos(30_000_000);\n",
         ("over) {}", 'over) { System.err.println("over " + over.getGameId()); }'),
+        'if (turn.getGameId() == 1) Main.note("{}");\n',
     ),
     "cpp": Kit(
         "src/bot.cc",
@@ -77,6 +85,7 @@ KITS = {
         'if (turn.game_id() == 2 && turn.budget_ms()) throw std::runtime_error("boom");\n'
         "if (turn.bout() == 1) usleep(30000);\n",
         ("/* over */) {}", 'over) { fprintf(stderr, "over %u\\n", over.game_id()); }'),
+        'if (turn.game_id() == 1) Note("{}");\n',
         ('#include "play.h"', '#include <unistd.h>\n#include <stdexcept>\n#include "play.h"'),
     ),
     "c": Kit(
@@ -85,6 +94,7 @@ KITS = {
         'assert((turn->game_id != 2 || !turn->budget_ms) && "boom");\n'
         "if (turn->view.seen.bout == 1) usleep(30000);\n",
         ("(void)over;", 'fprintf(stderr, "over %u\\n", over->game_id);'),
+        'if (turn->game_id == 1) note("%s", "{}");\n',
         ("#include", "#include <assert.h>\n#include <stdio.h>\n#include <unistd.h>\n#include"),
     ),
 }
@@ -177,12 +187,17 @@ def test_a_kit_builds_and_plays_like_greedy(language, tmp_path, greedys_games, s
             assert arena.board()["my bot"]["forfeit_rate"] == 0
 
     source = (folder / kit.file).read_text().replace(*kit.preamble, 1).replace(*kit.on_game_over)
-    (folder / kit.file).write_text(source.replace(kit.first_line, kit.trouble + kit.first_line, 1))
+    added = kit.trouble + kit.note.replace("{}", "my plan: " + "ж" * 150)
+    (folder / kit.file).write_text(source.replace(kit.first_line, added + kit.first_line, 1))
     make(folder)
     # If the bot answered its first batches in one piece, they would take longer than the bank.
     flags = ["--deals", 200, "--no-mirror", "--jobs", 1, "--bank", 2000, "--logs", tmp_path]
+    flags += ["--record", tmp_path / "noted.jsonl"]
     causes = durak_json("match", folder, "greedy", *flags)["bots"][0]["causes"]
     assert causes == {"crashed" if language == "c" else "resigned": 1}
+    first, *others = records(tmp_path / "noted.jsonl")
+    assert set(first["notes"].values()) == {"my plan: " + "ж" * 95}  # One more would be 201 bytes.
+    assert not any("notes" in game for game in others)
     log = (tmp_path / "my_bot.log").read_text()
     assert "boom" in log
     # The process that crashed may have taken the news of its own game with it.

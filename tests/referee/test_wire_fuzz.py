@@ -31,7 +31,9 @@ def any_answer(rng, turn_id):
     if rng.random() < 0.97:
         return {"turn_id": turn_id, "move_index": rng.choice([0] * 30 + [1, 127])}
     odd = [{}, {"resign": ""}, {"resign": "\n\x07\r1234\x10\x01"}, {"move_index": 128}]
-    return {"turn_id": turn_id} | rng.choice([*odd, {"move_index": 2**32 - 1}])
+    return {"turn_id": turn_id} | rng.choice(
+        [*odd, {"move_index": 2**32 - 1}, {"move_index": 0, "note": "ж" * 101}]
+    )
 
 
 def damaged(rng, data):
@@ -67,7 +69,8 @@ def by_the_referee(data):
     answers = read_answers(data, lambda fault: fault)
     if isinstance(answers, Fault):
         return answers.cause
-    return [(id, getattr(choice, "cause", choice)) for id, choice in answers]
+    bare = [(id, getattr(choice, "choice", choice)) for id, choice in answers]
+    return [(id, getattr(choice, "cause", choice)) for id, choice in bare]
 
 
 def test_damaged_replies_are_read_as_by_the_generated_code():

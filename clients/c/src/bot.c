@@ -18,5 +18,5 @@ int choose(const Turn* turn) {
   return best;
 }
 
-// Called when a game ends. Drop your notes on that game here, or learn from it.
+// Called when a game ends. Forget that game here, or learn from it.
 void on_game_over(const GameOver* over) { (void)over; }

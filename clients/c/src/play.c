@@ -2,6 +2,7 @@
 #define _POSIX_C_SOURCE 200809L
 #include "play.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -117,24 +118,38 @@ static void read_turn(Line* line, Turn* turn) {
   }
 }
 
+// The referee cuts a note after 200 bytes. The rest lets it see a last character whole.
+static char noted[204];
+
+void note(const char* format, ...) {
+  va_list values;
+  va_start(values, format);
+  vsnprintf(noted, sizeof noted, format, values);
+  va_end(values);
+  for (char* at = noted; (at = strchr(at, '\n'));) *at = ' ';
+}
+
 // Prints the move itself, and not its index, so that a stray number cannot pass for an answer.
 static void answer(Line* line) {
   Turn turn;
   read_turn(line, &turn);
+  noted[0] = '\0';
   int index = choose(&turn);
   if (index < 0 || index >= turn.move_count) {
     fprintf(stderr, "choose returned %d for %d legal moves\n", index, turn.move_count);
     exit(1);
   }
   DurakMove move = turn.moves[index];
-  if (move == DURAK_TAKE || move == DURAK_PASS) puts(move == DURAK_TAKE ? "take" : "pass");
+  if (move == DURAK_TAKE || move == DURAK_PASS) fputs(move == DURAK_TAKE ? "take" : "pass", stdout);
   for (DurakCards cards = move & DURAK_DECK; cards;) {
     int card = durak_lowest(cards);
     cards &= cards - 1;
     putchar(RANKS[card / 4 - 6]);
     putchar(SUITS[card % 4]);
-    putchar(cards ? '+' : '\n');
+    if (cards) putchar('+');
   }
+  if (noted[0]) printf(" %s", noted);
+  putchar('\n');
 }
 
 static void handle(const char* text) {

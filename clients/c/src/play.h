@@ -22,3 +22,6 @@ typedef struct {
 int choose(const Turn* turn);
 
 void on_game_over(const GameOver* over);
+
+// Call it in choose, as you would printf. Up to 200 bytes are shown beside the move in a replay.
+void note(const char* format, ...) __attribute__((format(printf, 1, 2)));

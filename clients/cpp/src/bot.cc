@@ -19,5 +19,5 @@ int ChooseMove(const Turn& turn) {
   return best;
 }
 
-// Called when a game ends. Drop your notes on that game here, or learn from it.
+// Called when a game ends. Forget that game here, or learn from it.
 void OnGameOver(const GameOver& /* over */) {}

@@ -29,6 +29,9 @@ constexpr int kTables = 1024;
 constexpr std::chrono::milliseconds kReplyEvery{20};
 // This much memory holds a full batch and its reply.
 constexpr size_t kArenaBytes = 4 << 20;
+constexpr size_t kMostNoteBytes = 200;
+
+std::string noted;
 
 // The time is read after every turn, so this uses a cheap clock that is good to a few milliseconds.
 std::chrono::nanoseconds Now() {
@@ -39,6 +42,7 @@ std::chrono::nanoseconds Now() {
 
 void Answer(const Turn& turn, pb::Answer& answer) {
   answer.set_turn_id(turn.id());
+  noted.clear();
   try {
     const int index = ChooseMove(turn);
     if (index < 0 || index >= turn.legal_moves_size()) {
@@ -46,6 +50,7 @@ void Answer(const Turn& turn, pb::Answer& answer) {
                               std::to_string(turn.legal_moves_size()) + " legal moves");
     }
     answer.set_move_index(index);
+    if (!noted.empty()) answer.set_note(noted);
   } catch (...) {
     answer.set_resign(ReportException());
   }
@@ -116,6 +121,8 @@ grpc::Status Play(const std::string& target, const std::string& token) {
 }
 
 }  // namespace
+
+void Note(std::string_view text) { noted = Cut(text, kMostNoteBytes); }
 
 int main() {
   const char* target = std::getenv("DURAK_REFEREE");

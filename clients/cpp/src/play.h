@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 #include "referee.pb.h"
 
 using GameOver = durak_protocol::v1::GameOver;
@@ -11,3 +13,6 @@ int ChooseMove(const Turn& turn);
 
 // Called on the same thread. An exception is printed, and play goes on.
 void OnGameOver(const GameOver& over);
+
+// Call it in ChooseMove. Up to 200 bytes are shown beside the move in a replay.
+void Note(std::string_view text);

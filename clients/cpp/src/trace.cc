@@ -53,18 +53,18 @@ size_t CharacterSize(std::string_view text) {
   return overlong || surrogate || code > 0x10FFFF ? 0 : size;
 }
 
-// Keeps at most `most` bytes, and replaces those that are not valid UTF-8.
+}  // namespace
+
 std::string Cut(std::string_view text, size_t most) {
   std::string kept;
-  for (text = text.substr(0, most); !text.empty();) {
+  while (kept.size() < most && !text.empty()) {
     const size_t size = CharacterSize(text);
+    if (kept.size() + size > most) break;
     kept += size == 0 ? "?" : text.substr(0, size);
     text.remove_prefix(size == 0 ? 1 : size);
   }
   return kept;
 }
-
-}  // namespace
 
 // The stack is gone by the time of the catch, so the linker's --wrap sends every throw here first.
 extern "C" [[noreturn]] void __real___cxa_throw(void*, std::type_info*, void (*)(void*));

@@ -19,7 +19,7 @@ export function choose(turn: Turn): Move {
   return best;
 }
 
-/** Called when a game ends. Drop your notes on that game here, or learn from it. */
+/** Called when a game ends. Forget that game here, or learn from it. */
 export function onGameOver(over: GameOver): void {
   void over;
 }

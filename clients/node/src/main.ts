@@ -13,6 +13,7 @@ import {
   type Turn,
 } from "../gen/referee";
 import { choose, onGameOver } from "./bot";
+import { cut, takeNote } from "./note";
 
 const REVISION = 1;
 const RULES = "podkidnoy";
@@ -27,13 +28,11 @@ function fail(message: string): never {
   process.exit(1);
 }
 
-/** Prints the trace and returns its start, cut between characters. */
+/** Prints the trace and returns its start. */
 function report(error: unknown): string {
   const trace = inspect(error);
   console.error(trace);
-  const bytes = new Uint8Array(MOST_REASON_BYTES);
-  const { written } = new TextEncoder().encodeInto(trace, bytes);
-  return new TextDecoder().decode(bytes.subarray(0, written));
+  return cut(trace, MOST_REASON_BYTES);
 }
 
 function answer(turn: Turn): Answer {
@@ -49,9 +48,9 @@ function answer(turn: Turn): Answer {
     if (moveIndex < 0) {
       throw new Error(`${inspect(move)} is not one of turn.legalMoves`);
     }
-    return { turnId, moveIndex };
+    return { turnId, moveIndex, note: takeNote() };
   } catch (error) {
-    return { turnId, resign: report(error) };
+    return { turnId, resign: report(error), note: takeNote() };
   }
 }
 

@@ -8,6 +8,7 @@ from random import Random
 from durak_client import wire
 from durak_rules import Card, Event, Outcome, Phase, Position, View
 from durak_rules.cards import format_cards
+from durak_rules.moves import cut_note
 from durak_rules.view import LowestTrump
 
 DEFAULT_BUDGET_MS = 90
@@ -69,6 +70,10 @@ class Turn(wire.TurnFields):
     def sample(self) -> Position:
         """Returns a full position that agrees with this turn. Each call deals another one."""
         return Position.sample(self.view, self.rng)
+
+    def note(self, text: object) -> None:
+        """Attaches up to 200 bytes to this turn's move, for you to read in a replay."""
+        self._note = cut_note(str(text))
 
     def __eq__(self, other: object) -> bool:
         return self._recipe() == other._recipe() if isinstance(other, Turn) else NotImplemented

@@ -19,7 +19,9 @@ cdef class TurnFields:
     cdef tuple _offered
     cdef public object _rng
     cdef View _view
+    cdef public str _note
 
+@cython.locals(plain=bytes)
 cpdef bytes answer(TurnFields turn, move)
 cpdef bytes move_answer(uint32_t turn_id, Py_ssize_t index)
 @cython.locals(view=View, reader=Reader, field=int)

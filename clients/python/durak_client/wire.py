@@ -45,13 +45,13 @@ class TurnFields:
 
     legal_moves: tuple[Move, ...]
     game_id: int
-    """The id tells the games apart, for a bot that keeps notes on each."""
+    """The id tells the games apart, for a bot that remembers each."""
     random_seed: int
     clock_ms: int
     """The time on the clock when the turn was sent, or 0 if clocks are off."""
 
     def __init__(self, data: bytes) -> None:
-        self._data, self._hand = data, b""
+        self._data, self._hand, self._note = data, b"", ""
         self._view: View | None = None
         self._rng: Random | None = None
         self._id = self.game_id = self.random_seed = self.clock_ms = self._trump_card = 0
@@ -124,7 +124,8 @@ def answer(turn: TurnFields, move: Move | Card | str) -> bytes:
         move = Move.parse(str(move))
     for index, offered in enumerate(turn._offered):
         if offered is move and move is not None:
-            return move_answer(turn._id, index)
+            plain = move_answer(turn._id, index)
+            return _nested(1, plain[2:] + _nested(4, turn._note.encode())) if turn._note else plain
     raise IllegalMoveError(f"illegal move {move}: {broken_rule(turn.view, move)}")
 
 

@@ -10,7 +10,7 @@ def choose(turn: Turn) -> Move:
 
 
 def on_game_over(over: GameOver) -> None:
-    """Called when a game ends. Drop your notes on that game here, or learn from it."""
+    """Called when a game ends. Forget that game here, or learn from it."""
 
 
 if __name__ == "__main__":

@@ -16,5 +16,5 @@ pub fn choose(turn: &Turn) -> usize {
         .map_or(turn.legal_moves.len() - 1, |(index, _)| index)
 }
 
-/// Called when a game ends. Drop your notes on that game here, or learn from it.
+/// Called when a game ends. Forget that game here, or learn from it.
 pub fn on_game_over(_over: &GameOver) {}

@@ -1,5 +1,6 @@
 //! Hands turns to the bot's function, and its moves to the referee.
 
+use std::cell::Cell;
 use std::error::Error;
 use std::time::{Duration, Instant};
 use std::{env, mem, process, thread};
@@ -21,9 +22,20 @@ const TABLES: u32 = 1024;
 /// The clock gains time only when answers arrive, so a slow batch is answered in parts.
 const REPLY_EVERY: Duration = Duration::from_millis(20);
 const STACK_BYTES: usize = 16 << 20;
+const MOST_NOTE_BYTES: usize = 200;
+
+thread_local! {
+    static NOTED: Cell<String> = const { Cell::new(String::new()) };
+}
 
 type Choose = fn(&Turn) -> usize;
 type OnGameOver = fn(&GameOver);
+
+/// Attaches a text to the move that `choose` returns, to be shown beside it in a replay.
+#[allow(dead_code)]
+pub fn note(text: impl AsRef<str>) {
+    NOTED.set(panics::cut(text.as_ref(), MOST_NOTE_BYTES));
+}
 
 /// Plays until the match is over, with one call of `choose` for each turn.
 pub fn run(choose: Choose, on_game_over: OnGameOver) -> Result<(), Box<dyn Error>> {
@@ -122,5 +134,6 @@ fn answer(choose: Choose, turn: &Turn) -> Answer {
     Answer {
         turn_id: turn.id,
         choice: Some(index.map_or_else(Choice::Resign, Choice::MoveIndex)),
+        note: NOTED.take(),
     }
 }

@@ -9,6 +9,8 @@ mod pb {
 
 use std::process::ExitCode;
 
+pub use connection::note;
+
 fn main() -> ExitCode {
     let Err(error) = connection::run(bot::choose, bot::on_game_over) else {
         return ExitCode::SUCCESS;

@@ -33,10 +33,14 @@ pub fn catch<T>(work: impl FnOnce() -> T + UnwindSafe) -> Result<T, String> {
         let report = REPORT
             .take()
             .unwrap_or_else(|| "panicked in another thread: see stderr".into());
-        report
-            .char_indices()
-            .take_while(|(start, letter)| start + letter.len_utf8() <= MOST_REASON_BYTES)
-            .map(|(_, letter)| letter)
-            .collect()
+        cut(&report, MOST_REASON_BYTES)
     })
+}
+
+/// Returns the start of a text, cut between two characters.
+pub fn cut(text: &str, most_bytes: usize) -> String {
+    text.char_indices()
+        .take_while(|(start, letter)| start + letter.len_utf8() <= most_bytes)
+        .map(|(_, letter)| letter)
+        .collect()
 }

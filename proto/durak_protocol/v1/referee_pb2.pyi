@@ -437,22 +437,29 @@ class Answer(_message.Message):
     TURN_ID_FIELD_NUMBER: _builtins.int
     MOVE_INDEX_FIELD_NUMBER: _builtins.int
     RESIGN_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
     turn_id: _builtins.int
     """The id of the Turn."""
     move_index: _builtins.int
     """An index into the turn's legal_moves, from 0."""
     resign: _builtins.str
     """Forfeits this game only. The reason, such as a stack trace, is shown to the bot's author."""
+    note: _builtins.str
+    """For the bot's author, such as an evaluation or a plan. It is cut after 200 bytes, and shown
+    beside the move in local games and in the author's own challenges. No rival sees it, and rated
+    matches drop it. Cut a long one yourself, as it counts towards the 2 MiB of a message.
+    """
     def __init__(
         self,
         *,
         turn_id: _builtins.int = ...,
         move_index: _builtins.int = ...,
         resign: _builtins.str = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "move_index", b"move_index", "resign", b"resign"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "move_index", b"move_index", "resign", b"resign", "turn_id", b"turn_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "move_index", b"move_index", "note", b"note", "resign", b"resign", "turn_id", b"turn_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_choice: _TypeAlias = _typing.Literal["move_index", "resign"]  # noqa: Y015
     _WhichOneofArgType_choice: _TypeAlias = _typing.Literal["choice", b"choice"]  # noqa: Y015

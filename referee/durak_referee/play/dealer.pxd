@@ -1,5 +1,6 @@
 cimport cython
 
+from durak_referee.play.messages cimport Noted
 from durak_referee.play.player cimport Player
 from durak_referee.play.table cimport Seat, Table
 from durak_rules.moves cimport Move

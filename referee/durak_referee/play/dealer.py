@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from durak_referee.play.messages import Turn
+from durak_referee.play.messages import Noted, Turn
 from durak_referee.play.observer import Observer
 from durak_referee.play.player import Player
 from durak_referee.play.table import Deal, Seat, Table
@@ -13,8 +13,9 @@ from durak_rules.moves import Move
 
 # No clock pays for the referee's work on repeated answers, so their number has a limit.
 MAX_REPEATED_ANSWERS = 2000
+MOST_NOTES = 700  # With this many in a game, its record stays within the limit of a line.
 
-Answer = tuple[int, int | Move | Fault]
+Answer = tuple[int, int | Move | Noted | Fault]
 """A turn's id, with a move, an index into its legal moves, or the fault that was given instead."""
 
 
@@ -106,13 +107,17 @@ class Dealer:
         for player in self._players:
             player.take_waiting()
 
-    def _apply(self, seat: Seat, choice: int | Move | Fault) -> None:
+    def _apply(self, seat: Seat, choice: int | Move | Noted | Fault) -> None:
         table, position = seat.table, seat.position
         legal_moves = position.legal_moves
         seat.close_turn()
         if table.pending_forfeit:
             self._forfeit(table.pending_forfeit[0], table.pending_forfeit[1])
             return
+        if isinstance(choice, Noted):
+            if seat.bot_index in self._settings.notes_of and len(table.notes) < MOST_NOTES:
+                table.notes[len(position.history)] = choice.note
+            choice = choice.choice
         if isinstance(choice, Move):
             choice = _index_of(choice, seat)
         elif isinstance(choice, int) and not 0 <= choice < len(legal_moves):

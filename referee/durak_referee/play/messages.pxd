@@ -14,3 +14,8 @@ cdef class GameOver:
     cdef readonly View view
     cdef readonly object outcome
     cdef readonly str cause
+
+@cython.final
+cdef class Noted:
+    cdef readonly object choice
+    cdef readonly str note

@@ -1,6 +1,7 @@
-"""The dealer's messages to a player. They hold a `View`, so they cannot leak a hidden card."""
+"""What a dealer and a player tell each other. A `View` cannot leak a hidden card."""
 
 from durak_rules.events import Outcome
+from durak_rules.moves import Move, cut_note
 from durak_rules.view import View
 
 
@@ -19,3 +20,10 @@ class GameOver:
         self.outcome = outcome
         self.cause = cause
         """Why this player forfeited, if it did."""
+
+
+class Noted:
+    """A choice that came with a note. Most choices have none, and are passed on bare."""
+
+    def __init__(self, choice: int | Move, note: str) -> None:
+        self.choice, self.note = choice, cut_note(note)

@@ -12,8 +12,9 @@ cdef class Table:
     cdef readonly Position position
     cdef public list seats
     cdef public tuple pending_forfeit
+    cdef readonly dict notes
 
-    @cython.locals(event=Event, move=Move)
+    @cython.locals(event=Event, move=Move, at=Py_ssize_t)
     cdef game(self, fault)
     @cython.locals(seat=Seat)
     cdef void clear(self)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from durak_referee.play.messages import GameOver, Turn
 from durak_referee.result import Fault, Game
-from durak_referee.spec import ONLY_LINEUP, LineupNumber
+from durak_referee.spec import ONLY_LINEUP, LineupNumber, MatchSpec, Rematch
 from durak_rules.cards import Card
 from durak_rules.deals import deck_for, seating_for, turn_seeds
 from durak_rules.moves import Move
@@ -26,6 +26,18 @@ class Deal(NamedTuple):
     game_id: int = 1
     opening: Sequence[Move] = ()
     """The moves of a record that are played before any bot is asked."""
+    rematch: Rematch | None = None
+
+
+def deals_of(spec: MatchSpec, leg: int) -> Iterator[Deal]:
+    for deal in seeded_deals(
+        spec.seed, spec.deals, len(spec.bots), leg, spec.mirrored, spec.lineup
+    ):
+        if not spec.rematches:
+            yield deal
+        elif leg < spec.games_of(deal.number):
+            again = spec.rematches[deal.number][leg]
+            yield deal._replace(deck=again.deck, seating=again.seating, rematch=again)
 
 
 def seeded_deals(
@@ -51,6 +63,8 @@ class Table:
         self.seats = [Seat(self, number, index) for number, index in enumerate(deal.seating)]
         self.pending_forfeit: tuple[Seat, Fault] | None = None
         """A forfeit that takes effect once the game's open turn is answered."""
+        self.notes: dict[int, str] = {}
+        """The bots' notes, by the index of their move's event in the history."""
         for seat in self.seats:
             seat.neighbour = self.seats[seat.number - 1]
         for move in deal.opening:
@@ -60,10 +74,14 @@ class Table:
     def game(self, fault: Fault | None) -> Game:
         deal, outcome, moves = self.deal, self.position.outcome, bytearray()
         assert outcome
-        for event in self.position.history:
+        notes = {}
+        for at, event in enumerate(self.position.history):
             if (move := event.move) is not None:
                 moves.append(move.index)
-        return Game(deal.number, deal.leg, deal.seating, bytes(moves), outcome, fault)
+                if self.notes and at in self.notes:
+                    notes[len(moves)] = self.notes[at]
+        played = deal.number, deal.leg, deal.seating, bytes(moves), outcome, fault
+        return Game(*played, None, notes or None, deal.rematch)
 
     def clear(self) -> None:
         """Breaks the reference cycles, so that the game is freed without the garbage collector."""
@@ -114,7 +132,8 @@ class Seat:
         first = 4 * self._turns_had
         if first >= len(self._seeds):
             deal, count = self.table.deal, 2 * self._turns_had or SEEDS_AT_ONCE
-            self._seeds = turn_seeds(deal.seed, deal.number, deal.leg, self.number, count)
+            key, number, leg = (deal.rematch and deal.rematch.origin) or deal[:3]
+            self._seeds = turn_seeds(key, number, leg, self.number, count)
         seeds = self._seeds
         seed = seeds[first + 3]
         return seed << 24 | seeds[first + 2] << 16 | seeds[first + 1] << 8 | seeds[first]

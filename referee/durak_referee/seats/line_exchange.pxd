@@ -3,7 +3,7 @@ cimport cython
 from durak_referee.seats.timing cimport SeatState, TimedDealer
 from durak_referee.wire.lines cimport OpenTurns
 
-cdef Py_ssize_t LONGEST_LINE, MOST_UNPLAYED_BYTES
+cdef Py_ssize_t LONGEST_LINE, MOST_UNPLAYED_BYTES, BYTES_AN_ANSWER
 
 @cython.final
 cdef class Exchange:
@@ -23,6 +23,7 @@ cdef class Exchange:
     cpdef take_output(self)
     @cython.locals(data=bytes, lines=list)
     cpdef Py_ssize_t read(self) except -1
+    @cython.locals(answers=Py_ssize_t)
     cpdef bint is_flooded(self)
     @cython.locals(answers=list)
     cpdef _play_or_doubt(self)

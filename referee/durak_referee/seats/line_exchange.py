@@ -11,7 +11,7 @@ from time import monotonic
 
 from durak_referee.play.dealer import Answer
 from durak_referee.seats.timing import SeatState, TimedDealer
-from durak_referee.wire.lines import OpenTurns
+from durak_referee.wire.lines import OpenTurns, meaning_of
 
 # The clock earns time only for answers that the dealer has, so it gets a slow batch in parts.
 PLAY_EVERY = 0.02
@@ -19,6 +19,7 @@ NAP_SECONDS = 0.001
 QUICK_SECONDS, QUICK_ANSWERS = 0.0005, 8
 LONGEST_LINE = 4096
 MOST_UNPLAYED_BYTES = 1 << 20
+BYTES_AN_ANSWER = 1 << 16  # Each answer allows this many more, for a note that is far too long.
 
 
 class Exchange:
@@ -81,12 +82,15 @@ class Exchange:
             return 0
         self.heard_bytes += len(data)
         lines = (self.half_line + data).split(b"\n")
-        self.half_line = lines.pop() if len(lines[-1]) <= LONGEST_LINE else b""
+        may_go_on = len(lines[-1]) <= LONGEST_LINE or meaning_of(lines[-1]) is not None
+        self.half_line = lines.pop()[:LONGEST_LINE] if may_go_on else b""
         self.lines += lines
         return len(lines)
 
     def is_flooded(self) -> bool:
-        return self.heard_bytes - self._played_bytes > MOST_UNPLAYED_BYTES
+        answers = len(self.lines) if len(self.lines) <= len(self.turns.choices) else 0
+        most = MOST_UNPLAYED_BYTES + answers * BYTES_AN_ANSWER
+        return self.heard_bytes - self._played_bytes > most
 
     def play(self, answers: list[Answer]) -> None:
         if count := len(answers):

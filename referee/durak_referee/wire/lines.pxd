@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport uint32_t, uint64_t
 
-from durak_referee.play.messages cimport GameOver, Turn
+from durak_referee.play.messages cimport GameOver, Noted, Turn
 from durak_rules.events cimport Event
 from durak_rules.moves cimport Move
 from durak_rules.view cimport Shown, View
@@ -16,10 +16,11 @@ cdef class OpenTurns:
     cdef uint32_t _last_id
 
     cdef void _open(self, Turn turn)
-    @cython.locals(legal=tuple, all_legal=bint, first_id=Py_ssize_t, number=Py_ssize_t)
+    @cython.locals(legal=tuple, line=bytes, all_legal=bint, first_id=Py_ssize_t, number=Py_ssize_t)
     cpdef tuple read(self, list lines)
 
 cpdef meaning_of(bytes line)
+cdef _with_note(bytes line, said, tuple legal)
 @cython.locals(view=View, shown=Shown, seat=int)
 cdef str _turn_line(Turn turn, uint32_t clock_ms, uint32_t budget_ms)
 cdef str _over_line(GameOver over)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from durak_referee.play.dealer import Answer
-from durak_referee.play.messages import GameOver, Turn
+from durak_referee.play.messages import GameOver, Noted, Turn
 from durak_referee.result import Cause, Fault
 from durak_rules.bits import Mask
 from durak_rules.cards import DECK, NotationError
@@ -13,6 +13,7 @@ from durak_rules.moves import MOVES, Move
 from durak_rules.view import Phase
 
 USE_STDERR = "Standard output is for answers alone: print all else to standard error"
+_LONGEST_MOVE = len("10C 10D 10H 10S")
 
 
 class OpenTurns:
@@ -43,14 +44,15 @@ class OpenTurns:
         answers: list[Answer] = []
         all_legal, first_id = True, self._last_id + 1 - len(self.choices)
         for number in range(min(len(lines), len(self.choices))):
-            legal, said = self.choices[number], meaning_of(lines[number])
+            legal, line = self.choices[number], lines[number]
+            said = meaning_of(line)
             if said is None or (self.uses_cards and isinstance(said, int)):
                 break
             if isinstance(said, Move):
                 all_legal = all_legal and said in legal
-                answers.append((first_id + number, said))
+                answers.append((first_id + number, _with_note(line, said, legal)))
             elif 0 <= said < len(legal):
-                answers.append((first_id + number, said))
+                answers.append((first_id + number, _with_note(line, said, legal)))
             else:
                 all_legal = False
                 fault = Fault(Cause.ILLEGAL, f"its index {said} is out of range. {_choices(legal)}")
@@ -77,12 +79,29 @@ class OpenTurns:
 
 
 def meaning_of(line: bytes) -> Move | int | None:
-    """Returns the move or the index that a line names, or None if it is no answer."""
+    """Returns the move or the index that a line starts with, or None if it is no answer."""
     if (usual := _USUAL_ANSWERS.get(line)) is not None:
         return usual
-    text = line.decode("utf-8-sig", "replace").strip()
-    if re.fullmatch(r"-?[0-9]{1,20}", text):
-        return int(text)
+    word = _text(line).partition(" ")[0]
+    return int(word) if re.fullmatch(r"-?[0-9]{1,20}", word) else _move(word)
+
+
+def _with_note(line: bytes, said: Move | int, legal: tuple[Move, ...]) -> Move | int | Noted:
+    if len(line) <= 2 or line in _USUAL_ANSWERS:
+        return said
+    text = _text(line)
+    # A program may part a lead's cards by spaces, as records do. Then they are not a note.
+    if len(text) <= _LONGEST_MOVE and (whole := _move(text)) and whole in legal:
+        return whole
+    note = text.partition(" ")[2]
+    return Noted(said, note) if note else said
+
+
+def _text(line: bytes) -> str:
+    return line.decode("utf-8-sig", "replace").strip()
+
+
+def _move(text: str) -> Move | None:
     try:
         return Move.parse(text.replace("+", " "))
     except NotationError:

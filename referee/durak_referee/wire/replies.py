@@ -6,6 +6,7 @@ from google.protobuf.message import DecodeError
 
 from durak_protocol.v1 import referee_pb2 as pb
 from durak_referee.play.dealer import Answer
+from durak_referee.play.messages import Noted
 from durak_referee.result import Cause, Fault
 
 MAX_MESSAGE = 2 << 20
@@ -75,9 +76,9 @@ def _start_of_reply(data: bytes) -> int:
     return 0
 
 
-def _choice(answer: pb.Answer, explain: Callable[[Fault], Fault]) -> int | Fault:
+def _choice(answer: pb.Answer, explain: Callable[[Fault], Fault]) -> int | Noted | Fault:
     if answer.HasField("move_index"):
-        return answer.move_index
+        return Noted(answer.move_index, answer.note) if answer.note else answer.move_index
     if answer.HasField("resign"):
         return explain(Fault(Cause.RESIGNED, answer.resign[:MAX_REASON]))
     return Fault(Cause.ILLEGAL, "the answer had neither move_index nor resign")

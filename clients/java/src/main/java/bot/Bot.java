@@ -27,6 +27,6 @@ final class Bot {
     return best;
   }
 
-  /** Called when a game ends. Drop your notes on that game here, or learn from it. */
+  /** Called when a game ends. Forget that game here, or learn from it. */
   static void onGameOver(GameOver over) {}
 }

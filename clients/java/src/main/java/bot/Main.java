@@ -22,6 +22,9 @@ public final class Main {
   private static final long REPLY_EVERY_NANOS = 20_000_000;
   // With this limit, a resignation at every table still fits in one message.
   private static final int MOST_REASON_BYTES = 1900;
+  private static final int MOST_NOTE_BYTES = 200;
+
+  private static String noted = "";
 
   private Main() {}
 
@@ -48,6 +51,11 @@ public final class Main {
               : "The referee ended the stream: " + error.getMessage());
     }
     System.exit(0); // also ends any threads that the bot started
+  }
+
+  /** Attaches a text to the move that choose returns, to be shown beside it in a replay. */
+  static void note(String text) {
+    noted = cut(text, MOST_NOTE_BYTES);
   }
 
   private static void play(Batch batch, Connection connection) {
@@ -78,29 +86,35 @@ public final class Main {
 
   private static Answer answer(Turn turn) {
     var answer = Answer.newBuilder().setTurnId(turn.getId());
+    noted = "";
     try {
       Move move = Bot.choose(turn);
       int index = turn.getLegalMovesList().indexOf(move);
       if (index < 0) {
         throw new IllegalArgumentException("choose returned an illegal move: " + move);
       }
-      answer.setMoveIndex(index);
+      answer.setMoveIndex(index).setNote(noted);
     } catch (Throwable error) { // a stack overflow, too, costs only this game
       answer.setResign(report(error));
     }
     return answer.build();
   }
 
-  /** Prints the stack trace, and returns its start, cut between two characters. */
+  /** Prints the stack trace, and returns its start. */
   private static String report(Throwable error) {
     var trace = new StringWriter();
     error.printStackTrace(new PrintWriter(trace));
     System.err.print(trace);
-    var bytes = ByteBuffer.allocate(MOST_REASON_BYTES);
+    return cut(trace.toString(), MOST_REASON_BYTES);
+  }
+
+  /** Returns the start of a text, cut between two characters. */
+  private static String cut(String text, int mostBytes) {
+    var bytes = ByteBuffer.allocate(mostBytes);
     UTF_8
         .newEncoder()
         .onMalformedInput(CodingErrorAction.REPLACE)
-        .encode(CharBuffer.wrap(trace.toString()), bytes, true);
+        .encode(CharBuffer.wrap(text), bytes, true);
     return UTF_8.decode(bytes.flip()).toString();
   }
 
