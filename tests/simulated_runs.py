@@ -8,11 +8,11 @@ from simulated import chances
 
 from durak_ladder.local.duel import deal_losses
 from durak_ladder.local.parallel import Run
-from durak_ladder.local.tally import Tally
 from durak_ladder.local.tournament import Scores, lineups
 from durak_ladder.ratings.fit import fit
 from durak_ladder.ratings.match_intervals import mean_score
 from durak_ladder.ratings.sequential import Duel, SequentialTest
+from durak_ladder.ratings.tally import Tally
 from durak_referee.result import BotReport, Cause, Fault, Game, MatchResult
 from durak_referee.spec import BotKind, BotSpec, MatchSpec
 from durak_rules import End, Outcome
@@ -74,12 +74,12 @@ def sequential(dice, elo0, elo1):
     """Tests the first bot against the second, beside any others. Returns the test and the tally."""
     new, old, *others = dice.elo
     spec = dice.field(100_000, [new, *(others or [old])])
-    stand_in = dice.field(0, [old]).bots[0] if others else None
+    stand_ins = dice.field(0, [old]).bots[:1] if others else ()
     tally, seats = Tally(), len(spec.bots)
     test, duel = SequentialTest(elo0, elo1, seats), Duel(new, old, not others, tally.forfeit_stats)
 
     def counted():
-        for part, games in Run([spec], dice, stand_in=stand_in, may_stop_early=True):
+        for part, games in Run([spec], dice, stand_ins=stand_ins, may_stop_early=True):
             tally.add_deal(part, games)
             yield part, games
 

@@ -38,13 +38,14 @@ def local_referee(tmp_path, *arguments):
 
 
 def test_a_bot_may_be_restarted_and_its_game_goes_on(tmp_path):
-    dies = sdk_bot(tmp_path / "dies.py", "if turn.bout == 3: os._exit(1)")
+    dies = sdk_bot(tmp_path / "dies.py", "turn.note('a \\a plan')\nif turn.bout == 3: os._exit(1)")
     works = sdk_bot(tmp_path / "works.py", "assert turn.clock_ms == 0")
     path = tmp_path / "games.jsonl"
     with local_referee(tmp_path, "--record", path) as (referee, [seat], output):
         assert subprocess.run([sys.executable, dies], env=seat).returncode == 1
         wait_for(lambda: "has left" in output.read_text())
         assert re.search(r"(greedy|open-1) leads \w\w", output.read_text())
+        assert re.search(r"\n  open-1 .*\n    note: a \\x07 plan\n", output.read_text())
         for rounds in (1, 2):
             assert subprocess.run([sys.executable, works], env=seat).returncode == 0
             assert len(records(path)) == 10 * rounds

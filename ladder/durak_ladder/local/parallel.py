@@ -27,9 +27,9 @@ MOST_GAMES_AHEAD = 100_000
 class Run:
     """Plays matches that share no deal. Iterating yields each deal's games, in order.
 
-    With a `stand_in`, each match has a second line-up, in which that bot replaces the first one,
-    and each deal is yielded for both. `may_stop_early` begins with small parts, so that early deals
-    end soon. `logs` has a file for each bot's name, if the executor plays on this machine.
+    For each of the `stand_ins`, each match has a further line-up in which that bot replaces the
+    first one, and each deal is yielded for all. `may_stop_early` begins with small parts, so that
+    early deals end soon. `logs` has a file for each bot's name, if this machine plays the games.
 
     A game is marked with its part only from that part's first forfeit on. So games without
     forfeits are the same however a run is cut.
@@ -40,15 +40,16 @@ class Run:
         matches: Sequence[MatchSpec],
         executor: Executor,
         on_progress: Callable[[int], None] = lambda games: None,
-        stand_in: BotSpec | None = None,
+        stand_ins: Sequence[BotSpec] = (),
         may_stop_early: bool = False,
         logs: Mapping[str, Path] | None = None,
     ) -> None:
         self.reports: defaultdict[str, BotReport] = defaultdict(BotReport)
         self._lineups_by_match = [
-            [match, replace(match, bots=(stand_in, *match.bots[1:]))] if stand_in else [match]
+            [match, *(replace(match, bots=(bot, *match.bots[1:])) for bot in stand_ins)]
             for match in matches
         ]
+        self._parts_in_a_block = (1 + len(stand_ins)) * len(matches[0].legs)
         self._executor, self._on_progress = executor, on_progress
         self._may_stop_early, self._logs = may_stop_early, logs or {}
         # Games wait here by deal and line-up number, each with the deals of its part.
@@ -63,10 +64,9 @@ class Run:
 
     def __iter__(self) -> Iterator[tuple[MatchSpec, list[Game]]]:
         for lineups in self._lineups_by_match:
-            legs = len(lineups[0].legs)
             for deal in lineups[0].deals:
                 for number, lineup in enumerate(lineups):
-                    while len(self._waiting[deal, number]) < legs:
+                    while len(self._waiting[deal, number]) < lineup.games_of(deal):
                         self._hand_out(deal)
                         self._receive()
                     yield lineup, self._take(deal, number)
@@ -119,12 +119,13 @@ class Run:
                 for number, lineup in enumerate(lineups):
                     which = LineupNumber(number, len(lineups))
                     logs = tuple(self._logs[name] for name in lineup.names if self._logs)
-                    for leg in lineup.legs:
-                        yield replace(lineup, deals=block, only_leg=leg, lineup=which, logs=logs)
+                    again = {deal: lineup.rematches[deal] for deal in lineup.rematches and block}
+                    part = replace(lineup, deals=block, lineup=which, logs=logs, rematches=again)
+                    yield from (replace(part, only_leg=leg) for leg in part.legs)
 
     def _most_ahead(self) -> int:
-        """Returns how many parts may run ahead: at least the 8 that one block can have."""
-        return 2 * max(2, self._executor.slots) + 4
+        """Returns how many parts may run ahead: at least all those of one block."""
+        return max(2 * max(2, self._executor.slots) + 4, self._parts_in_a_block)
 
     def _hand_out(self, next_deal: int) -> None:
         while self._unfinished and self._unfinished[0].deals.stop <= next_deal:

@@ -1,13 +1,13 @@
 """Keeps a tournament in a folder, so that it can go on after any interruption."""
 
-import fcntl
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from durak_ladder.local.run_folder import ELSEWHERE, REPORT, RunFolder
 from durak_ladder.local.tournament import Scores
 from durak_ladder.records.files import line_error, lines_of
 from durak_referee.errors import ArenaError
@@ -20,52 +20,25 @@ from durak_rules.records import Record, RecordError, player_name
 if TYPE_CHECKING:  # The settings load pydantic, which a run without a folder does not need.
     from durak_ladder.local.tournament_settings import TournamentSettings
 
-SETTINGS, GAMES = "tournament.json", "games.jsonl"
-STANDINGS, REPORT = "standings.json", "report.html"
-DRAFT = ".tournament.tmp"
-FILES = (SETTINGS, GAMES, STANDINGS, REPORT, DRAFT)
+SETTINGS, GAMES, STANDINGS = "tournament.json", "games.jsonl", "standings.json"
 BLOCK = 25  # This many deals are kept or dropped together. A line-up's last block may be shorter.
-
-_ELSEWHERE = "name another folder with --out"
 
 
 def is_tournament_file(path: Path) -> bool:
-    return path.name in FILES and os.path.exists(path.with_name(SETTINGS))
+    return TournamentFolder(path.parent).owns(path) and os.path.exists(path.with_name(SETTINGS))
 
 
-class TournamentFolder:
+class TournamentFolder(RunFolder):
+    kind, outputs = "tournament", (GAMES, STANDINGS, REPORT)
     settings: "TournamentSettings"  # `settle` sets it.
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        super().__init__(path)
         self._block: list[str] = []
-
-    @contextmanager
-    def locked(self) -> Iterator["TournamentFolder"]:
-        """Creates and locks the folder. The lock ends with the process, even after `kill -9`."""
-        if os.path.lexists(self.path) and not os.path.isdir(self.path):
-            raise ArenaError(f"{self.path} is not a folder: {_ELSEWHERE}")
-        with ExitStack() as stack:
-            with self._reporting():
-                self.path.mkdir(parents=True, exist_ok=True)
-                handle = os.open(self.path, os.O_RDONLY)
-                stack.callback(os.close, handle)
-                try:
-                    fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    raise ArenaError(
-                        f"another tournament is running in {self.path}: "
-                        f"wait for it, or {_ELSEWHERE}"
-                    ) from None
-                self._refuse_foreign_files()
-            yield self
-
-    def owns(self, path: Path) -> bool:
-        return path.name in FILES and path.parent.resolve() == self.path.resolve()
 
     def settle(self, settings: "TournamentSettings", any_seed: bool) -> None:
         """Saves the settings, or checks them against those of the games that are here."""
-        with self._reporting():
+        with self.reporting():
             if (self.path / SETTINGS).exists():
                 saved, games = settings.read(self.path / SETTINGS), self.path / GAMES
                 if any_seed:
@@ -78,7 +51,7 @@ class TournamentFolder:
                 if games.exists() and games.stat().st_size:
                     raise ArenaError(
                         f"cannot resume the tournament in {self.path}:{changes}\n"
-                        f"Put that back as it was, or {_ELSEWHERE}."
+                        f"Put that back as it was, or {ELSEWHERE}."
                     )
         self.write(SETTINGS, settings.to_json())
         self.settings = settings
@@ -86,7 +59,7 @@ class TournamentFolder:
     def restore(self, matches: Sequence[MatchSpec], scores: Scores) -> None:
         """Adds the whole blocks to `scores`, and cuts off what follows them."""
         games = self.path / GAMES
-        with self._reporting():
+        with self.reporting():
             games.open("ab").close()
             with closing(lines_of(games, may_be_empty=True)) as lines:
                 for block in self._whole_blocks(lines, matches):
@@ -104,32 +77,9 @@ class TournamentFolder:
     def add_deal(self, match: MatchSpec, games: Sequence[Game]) -> None:
         self._block += [game.record(match.seed, match.names).to_json() + "\n" for game in games]
         if _ends_block(match, games[0].deal):
-            with self._reporting(), (self.path / GAMES).open("ab") as file:
+            with self.reporting(), (self.path / GAMES).open("ab") as file:
                 file.write("".join(self._block).encode())
             self._block.clear()
-
-    def write(self, name: str, text: str | Iterable[str]) -> None:
-        """Replaces a file in one step, so that a crash leaves it either whole or as it was."""
-        draft = self.path / DRAFT
-        with self._reporting():
-            with draft.open("w", encoding="utf-8", errors="replace") as file:
-                file.writelines([text] if isinstance(text, str) else text)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self.path / name)
-
-    def _refuse_foreign_files(self) -> None:
-        begun = os.path.lexists(self.path / SETTINGS)
-        for path in (self.path / name for name in FILES):
-            if not os.path.lexists(path):
-                continue
-            if path.is_symlink() or not path.is_file():
-                raise ArenaError(f"{path} is not a plain file: move it, or {_ELSEWHERE}")
-            if not begun and path.name != DRAFT:
-                raise ArenaError(
-                    f"{path} is in the way, and there is no {SETTINGS} to resume from: "
-                    f"move it, or {_ELSEWHERE}"
-                )
 
     def _whole_blocks(
         self, lines: Iterator[Line], matches: Sequence[MatchSpec]
@@ -158,16 +108,8 @@ class TournamentFolder:
                     block = []
 
     def _damaged(self, line: int, cause: object) -> ArenaError:
-        fix = f"Delete the lines from there on, or {_ELSEWHERE}."
+        fix = f"Delete the lines from there on, or {ELSEWHERE}."
         return line_error(self.path / GAMES, line, f"{cause}. {fix}")
-
-    @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            where = error.filename or self.path
-            raise ArenaError(f"cannot keep the tournament in {where}: {error.strerror}") from None
 
 
 def _ends_block(match: MatchSpec, deal: int) -> bool:

@@ -9,6 +9,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, BeforeValidator
 
+from durak_ladder.local.run_folder import ELSEWHERE
 from durak_referee.bots.builds import file_digest
 from durak_referee.bots.naming import is_same_name
 from durak_referee.bots.packing import files_of
@@ -20,7 +21,6 @@ from durak_referee.text import one_line
 
 FORMAT = 1
 MOST_FILES_NAMED = 5
-_FIX = "name another folder with --out"
 
 
 def _not_text(value: object) -> object:
@@ -81,11 +81,11 @@ class TournamentSettings(BaseModel, frozen=True):
                     f"{FORMAT}: upgrade durak-arena"
                 )
         except (ValueError, KeyError, TypeError, RecursionError):
-            raise ArenaError(f"{path} does not hold a tournament's settings: {_FIX}") from None
+            raise ArenaError(f"{path} does not hold a tournament's settings: {ELSEWHERE}") from None
         try:
             return checked(cls, fields, path)
         except ArenaError as error:
-            raise ArenaError(f"{error}. Mend it, or {_FIX}") from None
+            raise ArenaError(f"{error}. Mend it, or {ELSEWHERE}") from None
 
     def changes_since(self, old: "TournamentSettings") -> Iterator[str]:
         if self.seed != old.seed:

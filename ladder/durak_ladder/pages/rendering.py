@@ -113,5 +113,6 @@ def viewer_data(
         "losers": record.outcome.losers,
         "frames": frames_of(record, names),
         "ending": f"{outcome_words(record.outcome, names)}{cause}",
+        "notes": {move: one_line(text) for move, text in record.notes.items()},
         "analysis": analysis,
     }

@@ -1,4 +1,4 @@
-"""Pages that are one file and load nothing: a replay, and a tournament's report."""
+"""Pages that are one file and load nothing: a replay, and the reports of local runs."""
 
 import base64
 import hashlib
@@ -8,6 +8,9 @@ from markupsafe import Markup
 
 from durak_ladder.local.tournament import Scores
 from durak_ladder.local.tournament_settings import TournamentSettings
+from durak_ladder.local.tuning.effects import effects
+from durak_ladder.local.tuning.folder import Tuning
+from durak_ladder.local.tuning.ranges import Template, Value
 from durak_ladder.pages.rendering import STATIC, Scale, render, viewer_data
 from durak_ladder.ratings.fit import Ratings
 from durak_ladder.records.analysis.commentary import commentary
@@ -48,6 +51,22 @@ def report_page(settings: TournamentSettings, scores: Scores, ratings: Ratings) 
         anchor=next(iter(ratings.anchors), None),
         scale=Scale.covering([edge for row in rows for edge in (row.low, row.high)]),
         cells=[[scores.between(row.name, other.name) for other in rows] for row in rows],
+    )
+
+
+def tuning_page(template: Template, tuning: Tuning, pick: list[Value], games_each: int) -> str:
+    found = effects(template, tuning.rounds, pick, games_each)
+    edges = [edge for rows in found for row in rows if row.games for edge in (row.low, row.high)]
+    return _in_one_file(
+        "standalone/tuning.html",
+        styles=["site.css"],
+        scripts=["theme.js"],
+        title="Tuning",
+        bot=template,
+        pick=pick,
+        check=tuning.check,
+        effects=found,
+        scale=Scale.covering([0, *edges]),
     )
 
 

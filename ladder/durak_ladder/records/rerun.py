@@ -38,6 +38,7 @@ class BotAnswer(NamedTuple):
     move: int  # Moves are numbered from 1.
     said: Move | Fault
     recorded: Move | None  # It is None where the seat forfeited.
+    note: str = ""
 
     @property
     def differs(self) -> bool:
@@ -63,16 +64,16 @@ class Rerun(Observer):
         origin = record.seed or "", record.deal or 0, record.leg or 0
         seating, opening = tuple(range(len(seats))), record.moves[: self._moves_made]
         deal = Deal(*origin, record.deck, seating, game, opening)
-        await play_leg(
-            seats, [deal], PlaySettings(time_control=None, restarts=0), self._on_game, self
-        )
+        terms = PlaySettings(time_control=None, restarts=0, notes_of=[seat])
+        await play_leg(seats, [deal], terms, self._on_game, self)
 
     def hear(self, table: Table, choice: int | Fault) -> int | Fault:
         position, recorded = table.position, self._recorded()
         self._moves_made += 1
         if position.to_move == self.question.seat:
             said = position.legal_moves[choice] if isinstance(choice, int) else choice
-            self.answers.append(BotAnswer(self._moves_made, said, recorded))
+            note = table.notes.get(len(position.history), "")
+            self.answers.append(BotAnswer(self._moves_made, said, recorded, note))
             if self.answers[-1].differs and not self.question.past_differences:
                 self.has_seen_enough = True
         return position.legal_moves.index(recorded) if recorded else _RECORD_ENDS

@@ -23,7 +23,7 @@ from durak_referee.result import Game
 from durak_referee.seats.base import Seat
 from durak_referee.seats.callback import CallbackSeat
 from durak_referee.seats.process import ProcessSeat
-from durak_referee.spec import BotSpec, PlaySettings
+from durak_referee.spec import ALL_BOTS, BotSpec, PlaySettings
 from durak_referee.text import one_line
 from durak_rules import PASS, TAKE, IllegalMoveError, Move, NotationError, Phase, View
 from durak_rules.deals import new_seed
@@ -121,7 +121,8 @@ async def play_game(rivals: Sequence[BotSpec], seed: str, seat: int | None) -> R
     seats.insert(index, CallbackSeat(HUMAN, person.choose))
     games: list[Game] = []
     observer = SeatObserver(index, person.tell_events)
-    await play_leg(seats, [deal], PlaySettings(time_control=None), games.append, observer)
+    terms = PlaySettings(time_control=None, notes_of=ALL_BOTS)
+    await play_leg(seats, [deal], terms, games.append, observer)
     (game,) = games
     if game.fault and seat in game.outcome.losers:
         say("You left the game.", style="bold")

@@ -11,7 +11,7 @@ from durak_cli.author import event_loop
 from durak_cli.local.run_setup import open_players
 from durak_cli.options import MAX_DEALS, number
 from durak_cli.output.files import open_record
-from durak_cli.output.terminal import indented, note, say
+from durak_cli.output.terminal import indented, note, say, say_note
 from durak_ladder.records.files import RecordWriter
 from durak_referee.leg import play_leg
 from durak_referee.play.observer import Observer
@@ -19,7 +19,7 @@ from durak_referee.play.table import Table, seeded_deals
 from durak_referee.result import Cause, Fault, Game
 from durak_referee.seats.open import OpenSeat, open_port
 from durak_referee.seats.process import ProcessSeat
-from durak_referee.spec import BotSpec, PlaySettings
+from durak_referee.spec import ALL_BOTS, BotSpec, PlaySettings
 from durak_referee.text import one_line
 from durak_rules.cards import format_cards
 from durak_rules.deals import new_seed
@@ -89,7 +89,7 @@ async def _play_games(
         note("\nWaiting. Clocks are off, and Ctrl-C stops the referee.")
         # The deals are not mirrored, because the bot's one process would remember the cards.
         deals = seeded_deals(seed, range(games or MAX_DEALS), len(seats))
-        terms = PlaySettings(tables=1, time_control=None)
+        terms = PlaySettings(tables=1, time_control=None, notes_of=ALL_BOTS)
         await play_leg(seats, deals, terms, on_game, GamePrinter(names))
 
 
@@ -115,8 +115,10 @@ class GamePrinter(Observer):
             say(f"\nGame {table.game_id}, trump {position.trump_card}", style="bold")
             for seat, name in enumerate(names):
                 say(f"  seat {seat}, {name}: {format_cards(position.hand(seat))}")
-        for event in position.history[self._told :]:
+        for at, event in enumerate(position.history[self._told :], self._told):
             say(f"  {self._narrator.tell(event)}")
+            if at in table.notes:
+                say_note(table.notes[at], indent=4)
         self._told = len(position.history)
         if position.outcome:
             say(outcome_words(position.outcome, names), style="bold")

@@ -10,11 +10,12 @@ from durak_cli import options
 from durak_cli.author import event_loop
 from durak_cli.local.run_setup import open_players
 from durak_cli.output.seat_view import say_turn
-from durak_cli.output.terminal import counted, indented, note, say, say_cards, titled
+from durak_cli.output.terminal import counted, indented, note, say, say_cards, say_note, titled
+from durak_cli.records.filters import FilterFlags, chosen_games
 from durak_ladder.names import names_meant
-from durak_ladder.records.files import numbered_games
 from durak_ladder.records.rerun import BotAnswer, Question, Rerun, has_turn_seeds, seats_asked
 from durak_referee.bots.naming import is_variant
+from durak_referee.errors import ArenaError
 from durak_referee.result import Fault
 from durak_referee.seats.open import OpenSeat, open_port
 from durak_referee.seats.process import ProcessSeat
@@ -28,8 +29,11 @@ OPEN_SEAT = "open-1"
 
 def rerun(
     file: options.RecordFile,
-    bot: Annotated[str | None, options.BOT] = None,
-    game: Annotated[list[int] | None, options.number("The game. Default: 1.")] = None,
+    flags: FilterFlags,
+    player: Annotated[str | None, options.BOT] = None,
+    game: Annotated[
+        list[int] | None, options.number("The game. Default: 1, or all that the filters choose.")
+    ] = None,
     seat: Annotated[
         list[int] | None, options.number("The seat. Default: the one with the bot's name.", 0)
     ] = None,
@@ -43,16 +47,21 @@ def rerun(
 ) -> None:
     """Give a bot the turns of a recorded game, and find the moves that differ.
 
-    You can repeat --game, --seat and --move.
+    You can repeat --game, --seat, --move and the filters.
     """
     if move and every:
         raise BadParameter("--move asks one turn, and --all every turn: give one of them")
-    if wait == (bot is not None):
+    if wait == (player is not None):
         raise BadParameter("give either a BOT, or --wait to start one by hand")
     if port is not None and not wait:
         raise BadParameter("--port is for a bot that you start by hand: add --wait")
-    games = numbered_games(file, game or [1])
-    with open_players([] if bot is None else [bot], no_sandbox) as found:
+    is_filtered = flags != FilterFlags()
+    if move and is_filtered:
+        raise BadParameter("choose the game with --game N, and no filter", param_hint="--move")
+    games = list(chosen_games(file, game or ([] if is_filtered else [1]), flags.filter))
+    if not games:
+        raise ArenaError(flags.no_match)
+    with open_players([] if player is None else [player], no_sandbox) as found:
         spec = found[0] if found else None
         chosen: dict[str, Question] = {}
         for number, record in games:
@@ -61,10 +70,12 @@ def rerun(
                     mover = _seat_at(asked, number, record, seat)
                     chosen[f"Game {number}, move {asked}"] = Question(number, record, mover, asked)
             else:
-                for mover in _seats(number, record, seat, spec):
+                for mover in _seats(number, record, seat, spec, flags):
                     question = Question(number, record, mover, past_differences=every)
                     chosen[f"Game {number}, seat {mover}"] = question
         agreed = [_rerun(question, spec, port) for question in titled(chosen)]
+    if is_filtered and len(agreed) > 1:
+        say(f"\nThe bot differs in {agreed.count(False):,} of {len(agreed):,} games.", style="bold")
     if not all(agreed):
         raise Exit(1)
 
@@ -94,9 +105,13 @@ def _seat_at(move: int, number: int, record: Record, seats: list[int] | None) ->
     return asked[move - 1]
 
 
-def _seats(number: int, record: Record, seats: list[int] | None, bot: BotSpec | None) -> list[int]:
+def _seats(
+    number: int, record: Record, seats: list[int] | None, bot: BotSpec | None, flags: FilterFlags
+) -> list[int]:
     variants = [name for name in record.players if bot and is_variant(name, bot)]
     meant = variants or names_meant(bot.name if bot else OPEN_SEAT, record.players)
+    for typed in (*(flags.loser or ()), *(flags.lost_both or ()), *(flags.bot or ())):
+        meant = meant or names_meant(typed, record.players)
     named = [n for n, name in enumerate(record.players) if name in meant]
     if not seats and len(named) == 1:
         return named
@@ -167,7 +182,11 @@ def _say_answer(title: str, answer: BotAnswer, question: Question) -> None:
     say(f"{title}\n", style="bold")
     say_turn(record, answer.move)
     say_cards(f"The record: {answer.recorded or f'forfeits{_cause(record)}'}")
+    if answer.move in record.notes:
+        say_note(record.notes[answer.move], indent=12)
     say_cards(f"The bot:    {f'forfeits ({said})' if isinstance(said, Fault) else said}")
+    if answer.note:
+        say_note(answer.note, indent=12)
     if trace := _traceback(answer):
         say(indented(trace))
 

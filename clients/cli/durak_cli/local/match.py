@@ -1,22 +1,28 @@
 """`durak match` plays a fixed number of deals, or with --sprt until a test decides."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
-from typer import BadParameter, Option
+from typer import BadParameter, Exit, Option
 
-from durak_cli.local.match_report import MatchReport
 from durak_cli.local.run_setup import RunFlags, open_run
 from durak_cli.local.runner import MatchRunner
 from durak_cli.options import BOT, MAX_DEALS, Json, number
-from durak_cli.output.terminal import counted, say, say_json
+from durak_cli.output.match_report import say_match, say_verdict
+from durak_cli.output.terminal import counted, note, say, say_json, say_table
 from durak_ladder.local.duel import deal_losses, duel_match, opponents_for
+from durak_ladder.local.rematches import Change, Rematches
 from durak_ladder.ratings.sequential import BOUND, Duel, SequentialTest
 from durak_referee.errors import RebuiltError
-from durak_referee.text import one_line
+from durak_referee.spec import MatchSpec
+from durak_referee.text import listed, one_line
+from durak_rules import Outcome
 
 DEFAULT_DEALS = 100
 DEFAULT_SPRT_DEALS = 100_000
 MAX_ELO = 1000
+MOST_CHANGES_LISTED = 20
 
 
 def match(
@@ -31,6 +37,13 @@ def match(
             metavar="ELO0,ELO1",
             help="Stop once a test can tell whether the first bot leads by ELO0 or by ELO1.",
         ),
+    ] = None,
+    require_pass: Annotated[
+        bool, Option("--require-pass", help="With --sprt, exit with 1 unless the test passes.")
+    ] = False,
+    decks: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Play this record file's games again, and say which changed."),
     ] = None,
     seats: Annotated[
         int | None,
@@ -49,37 +62,98 @@ def match(
     if tcp and (flags.sandbox or flags.limits):
         raise BadParameter("the sandbox has no network: leave out --tcp or --sandbox")
     bounds = _parse_bounds(sprt) if sprt is not None else None
+    if require_pass and not bounds:
+        raise BadParameter("--require-pass needs a test to pass: add --sprt, such as --sprt 0,10")
+    if decks and (bounds or flags.no_mirror):
+        raise BadParameter("--decks plays the file's own games: leave out --sprt and --no-mirror")
     seats = seats or len(bots)
-    if bounds and len(bots) - 2 <= (seats - 1 if seats > 2 else 0):
-        bots = bots[:2] + opponents_for(bots[2:], seats)
-    elif seats != len(bots):
+    bots = _with_opponents(bots, seats) if bounds else bots
+    if not bounds and seats != len(bots):
         raise BadParameter(f"{len(bots)} bots fill {len(bots)} seats: --seats is for --sprt")
-    deals = deals or (DEFAULT_SPRT_DEALS if bounds else DEFAULT_DEALS)
+    deals = deals or (MAX_DEALS if decks else DEFAULT_SPRT_DEALS if bounds else DEFAULT_DEALS)
     with open_run(bots, deals, flags, tcp=tcp) as spec:
-        first_match = duel_match(spec, seats) if bounds else spec
-        stand_in = spec.bots[1] if bounds and seats > 2 else None
-        runner = MatchRunner([first_match], flags, stand_in, may_stop_early=bool(bounds))
+        again = _read_decks(decks, spec, flags) if decks else None
+        first_match = duel_match(spec, seats) if bounds else again.match if again else spec
+        stand_ins = spec.bots[1:2] if bounds and seats > 2 else ()
+        runner = MatchRunner([first_match], flags, stand_ins, may_stop_early=bool(bounds))
         test = SequentialTest(*bounds, games_per_deal=len(first_match.legs)) if bounds else None
         try:
             if test:
                 _play_until_decided(runner, test, seats, *spec.names[:2])
             else:
                 with runner.deals() as played:
-                    for _ in played:
-                        pass
+                    for _, games in played:
+                        if again:
+                            again.compare(games)
         except RebuiltError:
             if runner.tally.deals > 1 and not json:  # The games of the first build still count.
-                MatchReport(spec, seats, runner).say(with_verdict=False)
+                say_match(runner.summary(spec.names), seats)
             raise
-    report = MatchReport(spec, seats, runner)
+    summary = runner.summary(spec.names)
     if json:
         tested = {"sprt": {"verdict": test.verdict, "llr": test.llr}} if test else {}
-        say_json(report.as_json() | tested)
+        changed = {"changed": list(map(_change_json, sorted(again.changes)))} if again else {}
+        say_json(summary | tested | changed)
     else:
-        report.say(with_verdict=not test)
+        say_match(summary, seats)
         if test:
-            _say_verdict(test, *spec.names[:2])
+            _say_test(test, *spec.names[:2])
+        elif again:  # The games may have been chosen for their results, so they give no verdict.
+            _say_changes(sorted(again.changes), runner.tally.games, spec.names[0])
+        else:
+            say_verdict(summary, "--deals")
     runner.report_faults()
+    if require_pass and test and test.verdict != "H1":
+        raise Exit(1)
+
+
+def _with_opponents(bots: list[str], seats: int) -> list[str]:
+    if len(bots) > 2 and seats == 2:
+        raise BadParameter(
+            f"with --sprt at 2 seats, two bots play each other, and there are {len(bots)}: "
+            "name only two, or test them against the others with --seats 3 or 4"
+        )
+    return bots[:2] + opponents_for(bots[2:], seats)
+
+
+def _read_decks(file: Path, spec: MatchSpec, flags: RunFlags) -> Rematches:
+    again = Rematches(file, spec)
+    if flags.record and flags.record.exists() and file.exists() and flags.record.samefile(file):
+        raise BadParameter("--record would overwrite the file of --decks: name another")
+    if again.skipped:
+        note(f"Left out, as their table has another size: {counted(again.skipped, 'game')}.")
+    for bot, players in again.stand_ins.items():
+        if players:
+            note(one_line(f"{bot} takes the seat of {listed(list(players))}."))
+    return again
+
+
+def _change_json(change: Change) -> dict[str, object]:
+    return change._asdict() | {"before": change.before.outcome.losers, "after": change.after.losers}
+
+
+def _say_changes(changes: list[Change], games: int, first: str) -> None:
+    def losers(players: Sequence[str], outcome: Outcome) -> str:
+        return " and ".join(players[seat] for seat in outcome.losers)
+
+    seats = [(change, change.players.index(first)) for change in changes]
+    gains = [change.after.score(seat) - change.before.outcome.score(seat) for change, seat in seats]
+    better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
+    if not changes:
+        say(f"No result changed in {counted(games, 'game')}.", style="bold")
+        return
+    say(
+        f"The result changed in {len(changes):,} of {counted(games, 'game')}: {better:,} for the "
+        f"better for {one_line(first)}, and {worse:,} for the worse.\n",
+        style="bold",
+    )
+    rows = [
+        (c.game, losers(c.before.players, c.before.outcome), losers(c.players, c.after))
+        for c in changes
+    ]
+    say_table([">Game", "Loser in the file", "Loser now"], rows[:MOST_CHANGES_LISTED])
+    if len(rows) > MOST_CHANGES_LISTED:
+        say(f"--json lists the other {len(rows) - MOST_CHANGES_LISTED:,}.")
 
 
 def _parse_bounds(text: str) -> tuple[float, float]:
@@ -107,7 +181,7 @@ def _play_until_decided(
                 break
 
 
-def _say_verdict(test: SequentialTest, new: str, old: str) -> None:
+def _say_test(test: SequentialTest, new: str, old: str) -> None:
     new, old, low, high = one_line(new), one_line(old), f"{test.elo0:+g}", f"{test.elo1:+g}"
     deals = counted(test.deals.total(), "deal")
     say(f"Sequential test: LLR {test.llr:+.2f} after {deals}, with bounds of ±{BOUND:.2f}")

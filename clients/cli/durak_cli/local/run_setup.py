@@ -1,7 +1,7 @@
 """Turns the BOT arguments and the flags of a local run into the `MatchSpec` that is played."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -10,10 +10,20 @@ from typer import BadParameter, Option
 
 from durak_cli.options import MAX_JOBS, RecordTo, Seed, TrustBots, number
 from durak_cli.output.terminal import note
+from durak_ladder.executors import open_executor
+from durak_ladder.executors.base import Executor
 from durak_ladder.locations import SETTINGS_FILE
 from durak_referee.bots.arguments import open_bots
 from durak_referee.bots.packing import left_out_notice
-from durak_referee.spec import DEFAULT_TABLES, MAX_TABLES, BotSpec, MatchSpec, Sandbox, TimeControl
+from durak_referee.spec import (
+    ALL_BOTS,
+    DEFAULT_TABLES,
+    MAX_TABLES,
+    BotSpec,
+    MatchSpec,
+    Sandbox,
+    TimeControl,
+)
 from durak_referee.text import listed, one_line
 from durak_rules.deals import new_seed
 
@@ -29,8 +39,8 @@ BankTime = Annotated[
 
 
 @dataclass(frozen=True)
-class RunFlags:
-    """These flags say how a match or a tournament is played."""
+class PlayFlags:
+    """These flags say where games are played, and within which limits."""
 
     seed: Seed = None
     jobs: Annotated[
@@ -47,10 +57,6 @@ class RunFlags:
     )
     move_time: MoveTime = None
     bank: BankTime = None
-    record: RecordTo = None
-    logs: Annotated[
-        Path | None, Option(metavar="DIR", help="Write each bot's output to this folder.")
-    ] = None
     sandbox: Annotated[
         bool, Option("--sandbox", help="Run all bots in the sandbox, as a ladder does.")
     ] = False
@@ -58,6 +64,16 @@ class RunFlags:
     limits: Annotated[
         Path | None,
         Option(metavar="FILE", help="Use the sandbox, with this arena.toml's limits and clock."),
+    ] = None
+
+
+@dataclass(frozen=True)
+class RunFlags(PlayFlags):
+    """These flags say how a match or a tournament is played, and what is kept of it."""
+
+    record: RecordTo = None
+    logs: Annotated[
+        Path | None, Option(metavar="DIR", help="Write each bot's output to this folder.")
     ] = None
     no_mirror: Annotated[
         bool, Option("--no-mirror", help="Play each deal once, instead of once from each seat.")
@@ -93,7 +109,7 @@ def open_players(
 
 @contextmanager
 def open_run(
-    arguments: Sequence[str], deals: int, flags: RunFlags, forfeit: bool = False, tcp: bool = False
+    arguments: Sequence[str], deals: int, flags: PlayFlags, forfeit: bool = False, tcp: bool = False
 ) -> Iterator[MatchSpec]:
     """Yields a spec with all the bots of the run, from which the caller picks the line-ups."""
     clock, sandbox = TimeControl(), Sandbox() if flags.sandbox else None
@@ -110,10 +126,16 @@ def open_run(
             bots,
             flags.seed or new_seed(),
             range(deals),
-            mirrored=not flags.no_mirror,
+            mirrored=not (isinstance(flags, RunFlags) and flags.no_mirror),
             tables=flags.tables,
             time_control=clock_with_flags(clock, flags.bank, flags.move_time),
             forfeit_no_start=forfeit,
             sandbox=sandbox,
             tcp=tcp,
+            notes_of=ALL_BOTS,
         )
+
+
+def executor_for(flags: PlayFlags, match: MatchSpec, bots: Sequence[BotSpec]) -> closing[Executor]:
+    sandbox = next(filter(None, [match.sandbox, *(bot.sandbox for bot in bots)]), None)
+    return closing(open_executor(flags.jobs, flags.cluster, sandbox, insecure=flags.insecure))

@@ -6,18 +6,19 @@ import shlex
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from time import monotonic
 
-from durak_cli.local.run_setup import RunFlags
+from durak_cli.local.run_setup import RunFlags, executor_for
 from durak_cli.output import install, terminal
 from durak_cli.output.files import check_log, open_record
+from durak_cli.output.match_report import totals_text
 from durak_cli.output.terminal import counted, indented, note
-from durak_ladder.executors import open_executor
 from durak_ladder.local.parallel import Run
-from durak_ladder.local.tally import Tally
 from durak_ladder.local.tournament_folder import is_tournament_file
+from durak_ladder.ratings.match_summary import Summary, summarise
+from durak_ladder.ratings.tally import Tally
 from durak_ladder.records.files import RecordWriter
 from durak_referee.bots.builds import changed_data
 from durak_referee.errors import RebuiltError
@@ -29,24 +30,24 @@ from durak_rules.records import Record
 
 
 class MatchRunner:
-    """Plays the matches of one run. A `stand_in` plays every deal again in the first bot's seat."""
+    """Plays the matches of one run. `stand_ins` play every deal again in the first bot's seat."""
 
     def __init__(
         self,
         matches: Sequence[MatchSpec],
         flags: RunFlags,
-        stand_in: BotSpec | None = None,
+        stand_ins: Sequence[BotSpec] = (),
         may_stop_early: bool = False,
         resumed: bool = False,
     ) -> None:
-        games = sum(len(match.deals) * len(match.legs) for match in matches)
+        games = (1 + len(stand_ins)) * sum(match.games for match in matches)
         self.tally = Tally()
         self.seconds = 0.0
-        self.progress = terminal.Progress(2 * games if stand_in else games, "games")
+        self.progress = terminal.Progress(games, "games")
         self._matches, self._flags, self._record = matches, flags, flags.record
-        self._stand_in, self._may_stop_early, self._resumed = stand_in, may_stop_early, resumed
+        self._stand_ins, self._may_stop_early, self._resumed = stand_ins, may_stop_early, resumed
         self.reports: defaultdict[str, BotReport] = defaultdict(BotReport)
-        seated = [*(bot for match in matches for bot in match.bots), *filter(None, [stand_in])]
+        seated = [*(bot for match in matches for bot in match.bots), *stand_ins]
         self._bots = list({bot.name: bot for bot in seated}.values())
         self._log_files = _log_files(flags.logs, self._bots, resumed) if flags.logs else {}
         self._writer: RecordWriter | None = None
@@ -66,15 +67,12 @@ class MatchRunner:
                 check_log(path, self._bots, self._record)
             self._writer = stack.enter_context(open_record(self._record, self._bots))
             note(f"Seed: {one_line(self._matches[0].seed)}")
-            sandboxes = [self._matches[0].sandbox, *(bot.sandbox for bot in self._bots)]
-            sandbox = next(filter(None, sandboxes), None)
-            executor = open_executor(flags.jobs, flags.cluster, sandbox, insecure=flags.insecure)
-            stack.enter_context(closing(executor))
+            executor = stack.enter_context(executor_for(flags, self._matches[0], self._bots))
             for path in self._log_files.values():
                 begin_log(path, keep=self._resumed)
             logs = None if flags.cluster else self._log_files
             self._run = Run(
-                self._matches, executor, advance, self._stand_in, self._may_stop_early, logs
+                self._matches, executor, advance, self._stand_ins, self._may_stop_early, logs
             )
             self.reports = self._run.reports
             try:
@@ -105,8 +103,9 @@ class MatchRunner:
             self._writer.write(game.record(match.seed, match.names) for match, game in left)
         note(f"Stopped after {counted(self.progress.done, 'game')}.")
         played = Counter((game.deal, match.bots[0].name) for match, game in left)
-        legs = len(self._matches[0].legs)
-        lacking = {deal for (deal, _), games in played.items() if games < legs}
+        lacking = {
+            deal for (deal, _), games in played.items() if games < self._matches[0].games_of(deal)
+        }
         if self._writer and lacking:
             deals = self.tally.deals + len({deal for deal, _ in played} - {self.tally.last_deal})
             note(
@@ -128,12 +127,13 @@ class MatchRunner:
                     )
                     break
 
-    def summary(self) -> str:
-        tally = self.tally
-        return (
-            f"{counted(tally.games, 'game')} on {counted(tally.deals, 'deal')}, "
-            f"{counted(tally.decisions, 'decision')} in {self.seconds:.1f} s"
-        )
+    def totals(self) -> str:
+        return totals_text(self.tally.games, self.tally.deals, self.tally.decisions, self.seconds)
+
+    def summary(self, names: Sequence[str]) -> Summary:
+        """Sums up a run of one match, with its bots in this order."""
+        reports = {name: self.reports[name] for name in names}
+        return summarise(self._matches[0], self.tally, reports, self.seconds)
 
     def report_faults(self) -> None:
         for name, bot in self.tally.bots.items():

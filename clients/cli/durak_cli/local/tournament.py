@@ -13,8 +13,9 @@ from durak_cli.local.runner import MatchRunner
 from durak_cli.options import MAX_DEALS, Bots, Json, number
 from durak_cli.output.standings import say_standings, standings_json
 from durak_cli.output.terminal import counted, note, say, say_json
+from durak_ladder.local.run_folder import REPORT
 from durak_ladder.local.tournament import MAX_LINEUPS, Scores, count_lineups, lineups, without_first
-from durak_ladder.local.tournament_folder import REPORT, STANDINGS, TournamentFolder
+from durak_ladder.local.tournament_folder import STANDINGS, TournamentFolder
 from durak_ladder.ratings.fit import fit
 from durak_referee.errors import NoStartError
 from durak_referee.spec import HOUSE_BOTS, MatchSpec, Sandbox
@@ -68,7 +69,7 @@ def tournament(
         runner = MatchRunner(left, flags, resumed=kept > 0) if left else None
         if runner:
             _play(runner, scores, folder)
-        summary = runner.summary() if runner else "Nothing is left to play"
+        summary = runner.totals() if runner else "Nothing is left to play"
         if kept:
             summary += f", after {counted(kept, 'game')} played earlier"
         _report_standings(spec.seed, seats, scores, folder, summary, json)

@@ -1,4 +1,4 @@
-"""Opens the files of --record, --logs and --html.
+"""Opens the files of --record, --logs, --html and `download`.
 
 Each flag may replace an earlier output of its own kind, and refuses to overwrite anything else.
 """
@@ -40,6 +40,19 @@ def write_page(path: Path, html: str) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("ab" if is_stream(path) else "wb") as file:
             file.write(html.encode(errors="replace"))
+    except OSError as error:
+        raise ArenaError(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_new(path: Path, data: bytes) -> None:
+    """Writes a file whole or not at all, unless it is there with the same content."""
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        if os.path.lexists(path) and path.read_bytes() != data:
+            raise ArenaError(f"{path} is in the way: move it, or choose another name with --out")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(data)
+        draft.replace(path)
     except OSError as error:
         raise ArenaError(f"cannot write {path}: {error.strerror}") from None
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from durak_cli.output.terminal import note, say, say_table
+from durak_ladder.ratings.match_summary import end_json
 from durak_referee.text import one_line
 
 if TYPE_CHECKING:  # The fit loads numpy, which `match` and `standings` do not need.
@@ -13,11 +14,6 @@ if TYPE_CHECKING:  # The fit loads numpy, which `match` and `standings` do not n
 
 def rank_range(best: int, worst: int) -> str:
     return str(best) if best == worst else f"{best}-{worst}"
-
-
-def end_json(end: float) -> float | None:
-    """Returns the end of an interval, or None if nothing bounds that side."""
-    return end if math.isfinite(end) else None
 
 
 def interval_text(low: float, high: float, form: str = ".0f") -> str:

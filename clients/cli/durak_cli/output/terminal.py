@@ -5,6 +5,7 @@ import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import cache
 from time import monotonic
 from typing import TYPE_CHECKING, TypeVar
@@ -42,6 +43,11 @@ def say_cards(text: str, style: str | None = None) -> None:
     for suits, colour in _STYLES.items():
         line.highlight_regex(rf"\b(?:[6-9TJQKA]|10)[{suits}]\b", f"not bold not dim {colour}")
     console().print(line)
+
+
+def say_note(text: str, indent: int) -> None:
+    """Prints a bot's note on a move."""
+    say(f"{' ' * indent}note: {one_line(text)}", style="italic")
 
 
 def note(text: str, style: str | None = None) -> None:
@@ -103,7 +109,7 @@ class Progress:
         self.total, self.unit = total, unit
         self.done = 0
         self.status = ""
-        self._shown = monotonic()
+        self._shown = self._started = monotonic()
         self._redraw: Callable[[], None] = self._plain_line
 
     def advance(self, count: int) -> None:
@@ -117,7 +123,11 @@ class Progress:
     def _plain_line(self) -> None:
         if monotonic() - self._shown > PLAIN_PROGRESS_EVERY:
             self._shown = monotonic()
-            note(self._words())
+            left = ""
+            if self.total and self.done:
+                seconds = (self._shown - self._started) * (self.total / self.done - 1)
+                left = f"  ({timedelta(seconds=round(seconds))} left)"
+            note(self._words() + left)
 
     @contextmanager
     def shown(self) -> Iterator["Progress"]:

@@ -3,19 +3,20 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import BadParameter, Option
+from typer import BadParameter
 
 from durak_cli import options
 from durak_cli.output.seat_view import say_turn
-from durak_cli.output.terminal import Progress, counted, say, say_cards, say_json, say_table
+from durak_cli.output.terminal import Progress, counted, note, say, say_cards, say_json, say_table
+from durak_cli.records.filters import FilterFlags, chosen_games
 from durak_ladder.names import names_meant
 from durak_ladder.records.analysis.habits import Habit, HabitCount, Habits
 from durak_ladder.records.analysis.mistakes import FILE_NODES, GAME_NODES, Mistake, Review, review
-from durak_ladder.records.files import NumberedRecord, numbered_games
-from durak_ladder.records.filter import GameFilter
+from durak_ladder.records.files import NumberedRecord
 from durak_ladder.records.frames import shown_names
 from durak_referee.text import one_line
 from durak_rules.words import outcome_words
@@ -30,9 +31,9 @@ _NODES_HELP = (
 
 def analyse(
     file: options.RecordFile,
+    flags: FilterFlags,
     game: Annotated[list[int] | None, options.number("Show this game's mistakes.")] = None,
     move: Annotated[list[int] | None, options.number("With --game, show only this move.")] = None,
-    bot: Annotated[list[str] | None, Option(metavar="NAME", help="Analyse only this bot.")] = None,
     estimate: Annotated[
         int, options.number("Also estimate unproven mistakes, in each bot's first N games.", 0)
     ] = 100,
@@ -41,22 +42,22 @@ def analyse(
 ) -> None:
     """Find the mistakes in recorded games, and sum up each bot's habits.
 
-    You can repeat --game, --move and --bot.
+    With --bot, only that bot is analysed. You can repeat --game, --move and the filters.
     """
     if move and not game:
         raise BadParameter("choose the game too, with --game N", param_hint="--move")
     if nodes is None:
         nodes = GAME_NODES if game else FILE_NODES
-    games: Iterable[NumberedRecord]
+    bots = flags.bot or []
+    games = chosen_games(
+        file, game, replace(flags.filter, bots=(), any_of=(not game and bots) or ())
+    )
     if game:
-        games = numbered_games(file, game)
-        _check_choices(games, move or [], bot or [])
-    else:
-        games = GameFilter(any_of=bot or ()).games(file)
+        _check_choices(games := list(games), move or [], bots)
     summary, progress = HabitSummary(keeps_mistakes=json), Progress(None, "games")
     shown = []
     with progress.shown():
-        for found, seats in _reviews(games, bot or [], move or [], estimate, nodes):
+        for found, seats in _reviews(games, bots, move or [], estimate, nodes):
             summary.add(found, seats)
             if game:
                 shown.append(found)
@@ -66,6 +67,8 @@ def analyse(
     elif game:
         for index, found in enumerate(shown):
             _say_review(found, file, is_first=not index)
+    elif not progress.done:
+        note(flags.no_match)
     else:
         summary.say(file, nodes)
 

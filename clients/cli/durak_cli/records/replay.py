@@ -10,13 +10,12 @@ from typer import BadParameter, Option
 
 from durak_cli import options
 from durak_cli.output.files import write_page
-from durak_cli.output.terminal import counted, note, say, say_cards
-from durak_ladder.records.files import NumberedRecord, numbered_games
-from durak_ladder.records.filter import GameFilter
+from durak_cli.output.terminal import counted, note, say, say_cards, say_note
+from durak_cli.records.filters import FilterFlags, chosen_games
+from durak_ladder.records.files import NumberedRecord
 from durak_ladder.records.frames import Picture, frames_of, picture, shown_names
 from durak_referee.errors import ArenaError
 from durak_referee.text import one_line
-from durak_rules.events import End
 from durak_rules.records import Record
 from durak_rules.words import outcome_words
 
@@ -27,20 +26,9 @@ _ROW = "{:>6}  {:>6}  {:>5}  {:7}  {}  {}"
 
 def replay(
     file: options.RecordFile,
+    flags: FilterFlags,
     game: Annotated[list[int] | None, options.number("Show this game, counted from 1.")] = None,
     seat: Annotated[list[int] | None, options.number("Show only what this seat knew.", 0)] = None,
-    loser: Annotated[
-        list[str] | None, Option(metavar="NAME", help="List this bot's losses.")
-    ] = None,
-    ending: Annotated[
-        list[End] | None,
-        Option(metavar="KIND", case_sensitive=False, help=f"List one ending: {', '.join(End)}."),
-    ] = None,
-    bot: Annotated[list[str] | None, Option(metavar="NAME", help="List this bot's games.")] = None,
-    lost_both: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="List the deals that this bot lost from every seat."),
-    ] = None,
     html: Annotated[
         Path | None, Option(metavar="FILE", help="Write the games as a web page instead.")
     ] = None,
@@ -49,11 +37,6 @@ def replay(
 
     Repeat a flag to match any of its values. The bots of a repeated --bot must all play.
     """
-    wanted = GameFilter(loser or (), ending or (), bot or (), lost_both or ())
-    if game and wanted != GameFilter():
-        raise BadParameter(
-            "it counts the games of the whole file, so leave out the filters", param_hint="--game"
-        )
     if seat and not game:
         raise BadParameter("choose the game too, with --game N", param_hint="--seat")
     if seat and html:
@@ -61,16 +44,15 @@ def replay(
             "a page holds all hands, so leave out --html or --seat", param_hint="--seat"
         )
 
+    games = chosen_games(file, game, flags.filter)
     if html:
-        _write_page(html, file, numbered_games(file, game) if game else wanted.games(file))
+        _write_page(html, file, games)
     elif game:
-        _say_games(numbered_games(file, game), list(dict.fromkeys(seat or ())))
-    elif count := _say_list(wanted.games(file)):
+        _say_games(list(games), list(dict.fromkeys(seat or ())))
+    elif count := _say_list(games):
         note(f"{counted(count, 'game')}. Show one with --game N.")
-    elif lost_both:
-        note("No game matches. --lost-both finds only deals that were played from every seat.")
     else:
-        note("No game matches.")
+        note(flags.no_match)
 
 
 def _say_games(games: list[NumberedRecord], seats: list[int]) -> None:
@@ -122,7 +104,7 @@ def say_game(number: int, record: Record, seat: int | None) -> None:
     frames = frames_of(record, names)
     seen_by = "" if seat is None else f", as seat {seat} saw it"
     say_cards(f"Game {number}, trump {record.deck[-1]}{seen_by}", style="bold")
-    moves = 0
+    moves, movers = 0, [position.to_move for position in record.positions()]
     for before, frame in pairwise([None, *frames]):
         if isinstance(frame, dict):
             say_cards(f"       {frame['text']}" if before else frame["text"])
@@ -132,6 +114,8 @@ def say_game(number: int, record: Record, seat: int | None) -> None:
                 _say_hands(f"Bout {before['bout']}: {sides}", before, names, seat)
             moves += 1
             say_cards(f"  {moves:>3}. {frame[0]}")
+            if moves in record.notes and seat in (None, movers[moves - 1]):
+                say_note(record.notes[moves], indent=7)
     end = record.position(len(record.moves) + 1)
     _say_hands("At the end", picture(end.view(0), end.hand, ""), names, seat)
     ending = outcome_words(record.outcome, names)

@@ -21,6 +21,14 @@
   const sameEyes = () =>
     state.seat === null ? "" : new URLSearchParams({ seat: state.seat, player: state.game.players[state.seat] });
 
+  // A bot's note may tell its cards, so another seat does not see it.
+  const noteOn = (step) => {
+    const { frames, notes } = state.game;
+    const isSeen = !frames[step].settled && [null, frames[step - 1].to_move].includes(state.seat);
+    const text = isSeen && notes[frames[step].move];
+    return text ? [element("bdi", "note", text)] : [];
+  };
+
   const listMoves = () => {
     const items = state.game.frames.map((frame, step) => {
       const item = moveLine(frame, state.game.players, "a");
@@ -30,6 +38,7 @@
         event.preventDefault(); // Otherwise Back would walk through the moves.
         jump(step);
       });
+      item.querySelector(".words").append(...noteOn(step));
       commentary.markLine(item, state, frame);
       return item;
     });
@@ -54,7 +63,7 @@
     const { frames, players, losers } = state.game;
     const frame = frames[state.step];
     drawTable(state.game, frame, { eyes: state.seat, losers: frame === frames.at(-1) ? losers : null, before });
-    byId("caption").replaceChildren(element("span", "", ...words(frame.text, players)));
+    byId("caption").replaceChildren(element("span", "", ...words(frame.text, players)), ...noteOn(state.step));
     byId("counter").textContent = `Move ${frame.move} of ${frames.at(-1).move}`;
     byId("scrub").value = state.step;
     byId("scrub").ariaValueText = byId("counter").textContent;

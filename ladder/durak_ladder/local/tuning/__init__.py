@@ -1,0 +1,1 @@
+"""Finds the best values of a bot's arguments, for `durak tune`."""
