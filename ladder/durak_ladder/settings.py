@@ -98,6 +98,7 @@ class Settings(BaseModel, frozen=True, strict=True, extra="forbid", hide_input_i
 
     bots_per_owner: int = _number(3)
     uploads_per_hour: int = _number(30)
+    challenges_per_day: int = _number(50, 0)
     storage_per_owner_mb: int = _number(10_000)
     keep_free_mb: int = _number(200, 0)
 

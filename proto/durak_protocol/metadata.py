@@ -1,9 +1,11 @@
-"""The gRPC metadata that the ladder and its command line exchange."""
+"""The gRPC metadata and the limits that the ladder and its command line share."""
 
 from collections.abc import Iterable
 from typing import Any
 
 Metadata = tuple[tuple[str, str], ...]
+
+CHALLENGE_GAMES, MOST_CHALLENGE_GAMES = 100, 1000
 
 OWN_ERROR: Metadata = (("durak-error", "1"),)
 """This marks an error that the ladder itself raised, as gRPC and proxies use the same codes."""

@@ -19,6 +19,7 @@ import referee
 import release
 import scale
 import strength
+import tuning
 import waiting
 import website
 
@@ -32,6 +33,7 @@ BENCHMARKS = {
     "scale": scale.scale,
     "long-lived": long_lived.long_lived,
     "waiting": waiting.waiting,
+    "challenge": waiting.challenge,
     "website": website.website,
     "play": friendlies.play,
     "contest": contest.contest,
@@ -43,6 +45,8 @@ BENCHMARKS = {
     "strength": strength.strength,
     "champion": champion.champion,
     "trainer": champion.trainer,
+    "tune": tuning.tune,
+    "optimisers": tuning.optimisers,
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

@@ -6,12 +6,14 @@ the spare slots, a trivial Python bot plays 10.7 s after its upload. The slow ma
 after `durak remove` ends.
 """
 
+import subprocess
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 from hosting import Arena
-from measure import report
+from measure import DURAK, report
 from support import durak, sdk_bot, wait_for
 
 SLOW = "time.sleep(0.28)"  # just within the wall clock
@@ -41,3 +43,17 @@ def waiting():
         started = time.perf_counter()
         wait_for(lambda: "is stopped" in arena.log)
         report("stop a removed bot's match", time.perf_counter() - started, "s", at_most=3)
+
+
+def challenge():
+    """Times the whole command. Both bots are quick Python programs, in the sandbox."""
+    with tempfile.TemporaryDirectory() as folder, Arena(Path(folder)).without_search() as arena:
+        ann, bot = arena.add_user("ann"), sdk_bot(Path(folder, "mine.py"))
+        arena.qualify(arena.add_user("bob"), sdk_bot(Path(folder, "rival.py"), "pass"))
+        wait_for(lambda: all(row["rank"] for row in arena.board().values()))
+        command, times = [DURAK, "challenge", "--server", arena.server, "--token", ann], []
+        for _ in range(5):
+            started = time.perf_counter()
+            subprocess.run([*command, bot, "rival"], check=True, capture_output=True)
+            times.append(time.perf_counter() - started)
+        report("a challenge of 100 games on an idle ladder", median(times), "s", at_most=10)

@@ -76,3 +76,13 @@ def test_a_table_is_filled_even_by_those_who_are_ahead():
     for version in able[1:]:
         shares.charge(version, 100 * version.id)
     assert shares.within_share(able, {3: {1}}, []) == able[:3]
+
+
+def test_a_challenge_counts_in_its_owners_share_unless_nobody_else_waits():
+    shares, ann, bob = Shares(60), Version(1, 1), Version(2, 2)
+    shares.challengers = {1}
+    shares.charge_owner(1, 300)
+    used, _ = one_slot({ann: 5, bob: 5}, 50, shares)
+    assert (used[1], shares.lead_of_owner(1)) == (0, pytest.approx(300 - used[2], abs=5))
+    shares.catch_up(HOUSE)
+    assert shares.lead_of_owner(1) == 0

@@ -206,3 +206,22 @@ def test_no_page_scrolls_sideways_with_a_long_name_and_large_text(arena, sign_in
         check(path)
     page.context.clear_cookies()
     check("/me")
+
+
+def test_a_challenge_leads_from_a_bots_page_to_a_replay_with_my_notes(arena, sign_in, tmp_path):
+    page = sign_in(arena.add_user("challenger"), **PHONE)
+    page.goto(f"{arena.site}/bots/heuristic")
+    page.get_by_role("link", name="Challenge").click()
+    bot = sdk_bot(tmp_path / "mine.py", "turn.note('<img src=x> ' + 'W' * 99)")
+    page.get_by_label("Program or archive").set_input_files(bot)
+    page.get_by_label("Games").fill("2")
+    press(page, "Challenge")
+    expect(page.get_by_role("link", name="Download the records")).to_be_visible()
+    page.get_by_role("link", name="My bots").click()
+    page.get_by_role("link", name="mine against heuristic").click()
+    page.get_by_role("link", name="Game 2").click()
+    notes = page.locator("#moves .note")
+    expect(notes.first).to_have_text("<img src=x> " + "W" * 99)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+    page.get_by_label("Show").select_option(label="what heuristic knew")
+    expect(notes).to_have_count(0)

@@ -34,7 +34,7 @@ PAGES = [
         "/api/standings",
     ),
     *("/api/bots/ace", "/api/bots/ace/opponents", "/api/matches", "/api/matches/1"),
-    *("/api/matches/1/records", f"/api/matches/{UNFINISHED}"),
+    *("/api/bots/ace/records", "/api/matches/1/records", f"/api/matches/{UNFINISHED}"),
 ]
 
 

@@ -29,6 +29,7 @@ COMMANDS = {
     "Play on this machine": {
         "local.match": "match",
         "local.tournament": "tournament",
+        "local.tune": "tune",
         "author.referee": "referee",
     },
     "Study records": {
@@ -38,7 +39,10 @@ COMMANDS = {
         "records.analyse": "analyse",
         "author.rerun": "rerun",
     },
-    "Enter a ladder": {"remote.own_bots": "login submit log activate retire entry"},
+    "Enter a ladder": {
+        "remote.own_bots": "login submit log activate retire entry download",
+        "remote.challenges": "challenge challenges",
+    },
     "Read a ladder": {
         "remote.results": "standings versions matches head-to-head records",
         "author.bring": "platform",

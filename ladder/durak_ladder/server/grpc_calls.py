@@ -108,9 +108,6 @@ class Call:
         elif inspect.iscoroutinefunction(method):
             if (response := await method(request, self)) is not None:
                 await self.write(response)
-        elif kind.response_streaming:
-            for response in await self.in_thread(lambda: list(method(request, self))):
-                await self.write(response)
         else:
             await self.write(await self.in_thread(method, request, self))
         await self._flush()

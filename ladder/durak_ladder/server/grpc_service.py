@@ -3,13 +3,15 @@
 `grpc_calls` runs the plain methods in threads, and turns an `ArenaError` into the call's status.
 """
 
-from collections.abc import Callable, Iterator
+import json
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import asdict
-from typing import Any
+from typing import Any, BinaryIO
 
 import grpc
 
 from durak_ladder.arena.ladder import Ladder
+from durak_ladder.arena.uploads import challenges as requests
 from durak_ladder.arena.uploads import notices
 from durak_ladder.arena.uploads.arrival import Arrival
 from durak_ladder.arena.uploads.clerk import Receipt
@@ -21,17 +23,22 @@ from durak_ladder.store.bots import logs, read_bots, versions
 from durak_ladder.store.bots.inbox import PAYLOAD
 from durak_ladder.store.bots.versions import BotVersion, Naming, label_of
 from durak_ladder.store.db.database import host_errors
-from durak_ladder.store.matches import read_matches
+from durak_ladder.store.disk import size_of
+from durak_ladder.store.matches import challenges, read_matches
+from durak_ladder.store.matches.challenges import Challenge
 from durak_ladder.store.people import users
 from durak_ladder.store.people.history import Action
 from durak_ladder.store.people.users import User
-from durak_protocol.metadata import token_in
+from durak_protocol.metadata import CHALLENGE_GAMES, token_in
 from durak_protocol.v1 import ladder_pb2 as pb
 from durak_protocol.v1.ladder_pb2_grpc import LadderServiceServicer
 from durak_referee.errors import ArenaError
 from durak_referee.running.host import Platform
+from durak_referee.text import one_line
 
 PACKET = 500
+CHUNK = 256 * 1024
+MAX_NOTE = 200
 DEFAULT_PAGE = 20
 
 RpcContext = grpc.ServicerContext
@@ -53,6 +60,8 @@ class LadderService(LadderServiceServicer):
         header = (await call.read() or pb.SubmitRequest()).header
         if not header.file_name:
             raise ArenaError("send a header with the file's name first")
+        if len(header.note) > MAX_NOTE:
+            raise ArenaError(f"the note is over the limit of {MAX_NOTE} characters: shorten it")
         naming = Naming.EXACT if header.name and not header.name_is_default else Naming.DEFAULT
         with call.uploading():
             async with self._intake.admitting(user, header.size, call.connection) as arrival:
@@ -60,7 +69,13 @@ class LadderService(LadderServiceServicer):
                 with call.working():
                     # The answer must hold the version, so this waits for as long as it takes.
                     notice, version, known = await self._intake.upload(
-                        arrival, header.file_name, header.size, header.name, naming, patience=None
+                        arrival,
+                        header.file_name,
+                        header.size,
+                        header.name,
+                        naming,
+                        note=one_line(header.note),
+                        patience=None,
                     )
         assert version
         described = await call.in_thread(self._version, version, user)
@@ -91,6 +106,44 @@ class LadderService(LadderServiceServicer):
         with self._read() as db:
             text = logs.log_of(db, user, request.bot, request.match, request.qualifying)
         return pb.GetLogResponse(text=text)
+
+    async def Download(  # type: ignore[override]
+        self, request: pb.DownloadRequest, call: Call
+    ) -> AsyncIterator[pb.DownloadResponse]:
+        label, file = await call.in_thread(self._zipped, call, request.bot)
+        with file:
+            while chunk := file.read(CHUNK):
+                yield pb.DownloadResponse(version=label, chunk=chunk)
+
+    async def StartChallenge(self, _: object, call: Call) -> pb.StartChallengeResponse:  # type: ignore[override]
+        user = await call.in_thread(self._user, call)
+        terms = (await call.read() or pb.StartChallengeRequest()).terms
+        upload, games = terms.upload, terms.games or CHALLENGE_GAMES
+        wanted = requests.Request(terms.bot or upload.name, terms.rivals, games, upload.file_name)
+        await call.in_thread(self._check, user, wanted)  # A refusal comes before a long upload.
+        with call.uploading():
+            async with self._intake.admitting(user, upload.size, call.connection, False) as arrival:
+                await _receive(call, arrival, self._intake)
+                with call.working():
+                    challenge = await self._intake.challenge(arrival, wanted)
+        return pb.StartChallengeResponse(id=challenge.id)
+
+    def GetChallenge(
+        self, request: pb.GetChallengeRequest, context: RpcContext
+    ) -> pb.GetChallengeResponse:
+        user = self._user(context)
+        with self._read() as db:
+            found = challenges.find(db, user, request.id)
+            log = challenges.log_of(db, found)
+        summary = json.dumps(found.summary) if found.summary else ""
+        return pb.GetChallengeResponse(challenge=_challenge(found), summary=summary, log=log)
+
+    def ListChallenges(
+        self, request: pb.ListChallengesRequest, context: RpcContext
+    ) -> pb.ListChallengesResponse:
+        user = self._user(context)
+        with self._read() as db:
+            return pb.ListChallengesResponse(challenges=map(_challenge, challenges.of(db, user)))
 
     def GetStandings(
         self, request: pb.GetStandingsRequest, context: RpcContext
@@ -130,12 +183,15 @@ class LadderService(LadderServiceServicer):
             met = read_bots.head_to_head(db, version.id, read_bots.board_seats(db, request.seats))
         return pb.GetHeadToHeadResponse(opponents=[pb.Opponent(**asdict(row)) for row in met])
 
-    def GetRecords(
-        self, request: pb.GetRecordsRequest, context: RpcContext
-    ) -> Iterator[pb.GetRecordsResponse]:
-        with self._read() as db:
-            records = read_matches.records_of(db, request.match)
-        return (pb.GetRecordsResponse(record=record.to_json()) for record in records)
+    async def GetRecords(  # type: ignore[override]
+        self, request: pb.GetRecordsRequest, call: Call
+    ) -> AsyncIterator[pb.GetRecordsResponse]:
+        matches, sent = self._lines(request, call), 0  # type: ignore[arg-type]
+        while (lines := await call.in_thread(next, matches, None)) is not None:
+            for line in lines:
+                yield pb.GetRecordsResponse(record=line)
+            if 0 < request.limit <= (sent := sent + len(lines)):
+                return
 
     def GetPlatform(
         self, request: pb.GetPlatformRequest, context: RpcContext
@@ -155,6 +211,35 @@ class LadderService(LadderServiceServicer):
         with call.working():
             return user, await self._intake.change(user, action, bot, arrived)
 
+    def _check(self, user: User, wanted: requests.Request) -> None:
+        with self._read() as db:
+            requests.check(db, user, wanted, self._settings)
+
+    def _zipped(self, context: RpcContext, bot: str) -> tuple[str, BinaryIO]:
+        user, files = self._user(context), self._ladder.files
+        with self._read() as db:
+            version = versions.own_version(db, user, bot)
+        with host_errors():
+            files.require_free(
+                self._settings.keep_free_mb + 2 * size_of(files.folder(version.digest)) // 10**6
+            )
+            return label_of(version), files.zipped(version.digest, version.name)
+
+    def _lines(self, request: pb.GetRecordsRequest, context: RpcContext) -> Iterator[list[str]]:
+        """Yields the lines of each match that is asked for."""
+        if request.bot:
+            asked = request.bot, request.against, request.lost, request.before
+            for records in read_matches.records_of_bot(self._ladder.store, *asked):
+                yield [record.to_json() for record in records]
+            return
+        user = self._user(context) if request.challenge else None
+        with self._read() as db:
+            if user:
+                lines = challenges.lines_of(db, challenges.find(db, user, request.challenge))
+            else:
+                lines = [record.to_json() for record in read_matches.records_of(db, request.match)]
+        yield lines
+
     def _entry(self, user: User) -> pb.GetEntryResponse:
         waiting = self._intake.waiting_of(user)
         with self._read() as db:
@@ -169,6 +254,12 @@ class LadderService(LadderServiceServicer):
     def _version(self, version: BotVersion, viewer: User | None) -> pb.Version:
         with self._read() as db:
             return pb.Version(**asdict(read_bots.describe(db, [version], viewer)[0]))
+
+
+def _challenge(found: Challenge) -> pb.Challenge:
+    keys = "id", "state", "created", "bots", "games", "played", "reason"
+    score = found.summary["bots"][0]["score"] if found.summary else None
+    return pb.Challenge(score=score, **{key: getattr(found, key) for key in keys})
 
 
 async def _receive(call: Call, arrival: Arrival, intake: Intake) -> None:

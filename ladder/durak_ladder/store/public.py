@@ -48,6 +48,7 @@ class Version:
     reason: str
     submitted: datetime
     ratings: list[Rating]
+    note: str
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from durak_ladder.pages.rendering import STATIC
-from durak_ladder.web.account import logs, my_bots, signing, uploads
+from durak_ladder.web.account import challenges, logs, my_bots, signing, uploads
 from durak_ladder.web.guide import manual, take_part
 from durak_ladder.web.play import routes as play
 from durak_ladder.web.problems import explain_problems
@@ -44,7 +44,7 @@ def make_app(site: Site) -> ASGIApp:
     )
     app.state.site = site
     public = ladder, replays, take_part, api, final, metrics, manual, play
-    for routes in (*public, my_bots, signing, uploads, logs):
+    for routes in (*public, my_bots, signing, uploads, logs, challenges):
         app.include_router(routes.router)
     app.add_api_route("/health", api.health, include_in_schema=False)
     app.mount("/static", _StaticFiles(directory=STATIC))

@@ -7,8 +7,8 @@ Reading needs no token. The calls marked "Owner" need the metadata
 "authorization: Bearer TOKEN". Errors carry a message for the user, and one of:
   UNAUTHENTICATED     the token is missing or wrong, or its user is disabled
   PERMISSION_DENIED   it is another user's bot, the match is not over, or the deadline has passed
-  NOT_FOUND           no such bot, version or match
-  RESOURCE_EXHAUSTED  past a limit on uploads, changes, bots, storage or open calls
+  NOT_FOUND           no such bot, version, match or challenge
+  RESOURCE_EXHAUSTED  past a limit on uploads, changes, challenges, bots, storage or open calls
   DEADLINE_EXCEEDED   the request or upload stalled, or the answer was not read
   INVALID_ARGUMENT    the upload or the request is wrong
   UNAVAILABLE         the ladder's machine is in trouble: try again later
@@ -106,6 +106,7 @@ class Upload(_message.Message):
     SIZE_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     NAME_IS_DEFAULT_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
     file_name: _builtins.str
     """Its ending tells an archive (.zip, .tar.gz) from a program (.py, .js, .jar, anything else)."""
     size: _builtins.int
@@ -116,6 +117,8 @@ class Upload(_message.Message):
     """The author did not choose the name. Then, as when it is unset, one that another owner has
     is not refused: it gets this owner's added, as in "bot-ann".
     """
+    note: _builtins.str
+    """For the owner's own use, such as a commit. At most 200 characters."""
     def __init__(
         self,
         *,
@@ -123,10 +126,11 @@ class Upload(_message.Message):
         size: _builtins.int = ...,
         name: _builtins.str = ...,
         name_is_default: _builtins.bool = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["file_name", b"file_name", "name", b"name", "name_is_default", b"name_is_default", "size", b"size"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["file_name", b"file_name", "name", b"name", "name_is_default", b"name_is_default", "note", b"note", "size", b"size"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -178,6 +182,7 @@ class Version(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     SUBMITTED_FIELD_NUMBER: _builtins.int
     RATINGS_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     number: _builtins.int
     """From 1."""
@@ -188,6 +193,8 @@ class Version(_message.Message):
     """"qualifying", "failed", "playing", "benched", "retired", or "disabled" while its owner is."""
     reason: _builtins.str
     """Why it failed, was benched, or is slow to qualify. Sent to the owner alone."""
+    note: _builtins.str
+    """The note of its latest upload that had one. Sent to the owner alone."""
     @_builtins.property
     def submitted(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
@@ -203,10 +210,11 @@ class Version(_message.Message):
         reason: _builtins.str = ...,
         submitted: _timestamp_pb2.Timestamp | None = ...,
         ratings: _abc.Iterable[Global___Rating] | None = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["submitted", b"submitted"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "name", b"name", "number", b"number", "owner", b"owner", "ratings", b"ratings", "reason", b"reason", "state", b"state", "submitted", b"submitted"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "name", b"name", "note", b"note", "number", b"number", "owner", b"owner", "ratings", b"ratings", "reason", b"reason", "state", b"state", "submitted", b"submitted"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -466,6 +474,266 @@ class GetLogResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetLogResponse: _TypeAlias = GetLogResponse  # noqa: Y015
+
+@_typing.final
+class DownloadRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    """Without a number, the version that plays, or else the newest."""
+    def __init__(
+        self,
+        *,
+        bot: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DownloadRequest: _TypeAlias = DownloadRequest  # noqa: Y015
+
+@_typing.final
+class DownloadResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: _builtins.int
+    CHUNK_FIELD_NUMBER: _builtins.int
+    version: _builtins.str
+    """The version, as "name@3"."""
+    chunk: _builtins.bytes
+    def __init__(
+        self,
+        *,
+        version: _builtins.str = ...,
+        chunk: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DownloadResponse: _TypeAlias = DownloadResponse  # noqa: Y015
+
+@_typing.final
+class StartChallengeRequest(_message.Message):
+    """The terms, and then any upload in chunks of at most 1 MiB."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TERMS_FIELD_NUMBER: _builtins.int
+    CHUNK_FIELD_NUMBER: _builtins.int
+    chunk: _builtins.bytes
+    @_builtins.property
+    def terms(self) -> Global___ChallengeTerms: ...
+    def __init__(
+        self,
+        *,
+        terms: Global___ChallengeTerms | None = ...,
+        chunk: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "payload", b"payload", "terms", b"terms"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "payload", b"payload", "terms", b"terms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_payload: _TypeAlias = _typing.Literal["terms", "chunk"]  # noqa: Y015
+    _WhichOneofArgType_payload: _TypeAlias = _typing.Literal["payload", b"payload"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_payload) -> _WhichOneofReturnType_payload | None: ...
+
+Global___StartChallengeRequest: _TypeAlias = StartChallengeRequest  # noqa: Y015
+
+@_typing.final
+class ChallengeTerms(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    UPLOAD_FIELD_NUMBER: _builtins.int
+    RIVALS_FIELD_NUMBER: _builtins.int
+    GAMES_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    """One of the owner's versions."""
+    games: _builtins.int
+    """At most 1,000. Unset, 100."""
+    @_builtins.property
+    def upload(self) -> Global___Upload:
+        """A bot for this challenge alone, which does not become a version."""
+
+    @_builtins.property
+    def rivals(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """One to three bots that are playing, or versions of the owner's that have qualified."""
+
+    def __init__(
+        self,
+        *,
+        bot: _builtins.str = ...,
+        upload: Global___Upload | None = ...,
+        rivals: _abc.Iterable[_builtins.str] | None = ...,
+        games: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "candidate", b"candidate", "upload", b"upload"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "candidate", b"candidate", "games", b"games", "rivals", b"rivals", "upload", b"upload"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_candidate: _TypeAlias = _typing.Literal["bot", "upload"]  # noqa: Y015
+    _WhichOneofArgType_candidate: _TypeAlias = _typing.Literal["candidate", b"candidate"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_candidate) -> _WhichOneofReturnType_candidate | None: ...
+
+Global___ChallengeTerms: _TypeAlias = ChallengeTerms  # noqa: Y015
+
+@_typing.final
+class StartChallengeResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.int
+    def __init__(
+        self,
+        *,
+        id: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StartChallengeResponse: _TypeAlias = StartChallengeResponse  # noqa: Y015
+
+@_typing.final
+class Challenge(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    CREATED_FIELD_NUMBER: _builtins.int
+    BOTS_FIELD_NUMBER: _builtins.int
+    GAMES_FIELD_NUMBER: _builtins.int
+    PLAYED_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    id: _builtins.int
+    state: _builtins.str
+    """"waiting" until it is "finished" or "failed"."""
+    games: _builtins.int
+    played: _builtins.int
+    score: _builtins.float
+    """The mean score of the owner's bot, once it is finished."""
+    reason: _builtins.str
+    """Why it failed, or ended early."""
+    @_builtins.property
+    def created(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def bots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The owner's bot, and then its rivals, as its records name them."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.int = ...,
+        state: _builtins.str = ...,
+        created: _timestamp_pb2.Timestamp | None = ...,
+        bots: _abc.Iterable[_builtins.str] | None = ...,
+        games: _builtins.int = ...,
+        played: _builtins.int = ...,
+        score: _builtins.float | None = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "created", b"created", "score", b"score"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "bots", b"bots", "created", b"created", "games", b"games", "id", b"id", "played", b"played", "reason", b"reason", "score", b"score", "state", b"state"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__score: _TypeAlias = _typing.Literal["score"]  # noqa: Y015
+    _WhichOneofArgType__score: _TypeAlias = _typing.Literal["_score", b"_score"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__score) -> _WhichOneofReturnType__score | None: ...
+
+Global___Challenge: _TypeAlias = Challenge  # noqa: Y015
+
+@_typing.final
+class GetChallengeRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.int
+    def __init__(
+        self,
+        *,
+        id: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetChallengeRequest: _TypeAlias = GetChallengeRequest  # noqa: Y015
+
+@_typing.final
+class GetChallengeResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHALLENGE_FIELD_NUMBER: _builtins.int
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    LOG_FIELD_NUMBER: _builtins.int
+    summary: _builtins.str
+    """Once it is finished, the JSON of `durak match --json`. A rival's "causes" are empty."""
+    log: _builtins.str
+    """Once it is over, what the owner's bot printed."""
+    @_builtins.property
+    def challenge(self) -> Global___Challenge: ...
+    def __init__(
+        self,
+        *,
+        challenge: Global___Challenge | None = ...,
+        summary: _builtins.str = ...,
+        log: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["challenge", b"challenge"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["challenge", b"challenge", "log", b"log", "summary", b"summary"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetChallengeResponse: _TypeAlias = GetChallengeResponse  # noqa: Y015
+
+@_typing.final
+class ListChallengesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListChallengesRequest: _TypeAlias = ListChallengesRequest  # noqa: Y015
+
+@_typing.final
+class ListChallengesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHALLENGES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def challenges(self) -> _containers.RepeatedCompositeFieldContainer[Global___Challenge]:
+        """Newest first."""
+
+    def __init__(
+        self,
+        *,
+        challenges: _abc.Iterable[Global___Challenge] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["challenges", b"challenges"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListChallengesResponse: _TypeAlias = ListChallengesResponse  # noqa: Y015
 
 @_typing.final
 class GetStandingsRequest(_message.Message):
@@ -878,18 +1146,45 @@ Global___Opponent: _TypeAlias = Opponent  # noqa: Y015
 
 @_typing.final
 class GetRecordsRequest(_message.Message):
+    """Set one of match, challenge and bot."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     MATCH_FIELD_NUMBER: _builtins.int
+    CHALLENGE_FIELD_NUMBER: _builtins.int
+    BOT_FIELD_NUMBER: _builtins.int
+    AGAINST_FIELD_NUMBER: _builtins.int
+    LOST_FIELD_NUMBER: _builtins.int
+    BEFORE_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
     match: _builtins.int
+    challenge: _builtins.int
+    bot: _builtins.str
+    """Its rated games, newest match first. Without a number, those of all its versions."""
+    lost: _builtins.bool
+    """With bot: only games whose loss it bore or shared."""
+    before: _builtins.int
+    """With bot: only matches with a smaller id."""
+    limit: _builtins.int
+    """With bot: stop after the match that brings the games to this many. Unset, never."""
+    @_builtins.property
+    def against(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """With bot: only games with any of these bots at the table."""
+
     def __init__(
         self,
         *,
         match: _builtins.int = ...,
+        challenge: _builtins.int = ...,
+        bot: _builtins.str = ...,
+        against: _abc.Iterable[_builtins.str] | None = ...,
+        lost: _builtins.bool = ...,
+        before: _builtins.int = ...,
+        limit: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["match", b"match"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["against", b"against", "before", b"before", "bot", b"bot", "challenge", b"challenge", "limit", b"limit", "lost", b"lost", "match", b"match"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

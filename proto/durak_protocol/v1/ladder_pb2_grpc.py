@@ -70,6 +70,26 @@ class LadderServiceStub:
                 request_serializer=durak__protocol_dot_v1_dot_ladder__pb2.GetLogRequest.SerializeToString,
                 response_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.GetLogResponse.FromString,
                 _registered_method=True)
+        self.Download = channel.unary_stream(
+                '/durak_protocol.v1.LadderService/Download',
+                request_serializer=durak__protocol_dot_v1_dot_ladder__pb2.DownloadRequest.SerializeToString,
+                response_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.DownloadResponse.FromString,
+                _registered_method=True)
+        self.StartChallenge = channel.stream_unary(
+                '/durak_protocol.v1.LadderService/StartChallenge',
+                request_serializer=durak__protocol_dot_v1_dot_ladder__pb2.StartChallengeRequest.SerializeToString,
+                response_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.StartChallengeResponse.FromString,
+                _registered_method=True)
+        self.GetChallenge = channel.unary_unary(
+                '/durak_protocol.v1.LadderService/GetChallenge',
+                request_serializer=durak__protocol_dot_v1_dot_ladder__pb2.GetChallengeRequest.SerializeToString,
+                response_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.GetChallengeResponse.FromString,
+                _registered_method=True)
+        self.ListChallenges = channel.unary_unary(
+                '/durak_protocol.v1.LadderService/ListChallenges',
+                request_serializer=durak__protocol_dot_v1_dot_ladder__pb2.ListChallengesRequest.SerializeToString,
+                response_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.ListChallengesResponse.FromString,
+                _registered_method=True)
         self.GetStandings = channel.unary_unary(
                 '/durak_protocol.v1.LadderService/GetStandings',
                 request_serializer=durak__protocol_dot_v1_dot_ladder__pb2.GetStandingsRequest.SerializeToString,
@@ -161,6 +181,34 @@ class LadderServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Download(self, request, context):
+        """Owner. A version's files, as a zip in chunks.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StartChallenge(self, request_iterator, context):
+        """Owner. Asks for an unrated, private match. Poll GetChallenge until it is over.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetChallenge(self, request, context):
+        """Owner.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListChallenges(self, request, context):
+        """Owner. The last 20, which are all that are kept.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetStandings(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -192,7 +240,7 @@ class LadderServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetRecords(self, request, context):
-        """The games of a match that is over.
+        """The games of a match that is over, of a bot, or for its owner those of a challenge.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -242,6 +290,26 @@ def add_LadderServiceServicer_to_server(servicer, server):
                     servicer.GetLog,
                     request_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.GetLogRequest.FromString,
                     response_serializer=durak__protocol_dot_v1_dot_ladder__pb2.GetLogResponse.SerializeToString,
+            ),
+            'Download': grpc.unary_stream_rpc_method_handler(
+                    servicer.Download,
+                    request_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.DownloadRequest.FromString,
+                    response_serializer=durak__protocol_dot_v1_dot_ladder__pb2.DownloadResponse.SerializeToString,
+            ),
+            'StartChallenge': grpc.stream_unary_rpc_method_handler(
+                    servicer.StartChallenge,
+                    request_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.StartChallengeRequest.FromString,
+                    response_serializer=durak__protocol_dot_v1_dot_ladder__pb2.StartChallengeResponse.SerializeToString,
+            ),
+            'GetChallenge': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetChallenge,
+                    request_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.GetChallengeRequest.FromString,
+                    response_serializer=durak__protocol_dot_v1_dot_ladder__pb2.GetChallengeResponse.SerializeToString,
+            ),
+            'ListChallenges': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListChallenges,
+                    request_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.ListChallengesRequest.FromString,
+                    response_serializer=durak__protocol_dot_v1_dot_ladder__pb2.ListChallengesResponse.SerializeToString,
             ),
             'GetStandings': grpc.unary_unary_rpc_method_handler(
                     servicer.GetStandings,
@@ -469,6 +537,114 @@ class LadderService:
             '/durak_protocol.v1.LadderService/GetLog',
             durak__protocol_dot_v1_dot_ladder__pb2.GetLogRequest.SerializeToString,
             durak__protocol_dot_v1_dot_ladder__pb2.GetLogResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Download(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/durak_protocol.v1.LadderService/Download',
+            durak__protocol_dot_v1_dot_ladder__pb2.DownloadRequest.SerializeToString,
+            durak__protocol_dot_v1_dot_ladder__pb2.DownloadResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StartChallenge(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/durak_protocol.v1.LadderService/StartChallenge',
+            durak__protocol_dot_v1_dot_ladder__pb2.StartChallengeRequest.SerializeToString,
+            durak__protocol_dot_v1_dot_ladder__pb2.StartChallengeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetChallenge(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/durak_protocol.v1.LadderService/GetChallenge',
+            durak__protocol_dot_v1_dot_ladder__pb2.GetChallengeRequest.SerializeToString,
+            durak__protocol_dot_v1_dot_ladder__pb2.GetChallengeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListChallenges(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/durak_protocol.v1.LadderService/ListChallenges',
+            durak__protocol_dot_v1_dot_ladder__pb2.ListChallengesRequest.SerializeToString,
+            durak__protocol_dot_v1_dot_ladder__pb2.ListChallengesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -7,8 +7,8 @@ Reading needs no token. The calls marked "Owner" need the metadata
 "authorization: Bearer TOKEN". Errors carry a message for the user, and one of:
   UNAUTHENTICATED     the token is missing or wrong, or its user is disabled
   PERMISSION_DENIED   it is another user's bot, the match is not over, or the deadline has passed
-  NOT_FOUND           no such bot, version or match
-  RESOURCE_EXHAUSTED  past a limit on uploads, changes, bots, storage or open calls
+  NOT_FOUND           no such bot, version, match or challenge
+  RESOURCE_EXHAUSTED  past a limit on uploads, changes, challenges, bots, storage or open calls
   DEADLINE_EXCEEDED   the request or upload stalled, or the answer was not read
   INVALID_ARGUMENT    the upload or the request is wrong
   UNAVAILABLE         the ladder's machine is in trouble: try again later
@@ -66,13 +66,21 @@ class LadderServiceStub:
     """Owner. Enters a version in the final, in place of the newest one that is playing."""
     GetLog: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetLogRequest, _ladder_pb2.GetLogResponse]
     """Owner. What a bot printed in a match that is over."""
+    Download: _grpc.UnaryStreamMultiCallable[_ladder_pb2.DownloadRequest, _ladder_pb2.DownloadResponse]
+    """Owner. A version's files, as a zip in chunks."""
+    StartChallenge: _grpc.StreamUnaryMultiCallable[_ladder_pb2.StartChallengeRequest, _ladder_pb2.StartChallengeResponse]
+    """Owner. Asks for an unrated, private match. Poll GetChallenge until it is over."""
+    GetChallenge: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetChallengeRequest, _ladder_pb2.GetChallengeResponse]
+    """Owner."""
+    ListChallenges: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.ListChallengesRequest, _ladder_pb2.ListChallengesResponse]
+    """Owner. The last 20, which are all that are kept."""
     GetStandings: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetStandingsRequest, _ladder_pb2.GetStandingsResponse]
     GetVersion: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetVersionRequest, _ladder_pb2.GetVersionResponse]
     ListVersions: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.ListVersionsRequest, _ladder_pb2.ListVersionsResponse]
     ListMatches: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.ListMatchesRequest, _ladder_pb2.ListMatchesResponse]
     GetHeadToHead: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetHeadToHeadRequest, _ladder_pb2.GetHeadToHeadResponse]
     GetRecords: _grpc.UnaryStreamMultiCallable[_ladder_pb2.GetRecordsRequest, _ladder_pb2.GetRecordsResponse]
-    """The games of a match that is over."""
+    """The games of a match that is over, of a bot, or for its owner those of a challenge."""
     GetPlatform: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetPlatformRequest, _ladder_pb2.GetPlatformResponse]
     """What a bot finds on the machine that runs it. UNAVAILABLE while a cluster has no worker."""
 
@@ -97,13 +105,21 @@ class LadderServiceAsyncStub(LadderServiceStub):
     """Owner. Enters a version in the final, in place of the newest one that is playing."""
     GetLog: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetLogRequest, _ladder_pb2.GetLogResponse]  # type: ignore[assignment]
     """Owner. What a bot printed in a match that is over."""
+    Download: _aio.UnaryStreamMultiCallable[_ladder_pb2.DownloadRequest, _ladder_pb2.DownloadResponse]  # type: ignore[assignment]
+    """Owner. A version's files, as a zip in chunks."""
+    StartChallenge: _aio.StreamUnaryMultiCallable[_ladder_pb2.StartChallengeRequest, _ladder_pb2.StartChallengeResponse]  # type: ignore[assignment]
+    """Owner. Asks for an unrated, private match. Poll GetChallenge until it is over."""
+    GetChallenge: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetChallengeRequest, _ladder_pb2.GetChallengeResponse]  # type: ignore[assignment]
+    """Owner."""
+    ListChallenges: _aio.UnaryUnaryMultiCallable[_ladder_pb2.ListChallengesRequest, _ladder_pb2.ListChallengesResponse]  # type: ignore[assignment]
+    """Owner. The last 20, which are all that are kept."""
     GetStandings: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetStandingsRequest, _ladder_pb2.GetStandingsResponse]  # type: ignore[assignment]
     GetVersion: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetVersionRequest, _ladder_pb2.GetVersionResponse]  # type: ignore[assignment]
     ListVersions: _aio.UnaryUnaryMultiCallable[_ladder_pb2.ListVersionsRequest, _ladder_pb2.ListVersionsResponse]  # type: ignore[assignment]
     ListMatches: _aio.UnaryUnaryMultiCallable[_ladder_pb2.ListMatchesRequest, _ladder_pb2.ListMatchesResponse]  # type: ignore[assignment]
     GetHeadToHead: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetHeadToHeadRequest, _ladder_pb2.GetHeadToHeadResponse]  # type: ignore[assignment]
     GetRecords: _aio.UnaryStreamMultiCallable[_ladder_pb2.GetRecordsRequest, _ladder_pb2.GetRecordsResponse]  # type: ignore[assignment]
-    """The games of a match that is over."""
+    """The games of a match that is over, of a bot, or for its owner those of a challenge."""
     GetPlatform: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetPlatformRequest, _ladder_pb2.GetPlatformResponse]  # type: ignore[assignment]
     """What a bot finds on the machine that runs it. UNAVAILABLE while a cluster has no worker."""
 
@@ -169,6 +185,38 @@ class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
         """Owner. What a bot printed in a match that is over."""
 
     @_abc_1.abstractmethod
+    def Download(
+        self,
+        request: _ladder_pb2.DownloadRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_ladder_pb2.DownloadResponse], _abc.AsyncIterator[_ladder_pb2.DownloadResponse]]:
+        """Owner. A version's files, as a zip in chunks."""
+
+    @_abc_1.abstractmethod
+    def StartChallenge(
+        self,
+        request_iterator: _MaybeAsyncIterator[_ladder_pb2.StartChallengeRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_ladder_pb2.StartChallengeResponse, _abc.Awaitable[_ladder_pb2.StartChallengeResponse]]:
+        """Owner. Asks for an unrated, private match. Poll GetChallenge until it is over."""
+
+    @_abc_1.abstractmethod
+    def GetChallenge(
+        self,
+        request: _ladder_pb2.GetChallengeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ladder_pb2.GetChallengeResponse, _abc.Awaitable[_ladder_pb2.GetChallengeResponse]]:
+        """Owner."""
+
+    @_abc_1.abstractmethod
+    def ListChallenges(
+        self,
+        request: _ladder_pb2.ListChallengesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ladder_pb2.ListChallengesResponse, _abc.Awaitable[_ladder_pb2.ListChallengesResponse]]:
+        """Owner. The last 20, which are all that are kept."""
+
+    @_abc_1.abstractmethod
     def GetStandings(
         self,
         request: _ladder_pb2.GetStandingsRequest,
@@ -209,7 +257,7 @@ class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ladder_pb2.GetRecordsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_ladder_pb2.GetRecordsResponse], _abc.AsyncIterator[_ladder_pb2.GetRecordsResponse]]:
-        """The games of a match that is over."""
+        """The games of a match that is over, of a bot, or for its owner those of a challenge."""
 
     @_abc_1.abstractmethod
     def GetPlatform(

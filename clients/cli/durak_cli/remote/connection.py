@@ -18,9 +18,10 @@ from durak_protocol.v1.ladder_pb2_grpc import LadderServiceStub
 from durak_referee.errors import ArenaError
 
 CALL_SECONDS = 60
+POLL_SECONDS = 0.3
 # A full ladder drops idle connections, perhaps just as a call sets out. Reads are safe to repeat.
 _READS = """WhoAmI GetEntry GetLog GetStandings GetVersion ListVersions ListMatches GetHeadToHead
-    GetRecords GetPlatform"""
+    GetRecords GetPlatform GetChallenge ListChallenges Download"""
 _RETRIES = {
     "name": [{"service": "durak_protocol.v1.LadderService", "method": m} for m in _READS.split()],
     "retryPolicy": {

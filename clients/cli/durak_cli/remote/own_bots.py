@@ -2,10 +2,9 @@
 
 import shlex
 import sys
-import tempfile
 import time
-from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -13,19 +12,17 @@ import grpc
 from typer import Argument, BadParameter, Option, prompt
 
 from durak_cli import options
-from durak_cli.output.terminal import Progress, note, say, titled
-from durak_cli.remote.connection import CALL_SECONDS, Connection, LoginFlags
+from durak_cli.output.files import write_new
+from durak_cli.output.terminal import note, say, say_json, titled
+from durak_cli.remote.connection import CALL_SECONDS, POLL_SECONDS, Connection, LoginFlags
+from durak_cli.remote.results import as_dict
+from durak_cli.remote.uploading import packed
 from durak_ladder.deadline import deadline_words
-from durak_ladder.names import checked_name
 from durak_protocol.metadata import is_own_error
 from durak_protocol.v1 import ladder_pb2 as pb
-from durak_referee.bots.arguments import find_bot, split_name
-from durak_referee.bots.packing import left_out_notice, left_out_of, pack
 from durak_referee.errors import BotError
 from durak_referee.result import last_lines
-
-CHUNK = 256 * 1024
-POLL_SECONDS = 0.3
+from durak_referee.text import printable
 
 
 def login(flags: LoginFlags) -> None:
@@ -49,40 +46,18 @@ def submit(
         str, Option(metavar="TEXT", help="The bot's name. Default: from bot.toml or the file.")
     ] = "",
     wait: Annotated[bool, Option("--wait", help="Wait to see whether it qualifies.")] = False,
+    own_note: Annotated[
+        str, Option("--note", metavar="TEXT", help="A note that no rival sees, such as a commit.")
+    ] = "",
+    json: options.Json = False,
 ) -> None:
     """Upload a bot to a ladder, as a new version."""
-    with (
-        tempfile.TemporaryDirectory(prefix="durak-bots-") as scratch,
-        flags.connect() as connection,
-    ):
-        ladder, metadata = connection
-        chosen, bot = split_name(bot)
-        found = find_bot(bot, Path(scratch, "unpacked"))
-        if found.arguments:
-            raise BotError(
-                f"a ladder gets only a bot's files: add {shlex.join(found.arguments)} to `run` in "
-                "its bot.toml, and submit it without arguments"
-            )
-        # A wrong token should fail now, and not after a long upload.
-        ladder.WhoAmI(pb.WhoAmIRequest(), CALL_SECONDS, metadata)
-        typed = name or chosen
-        name = checked_name(typed or found.name)
-        file = pack(found, Path(scratch))
-        _note_if_any(left_out_notice(left_out_of(found)))
-        header = pb.Upload(
-            file_name=file.name, size=file.stat().st_size, name=name, name_is_default=not typed
-        )
-        with Progress(header.size, "bytes").shown() as progress:
-            try:
-                response = ladder.Submit(_chunks(header, file, progress), metadata=metadata)
-            except grpc.RpcError as error:
-                is_answer = is_own_error(error.trailing_metadata() or ())
-                if error.code() is grpc.StatusCode.UNAVAILABLE and not is_answer:
-                    note("No answer came. If all of the upload arrived, the ladder has kept it.")
-                raise
+    tell = note if json else say
+    with flags.connect() as connection:
+        response = _upload(connection, bot, name, own_note)
         version = response.version
         label = f"{version.name}@{version.number}"
-        say(f"These files are {label} already." if response.known else f"Submitted {label}.")
+        tell(f"These files are {label} already." if response.known else f"Submitted {label}.")
         _note_if_any(response.notice)
         if response.chosen:
             note(
@@ -90,12 +65,35 @@ def submit(
                 "`durak entry --newest` changes that.",
                 style="yellow",
             )
-        if wait:
-            _wait_until_qualified(connection, label)
-        elif version.state == "qualifying":
-            note(
-                f"It is qualifying: `durak versions {shlex.quote(version.name)}` shows how it does."
+        version = _wait_until_judged(connection, label) if wait else version
+        if json:
+            say_json(as_dict(version) | {"known": response.known})
+        if wait and version.state == "failed":
+            asked = pb.GetLogRequest(bot=label, qualifying=True)
+            output = connection.ladder.GetLog(asked, CALL_SECONDS, connection.metadata).text
+            raise BotError(f"{label} did not qualify: {version.reason}", last_lines(output))
+    if wait:
+        tell(f"{label} has qualified, and is {version.state}. See `durak standings`.")
+    elif version.state == "qualifying":
+        note(f"It is qualifying: `durak versions {shlex.quote(version.name)}` shows how it does.")
+
+
+def _upload(connection: Connection, bot: str, name: str, own_note: str) -> pb.SubmitResponse:
+    ladder, metadata = connection
+    with packed(bot, name) as (header, chunks):
+        # A wrong token should fail now, and not after a long upload.
+        ladder.WhoAmI(pb.WhoAmIRequest(), CALL_SECONDS, metadata)
+        header.note = printable(own_note).strip()
+        pieces = (pb.SubmitRequest(chunk=chunk) for chunk in chunks)
+        try:
+            return ladder.Submit(
+                chain([pb.SubmitRequest(header=header)], pieces), metadata=metadata
             )
+        except grpc.RpcError as error:
+            is_answer = is_own_error(error.trailing_metadata() or ())
+            if error.code() is grpc.StatusCode.UNAVAILABLE and not is_answer:
+                note("No answer came. If all of the upload arrived, the ladder has kept it.")
+            raise
 
 
 def _note_if_any(notice: str) -> None:
@@ -103,15 +101,7 @@ def _note_if_any(notice: str) -> None:
         note(notice)
 
 
-def _chunks(header: pb.Upload, file: Path, progress: Progress) -> Iterator[pb.SubmitRequest]:
-    yield pb.SubmitRequest(header=header)
-    with file.open("rb") as data:
-        while chunk := data.read(CHUNK):
-            yield pb.SubmitRequest(chunk=chunk)
-            progress.advance(len(chunk))
-
-
-def _wait_until_qualified(connection: Connection, label: str) -> None:
+def _wait_until_judged(connection: Connection, label: str) -> pb.Version:
     ladder, metadata = connection
     note("Waiting for its qualifying games...")
     asked, delay = pb.GetVersionRequest(bot=label), ""
@@ -119,14 +109,29 @@ def _wait_until_qualified(connection: Connection, label: str) -> None:
         # With `wait_for_ready`, the call also outlasts a restart of the server.
         version = ladder.GetVersion(asked, CALL_SECONDS, metadata, wait_for_ready=True).version
         if version.state != "qualifying":
-            break
+            return version
         if version.reason not in ("", delay):
             note(f"It is delayed, as {(delay := version.reason)}.", style="yellow")
         time.sleep(POLL_SECONDS)
-    if version.state == "failed":
-        log = ladder.GetLog(pb.GetLogRequest(bot=label, qualifying=True), CALL_SECONDS, metadata)
-        raise BotError(f"{label} did not qualify: {version.reason}", last_lines(log.text))
-    say(f"{label} has qualified, and is {version.state}. See `durak standings`.")
+
+
+def download(
+    flags: LoginFlags,
+    bot: options.BotName,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="The zip to write. Default: NAME@N.zip.")
+    ] = None,
+) -> None:
+    """Fetch one of your versions as an archive, which is a BOT, and print its path."""
+    if out and out.suffix.lower() != ".zip":
+        raise BadParameter(
+            "the archive is a zip: give a name that ends in .zip", param_hint="--out"
+        )
+    with flags.connect() as (ladder, metadata):
+        pieces = list(ladder.Download(pb.DownloadRequest(bot=bot), metadata=metadata))
+    path = out or Path(f"{Path(pieces[0].version).name}.zip")  # A ladder chooses no folder.
+    write_new(path, b"".join(piece.chunk for piece in pieces))
+    say(str(path))
 
 
 def retire(flags: LoginFlags, bot: options.BotName) -> None:

@@ -3,20 +3,22 @@
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import asdict
+from json import loads
 from pathlib import Path
 from typing import Annotated, Any
 
 from google.protobuf.message import Message
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from durak_cli import options
 from durak_cli.output.standings import rank_range
-from durak_cli.output.terminal import counted, say, say_json, say_table, titled
+from durak_cli.output.terminal import counted, note, say, say_json, say_table, titled
 from durak_cli.remote.connection import CALL_SECONDS, LoginFlags, ServerFlags
 from durak_ladder.locations import database_url
 from durak_protocol.v1 import ladder_pb2 as pb
 from durak_referee.text import one_line, printable
 
+RECORDS_AT_ONCE = 2000
 TableSizes = Annotated[
     list[int] | None, options.number("The table size. Repeatable. Default: the smallest.", 2, 4)
 ]
@@ -43,7 +45,7 @@ def standings(
     else:
         with flags.connect() as (ladder, _):
             boards = {
-                title: _as_dict(ladder.GetStandings(pb.GetStandingsRequest(seats=n), CALL_SECONDS))
+                title: as_dict(ladder.GetStandings(pb.GetStandingsRequest(seats=n), CALL_SECONDS))
                 for title, n in sizes.items()
             }
     for board in titled(boards):
@@ -73,10 +75,10 @@ def _say_board(board: dict[str, Any]) -> None:
 
 
 def versions(flags: LoginFlags, bot: options.BotName, json: options.Json = False) -> None:
-    """List a bot's versions. Its owner also sees why one failed or was benched."""
+    """List a bot's versions. Its owner also sees notes, and why one failed or was benched."""
     with flags.connect() as (ladder, metadata):
         request = pb.ListVersionsRequest(bot=bot)
-        listed = _as_dict(ladder.ListVersions(request, CALL_SECONDS, metadata))
+        listed = as_dict(ladder.ListVersions(request, CALL_SECONDS, metadata))
     (say_json if json else _say_versions)(listed)
 
 
@@ -86,7 +88,9 @@ def _say_versions(listed: dict[str, Any]) -> None:
         label, state = f"{version['name']}@{version['number']}", version["state"]
         elo = {rating["seats"]: _with_margin(rating) for rating in version["ratings"]}
         ratings = [elo.get(seats, "") for seats in (2, 3, 4)]
-        rows.append([label, state, _minute(version["submitted"]), version["digest"][:12], *ratings])
+        rows.append([label, state, minute(version["submitted"]), version["digest"][:12], *ratings])
+        if version["note"]:
+            reasons.append(f"{label}, note: {version['note']}")
         if version["reason"]:
             reasons.append(f"{label}, {state}: {version['reason']}")
     say_table(["Version", "State", "Submitted (UTC)", "Files", ">Elo at 2", ">at 3", ">at 4"], rows)
@@ -104,13 +108,13 @@ def matches(
     """List a ladder's matches, newest first."""
     with flags.connect() as (ladder, _):
         request = pb.ListMatchesRequest(bot=bot, limit=limit, before=before)
-        listed = _as_dict(ladder.ListMatches(request, CALL_SECONDS))
+        listed = as_dict(ladder.ListMatches(request, CALL_SECONDS))
     (say_json if json else _say_matches)(listed)
 
 
 def _say_matches(listed: dict[str, Any]) -> None:
     rows = [
-        [m["id"], m["state"], _minute(m["scheduled"]), m["seed_hash"][:12], _scores(m["entries"])]
+        [m["id"], m["state"], minute(m["scheduled"]), m["seed_hash"][:12], _scores(m["entries"])]
         for m in listed["matches"]
     ]
     say_table([">Match", "State", "Scheduled (UTC)", "Seed hash", "Scores"], rows)
@@ -124,7 +128,7 @@ def head_to_head(
     with flags.connect() as (ladder, _):
         for size in titled(sizes):
             request = pb.GetHeadToHeadRequest(bot=bot, seats=size)
-            met = _as_dict(ladder.GetHeadToHead(request, CALL_SECONDS))
+            met = as_dict(ladder.GetHeadToHead(request, CALL_SECONDS))
             (say_json if json else _say_opponents)(met)
 
 
@@ -133,21 +137,46 @@ def _say_opponents(met: dict[str, Any]) -> None:
     say_table(["Opponent", ">Games", ">Score"], rows)
 
 
-def records(flags: ServerFlags, match: options.MatchId) -> None:
-    """Print the games of a ladder's match, as a record file."""
+def records(
+    flags: ServerFlags,
+    match: Annotated[int | None, Argument(min=1, max=options.MAX_ID, metavar="MATCH_ID")] = None,
+    bot: Annotated[
+        list[str] | None, Option(metavar="NAME[@N]", help="Print this bot's rated games instead.")
+    ] = None,
+    against: Annotated[
+        list[str] | None,
+        Option(metavar="NAME[@N]", help="With --bot, only games against this bot. Repeatable."),
+    ] = None,
+    lost: Annotated[bool, Option("--lost", help="With --bot, only the games it lost.")] = False,
+) -> None:
+    """Print the games of a ladder's match or bot, as a record file."""
+    if bool(match) + len(bot or ()) != 1 or ((against or lost) and not bot):
+        raise BadParameter("give either a match's id, or one --bot with any --against and --lost")
+    request = pb.GetRecordsRequest(
+        match=match or 0,
+        bot=bot[0] if bot else "",
+        against=against,
+        lost=lost,
+        limit=RECORDS_AT_ONCE,
+    )
     with flags.connect() as (ladder, _):
-        # All games are fetched first, because a paused pager would make the call time out.
-        for response in list(ladder.GetRecords(pb.GetRecordsRequest(match=match), CALL_SECONDS)):
-            print(printable(response.record))
+        # Each call is read to its end first, because a paused pager would make it time out.
+        while lines := [response.record for response in ladder.GetRecords(request, CALL_SECONDS)]:
+            print(printable("\n".join(lines)), flush=True)
+            if match:
+                return
+            request.before = loads(lines[-1])["match"]
+    if not request.before:
+        note("No game matches.")
 
 
-def _as_dict(message: Message) -> dict[str, Any]:
+def as_dict(message: Message) -> dict[str, Any]:
     """Converts a message for JSON. Unlike protobuf's converter, it keeps unset fields, as None."""
     fields: dict[str, Any] = {}
     for field in message.DESCRIPTOR.fields:
         value = getattr(message, field.name)
         if field.is_repeated:
-            value = [_as_dict(item) for item in value]
+            value = [as_dict(item) if field.message_type else item for item in value]
         elif field.has_presence and not message.HasField(field.name):
             value = None
         elif field.message_type:
@@ -164,7 +193,7 @@ def _with_margin(rating: dict[str, Any]) -> str:
     return f"{rating['elo']:.0f} ±{rating['high'] - rating['elo']:.0f}"
 
 
-def _minute(moment: str) -> str:
+def minute(moment: str) -> str:
     return moment[:16].replace("T", " ")
 
 

@@ -1,4 +1,4 @@
-"""Describes the two kinds of job that a ladder plays: rated matches, and qualifying games."""
+"""Describes what a ladder plays: rated matches, qualifying games and challenges."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,6 +7,7 @@ from typing import NamedTuple
 from durak_ladder.settings import Settings
 from durak_ladder.store.bots.files import BotFiles
 from durak_ladder.store.bots.versions import BotVersion, label_of
+from durak_ladder.store.matches.challenges import Challenge
 from durak_ladder.store.matches.write_matches import Fixture
 from durak_referee.bots.arguments import house_bot
 from durak_referee.spec import BotKind, BotSpec, MatchSpec, TimeControl
@@ -52,6 +53,17 @@ class Specs:
             )
             for seats in self._seats
         ]
+
+    def challenge(self, challenge: Challenge, lineup: Sequence[BotVersion]) -> MatchSpec:
+        match = self.between(lineup, challenge.seed, challenge.games)
+        bots = list(match.bots)
+        if upload := challenge.upload:
+            folder, run = str(self._files.candidates / upload["folder"]), tuple(upload["run"])
+            bots.insert(
+                0, BotSpec("", BotKind.FILES, run, folder, line_tables=upload["line_tables"])
+            )
+        named = (replace(bot, name=name) for bot, name in zip(bots, challenge.bots, strict=True))
+        return replace(match, bots=tuple(named), notes_of=[0])
 
     def _bot(self, version: BotVersion) -> BotSpec:
         if version.is_house:

@@ -12,6 +12,7 @@ from typing import NoReturn
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.scheduling import activity, judging
 from durak_ladder.arena.scheduling.activity import Activity
+from durak_ladder.arena.scheduling.challenges import Challenges
 from durak_ladder.arena.scheduling.dispatcher import Dispatcher
 from durak_ladder.arena.scheduling.jobs import Qualifier, Specs, title_of
 from durak_ladder.arena.scheduling.shares import Shares
@@ -54,6 +55,7 @@ class Runner:
         self._specs, self._shares = Specs(settings, ladder.files), Shares(settings.match_games)
         self._slots = Slots(executor, ladder.news)
         self._dispatcher = Dispatcher(ladder, settings, self._specs, self._slots, self._shares)
+        self._challenges = Challenges(ladder, executor, self._specs, self._shares)
         self._failures: Counter[int] = Counter()
         self._troubles = 0
         self._paused_until = self._sandbox_checked = 0.0
@@ -72,6 +74,7 @@ class Runner:
     def _work(self) -> None:
         try:
             self._collect()
+            self._challenges.collect()
             self._ladder.refit()
             if monotonic() >= self._paused_until:
                 self._fill()
@@ -197,6 +200,8 @@ class Runner:
         with host_errors():
             self._ladder.files.require_free(self._settings.keep_free_mb)
         self._dispatcher.fill(sandbox_works=not self._intake.sandbox_problem)
+        if self._executor.slots and not self._intake.sandbox_problem:
+            self._challenges.fill(self._slots.free)
 
 
 def _scores(result: MatchResult) -> str:

@@ -7,7 +7,7 @@ kept in memory, so a restart forgives everybody.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from durak_ladder.ratings.fit import ANCHOR_BOT
 from durak_ladder.store.bots.read_bots import side_of
@@ -29,12 +29,20 @@ class Shares:
     def __init__(self, match_games: int) -> None:
         self._match_games = match_games
         self._lead: defaultdict[int, float] = defaultdict(float)
+        self.challengers: Collection[int] = ()
+        """These are the ids of the owners whose challenges wait."""
         self._pace: defaultdict[int, float] = defaultdict(float)
         """For each version, this holds the seconds that it is likely to take in a match."""
 
     def charge(self, version: BotVersion, seconds: float) -> None:
         if _pays(version):
             self._lead[side_of(version)] += seconds
+
+    def charge_owner(self, owner_id: int, seconds: float) -> None:
+        self._lead[owner_id] += seconds
+
+    def lead_of_owner(self, owner_id: int) -> float:
+        return self._lead[owner_id]
 
     def note_pace(self, version: BotVersion, report: BotReport, games: int) -> None:
         playing = max(0.0, report.awaited_seconds - report.start_seconds)
@@ -45,7 +53,10 @@ class Shares:
 
     def catch_up(self, waiting: Sequence[BotVersion]) -> None:
         """Measures leads from the least served side that waits, so that nobody saves up time."""
-        if least := min(map(self.lead_of, _claimants(waiting)), default=0.0):
+        leads = list(map(self.lead_of, _claimants(waiting)))
+        if self.challengers and not any(version.competes for version in waiting):
+            leads = list(map(self.lead_of_owner, self.challengers))
+        if least := min(leads, default=0.0):
             for side, lead in self._lead.items():
                 self._lead[side] = max(0.0, lead - least)
 

@@ -26,8 +26,12 @@ class Arrival:
     server itself loses costs the upload nothing.
     """
 
-    def __init__(self, user: User, size: int, folder: Path, connection: ClientConnection) -> None:
+    def __init__(
+        self, user: User, size: int, folder: Path, connection: ClientConnection, is_entry: bool
+    ) -> None:
         self.user, self.size, self.folder, self.connection = user, size, folder, connection
+        self.is_entry = is_entry
+        """This is False for a bot that comes only for a challenge."""
         self.refusal: ArenaError | None = None
         """Setting this error ends the upload with it."""
         self.started = self.heard = monotonic()

@@ -120,7 +120,7 @@ def _store(ladder: Ladder, user: User, ticket: Ticket, scratch: Path, keep_free_
         users.count_upload(db, user, ticket.arrived)
         name = name_for(db, user, wanted, ticket.naming, digest)
         replaced = notices.playing_label(db, name)
-        upload = Upload(name, digest, bot.run, size, ticket.arrived, bot.line_tables)
+        upload = Upload(name, digest, bot.run, size, ticket.arrived, bot.line_tables, ticket.note)
         version, known = versions.add_version(db, user, upload, ticket.quota)
         ladder.files.keep(folder, digest)
         taken = wanted if name != wanted and version.number == 1 else ""

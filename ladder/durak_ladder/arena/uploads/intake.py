@@ -18,6 +18,7 @@ from typing import Any
 from anyio import CapacityLimiter, to_thread
 
 from durak_ladder.arena.ladder import Ladder
+from durak_ladder.arena.uploads import challenges
 from durak_ladder.arena.uploads.arrival import Arrival
 from durak_ladder.arena.uploads.clerk import Receipt, carry_out
 from durak_ladder.arena.uploads.repeats import LatestForms
@@ -28,6 +29,7 @@ from durak_ladder.settings import Settings
 from durak_ladder.store.bots.inbox import TICKET, Ticket
 from durak_ladder.store.bots.versions import Naming, Quota
 from durak_ladder.store.db.database import host_errors
+from durak_ladder.store.matches.challenges import Challenge
 from durak_ladder.store.people import users
 from durak_ladder.store.people.history import Action
 from durak_ladder.store.people.users import User
@@ -62,6 +64,7 @@ class Intake:
         # hold up no other. Unpacking few uploads at once also bounds the memory and the disk.
         self._small, self._large = CapacityLimiter(3), CapacityLimiter(1)
         self._changes, self._flushes = CapacityLimiter(2), CapacityLimiter(8)
+        self._challenges = CapacityLimiter(2)
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:
@@ -74,9 +77,12 @@ class Intake:
 
     @asynccontextmanager
     async def admitting(
-        self, user: User, size: int, connection: ClientConnection
+        self, user: User, size: int, connection: ClientConnection, is_entry: bool = True
     ) -> AsyncIterator[Arrival]:
-        """Admits an upload, or refuses it before any byte is read. Hold it for the whole upload."""
+        """Admits an upload, or refuses it before any byte is read. Hold it for the whole upload.
+
+        The bot of a challenge is no entry, so neither the deadline nor the hourly limit applies.
+        """
         if self.sandbox_problem:
             broken = "this ladder takes no uploads, as its sandbox does not work"
             raise UnavailableError(
@@ -86,17 +92,19 @@ class Intake:
         if size > MAX_PACKED:
             raise BotError(TOO_LARGE_PACKED)
         began = connection.last_heard()
-        await self._require_open(user, "an upload", began)
+        if is_entry:
+            await self._require_open(user, "an upload", began)
         with host_errors():
             self._ladder.files.require_free(self._settings.keep_free_mb + 2 * size // 10**6)
-            arrival = Arrival(user, size, self._inbox.new_folder(), connection)
+            arrival = Arrival(user, size, self._inbox.new_folder(), connection, is_entry)
         try:
-            self._make_room(user)
+            self._make_room(arrival)
             self._arrivals.add(arrival)
-            await to_thread.run_sync(self._check_hourly_limit, user, began)
+            if is_entry:
+                await to_thread.run_sync(self._check_hourly_limit, user, began)
             yield arrival
         except ArenaError as error:
-            if not isinstance(error, KeptError):
+            if is_entry and not isinstance(error, KeptError):
                 visitors_log.info("An upload by %s was refused: %s", user.name, error)
             raise
         finally:
@@ -115,6 +123,7 @@ class Intake:
         name: str,
         naming: Naming,
         form: str = "",
+        note: str = "",
         patience: float | None = ANSWER_SECONDS,
     ) -> Receipt:
         """Takes an upload. Call it as soon as the payload is whole.
@@ -129,9 +138,27 @@ class Intake:
         if size > MAX_PACKED:
             raise BotError(TOO_LARGE_PACKED)
         await self._require_open(user, "an upload that began in time", at)
-        details = {"file_name": file_name, "size": size, "naming": naming, "form": form}
+        details = {
+            "file_name": file_name,
+            "size": size,
+            "naming": naming,
+            "form": form,
+            "note": note,
+        }
         ticket = self._ticket(arrival.folder, user, at, Action.UPLOADED, name, **details)
         return await self._take(ticket, patience)
+
+    async def challenge(self, arrival: Arrival, request: challenges.Request) -> Challenge:
+        """Takes a challenge once any payload is whole. It is kept even if the sender leaves."""
+        if arrival.refusal:
+            raise arrival.refusal
+        self._arrivals.remove(arrival)
+        with host_errors():
+            home = arrival.folder.rename(self._ladder.files.candidates / arrival.folder.name)
+        accept = partial(
+            challenges.accept, self._ladder, arrival.user, request, self._settings, home
+        )
+        return await asyncio.shield(to_thread.run_sync(accept, limiter=self._challenges))
 
     async def change(self, user: User, action: Action, bot: str, at: datetime) -> Receipt:
         """Chooses, activates or retires, after all else that the owner sent before `at`."""
@@ -158,9 +185,11 @@ class Intake:
         with self._ladder.store.read() as db:
             users.require_room_for_an_upload(db, user, self._settings.uploads_per_hour, at)
 
-    def _make_room(self, user: User) -> None:
+    def _make_room(self, new: Arrival) -> None:
         """Ends the idlest upload of a user who is at the limit, as its sender may be gone."""
-        theirs = [arrival for arrival in self._arrivals if arrival.user.id == user.id]
+        theirs = [
+            a for a in self._arrivals if (a.user.id, a.is_entry) == (new.user.id, new.is_entry)
+        ]
         if len(theirs) >= UPLOADS_AT_ONCE:
             idlest = min(theirs, key=lambda arrival: arrival.heard)
             idlest.refusal = LimitError(

@@ -2,7 +2,9 @@
 "use strict";
 {
   // A page with a refusal is the answer to a form. Going back or reloading must not send the form again.
-  if (document.querySelector('[role="alert"]')) history.replaceState(null, "", "/me");
+  if (document.querySelector('[role="alert"]')) {
+    history.replaceState(null, "", document.querySelector("form.challenge")?.action ?? "/me");
+  }
 
   const copy = document.querySelector("#copy");
   if (copy) {

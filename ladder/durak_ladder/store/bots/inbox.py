@@ -4,7 +4,6 @@ Each request has a folder in `incoming/`, and counts from the moment that its ti
 That needs no lock and no database, so neither a busy server nor a killed one loses a request.
 """
 
-import re
 import secrets
 import shutil
 from contextlib import suppress
@@ -13,14 +12,13 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from durak_ladder.store.bots.files import own_folders
 from durak_ladder.store.bots.versions import Naming, Quota
 from durak_ladder.store.disk import flush
 from durak_ladder.store.people.history import Action
 from durak_referee.errors import HostError
 
 TICKET, PAYLOAD = "ticket.json", "upload"
-# --data may name a folder with somebody's own `incoming`, so only such names are touched.
-_FOLDER_NAME = re.compile(r"[0-9a-f]{32}")
 
 
 class Ticket(BaseModel, frozen=True):
@@ -38,6 +36,7 @@ class Ticket(BaseModel, frozen=True):
     file_name: str = ""
     size: int = 0
     naming: Naming = Naming.DEFAULT
+    note: str = ""
     form: str = ""
     """This id tells a web form that was sent twice from a second form."""
 
@@ -76,7 +75,7 @@ class Inbox:
 
     def waiting(self) -> list[Ticket]:
         """Returns the tickets in the order of their arrival."""
-        tickets = filter(None, map(_ticket_in, self._folders()))
+        tickets = filter(None, map(_ticket_in, own_folders(self.root)))
         return sorted(tickets, key=lambda ticket: ticket.arrived)
 
     def copy_to(self, other: "Inbox") -> None:
@@ -90,12 +89,9 @@ class Inbox:
 
     def clear_unfinished(self) -> None:
         """Deletes the requests that never arrived whole. Call it only while no server runs."""
-        for folder in self._folders():
+        for folder in own_folders(self.root):
             if not _ticket_in(folder):
                 shutil.rmtree(folder, ignore_errors=True)
-
-    def _folders(self) -> list[Path]:
-        return [p for p in self.root.iterdir() if _FOLDER_NAME.fullmatch(p.name) and p.is_dir()]
 
 
 def _ticket_in(folder: Path) -> Ticket | None:

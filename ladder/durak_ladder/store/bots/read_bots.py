@@ -226,7 +226,7 @@ def _interval(elo: float, margin: float) -> tuple[float, float, float]:
 def describe(
     db: sa.Connection, found: Sequence[BotVersion], viewer: User | None
 ) -> list[public.Version]:
-    """Returns versions as the public sees them. Only an owner is told why one failed."""
+    """Returns versions as the public sees them. Only an owner gets a reason or a note."""
     rated = defaultdict(list)
     more_games, more_forfeits = _unrated(db)
     for row in rows.fetch(db, _StoredRating, _RATINGS, versions=[version.id for version in found]):
@@ -242,6 +242,7 @@ def describe(
             reason=version.reason if viewer and viewer.id == version.owner_id else "",
             submitted=version.submitted,
             ratings=rated[version.id],
+            note=version.note if viewer and viewer.id == version.owner_id else "",
         )
         for version in found
     ]

@@ -54,6 +54,7 @@ class BotVersion(NamedTuple):
     chosen: bool
     start_seconds: float | None
     game_seconds: float | None
+    note: str
 
     @property
     def competes(self) -> bool:
@@ -75,6 +76,7 @@ class Upload(NamedTuple):
     arrived: datetime | None = None
     """This is when the last byte arrived. None means just now."""
     line_tables: int = 0
+    note: str = ""
 
 
 class StoredFiles(NamedTuple):
@@ -158,6 +160,12 @@ def playing(db: sa.Connection) -> Sequence[BotVersion]:
     return rows.fetch(db, BotVersion, query.order_by(versions.c.id))
 
 
+def usable(db: sa.Connection, ids: Sequence[int]) -> dict[int, BotVersion]:
+    """Finds these versions, unless their bot was removed or their owner is disabled."""
+    query = DESCRIBED.where(versions.c.id.in_(ids), ~bots.c.removed, ~users.c.disabled)
+    return {version.id: version for version in rows.fetch(db, BotVersion, query)}
+
+
 def house_bots(db: sa.Connection) -> Sequence[BotVersion]:
     """Returns the newest version of each house bot, even of one that was removed."""
     oldest_first = DESCRIBED.where(users.c.key == HOUSE).order_by(versions.c.id)
@@ -228,6 +236,9 @@ def add_version(
         raise LimitError(
             f"your bots would take over {quota.storage_mb:,} MB: ask the organiser for more room"
         )
+    if upload.note:
+        noted = versions.update().filter_by(bot_id=bot_id, digest=upload.digest)
+        db.execute(noted.values(note=upload.note))
     [version] = rows.fetch(db, BotVersion, same)
     is_repeat = known and known.id == meant_to_play and known.status == version.status
     if not (version.is_house or is_repeat):

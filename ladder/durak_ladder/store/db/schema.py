@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-REVISION = "6"
+REVISION = "7"
 MAX_ID = 2**31 - 1
 HOUSE = "house"
 """The name of the user who owns the house bots."""
@@ -25,6 +25,12 @@ class MatchState(StrEnum):
     SCHEDULED = "scheduled"
     FINISHED = "finished"
     VOID = "void"
+
+
+class ChallengeState(StrEnum):
+    WAITING = "waiting"
+    FINISHED = "finished"
+    FAILED = "failed"
 
 
 class Timestamp(sa.TypeDecorator[datetime]):
@@ -174,6 +180,8 @@ versions = sa.Table(
     # Recent matches waited this long for the version to start, and for its moves in one game.
     _column("start_seconds", sa.Double, nullable=True),
     _column("game_seconds", sa.Double, nullable=True),
+    # The owner wrote this note for their own use.
+    _column("note", sa.Text, server_default=""),
     sa.UniqueConstraint("bot_id", "number"),
     sa.UniqueConstraint("bot_id", "digest"),
 )
@@ -251,6 +259,28 @@ ratings = sa.Table(
     _column("rank", sa.Integer, nullable=True),
     _column("best_rank", sa.Integer, nullable=True),
     _column("worst_rank", sa.Integer, nullable=True),
+)
+
+# A challenge is an unrated match that only its owner sees.
+challenges = sa.Table(
+    "challenges",
+    metadata,
+    _id(),
+    _column("user_id", sa.Integer, sa.ForeignKey("users.id")),
+    _column("created", Timestamp, default=now),
+    _column("state", EnumText(ChallengeState), default=ChallengeState.WAITING),
+    _column("form", sa.Text),  # This identifies the web form that asked for it, if one did.
+    # The bots are named in order. The first is the upload if there is one, and the rest versions.
+    _column("bots", sa.JSON),
+    _column("version_ids", sa.JSON),
+    _column("upload", sa.JSON(none_as_null=True), nullable=True),
+    _column("seed", sa.Text),
+    _column("games", sa.Integer),
+    _column("played", sa.Integer, default=0),
+    _column("reason", sa.Text, default=""),
+    _column("summary", sa.JSON(none_as_null=True), nullable=True),
+    _column("log", sa.LargeBinary, nullable=True),
+    _column("records", sa.LargeBinary, nullable=True),
 )
 
 # This table has at most one row. The final has its own tables, so no ladder query can show it.

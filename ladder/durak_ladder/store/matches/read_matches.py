@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -11,7 +12,7 @@ from durak_ladder.errors import DeniedError, NotFoundError
 from durak_ladder.names import label, removed_name, split_version
 from durak_ladder.ratings.sums import losses
 from durak_ladder.store import public
-from durak_ladder.store.bots.versions import find_version, label_of
+from durak_ladder.store.bots.versions import find_version, label_of, versions_of
 from durak_ladder.store.db import rows
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.db.schema import (
@@ -131,8 +132,12 @@ def _seed_and_games(db: sa.Connection, match_id: int, which: slice) -> tuple[str
     return match.seed, unpack_games(match.packed, match.seed, match.seats, which)
 
 
-def records_of(db: sa.Connection, match_id: int, which: slice = slice(None)) -> list[Record]:
+def records_of(
+    db: sa.Connection, match_id: int, which: slice = slice(None), loser: int | None = None
+) -> list[Record]:
+    """`loser` is the index of a bot in the match, whose losses are then the only games."""
     seed, games = _seed_and_games(db, match_id, which)
+    games = [g for g in games if loser is None or g.seating.index(loser) in g.outcome.losers]
     names = [
         label(removed_name(v.bot_id), v.number) if v.removed else label_of(v)
         for v in lineup_of(db, match_id)
@@ -165,6 +170,34 @@ def rated_records(store: Store) -> Iterator[Record]:
         with store.read() as db:
             records = records_of(db, match_id)
         yield from records
+
+
+def records_of_bot(
+    store: Store, bot: str, against: Sequence[str], lost: bool, before: int = 0
+) -> Iterator[list[Record]]:
+    """Checks the names at once, and then yields the chosen games of each match, newest first."""
+    rival = entries.alias("rival")
+    with store.read() as db:
+        chosen = sa.select(entries.c.match_id, entries.c.place).join(matches)
+        chosen = chosen.where(entries.c.version_id.in_(_version_ids(db, bot)))
+        chosen = chosen.where(matches.c.state.concat("") == MatchState.FINISHED)
+        chosen = chosen.where(entries.c.match_id < min(before or MAX_ID, MAX_ID))
+        chosen = chosen.where(entries.c.loss_twelfths > 0) if lost else chosen
+        if rivals := {each for name in against for each in _version_ids(db, name)}:
+            beside = (rival.c.match_id == entries.c.match_id) & (rival.c.place != entries.c.place)
+            chosen = chosen.where(sa.exists().where(beside, rival.c.version_id.in_(rivals)))
+        found = db.execute(chosen.order_by(entries.c.match_id.desc())).all()
+
+    def games(match_id: int, bot_index: int) -> list[Record]:
+        with store.read() as db:
+            return records_of(db, match_id, loser=bot_index if lost else None)
+
+    return starmap(games, found)
+
+
+def _version_ids(db: sa.Connection, bot: str) -> list[int]:
+    is_one = split_version(bot)[1] is not None
+    return [each.id for each in ([find_version(db, bot)] if is_one else versions_of(db, bot))]
 
 
 def _no_match(match_id: int) -> NotFoundError:

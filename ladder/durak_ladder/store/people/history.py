@@ -12,7 +12,7 @@ from durak_ladder.store.db import rows
 from durak_ladder.store.db.schema import history, now, users
 
 ORGANISER, LADDER = "(organiser)", "(ladder)"
-HOUR = timedelta(hours=1)
+HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 REFUSALS_AN_HOUR = 20
 """Only this many of an owner's refusals are recorded, or anybody could fill the history."""
 CHANGES_AN_HOUR = 100
@@ -36,6 +36,7 @@ class Action(StrEnum):
     ACTIVATED = "activated"
     RETIRED = "retired"
     CHOSE = "chose"
+    CHALLENGED = "challenged"
     TOO_LATE = "too late"
     VOIDED = "voided"
     REMOVED = "removed"
@@ -70,15 +71,24 @@ def note(
     """Adds a line to the history. `user_id` is the owner whom it concerns."""
     at = at or now()
     is_refusal = action in (Action.TOO_LATE, Action.REFUSED)
-    if is_refusal and len(_in_the_hour(db, user_id, [action], at)) >= REFUSALS_AN_HOUR:
+    if is_refusal and len(_lately(db, user_id, [action], at)) >= REFUSALS_AN_HOUR:
         return
     values = {"user_id": user_id, "actor": actor, "action": action, "subject": subject}
     db.execute(history.insert().values(at=at, **values))
 
 
 def require_room_for_a_change(db: sa.Connection, user_id: int, at: datetime) -> None:
-    times = _in_the_hour(db, user_id, [Action.CHOSE, Action.ACTIVATED, Action.RETIRED], at)
+    times = _lately(db, user_id, [Action.CHOSE, Action.ACTIVATED, Action.RETIRED], at)
     require_under_limit(times, CHANGES_AN_HOUR, "choices, activations and retirements", at)
+
+
+def require_room_for_a_challenge(db: sa.Connection, user_id: int, most: int) -> None:
+    times = sorted(_lately(db, user_id, [Action.CHALLENGED], now(), DAY))
+    if len(times) >= most:
+        hours, minutes = divmod((times[-most] + DAY - now()) // timedelta(minutes=1) + 1, 60)
+        raise LimitError(
+            f"the limit is {most} challenges a day: try again in {hours} h {minutes} min"
+        )
 
 
 def require_under_limit(times: Sequence[datetime], most: int, what: str, at: datetime) -> None:
@@ -88,11 +98,15 @@ def require_under_limit(times: Sequence[datetime], most: int, what: str, at: dat
         raise LimitError(f"the limit is {most} {what} an hour: try again in {minutes} min")
 
 
-def _in_the_hour(
-    db: sa.Connection, user_id: int | None, actions: Collection[Action], at: datetime
+def _lately(
+    db: sa.Connection,
+    user_id: int | None,
+    actions: Collection[Action],
+    at: datetime,
+    span: timedelta = HOUR,
 ) -> Sequence[datetime]:
     theirs = sa.select(history.c.at).filter_by(user_id=user_id).where(history.c.action.in_(actions))
-    return db.scalars(theirs.where(history.c.at > at - HOUR)).all()
+    return db.scalars(theirs.where(history.c.at > at - span)).all()
 
 
 def newest_id(db: sa.Connection) -> int:

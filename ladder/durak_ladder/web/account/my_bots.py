@@ -14,6 +14,7 @@ from starlette.datastructures import FormData
 from durak_ladder.arena.uploads import notices
 from durak_ladder.errors import DisabledError, KeptError, NotFoundError, RetiredError, TokenError
 from durak_ladder.store.bots import read_bots, versions
+from durak_ladder.store.matches import challenges
 from durak_ladder.store.people import users
 from durak_ladder.store.people.history import Action
 from durak_ladder.store.people.users import User
@@ -111,6 +112,7 @@ def _page(
             "waiting": waiting,
             "pending": "" if problem else notices.pending(db, user, waiting),
             "is_contest": notices.is_contest(db, user, site.settings.closes_at),
+            "challenges": challenges.of(db, user),
             "bots": versions.bots_of(db, user),
             "versions": read_bots.describe(db, owned[:VERSIONS_SHOWN], user),
             "page": {"number": page, "last": page + (len(owned) > VERSIONS_SHOWN)},

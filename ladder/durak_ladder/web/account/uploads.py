@@ -31,7 +31,7 @@ async def upload(site: TheSite, request: Request) -> Response:
         user = await run_in_threadpool(signed_in, site, request)
         with connection.uploading():
             async with site.intake.admitting(user, least_size, connection) as arrival:
-                form, file_name, size = await _receive(request, arrival, site.intake)
+                form, file_name, size = await receive(request, arrival, site.intake)
                 forms.require_ours(request, form)
                 if not file_name:
                     raise BotError("there was no file: choose the bot's file or archive first")
@@ -48,7 +48,7 @@ async def upload(site: TheSite, request: Request) -> Response:
     return to_my_bots(request, f"{done} {notice}".strip())
 
 
-async def _receive(request: Request, arrival: Arrival, intake: Intake) -> tuple[FormData, str, int]:
+async def receive(request: Request, arrival: Arrival, intake: Intake) -> tuple[FormData, str, int]:
     """Returns the form's fields, and its file's name and size.
 
     The file goes straight into the inbox. Starlette would keep it elsewhere until it is whole.

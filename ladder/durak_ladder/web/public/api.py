@@ -6,10 +6,11 @@ The docstring of each route is shown to visitors, at /api/ and in the OpenAPI de
 import json
 from dataclasses import dataclass
 from typing import Annotated, Any
+from urllib.parse import quote
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, StreamingResponse
 
 from durak_ladder.names import split_version
 from durak_ladder.store import public
@@ -112,6 +113,25 @@ def records(site: TheSite, match_id: Id) -> Response:
     return _RecordsResponse(
         "".join(f"{record.to_json()}\n" for record in found),
         headers={"Content-Disposition": f'attachment; filename="match-{match_id}.jsonl"'},
+    )
+
+
+@router.get("/bots/{name}/records", response_class=_RecordsResponse)
+def records_of_bot(
+    site: TheSite,
+    name: str,
+    against: Annotated[
+        list[str] | None, Query(max_length=100, description="Only games with any of these bots.")
+    ] = None,
+    lost: Annotated[bool, Query(description="Only games whose loss it bore or shared.")] = False,
+) -> Response:
+    """A bot's rated games as a record file, newest match first. Write name@3 for one version."""
+    found = read_matches.records_of_bot(site.ladder.store, name, against or (), lost)
+    file = quote(f"{name}{'-lost' * lost}.jsonl", safe="@")
+    return StreamingResponse(
+        ("".join(f"{record.to_json()}\n" for record in records) for records in found),
+        headers={"Content-Disposition": f"attachment; filename*=UTF-8''{file}"},
+        media_type=_RecordsResponse.media_type,
     )
 
 
