@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from hosting import Arena
-from support import TESTS
+from support import TESTS, wait_for
 
 
 def code_blocks(page):
@@ -74,7 +74,15 @@ def test_the_tutorial_leads_to_a_bot_that_beats_greedy_and_onto_a_ladder(tmp_pat
 @pytest.mark.slow
 def test_the_guide_leads_to_a_proven_improvement(tmp_path, sandbox):
     unit_test = tmp_path / "unit_test.py"
-    assert "Passed (H1)" in follow(code_blocks("improving-a-bot.md"), tmp_path, unit_test)
+    *local, challenge, submit, fetch = code_blocks("improving-a-bot.md")
+    follow(local, tmp_path, unit_test)
+    assert "--stock" in (tmp_path / "tuning/report.html").read_text()
+    with Arena(tmp_path, match_games=60, provisional_games=10**6).without_search() as arena:
+        login = {"DURAK_SERVER": arena.server, "DURAK_TOKEN": arena.add_user("ann")}
+        assert "100 of 100" in follow([challenge], tmp_path, unit_test, **login)
+        follow([submit], tmp_path, unit_test, **login)
+        wait_for(lambda: "heuristic" in arena.durak("head-to-head", "mine").stdout)
+        assert "for the better for mine" in follow([fetch], tmp_path, unit_test, **login)
     subprocess.run([sys.executable, unit_test], cwd=tmp_path, check=True)
 
 
