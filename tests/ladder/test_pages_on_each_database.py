@@ -7,8 +7,11 @@ from ladders import add_bot, play
 from pydantic import TypeAdapter
 from visiting import visitor
 
+from durak_ladder.arena.uploads import challenges as requests
 from durak_ladder.pages.rendering import render
+from durak_ladder.settings import Settings
 from durak_ladder.store.db import rows
+from durak_ladder.store.matches import challenges
 from durak_ladder.store.people import users
 from durak_ladder.web.cache import PageCache
 from durak_ladder.web.public import ladder as pages
@@ -33,7 +36,7 @@ def test_a_template_fails_on_a_field_that_is_not_there():
 
 def test_every_page_reads_its_figures_from_the_store(ladder, checked_rows, monkeypatch):
     monkeypatch.setattr(pages, "BOARD_ROWS", 3)
-    add_bot(ladder, "ann", "quitter")
+    ann = add_bot(ladder, "ann", "quitter")
     play(ladder, "quitter", "greedy", resigner="quitter")
     play(ladder, "quitter", "greedy", resigner="quitter")
     add_bot(ladder, "bob", "cheat")
@@ -41,6 +44,9 @@ def test_every_page_reads_its_figures_from_the_store(ladder, checked_rows, monke
     ladder.remove("cheat")
     with ladder.store.write() as db:
         cookie = {"Cookie": f"durak_token={users.replace_token(db, 'ann')}"}
+    wanted = requests.Request("quitter", ["greedy"])
+    challenge = requests.accept(ladder, ann, wanted, Settings(), ladder.files.candidates / "none")
+    challenges.end(ladder.store, challenge, "a sad story", "its \0 log", None, [])
     get = visitor(ladder)
     expected = {
         "/": "greedy against quitter: 24 games",
@@ -52,6 +58,8 @@ def test_every_page_reads_its_figures_from_the_store(ladder, checked_rows, monke
         "/matches/2/games/12": "quitter@1 forfeits",
         "/me": "at 2 players",
         "/me/logs/quitter?match=2": "a private reason",
+        "/me/challenges/1": "The challenge failed: a sad story",
+        "/api/bots/quitter/records?against=greedy&lost=true": '"match": 2',
         "/metrics": 'durak_games{seats="2",state="finished"} 24.0',
         "/api/standings": '"forfeit_rate": 1.0',
         "/api/bots/quitter/opponents": '"games":24,"score":0.0',

@@ -119,7 +119,7 @@ class Run:
                 for number, lineup in enumerate(lineups):
                     which = LineupNumber(number, len(lineups))
                     logs = tuple(self._logs[name] for name in lineup.names if self._logs)
-                    again = {deal: lineup.rematches[deal] for deal in lineup.rematches and block}
+                    again = {deal: lineup.rematches[deal] for deal in block if lineup.rematches}
                     part = replace(lineup, deals=block, lineup=which, logs=logs, rematches=again)
                     yield from (replace(part, only_leg=leg) for leg in part.legs)
 

@@ -9,6 +9,7 @@ from dataclasses import asdict
 from typing import Any, BinaryIO
 
 import grpc
+from anyio import CapacityLimiter, to_thread
 
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.uploads import challenges as requests
@@ -50,7 +51,7 @@ class LadderService(LadderServiceServicer):
     ) -> None:
         self._platform = platform
         self._ladder, self._settings, self._intake = ladder, settings, intake
-        self._read = ladder.store.read
+        self._read, self._zipping = ladder.store.read, CapacityLimiter(1)
 
     def WhoAmI(self, request: pb.WhoAmIRequest, context: RpcContext) -> pb.WhoAmIResponse:
         return pb.WhoAmIResponse(user=self._user(context).name)
@@ -110,7 +111,10 @@ class LadderService(LadderServiceServicer):
     async def Download(  # type: ignore[override]
         self, request: pb.DownloadRequest, call: Call
     ) -> AsyncIterator[pb.DownloadResponse]:
-        label, file = await call.in_thread(self._zipped, call, request.bot)
+        with call.working():  # Zipping is slow, so it has a thread of its own.
+            label, file = await to_thread.run_sync(
+                self._zipped, call, request.bot, limiter=self._zipping
+            )
         with file:
             while chunk := file.read(CHUNK):
                 yield pb.DownloadResponse(version=label, chunk=chunk)
@@ -122,7 +126,9 @@ class LadderService(LadderServiceServicer):
         wanted = requests.Request(terms.bot or upload.name, terms.rivals, games, upload.file_name)
         await call.in_thread(self._check, user, wanted)  # A refusal comes before a long upload.
         with call.uploading():
-            async with self._intake.admitting(user, upload.size, call.connection, False) as arrival:
+            async with self._intake.admitting(
+                user, upload.size, call.connection, is_entry=False
+            ) as arrival:
                 await _receive(call, arrival, self._intake)
                 with call.working():
                     challenge = await self._intake.challenge(arrival, wanted)
@@ -215,7 +221,7 @@ class LadderService(LadderServiceServicer):
         with self._read() as db:
             requests.check(db, user, wanted, self._settings)
 
-    def _zipped(self, context: RpcContext, bot: str) -> tuple[str, BinaryIO]:
+    def _zipped(self, context: Any, bot: str) -> tuple[str, BinaryIO]:
         user, files = self._user(context), self._ladder.files
         with self._read() as db:
             version = versions.own_version(db, user, bot)

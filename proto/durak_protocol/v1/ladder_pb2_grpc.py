@@ -196,7 +196,7 @@ class LadderServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetChallenge(self, request, context):
-        """Owner.
+        """Owner. How far a challenge has got, and what came of it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -240,7 +240,7 @@ class LadderServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetRecords(self, request, context):
-        """The games of a match that is over, of a bot, or for its owner those of a challenge.
+        """The games of a match that is over, or of a bot. An owner may also ask for a challenge's.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

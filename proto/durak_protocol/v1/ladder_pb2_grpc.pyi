@@ -71,7 +71,7 @@ class LadderServiceStub:
     StartChallenge: _grpc.StreamUnaryMultiCallable[_ladder_pb2.StartChallengeRequest, _ladder_pb2.StartChallengeResponse]
     """Owner. Asks for an unrated, private match. Poll GetChallenge until it is over."""
     GetChallenge: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetChallengeRequest, _ladder_pb2.GetChallengeResponse]
-    """Owner."""
+    """Owner. How far a challenge has got, and what came of it."""
     ListChallenges: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.ListChallengesRequest, _ladder_pb2.ListChallengesResponse]
     """Owner. The last 20, which are all that are kept."""
     GetStandings: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetStandingsRequest, _ladder_pb2.GetStandingsResponse]
@@ -80,7 +80,7 @@ class LadderServiceStub:
     ListMatches: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.ListMatchesRequest, _ladder_pb2.ListMatchesResponse]
     GetHeadToHead: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetHeadToHeadRequest, _ladder_pb2.GetHeadToHeadResponse]
     GetRecords: _grpc.UnaryStreamMultiCallable[_ladder_pb2.GetRecordsRequest, _ladder_pb2.GetRecordsResponse]
-    """The games of a match that is over, of a bot, or for its owner those of a challenge."""
+    """The games of a match that is over, or of a bot. An owner may also ask for a challenge's."""
     GetPlatform: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetPlatformRequest, _ladder_pb2.GetPlatformResponse]
     """What a bot finds on the machine that runs it. UNAVAILABLE while a cluster has no worker."""
 
@@ -110,7 +110,7 @@ class LadderServiceAsyncStub(LadderServiceStub):
     StartChallenge: _aio.StreamUnaryMultiCallable[_ladder_pb2.StartChallengeRequest, _ladder_pb2.StartChallengeResponse]  # type: ignore[assignment]
     """Owner. Asks for an unrated, private match. Poll GetChallenge until it is over."""
     GetChallenge: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetChallengeRequest, _ladder_pb2.GetChallengeResponse]  # type: ignore[assignment]
-    """Owner."""
+    """Owner. How far a challenge has got, and what came of it."""
     ListChallenges: _aio.UnaryUnaryMultiCallable[_ladder_pb2.ListChallengesRequest, _ladder_pb2.ListChallengesResponse]  # type: ignore[assignment]
     """Owner. The last 20, which are all that are kept."""
     GetStandings: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetStandingsRequest, _ladder_pb2.GetStandingsResponse]  # type: ignore[assignment]
@@ -119,7 +119,7 @@ class LadderServiceAsyncStub(LadderServiceStub):
     ListMatches: _aio.UnaryUnaryMultiCallable[_ladder_pb2.ListMatchesRequest, _ladder_pb2.ListMatchesResponse]  # type: ignore[assignment]
     GetHeadToHead: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetHeadToHeadRequest, _ladder_pb2.GetHeadToHeadResponse]  # type: ignore[assignment]
     GetRecords: _aio.UnaryStreamMultiCallable[_ladder_pb2.GetRecordsRequest, _ladder_pb2.GetRecordsResponse]  # type: ignore[assignment]
-    """The games of a match that is over, of a bot, or for its owner those of a challenge."""
+    """The games of a match that is over, or of a bot. An owner may also ask for a challenge's."""
     GetPlatform: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetPlatformRequest, _ladder_pb2.GetPlatformResponse]  # type: ignore[assignment]
     """What a bot finds on the machine that runs it. UNAVAILABLE while a cluster has no worker."""
 
@@ -206,7 +206,7 @@ class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ladder_pb2.GetChallengeRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_ladder_pb2.GetChallengeResponse, _abc.Awaitable[_ladder_pb2.GetChallengeResponse]]:
-        """Owner."""
+        """Owner. How far a challenge has got, and what came of it."""
 
     @_abc_1.abstractmethod
     def ListChallenges(
@@ -257,7 +257,7 @@ class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ladder_pb2.GetRecordsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_ladder_pb2.GetRecordsResponse], _abc.AsyncIterator[_ladder_pb2.GetRecordsResponse]]:
-        """The games of a match that is over, of a bot, or for its owner those of a challenge."""
+        """The games of a match that is over, or of a bot. An owner may also ask for a challenge's."""
 
     @_abc_1.abstractmethod
     def GetPlatform(

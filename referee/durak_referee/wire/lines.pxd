@@ -20,7 +20,7 @@ cdef class OpenTurns:
     cpdef tuple read(self, list lines)
 
 cpdef meaning_of(bytes line)
-cdef _with_note(bytes line, said, tuple legal)
+cdef _with_note(bytes line, said)
 @cython.locals(view=View, shown=Shown, seat=int)
 cdef str _turn_line(Turn turn, uint32_t clock_ms, uint32_t budget_ms)
 cdef str _over_line(GameOver over)

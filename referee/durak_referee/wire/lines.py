@@ -13,7 +13,6 @@ from durak_rules.moves import MOVES, Move
 from durak_rules.view import Phase
 
 USE_STDERR = "Standard output is for answers alone: print all else to standard error"
-_LONGEST_MOVE = len("10C 10D 10H 10S")
 
 
 class OpenTurns:
@@ -50,9 +49,9 @@ class OpenTurns:
                 break
             if isinstance(said, Move):
                 all_legal = all_legal and said in legal
-                answers.append((first_id + number, _with_note(line, said, legal)))
+                answers.append((first_id + number, _with_note(line, said)))
             elif 0 <= said < len(legal):
-                answers.append((first_id + number, _with_note(line, said, legal)))
+                answers.append((first_id + number, _with_note(line, said)))
             else:
                 all_legal = False
                 fault = Fault(Cause.ILLEGAL, f"its index {said} is out of range. {_choices(legal)}")
@@ -83,29 +82,21 @@ def meaning_of(line: bytes) -> Move | int | None:
     if (usual := _USUAL_ANSWERS.get(line)) is not None:
         return usual
     word = _text(line).partition(" ")[0]
-    return int(word) if re.fullmatch(r"-?[0-9]{1,20}", word) else _move(word)
+    if re.fullmatch(r"-?[0-9]{1,20}", word):
+        return int(word)
+    try:
+        return Move.parse(word.replace("+", " "))
+    except NotationError:
+        return None
 
 
-def _with_note(line: bytes, said: Move | int, legal: tuple[Move, ...]) -> Move | int | Noted:
-    if len(line) <= 2 or line in _USUAL_ANSWERS:
-        return said
-    text = _text(line)
-    # A program may part a lead's cards by spaces, as records do. Then they are not a note.
-    if len(text) <= _LONGEST_MOVE and (whole := _move(text)) and whole in legal:
-        return whole
-    note = text.partition(" ")[2]
+def _with_note(line: bytes, said: Move | int) -> Move | int | Noted:
+    note = line not in _USUAL_ANSWERS and _text(line).partition(" ")[2]
     return Noted(said, note) if note else said
 
 
 def _text(line: bytes) -> str:
     return line.decode("utf-8-sig", "replace").strip()
-
-
-def _move(text: str) -> Move | None:
-    try:
-        return Move.parse(text.replace("+", " "))
-    except NotationError:
-        return None
 
 
 def quoted(line: bytes) -> str:

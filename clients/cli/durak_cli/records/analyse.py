@@ -49,9 +49,7 @@ def analyse(
     if nodes is None:
         nodes = GAME_NODES if game else FILE_NODES
     bots = flags.bot or []
-    games = chosen_games(
-        file, game, replace(flags.filter, bots=(), any_of=(not game and bots) or ())
-    )
+    games = chosen_games(file, game, replace(flags.filter, bots=(), any_of=() if game else bots))
     if game:
         _check_choices(games := list(games), move or [], bots)
     summary, progress = HabitSummary(keeps_mistakes=json), Progress(None, "games")

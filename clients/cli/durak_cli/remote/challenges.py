@@ -33,7 +33,9 @@ _BOT_HELP = "A program, a folder or an archive, or your own NAME[@N] on the ladd
 def challenge(
     flags: LoginFlags,
     bot: Annotated[str, Argument(metavar="BOT", help=_BOT_HELP)],
-    rivals: Annotated[list[str], Argument(metavar="RIVAL", help="One to three of its bots.")],
+    rivals: Annotated[
+        list[str], Argument(metavar="RIVAL", help="One to three bots on the ladder.")
+    ],
     games: Annotated[
         int, options.number("The games to play.", 1, MOST_CHALLENGE_GAMES)
     ] = CHALLENGE_GAMES,
@@ -45,7 +47,7 @@ def challenge(
         raise BadParameter(f"a table has room for 3 rivals, not {len(rivals)}")
     with open_record(record, ()) as writer, flags.connect() as connection:
         number = _start(connection, bot, pb.ChallengeTerms(rivals=rivals, games=games))
-        note(f"Challenge {number} has begun. After Ctrl-C, `durak challenges {number}` shows it.")
+        note(f"This is challenge {number}. After Ctrl-C, `durak challenges {number}` shows it.")
         _report(connection, _wait_for(connection, number), writer, json)
 
 

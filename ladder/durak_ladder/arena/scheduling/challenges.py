@@ -1,13 +1,13 @@
 """Plays challenges beside the ladder's own games, in short parts.
 
 A part takes no slot from a rated match or a qualifier, and its owner pays for all its time. An
-owner has one part running at most, and beyond their share of time only while a slot is idle. The
-games are kept in memory until the end, so after a restart a challenge begins again.
+owner has one part running at most. One who is beyond their share of time must wait for an idle
+slot. The games are kept in memory until the end, so after a restart a challenge begins again.
 """
 
 import logging
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
@@ -34,7 +34,10 @@ from durak_rules import Record
 
 SPARE_SLOTS = 2
 """This many parts may run even while the ladder has no idle slot."""
+BEGUN_AT_ONCE = 3
+"""This many of an owner's challenges take turns, so that one slow bot does not hold up the rest."""
 FIRST_PART, LARGEST_PART, PART_SECONDS = 6, 200, 10.0
+GROWTH = 4  # A bot that was quick in a few games may be slow in the next.
 MOST_MINUTES = 30
 MOST_FAILURES = 5
 
@@ -76,12 +79,14 @@ class Challenges:
             usable = versions.usable(db, list(set(ids))) if ids else {}
         for number in self._sittings.keys() - waiting.keys():  # Its owner has been disabled.
             self._drop(number)
-        for number, challenge in waiting.items():
+        begun = Counter[int]()
+        for number, challenge in sorted(waiting.items()):
+            begun[challenge.user_id] += 1
             if not usable.keys() >= set(challenge.version_ids):
                 self._end(challenge, "the organiser has taken one of its bots off the ladder")
             elif sitting := self._sittings.get(number):
                 self._follow(sitting)
-            else:
+            elif begun[challenge.user_id] <= BEGUN_AT_ONCE:
                 match = self._specs.challenge(challenge, [usable[v] for v in challenge.version_ids])
                 self._sittings[number] = _Sitting(challenge, match)
                 if not Path(match.bots[0].folder).is_dir():  # A backup holds no candidates.
@@ -114,6 +119,7 @@ class Challenges:
         if not (part := sitting.part):
             return
         spent, sitting.charged_until = monotonic() - sitting.charged_until, monotonic()
+        spent *= bool(self._executor.slots)  # Nobody pays while a cluster is away.
         self._shares.charge_owner(sitting.challenge.user_id, spent)
         sitting.seconds += spent
         if not part.done():
@@ -142,7 +148,10 @@ class Challenges:
         starting = max(report.start_seconds for report in result.bots)
         playing = max(report.awaited_seconds for report in result.bots) - starting
         fitting = len(result.games) * max(PART_SECONDS, starting) / max(playing, 0.001)
-        sitting.part, sitting.part_size = None, max(1, min(LARGEST_PART, int(fitting)))
+        sitting.part, sitting.part_size = (
+            None,
+            max(1, min(LARGEST_PART, GROWTH * sitting.part_size, int(fitting))),
+        )
         if len(sitting.games) >= sitting.challenge.games:
             self._finish(sitting)
         else:
@@ -173,8 +182,8 @@ class Challenges:
         records: Sequence[Record] = (),
     ) -> None:
         self._drop(challenge.id)  # This comes first: if the write fails, it is played again.
-        with self._ladder.store.write() as db:
-            challenges.end(db, challenge, one_line(reason), output, summary, records)
+        challenges.end(self._ladder.store, challenge, one_line(reason), output, summary, records)
+        self._ladder.news.set()  # Its owner's next challenge may begin.
         if home := _home_of(challenge):
             shutil.rmtree(self._ladder.files.candidates / home, ignore_errors=True)
 

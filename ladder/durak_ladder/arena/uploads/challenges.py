@@ -54,7 +54,7 @@ def check(db: sa.Connection, user: User, request: Request, settings: Settings) -
         if not (rival.id in playing or is_own):
             raise ArenaError(f"the bot {label_of(rival)} is not playing: choose from the standings")
     history.require_room_for_a_challenge(db, user.id, settings.challenges_per_day)
-    if sum(old.state == ChallengeState.WAITING for old in challenges.of(db, user)) >= KEPT:
+    if len(_waiting(db, user)) >= KEPT:
         raise LimitError(f"{KEPT} of your challenges are waiting: let one of them end first")
     return own + rivals
 
@@ -70,6 +70,7 @@ def accept(
                 with ladder.store.read() as db:  # Unpacking takes far longer than this check.
                     if not _repeated(db, user, request):
                         check(db, user, request, settings)
+                ladder.files.require_free(settings.keep_free_mb)
                 name, upload = _unpack(home, request)
                 ladder.files.require_free(settings.keep_free_mb)
         with ladder.store.write() as db:
@@ -82,6 +83,10 @@ def accept(
             shutil.rmtree(home, ignore_errors=True)
     ladder.news.set()
     return challenge
+
+
+def _waiting(db: sa.Connection, user: User) -> list[Challenge]:
+    return [old for old in challenges.of(db, user) if old.state == ChallengeState.WAITING]
 
 
 def _repeated(db: sa.Connection, user: User, request: Request) -> Challenge | None:
@@ -114,7 +119,7 @@ def _store(
     upload: Candidate | None,
 ) -> Challenge:
     lineup = check(db, user, request, settings)
-    held = [old.upload for old in challenges.of(db, user) if old.state == ChallengeState.WAITING]
+    held = [old.upload for old in _waiting(db, user)]
     if (
         sum(each["size"] for each in [upload, *held] if each)
         > settings.storage_per_owner_mb * 10**6

@@ -8,6 +8,7 @@ then carried out in order, whether or not the sender is still waiting for the an
 import asyncio
 import logging
 import shutil
+from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import datetime
@@ -15,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from anyio import CapacityLimiter, to_thread
+from anyio import CapacityLimiter, Lock, to_thread
 
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.uploads import challenges
@@ -29,7 +30,7 @@ from durak_ladder.settings import Settings
 from durak_ladder.store.bots.inbox import TICKET, Ticket
 from durak_ladder.store.bots.versions import Naming, Quota
 from durak_ladder.store.db.database import host_errors
-from durak_ladder.store.matches.challenges import Challenge
+from durak_ladder.store.matches.challenges import KEPT, Challenge
 from durak_ladder.store.people import users
 from durak_ladder.store.people.history import Action
 from durak_ladder.store.people.users import User
@@ -64,7 +65,7 @@ class Intake:
         # hold up no other. Unpacking few uploads at once also bounds the memory and the disk.
         self._small, self._large = CapacityLimiter(3), CapacityLimiter(1)
         self._changes, self._flushes = CapacityLimiter(2), CapacityLimiter(8)
-        self._challenges = CapacityLimiter(2)
+        self._candidates, self._challengers = CapacityLimiter(3), defaultdict[int, Lock](Lock)
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:
@@ -153,12 +154,19 @@ class Intake:
         if arrival.refusal:
             raise arrival.refusal
         self._arrivals.remove(arrival)
+        user, turn = arrival.user, self._challengers[arrival.user.id]
+        if turn.statistics().tasks_waiting >= KEPT:
+            raise LimitError(f"{KEPT} of your challenges have yet to be checked: try again later")
         with host_errors():
             home = arrival.folder.rename(self._ladder.files.candidates / arrival.folder.name)
-        accept = partial(
-            challenges.accept, self._ladder, arrival.user, request, self._settings, home
-        )
-        return await asyncio.shield(to_thread.run_sync(accept, limiter=self._challenges))
+        accept = partial(challenges.accept, self._ladder, user, request, self._settings, home)
+
+        async def in_turn() -> Challenge:
+            async with turn:  # One owner's archives must not take all the threads.
+                threads = self._candidates if request.file_name else None
+                return await to_thread.run_sync(accept, limiter=threads)
+
+        return await asyncio.shield(in_turn())
 
     async def change(self, user: User, action: Action, bot: str, at: datetime) -> Receipt:
         """Chooses, activates or retires, after all else that the owner sent before `at`."""

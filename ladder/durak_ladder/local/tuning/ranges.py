@@ -18,7 +18,7 @@ BANDS = 5
 
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _NUMBER = r"\s*([-+]?(?:[0-9]{1,15}(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?)\s*"
-_FORMS = "write {0..20} for whole numbers, {0.0..1.0} for decimals, or {x,y} for choices"
+_FORMS = "write {0..20} for whole numbers, {0.0..1.0} for decimals, or {x,y} for one-word choices"
 
 Value = int | float | str
 
@@ -126,7 +126,7 @@ def _range(text: str) -> Numbers | Choices:
     words = tuple(dict.fromkeys(word.strip() for word in text.split(",")))
     is_plain = all(re.fullmatch(r"""[^\s'"\\]+""", word) for word in words)
     if len(words) < 2 or not is_plain or re.search(r"[0-9]\s*\.\.", text):
-        raise ArenaError(f"{{{text[:60]}}} is not a range: {_FORMS}, each of them one word")
+        raise ArenaError(f"{{{text[:60]}}} is not a range: {_FORMS}")
     if len(words) > MOST_CHOICES:
         raise ArenaError(f"the limit is {MOST_CHOICES} choices in a range: name fewer")
     return Choices(words)

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from durak_ladder.errors import DeniedError, NotFoundError
 from durak_ladder.ratings.match_summary import Summary
 from durak_ladder.store.db import rows
+from durak_ladder.store.db.database import Store
 from durak_ladder.store.db.schema import MAX_ID, ChallengeState, challenges, users
 from durak_ladder.store.people.users import User
 from durak_rules.deals import new_seed
@@ -20,8 +21,8 @@ KEPT = 20
 
 
 Candidate = dict[str, Any]
-"""A bot that was uploaded for one challenge: its `folder` in `BotFiles.candidates`, its `run`,
-`line_tables` and `size`. Its files are deleted when the challenge is over."""
+"""This describes a bot that was uploaded for one challenge, by its `run`, `line_tables`, `size` and
+`folder` in `BotFiles.candidates`. Its files are deleted when the challenge is over."""
 
 
 class Challenge(NamedTuple):
@@ -45,11 +46,11 @@ _ALL = rows.select(Challenge, challenges).order_by(challenges.c.id.desc())
 
 def add(db: sa.Connection, user: User, **values: object) -> Challenge:
     """Stores a new challenge, and deletes the oldest ones that are over to make room for it."""
-    over = [old.id for old in of(db, user) if old.state != ChallengeState.WAITING]
     db.execute(challenges.insert().values(user_id=user.id, seed=new_seed(), **values))
-    surplus = len(kept := of(db, user)) - KEPT
-    db.execute(challenges.delete().where(challenges.c.id.in_(over[::-1][: max(0, surplus)])))
-    return kept[0]
+    stored = of(db, user)
+    over = [old.id for old in reversed(stored) if old.state != ChallengeState.WAITING]
+    db.execute(challenges.delete().where(challenges.c.id.in_(over[: max(0, len(stored) - KEPT)])))
+    return stored[0]
 
 
 def of(db: sa.Connection, user: User) -> list[Challenge]:
@@ -74,7 +75,7 @@ def note_progress(db: sa.Connection, challenge: Challenge, played: int) -> None:
 
 
 def end(
-    db: sa.Connection,
+    store: Store,
     challenge: Challenge,
     reason: str,
     log: str,
@@ -82,17 +83,16 @@ def end(
     records: Iterable[Record],
 ) -> None:
     """Stores what came of a challenge. Without a summary, it has failed."""
-    ended = challenges.update().filter_by(id=challenge.id)
-    db.execute(
-        ended.values(
-            state=ChallengeState.FINISHED if summary else ChallengeState.FAILED,
-            played=summary["games"] if summary else 0,
-            reason=reason,
-            summary=summary,
-            log=zlib.compress(log.encode(errors="replace")),
-            records=zlib.compress("\n".join(map(Record.to_json, records)).encode()),
-        )
+    ended = challenges.update().values(
+        state=ChallengeState.FINISHED if summary else ChallengeState.FAILED,
+        played=summary["games"] if summary else 0,
+        reason=reason,
+        summary=summary,
+        log=zlib.compress(log.encode(errors="replace")),
+        records=zlib.compress("\n".join(map(Record.to_json, records)).encode(), 1),
     )
+    with store.write() as db:  # No writer has had to wait for the packing.
+        db.execute(ended.filter_by(id=challenge.id))
 
 
 def log_of(db: sa.Connection, challenge: Challenge) -> str:

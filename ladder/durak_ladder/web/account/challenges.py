@@ -36,26 +36,20 @@ def show_form(site: TheSite, request: Request, rivals: Rivals) -> Response:
 
 @router.post("/me/challenge")
 async def start(site: TheSite, request: Request, rivals: Rivals) -> Response:
-    size, connection = (
-        max(0, forms.declared_size(request) - forms.SMALL_FORM),
-        request.state.connection,
-    )
+    size = max(0, forms.declared_size(request) - forms.SMALL_FORM)
+    connection = request.state.connection
     try:
         user = await run_in_threadpool(signed_in, site, request)
         with connection.uploading():
             async with site.intake.admitting(user, size, connection, is_entry=False) as arrival:
                 form, file_name, _ = await receive(request, arrival, site.intake)
                 forms.require_ours(request, form)
-                bot, games = (
-                    "" if file_name else forms.text_of(form, "bot"),
-                    forms.text_of(form, "games"),
-                )
+                bot = "" if file_name else forms.text_of(form, "bot")
+                games, form_id = forms.text_of(form, "games"), forms.text_of(form, "form_id")
                 if not (bot or file_name):
                     raise ArenaError("there was no file: choose the bot's file or archive first")
                 count = int(games[:9]) if games.isdecimal() else 0
-                wanted = requests.Request(
-                    bot, rivals, count, file_name, forms.text_of(form, "form_id")
-                )
+                wanted = requests.Request(bot, rivals, count, file_name, form_id)
                 challenge = await site.intake.challenge(arrival, wanted)
     except ArenaError as error:
         return await run_in_threadpool(_form, site, request, rivals, error)
