@@ -7,12 +7,13 @@ from pathlib import Path
 from typer.main import get_command
 
 from durak_cli.admin.data_folder import DataFlags, HostingFlags
-from durak_cli.local.run_setup import RunFlags
+from durak_cli.local.run_setup import PlayFlags, RunFlags
 from durak_cli.main import MODULE_OF, build_app
+from durak_cli.records.filters import FilterFlags
 from durak_cli.remote.connection import LoginFlags, ServerFlags
 
 PAGE = Path(__file__).parent.parent / "docs/commands.md"
-FLAG_SETS = [RunFlags, ServerFlags, LoginFlags, DataFlags, HostingFlags]
+FLAG_SETS = [PlayFlags, RunFlags, FilterFlags, ServerFlags, LoginFlags, DataFlags, HostingFlags]
 OPENING = """# Look up a command
 
 This page is generated from what `durak COMMAND --help` prints.
@@ -86,6 +87,7 @@ def command_section(name, command, common):
     usage = [in_usage(each) for each in own if is_argument(each)]
     flags = [each for each in own if not is_argument(each)]
     usage += [in_usage(each) for each in flags if each.required or list_item(each) in common]
+    assert not flag_set or flag_set in FLAG_SETS, "the page would not list these flags"
     usage += [f"[{title_of(flag_set)}]"] if flag_set else []
     items = [list_item(each) for each in own if each.help and list_item(each) not in common]
     parts = [f"## durak {name}", f"`{' '.join(['durak', name, *usage])}`", command.help]

@@ -47,7 +47,7 @@ def test_a_tournament_its_folder_and_its_record_give_one_board(flaky, tmp_path):
     assert rows == durak_json("rate", cup / "games.jsonl")["standings"]
     [row] = [row for row in rows if row["name"] == "flaky"]
     assert row["best_rank"] == 1 and row["high"] > 1700
-    assert "too few starts" in (cup / "report.html").read_text()
+    assert "started too few times" in (cup / "report.html").read_text()
 
 
 def test_the_sequential_test_does_not_fail_a_bot_for_one_failed_start(flaky):

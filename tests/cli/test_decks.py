@@ -42,7 +42,7 @@ def test_it_lists_the_games_that_another_bot_ends_differently(games, tmp_path):
     assert [game["deck"] for game in records(again)] == [game["deck"] for game in lost]
     durak("verify", again)
     said = durak("match", "heuristic", "new=heuristic", "--decks", path, "--deals", 5).stdout
-    assert "0 for the better for heuristic" in said and "stronger" not in said
+    assert "0 for the better for heuristic" in said and "Elo" not in said
 
 
 def test_no_process_sees_a_deck_twice(games, tmp_path):

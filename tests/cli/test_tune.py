@@ -41,7 +41,7 @@ def quick(tmp_path):
         (" -1 .. +1 ", ["-1", "0", "1"], ["-1", "0", "1"]),
         ("-1..1.0", ["-1.0", "0.0", "1.0"], None),
         ("-1e-5..1E-5", ["-0.00001", "0.0", "0.00001"], None),
-        ("0...5", ["0.0", "0.25", "0.5"], None),
+        (".0..0.5", ["0.0", "0.25", "0.5"], None),
         ("x, ../y,x", ["x", "x", "x"], ["x", "../y"]),
     ],
 )
@@ -62,6 +62,7 @@ def test_a_range_gives_values_of_its_own_kind(text, ends, bands):
         ("bot --a {0..3} --b {1..2", "put each range in braces"),
         ("bot {3..3}", "must rise"),
         ("bot {0,5..1,5}", "is not a range"),
+        ("bot {0...5}", "is not a range"),
         ("bot {1-5}", "is not a range"),
         ("bot {a b,c}", "is not a range"),
         ("{a,b}.py --x 1", "name the program"),
@@ -149,4 +150,8 @@ def test_a_bot_that_refuses_its_values_or_always_fails_is_not_tuned(tmp_path):
     bot = sdk_bot(tmp_path / "bot.py", "1 / 0")
     said = durak("tune", f"{bot} {{1..9}}", "--games", 100, status=1).stderr
     assert "every game was forfeited" in said and "ZeroDivisionError" in said
+    assert (
+        "is not tuned" in durak("tune", f"{bot} {{1..9}}", "--against", "b {1..2}", status=2).stderr
+    )
+    assert "must rise" in durak("tune", f"{bot} {{9..1}}", status=2).stderr
     assert "in quotes" in durak("tune", bot, "1", "2", status=2).stderr

@@ -179,6 +179,14 @@ def test_stuck_challenges_hold_up_nobody_and_outlast_a_restart(tmp_path, sandbox
             start(arena, ann, "first", file=stuck, games=1000)
         with pytest.raises(grpc.RpcError, match="20 of your challenges are waiting"):
             start(arena, ann, "first", file=stuck)
+        *_, second, oldest = (each.id for each in listed(arena, ann))
+        arena.durak("challenges", oldest, "--cancel", token=bob, status=1)
+        assert "it was cancelled" in arena.durak("challenges", oldest, "--cancel", token=ann).stdout
+        page = post(signed_in(arena, ann), f"/me/challenges/{second}/cancel")
+        assert (
+            "it was cancelled" in told(page)
+            and len(list((arena.data / "challenges").iterdir())) == 18
+        )
         assert arena.qualify(bob, sdk_bot(tmp_path / "second.py", "pass")).state == "playing"
         wait_for(lambda: arena.board()["second"]["rank"])
         assert (
@@ -190,7 +198,9 @@ def test_stuck_challenges_hold_up_nobody_and_outlast_a_restart(tmp_path, sandbox
     (orphan := arena.data / "challenges" / ("0" * 32)).mkdir()
     with arena:
         assert "300 games" in arena.durak("challenges", number, token=bob).stdout
-        assert not orphan.exists() and {each.state for each in listed(arena, ann)} == {"waiting"}
+        assert not orphan.exists() and {each.state for each in listed(arena, ann)[:18]} == {
+            "waiting"
+        }
         with arena.store() as store:
             Ladder(store).remove("first")
         wait_until_over(arena, ann)

@@ -58,7 +58,7 @@ def test_every_page_reads_its_figures_from_the_store(ladder, checked_rows, monke
         "/matches/2/games/12": "quitter@1 forfeits",
         "/me": "at 2 players",
         "/me/logs/quitter?match=2": "a private reason",
-        "/me/challenges/1": "The challenge failed: a sad story",
+        "/me/challenges/1": "The challenge has no result: a sad story",
         "/api/bots/quitter/records?against=greedy&lost=true": '"match": 2',
         "/metrics": 'durak_games{seats="2",state="finished"} 24.0',
         "/api/standings": '"forfeit_rate": 1.0',

@@ -1,6 +1,7 @@
 """Makes every change to a ladder, and keeps the ratings in step with the changes."""
 
 import logging
+import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -22,7 +23,8 @@ from durak_ladder.store.bots.inbox import Inbox
 from durak_ladder.store.bots.versions import BotVersion, label_of
 from durak_ladder.store.db import schema
 from durak_ladder.store.db.database import Store, host_errors
-from durak_ladder.store.matches import fits, write_matches
+from durak_ladder.store.matches import challenges, fits, write_matches
+from durak_ladder.store.matches.challenges import Challenge
 from durak_ladder.store.matches.write_matches import Fixture
 from durak_ladder.store.people import history, users
 from durak_ladder.store.people.history import ORGANISER, Action
@@ -202,6 +204,18 @@ class Ladder:
             if version != before:
                 what = label_of(version) if version else "the newest"
                 history.note(db, user.actor, Action.CHOSE, what, user.id, at)
+
+    def end_challenge(self, challenge: Challenge, reason: str, *results: Any) -> None:
+        """Ends a challenge, and deletes its upload. The runner then stops any of its games."""
+        challenges.end(self.store, challenge, one_line(reason), *results)
+        if challenge.home:
+            shutil.rmtree(self.files.candidates / challenge.home, ignore_errors=True)
+        self.news.set()
+
+    def cancel_challenge(self, user: User, number: int) -> None:
+        with self.store.read() as db:
+            challenge = challenges.find(db, user, number)
+        self.end_challenge(challenge, "it was cancelled")
 
     def set_disabled(self, name: str, disabled: bool) -> None:
         with self.changing() as db:

@@ -45,6 +45,9 @@ class Rematches:
         records = [record for games in self._deals for _, record in games]
         # The bot that a file is about is in the most games, so the first bot takes its seats.
         self._games_of = Counter(_bot(name) for record in records for name in _as_named(record))
+        losers = [{_bot(r.players[seat]) for seat in r.outcome.losers} for r in records]
+        self.are_losses = bool(set.intersection(*losers))
+        """One bot lost every game, so they were chosen for that, and scores would mislead."""
         self.stand_ins: dict[str, dict[str, None]] = {name: {} for name in match.names}
         """For each bot, these are the players of other names whose seats it takes."""
         rematches = {

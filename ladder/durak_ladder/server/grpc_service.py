@@ -144,6 +144,12 @@ class LadderService(LadderServiceServicer):
         summary = json.dumps(found.summary) if found.summary else ""
         return pb.GetChallengeResponse(challenge=_challenge(found), summary=summary, log=log)
 
+    def CancelChallenge(
+        self, request: pb.CancelChallengeRequest, context: RpcContext
+    ) -> pb.CancelChallengeResponse:
+        self._ladder.cancel_challenge(self._user(context), request.id)
+        return pb.CancelChallengeResponse()
+
     def ListChallenges(
         self, request: pb.ListChallengesRequest, context: RpcContext
     ) -> pb.ListChallengesResponse:

@@ -85,6 +85,11 @@ class LadderServiceStub:
                 request_serializer=durak__protocol_dot_v1_dot_ladder__pb2.GetChallengeRequest.SerializeToString,
                 response_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.GetChallengeResponse.FromString,
                 _registered_method=True)
+        self.CancelChallenge = channel.unary_unary(
+                '/durak_protocol.v1.LadderService/CancelChallenge',
+                request_serializer=durak__protocol_dot_v1_dot_ladder__pb2.CancelChallengeRequest.SerializeToString,
+                response_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.CancelChallengeResponse.FromString,
+                _registered_method=True)
         self.ListChallenges = channel.unary_unary(
                 '/durak_protocol.v1.LadderService/ListChallenges',
                 request_serializer=durak__protocol_dot_v1_dot_ladder__pb2.ListChallengesRequest.SerializeToString,
@@ -202,6 +207,13 @@ class LadderServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CancelChallenge(self, request, context):
+        """Owner. Makes a challenge that is not over fail at once.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListChallenges(self, request, context):
         """Owner. The last 20, which are all that are kept.
         """
@@ -305,6 +317,11 @@ def add_LadderServiceServicer_to_server(servicer, server):
                     servicer.GetChallenge,
                     request_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.GetChallengeRequest.FromString,
                     response_serializer=durak__protocol_dot_v1_dot_ladder__pb2.GetChallengeResponse.SerializeToString,
+            ),
+            'CancelChallenge': grpc.unary_unary_rpc_method_handler(
+                    servicer.CancelChallenge,
+                    request_deserializer=durak__protocol_dot_v1_dot_ladder__pb2.CancelChallengeRequest.FromString,
+                    response_serializer=durak__protocol_dot_v1_dot_ladder__pb2.CancelChallengeResponse.SerializeToString,
             ),
             'ListChallenges': grpc.unary_unary_rpc_method_handler(
                     servicer.ListChallenges,
@@ -618,6 +635,33 @@ class LadderService:
             '/durak_protocol.v1.LadderService/GetChallenge',
             durak__protocol_dot_v1_dot_ladder__pb2.GetChallengeRequest.SerializeToString,
             durak__protocol_dot_v1_dot_ladder__pb2.GetChallengeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CancelChallenge(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/durak_protocol.v1.LadderService/CancelChallenge',
+            durak__protocol_dot_v1_dot_ladder__pb2.CancelChallengeRequest.SerializeToString,
+            durak__protocol_dot_v1_dot_ladder__pb2.CancelChallengeResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -72,6 +72,8 @@ class LadderServiceStub:
     """Owner. Asks for an unrated, private match. Poll GetChallenge until it is over."""
     GetChallenge: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetChallengeRequest, _ladder_pb2.GetChallengeResponse]
     """Owner. How far a challenge has got, and what came of it."""
+    CancelChallenge: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.CancelChallengeRequest, _ladder_pb2.CancelChallengeResponse]
+    """Owner. Makes a challenge that is not over fail at once."""
     ListChallenges: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.ListChallengesRequest, _ladder_pb2.ListChallengesResponse]
     """Owner. The last 20, which are all that are kept."""
     GetStandings: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetStandingsRequest, _ladder_pb2.GetStandingsResponse]
@@ -111,6 +113,8 @@ class LadderServiceAsyncStub(LadderServiceStub):
     """Owner. Asks for an unrated, private match. Poll GetChallenge until it is over."""
     GetChallenge: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetChallengeRequest, _ladder_pb2.GetChallengeResponse]  # type: ignore[assignment]
     """Owner. How far a challenge has got, and what came of it."""
+    CancelChallenge: _aio.UnaryUnaryMultiCallable[_ladder_pb2.CancelChallengeRequest, _ladder_pb2.CancelChallengeResponse]  # type: ignore[assignment]
+    """Owner. Makes a challenge that is not over fail at once."""
     ListChallenges: _aio.UnaryUnaryMultiCallable[_ladder_pb2.ListChallengesRequest, _ladder_pb2.ListChallengesResponse]  # type: ignore[assignment]
     """Owner. The last 20, which are all that are kept."""
     GetStandings: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetStandingsRequest, _ladder_pb2.GetStandingsResponse]  # type: ignore[assignment]
@@ -207,6 +211,14 @@ class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_ladder_pb2.GetChallengeResponse, _abc.Awaitable[_ladder_pb2.GetChallengeResponse]]:
         """Owner. How far a challenge has got, and what came of it."""
+
+    @_abc_1.abstractmethod
+    def CancelChallenge(
+        self,
+        request: _ladder_pb2.CancelChallengeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ladder_pb2.CancelChallengeResponse, _abc.Awaitable[_ladder_pb2.CancelChallengeResponse]]:
+        """Owner. Makes a challenge that is not over fail at once."""
 
     @_abc_1.abstractmethod
     def ListChallenges(

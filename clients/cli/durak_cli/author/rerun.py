@@ -73,17 +73,19 @@ def rerun(
                 for mover in _seats(number, record, seat, spec, flags):
                     question = Question(number, record, mover, past_differences=every)
                     chosen[f"Game {number}, seat {mover}"] = question
-        agreed = [_rerun(question, spec, port) for question in titled(chosen)]
-    if is_filtered and len(agreed) > 1:
+        is_long = is_filtered and len(chosen) > 1
+        agreed = [_rerun(question, spec, port, is_long) for question in titled(chosen)]
+    if is_long:
         say(f"\nThe bot differs in {agreed.count(False):,} of {len(agreed):,} games.", style="bold")
     if not all(agreed):
         raise Exit(1)
 
 
-def _rerun(question: Question, bot: BotSpec | None, port: int | None) -> bool:
+def _rerun(question: Question, bot: BotSpec | None, port: int | None, is_quiet: bool) -> bool:
     number, record, seat, *_ = question
     name = one_line(record.players[seat])
-    note(f"Game {number}, seat {seat} ({name}). Clocks are off, and Ctrl-C stops.")
+    if not is_quiet:
+        note(f"Game {number}, seat {seat} ({name}). Clocks are off, and Ctrl-C stops.")
     if not has_turn_seeds(record):
         note(
             "The record lacks its seed, deal or leg, so the turns' random seeds are not "

@@ -95,7 +95,10 @@ def match(
         changed = {"changed": list(map(_change_json, sorted(again.changes)))} if again else {}
         say_json(summary | tested | changed)
     else:
-        say_match(summary, seats)
+        if again and again.are_losses:
+            say(runner.totals())
+        else:
+            say_match(summary, seats)
         if test:
             _say_test(test, *spec.names[:2])
         elif again:  # The games may have been chosen for their results, so they give no verdict.
@@ -134,7 +137,8 @@ def _change_json(change: Change) -> dict[str, object]:
 
 def _say_changes(changes: list[Change], games: int, first: str) -> None:
     def losers(players: Sequence[str], outcome: Outcome) -> str:
-        return " and ".join(players[seat] for seat in outcome.losers)
+        names = sorted(players[seat] for seat in outcome.losers)
+        return names[0] if len(names) == 1 else f"shared by {' and '.join(names)}"
 
     seats = [(change, change.players.index(first)) for change in changes]
     gains = [change.after.score(seat) - change.before.outcome.score(seat) for change, seat in seats]

@@ -1,5 +1,6 @@
 """`durak tune` finds the best values of a bot's arguments."""
 
+import re
 from contextlib import ExitStack
 from dataclasses import astuple
 from pathlib import Path
@@ -16,6 +17,7 @@ from durak_ladder.local.tournament_settings import entrant
 from durak_ladder.local.tuning.folder import Tuning, TuningFolder
 from durak_ladder.local.tuning.ranges import Template, Value
 from durak_ladder.local.tuning.tuner import CANDIDATES, Budget, Tuner
+from durak_referee.errors import ArenaError
 from durak_referee.spec import MatchSpec
 from durak_referee.text import one_line
 
@@ -44,7 +46,12 @@ def tune(
     """Find the best values of a bot's arguments, and measure what they gain."""
     if len(bot) > 1:
         raise BadParameter('put the bot and its arguments in quotes, as in "bot.py --depth {1..6}"')
-    template, budget = Template(bot[0]), Budget.of(games, len(against or ()) or 1)
+    if any(re.search(r"\{.*(\.\.|,).*\}", opponent) for opponent in against or ()):
+        raise BadParameter("an opponent is not tuned: give it one value in place of each range")
+    try:
+        template, budget = Template(bot[0]), Budget.of(games, len(against or ()) or 1)
+    except ArenaError as error:
+        raise BadParameter(one_line(str(error))) from None
     with ExitStack() as stack:
         bots = [template.command(template.middle), *(against or ())]
         field = stack.enter_context(open_run(bots, 0, flags))
@@ -125,6 +132,11 @@ def _say_pick(template: Template, pick: list[Value], state: Tuning) -> None:
     )
     elo, games = state.check["elo"], counted(state.check["games"], "game")
     say(f"\nElo of the pick minus the middle: {elo_text(elo)}, in {games} on fresh deals")
-    if (elo["low"] or 0) <= 0:
+    if pick == template.middle:
+        say("The search found nothing better than the middle, so that played itself.")
+    elif (elo["high"] or 0) < 0:
+        say("The pick is worse than the middle, so keep that. Try more --games.")
+        pick = template.middle
+    elif (elo["low"] or 0) <= 0:
         say("That is no clear gain. Try more --games, or fewer or wider ranges.")
     say(f"Use: {one_line(template.command(pick))}", style="bold")

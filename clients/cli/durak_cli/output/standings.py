@@ -24,8 +24,8 @@ def interval_text(low: float, high: float, form: str = ".0f") -> str:
 
 def too_few_parts(names: Sequence[str]) -> str:
     return (
-        f"{one_line(', '.join(names))} forfeited most games of a start, and had too few starts "
-        "to tell how often that happens."
+        f"{one_line(', '.join(names))} forfeited most games in one of its runs, and was started "
+        "too few times to tell how often that happens."
     )
 
 

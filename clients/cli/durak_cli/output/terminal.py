@@ -105,9 +105,9 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 class Progress:
     """Shows a growing count: as a bar on a terminal, and elsewhere as a line now and then."""
 
-    def __init__(self, total: int | None, unit: str) -> None:
+    def __init__(self, total: int | None, unit: str, done: int = 0) -> None:
         self.total, self.unit = total, unit
-        self.done = 0
+        self.done = self._done_before = done
         self.status = ""
         self._shown = self._started = monotonic()
         self._redraw: Callable[[], None] = self._plain_line
@@ -124,8 +124,8 @@ class Progress:
         if monotonic() - self._shown > PLAIN_PROGRESS_EVERY:
             self._shown = monotonic()
             left = ""
-            if self.total and self.done:
-                seconds = (self._shown - self._started) * (self.total / self.done - 1)
+            if self.total and (since := self.done - self._done_before) > 0:
+                seconds = (self._shown - self._started) * (self.total - self.done) / since
                 left = f"  ({timedelta(seconds=round(seconds))} left)"
             note(self._words() + left)
 
@@ -146,6 +146,6 @@ class Progress:
             refresh_per_second=5,
         ) as bar:
             bar.console.show_cursor()  # Otherwise Ctrl-Z would leave the shell without a cursor.
-            task = bar.add_task(self._words(), total=self.total)
+            task = bar.add_task(self._words(), total=self.total, completed=self.done)
             self._redraw = lambda: bar.update(task, completed=self.done, description=self._words())
             yield self

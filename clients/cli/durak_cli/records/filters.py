@@ -14,6 +14,8 @@ from durak_rules.events import End
 
 @dataclass(frozen=True)
 class FilterFlags:
+    """These flags choose games from a record file."""
+
     loser: Annotated[list[str] | None, Option(metavar="NAME", help="Choose this bot's losses.")] = (
         None
     )

@@ -47,7 +47,7 @@ def challenge(
         raise BadParameter(f"a table has room for 3 rivals, not {len(rivals)}")
     with open_record(record, ()) as writer, flags.connect() as connection:
         number = _start(connection, bot, pb.ChallengeTerms(rivals=rivals, games=games))
-        note(f"This is challenge {number}. After Ctrl-C, `durak challenges {number}` shows it.")
+        note(f"This is challenge {number}.")
         _report(connection, _wait_for(connection, number), writer, json)
 
 
@@ -59,16 +59,22 @@ def challenges(
     ] = None,
     record: options.RecordTo = None,
     log: Annotated[bool, Option("--log", help="Show what your bot printed instead.")] = False,
+    cancel: Annotated[bool, Option("--cancel", help="Stop it, and drop its games.")] = False,
     json: options.Json = False,
 ) -> None:
-    """List your last challenges, or show one."""
-    if (record or log) and not number:
-        raise BadParameter("--record and --log are for one challenge: give its ID too")
-    if log and (record or json):
-        raise BadParameter("--log shows only the log: leave out --record and --json")
+    """List your last challenges, or show or cancel one."""
+    if (record or log or cancel) and not number:
+        raise BadParameter("--record, --log and --cancel are for one challenge: give its ID too")
+    if log + cancel + bool(record or json) > 1:
+        raise BadParameter("--log and --cancel each go with no other of this command's own flags")
     with open_record(record, ()) as writer, flags.connect() as connection:
         if not number:
             _say_list(connection, json)
+        elif cancel:
+            ladder, metadata = connection
+            ladder.CancelChallenge(pb.CancelChallengeRequest(id=number), CALL_SECONDS, metadata)
+            ended = _wait_for(connection, number).challenge
+            say(f"Challenge {number} is over: {ended.reason or 'it had finished already'}.")
         elif not log:
             _report(connection, _wait_for(connection, number), writer, json)
         elif text := _wait_for(connection, number).log:
@@ -95,12 +101,16 @@ def _start(connection: Connection, bot: str, terms: pb.ChallengeTerms) -> int:
 def _wait_for(connection: Connection, number: int) -> pb.GetChallengeResponse:
     (ladder, metadata), asked = connection, pb.GetChallengeRequest(id=number)
     found = ladder.GetChallenge(asked, CALL_SECONDS, metadata)
-    with Progress(found.challenge.games, "games").shown() as progress:
-        while found.challenge.state == "waiting":
-            progress.advance(found.challenge.played - progress.done)
-            time.sleep(POLL_SECONDS)
-            # With `wait_for_ready`, the call also outlasts a restart of the server.
-            found = ladder.GetChallenge(asked, CALL_SECONDS, metadata, wait_for_ready=True)
+    try:
+        with Progress(found.challenge.games, "games", found.challenge.played).shown() as progress:
+            while found.challenge.state == "waiting":
+                progress.advance(found.challenge.played - progress.done)
+                time.sleep(POLL_SECONDS)
+                # With `wait_for_ready`, the call also outlasts a restart of the server.
+                found = ladder.GetChallenge(asked, CALL_SECONDS, metadata, wait_for_ready=True)
+    except BaseException:
+        note(f"The ladder keeps it: `durak challenges {number}` shows it, and --cancel stops it.")
+        raise
     return found
 
 
@@ -109,7 +119,7 @@ def _report(
 ) -> None:
     (ladder, metadata), ended = connection, found.challenge
     if not found.summary:
-        raise BotError(f"challenge {ended.id} failed: {ended.reason}", last_lines(found.log))
+        raise BotError(f"challenge {ended.id} has no result: {ended.reason}", last_lines(found.log))
     if writer:
         lines = ladder.GetRecords(pb.GetRecordsRequest(challenge=ended.id), CALL_SECONDS, metadata)
         writer.write(Record.parse(line.record) for line in lines)
@@ -137,7 +147,7 @@ def _say_list(connection: Connection, json: bool) -> None:
         return
     rows = [
         [
-            *(each["id"], each["state"], minute(each["created"])),
+            *(each["id"], each["state"].replace("waiting", "under way"), minute(each["created"])),
             *(each["bots"][0], ", ".join(each["bots"][1:]), f"{each['played']} of {each['games']}"),
             "" if each["score"] is None else f"{each['score']:.1%}",
         ]

@@ -147,7 +147,9 @@ def records(
         list[str] | None,
         Option(metavar="NAME[@N]", help="With --bot, only games against this bot. Repeatable."),
     ] = None,
-    lost: Annotated[bool, Option("--lost", help="With --bot, only the games it lost.")] = False,
+    lost: Annotated[
+        bool, Option("--lost", help="With --bot, only its losses, shared ones too.")
+    ] = False,
 ) -> None:
     """Print the games of a ladder's match or bot, as a record file."""
     if bool(match) + len(bot or ()) != 1 or ((against or lost) and not bot):

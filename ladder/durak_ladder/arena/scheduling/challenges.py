@@ -8,7 +8,6 @@ slot. The games are kept in memory until the end, so after a restart a challenge
 import logging
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,7 +17,7 @@ from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.scheduling.jobs import Specs
 from durak_ladder.arena.scheduling.shares import LEAD_SECONDS, Shares
 from durak_ladder.executors.base import Executor
-from durak_ladder.ratings.match_summary import Summary, summarise
+from durak_ladder.ratings.match_summary import summarise
 from durak_ladder.ratings.sums.losses import forfeited_by, forfeiter
 from durak_ladder.ratings.tally import Tally
 from durak_ladder.store.bots import versions
@@ -29,8 +28,6 @@ from durak_ladder.store.matches.challenges import Challenge
 from durak_referee.errors import NoStartError
 from durak_referee.result import BotReport, Game, MatchResult
 from durak_referee.spec import MatchSpec
-from durak_referee.text import one_line
-from durak_rules import Record
 
 SPARE_SLOTS = 2
 """This many parts may run even while the ladder has no idle slot."""
@@ -66,7 +63,7 @@ class Challenges:
         self._sittings: dict[int, _Sitting] = {}
         with ladder.store.read() as db:
             waiting = challenges.waiting(db, of_disabled_too=True)
-            needed = set(map(_home_of, waiting))
+            needed = {challenge.home for challenge in waiting}
             for folder in own_folders(ladder.files.candidates):
                 if folder.name not in needed:  # A server was killed before it could delete this.
                     shutil.rmtree(folder, ignore_errors=True)
@@ -77,7 +74,9 @@ class Challenges:
             waiting = {challenge.id: challenge for challenge in challenges.waiting(db)}
             ids = [each for challenge in waiting.values() for each in challenge.version_ids]
             usable = versions.usable(db, list(set(ids))) if ids else {}
-        for number in self._sittings.keys() - waiting.keys():  # Its owner has been disabled.
+        for number in (
+            self._sittings.keys() - waiting.keys()
+        ):  # It is cancelled, or its owner disabled.
             self._drop(number)
         begun = Counter[int]()
         for number, challenge in sorted(waiting.items()):
@@ -173,24 +172,10 @@ class Challenges:
         output = log_text(sitting.reports[match.names[0]], forfeited_by(0, sitting.games))
         self._end(sitting.challenge, reason, output, summary, records)
 
-    def _end(
-        self,
-        challenge: Challenge,
-        reason: str,
-        output: str = "",
-        summary: Summary | None = None,
-        records: Sequence[Record] = (),
-    ) -> None:
+    def _end(self, challenge: Challenge, reason: str, *results: object) -> None:
         self._drop(challenge.id)  # This comes first: if the write fails, it is played again.
-        challenges.end(self._ladder.store, challenge, one_line(reason), output, summary, records)
-        self._ladder.news.set()  # Its owner's next challenge may begin.
-        if home := _home_of(challenge):
-            shutil.rmtree(self._ladder.files.candidates / home, ignore_errors=True)
+        self._ladder.end_challenge(challenge, reason, *results)
 
     def _drop(self, number: int) -> None:
         if (sitting := self._sittings.pop(number, None)) and sitting.part:
             self._executor.stop(sitting.part)
-
-
-def _home_of(challenge: Challenge) -> str:
-    return Path(challenge.upload["folder"]).parts[0] if challenge.upload else ""

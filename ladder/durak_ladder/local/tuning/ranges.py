@@ -117,7 +117,7 @@ class Template:
 
 
 def _range(text: str) -> Numbers | Choices:
-    if ends := re.fullmatch(rf"{_NUMBER}\.\.{_NUMBER}", text):
+    if ends := re.fullmatch(rf"{_NUMBER}\.\.(?!\.){_NUMBER}", text):
         low, high = map(float, ends.groups())
         if low >= high:
             raise ArenaError(f"the range {{{text}}} must rise: write its lower end first")

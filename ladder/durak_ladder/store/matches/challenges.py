@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable
 from datetime import datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -40,6 +41,11 @@ class Challenge(NamedTuple):
     reason: str
     summary: Summary | None
 
+    @property
+    def home(self) -> str:
+        """The name of its folder in `BotFiles.candidates`, or "" if it has no upload."""
+        return Path(self.upload["folder"]).parts[0] if self.upload else ""
+
 
 _ALL = rows.select(Challenge, challenges).order_by(challenges.c.id.desc())
 
@@ -62,7 +68,9 @@ def find(db: sa.Connection, user: User, number: int) -> Challenge:
     own = _ALL.where(challenges.c.user_id == user.id, challenges.c.id == min(number, MAX_ID))
     if challenge := rows.first(db, Challenge, own):
         return challenge
-    raise NotFoundError(f"you have no challenge {number}: only your last {KEPT} are kept")
+    raise NotFoundError(
+        f"challenge {number} is not among your last {KEPT}, which are all that are kept"
+    )
 
 
 def waiting(db: sa.Connection, of_disabled_too: bool = False) -> list[Challenge]:
@@ -71,19 +79,19 @@ def waiting(db: sa.Connection, of_disabled_too: bool = False) -> list[Challenge]
 
 
 def note_progress(db: sa.Connection, challenge: Challenge, played: int) -> None:
-    db.execute(challenges.update().filter_by(id=challenge.id).values(played=played))
+    db.execute(_update(challenge).values(played=played))
 
 
 def end(
     store: Store,
     challenge: Challenge,
     reason: str,
-    log: str,
-    summary: Summary | None,
-    records: Iterable[Record],
+    log: str = "",
+    summary: Summary | None = None,
+    records: Iterable[Record] = (),
 ) -> None:
     """Stores what came of a challenge. Without a summary, it has failed."""
-    ended = challenges.update().values(
+    ended = _update(challenge).values(
         state=ChallengeState.FINISHED if summary else ChallengeState.FAILED,
         played=summary["games"] if summary else 0,
         reason=reason,
@@ -92,7 +100,7 @@ def end(
         records=zlib.compress("\n".join(map(Record.to_json, records)).encode(), 1),
     )
     with store.write() as db:  # No writer has had to wait for the packing.
-        db.execute(ended.filter_by(id=challenge.id))
+        db.execute(ended)
 
 
 def log_of(db: sa.Connection, challenge: Challenge) -> str:
@@ -104,6 +112,11 @@ def lines_of(db: sa.Connection, challenge: Challenge) -> list[str]:
     if challenge.state == ChallengeState.WAITING:
         raise DeniedError(f"challenge {challenge.id} is not over: try again later")
     return _unpacked(db, challenge, challenges.c.records).splitlines()
+
+
+def _update(challenge: Challenge) -> sa.Update:
+    """A challenge that is over never changes, as when it was cancelled just before its end."""
+    return challenges.update().filter_by(id=challenge.id, state=ChallengeState.WAITING)
 
 
 def _unpacked(db: sa.Connection, challenge: Challenge, column: sa.Column[bytes]) -> str:

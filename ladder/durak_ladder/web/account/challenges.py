@@ -102,6 +102,12 @@ def show(
     return forms.private_page(request, "account/challenge.html", 200, **values)
 
 
+@router.post("/me/challenges/{number}/cancel")
+def cancel(site: TheSite, request: Request, number: Id, _: forms.CheckedForm) -> Response:
+    site.ladder.cancel_challenge(signed_in(site, request), number)
+    return RedirectResponse(f"/me/challenges/{number}", 303)
+
+
 @router.get("/me/challenges/{number}/records")
 def records(site: TheSite, request: Request, number: Id) -> Response:
     headers = {
