@@ -35,7 +35,7 @@ def arena(tmp_path_factory, sandbox):
         arena.bob = arena.add_user("bob")
         assert arena.qualify(arena.bob, sdk_bot(folder / "rival.py", RIVAL)).state == "playing"
         wait_for(lambda: all(row["rank"] for row in arena.board().values()))
-        wait_for(lambda: all(match.state == "finished" for match in arena.matches()))
+        wait_for(lambda: "Resting" in arena.log.rpartition("is scheduled")[2])
         yield arena
 
 
@@ -103,7 +103,7 @@ def test_a_challenge_tells_me_all_of_mine_and_nothing_of_my_rival(arena, tmp_pat
     assert not any("SECRET" in text for text in seen)
     assert {page.status_code for page in map(signed_in(arena, arena.bob).get, paths)} == {404}
     assert {httpx.get(arena.site + path).status_code for path in paths} == {403}
-    assert "no challenge" in arena.durak("challenges", number, token=arena.bob, status=1).stderr
+    assert "not among your" in arena.durak("challenges", number, token=arena.bob, status=1).stderr
     for token, code in ("", "UNAUTHENTICATED"), (arena.bob, "NOT_FOUND"):
         with pytest.raises(grpc.RpcError) as refusal:
             list(
