@@ -232,9 +232,8 @@ class LadderService(LadderServiceServicer):
         with self._read() as db:
             version = versions.own_version(db, user, bot)
         with host_errors():
-            files.require_free(
-                self._settings.keep_free_mb + 2 * size_of(files.folder(version.digest)) // 10**6
-            )
+            megabytes = size_of(files.folder(version.digest)) // 10**6
+            files.require_free(self._settings.keep_free_mb + 2 * megabytes)
             return label_of(version), files.zipped(version.digest, version.name)
 
     def _lines(self, request: pb.GetRecordsRequest, context: RpcContext) -> Iterator[list[str]]:

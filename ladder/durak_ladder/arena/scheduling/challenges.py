@@ -74,9 +74,8 @@ class Challenges:
             waiting = {challenge.id: challenge for challenge in challenges.waiting(db)}
             ids = [each for challenge in waiting.values() for each in challenge.version_ids]
             usable = versions.usable(db, list(set(ids))) if ids else {}
-        for number in (
-            self._sittings.keys() - waiting.keys()
-        ):  # It is cancelled, or its owner disabled.
+        # These were cancelled, or their owners have been disabled.
+        for number in self._sittings.keys() - waiting.keys():
             self._drop(number)
         begun = Counter[int]()
         for number, challenge in sorted(waiting.items()):
@@ -147,10 +146,8 @@ class Challenges:
         starting = max(report.start_seconds for report in result.bots)
         playing = max(report.awaited_seconds for report in result.bots) - starting
         fitting = len(result.games) * max(PART_SECONDS, starting) / max(playing, 0.001)
-        sitting.part, sitting.part_size = (
-            None,
-            max(1, min(LARGEST_PART, GROWTH * sitting.part_size, int(fitting))),
-        )
+        sitting.part_size = max(1, min(LARGEST_PART, GROWTH * sitting.part_size, int(fitting)))
+        sitting.part = None
         if len(sitting.games) >= sitting.challenge.games:
             self._finish(sitting)
         else:
