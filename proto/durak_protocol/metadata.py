@@ -5,6 +5,8 @@ from typing import Any
 
 Metadata = tuple[tuple[str, str], ...]
 
+CHUNK = 256 * 1024
+"""Files are sent in pieces of this many bytes."""
 CHALLENGE_GAMES, MOST_CHALLENGE_GAMES = 100, 1000
 
 OWN_ERROR: Metadata = (("durak-error", "1"),)

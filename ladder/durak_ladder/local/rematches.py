@@ -44,7 +44,8 @@ class Rematches:
         self._deals = list(by_deck.values())
         records = [record for games in self._deals for _, record in games]
         # The bot that a file is about is in the most games, so the first bot takes its seats.
-        self._games_of = Counter(_bot(name) for record in records for name in _as_named(record))
+        games_of = Counter(_bot(name) for record in records for name in _as_named(record))
+        self._ranks = {bot: rank for rank, (bot, _) in enumerate(games_of.most_common())}
         losers = [{_bot(r.players[seat]) for seat in r.outcome.losers} for r in records]
         self.are_losses = bool(set.intersection(*losers))
         """One bot lost every game, so they were chosen for that, and scores would mislead."""
@@ -67,7 +68,7 @@ class Rematches:
     def _rematch(self, record: Record, bots: Sequence[str]) -> Rematch:
         """Gives each bot the seat of its namesake, and the other bots the other seats in order."""
         players, seating = record.players, dict[int, int]()
-        free = sorted(range(len(bots)), key=lambda seat: self._rank(players[seat]))
+        free = sorted(range(len(bots)), key=lambda seat: self._ranks[_bot(players[seat])])
         for index, bot in enumerate(bots):
             meant = names_meant(bot, [players[seat] for seat in free])
             if namesakes := [seat for seat in free if players[seat] in meant]:
@@ -80,9 +81,6 @@ class Rematches:
         seed, deal = record.seed, record.deal
         origin = None if seed is None or deal is None else (seed, deal, record.leg or 0)
         return Rematch(record.deck, tuple(seating[seat] for seat in sorted(seating)), origin)
-
-    def _rank(self, player: str) -> tuple[int, int]:
-        return -self._games_of[_bot(player)], list(self._games_of).index(_bot(player))
 
 
 def _bot(player: str) -> str:

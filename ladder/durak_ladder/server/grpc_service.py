@@ -30,7 +30,7 @@ from durak_ladder.store.matches.challenges import Challenge
 from durak_ladder.store.people import users
 from durak_ladder.store.people.history import Action
 from durak_ladder.store.people.users import User
-from durak_protocol.metadata import CHALLENGE_GAMES, token_in
+from durak_protocol.metadata import CHALLENGE_GAMES, CHUNK, token_in
 from durak_protocol.v1 import ladder_pb2 as pb
 from durak_protocol.v1.ladder_pb2_grpc import LadderServiceServicer
 from durak_referee.errors import ArenaError
@@ -38,7 +38,6 @@ from durak_referee.running.host import Platform
 from durak_referee.text import one_line
 
 PACKET = 500
-CHUNK = 256 * 1024
 MAX_NOTE = 200
 DEFAULT_PAGE = 20
 

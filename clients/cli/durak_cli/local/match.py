@@ -140,12 +140,12 @@ def _say_changes(changes: list[Change], games: int, first: str) -> None:
         names = sorted(players[seat] for seat in outcome.losers)
         return names[0] if len(names) == 1 else f"shared by {' and '.join(names)}"
 
-    seats = [(change, change.players.index(first)) for change in changes]
-    gains = [change.after.score(seat) - change.before.outcome.score(seat) for change, seat in seats]
-    better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
     if not changes:
         say(f"No result changed in {counted(games, 'game')}.", style="bold")
         return
+    seats = [(change, change.players.index(first)) for change in changes]
+    gains = [change.after.score(seat) - change.before.outcome.score(seat) for change, seat in seats]
+    better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
     say(
         f"The result changed in {len(changes):,} of {counted(games, 'game')}: {better:,} for the "
         f"better for {one_line(first)}, and {worse:,} for the worse.\n",

@@ -8,12 +8,11 @@ from pathlib import Path
 
 from durak_cli.output.terminal import Progress, note
 from durak_ladder.names import checked_name
+from durak_protocol.metadata import CHUNK
 from durak_protocol.v1 import ladder_pb2 as pb
 from durak_referee.bots.arguments import find_bot, split_name
 from durak_referee.bots.packing import left_out_notice, left_out_of, pack
 from durak_referee.errors import BotError
-
-CHUNK = 256 * 1024
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from durak_ladder.arena.ladder import Ladder
+from durak_ladder.arena.uploads.clerk import EMPTY_FILE
 from durak_ladder.errors import DeniedError, LimitError
 from durak_ladder.names import checked_name
 from durak_ladder.settings import Settings
@@ -62,7 +63,7 @@ def check(db: sa.Connection, user: User, request: Request, settings: Settings) -
 def accept(
     ladder: Ladder, user: User, request: Request, settings: Settings, home: Path
 ) -> Challenge:
-    """`home` is a folder among the candidates. It is deleted unless the challenge needs it."""
+    """Stores a challenge. `home` holds any upload, and is deleted unless the challenge needs it."""
     upload, name, is_needed = None, "", False
     try:
         with host_errors():
@@ -74,10 +75,10 @@ def accept(
                 name, upload = _unpack(home, request)
                 ladder.files.require_free(settings.keep_free_mb)
         with ladder.store.write() as db:
-            challenge = _repeated(db, user, request)
-            is_new = challenge is None
-            challenge = challenge or _store(db, user, request, settings, name, upload)
-        is_needed = is_new and upload is not None
+            if earlier := _repeated(db, user, request):
+                return earlier
+            challenge = _store(db, user, request, settings, name, upload)
+        is_needed = upload is not None
     finally:
         if not is_needed:
             shutil.rmtree(home, ignore_errors=True)
@@ -96,7 +97,7 @@ def _repeated(db: sa.Connection, user: User, request: Request) -> Challenge | No
 
 def _unpack(home: Path, request: Request) -> tuple[str, Candidate]:
     if not (home / PAYLOAD).is_file() or not (home / PAYLOAD).stat().st_size:
-        raise ArenaError("the file is empty: save the bot in it, and send it again")
+        raise ArenaError(EMPTY_FILE)
     bot = stage(home / PAYLOAD, request.file_name, home / "files")
     (home / PAYLOAD).unlink()
     flush_tree(home)

@@ -21,6 +21,8 @@ from durak_referee.bots.packing import digest_of, left_out_notice, stage
 from durak_referee.errors import ArenaError, HostError
 from durak_referee.text import one_line
 
+EMPTY_FILE = "the file is empty: save the bot in it, and send it again"
+
 log = logging.getLogger("ladder")
 
 
@@ -107,7 +109,7 @@ def _upload(ladder: Ladder, user: User, ticket: Ticket, keep_free_mb: int) -> Re
 def _store(ladder: Ladder, user: User, ticket: Ticket, scratch: Path, keep_free_mb: int) -> Receipt:
     name, payload = ticket.bot and checked_name(ticket.bot), ladder.inbox.payload(ticket)
     if not ticket.size:
-        raise ArenaError("the file is empty: save the bot in it, and send it again")
+        raise ArenaError(EMPTY_FILE)
     if not payload.is_file() or payload.stat().st_size != ticket.size:
         raise ArenaError("the ladder lost power before the upload was on its disk: submit it again")
     ladder.files.require_free(keep_free_mb)

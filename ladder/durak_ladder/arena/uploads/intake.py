@@ -132,9 +132,7 @@ class Intake:
         Without a `name`, the files name the bot. `form` is the id of the web form that sent it.
         After `patience` seconds without an answer, this raises `KeptError`.
         """
-        if arrival.refusal:
-            raise arrival.refusal
-        self._arrivals.remove(arrival)
+        self._mark_whole(arrival)
         user, at = arrival.user, arrival.connection.last_heard()
         if size > MAX_PACKED:
             raise BotError(TOO_LARGE_PACKED)
@@ -151,9 +149,7 @@ class Intake:
 
     async def challenge(self, arrival: Arrival, request: challenges.Request) -> Challenge:
         """Takes a challenge once any payload is whole. It is kept even if the sender leaves."""
-        if arrival.refusal:
-            raise arrival.refusal
-        self._arrivals.remove(arrival)
+        self._mark_whole(arrival)
         user, turn = arrival.user, self._challengers[arrival.user.id]
         if turn.statistics().tasks_waiting >= KEPT:
             raise LimitError(f"{KEPT} of your challenges have yet to be checked: try again later")
@@ -192,6 +188,12 @@ class Intake:
         """The upload is not counted yet, so one that never arrives uses up none of the limit."""
         with self._ladder.store.read() as db:
             users.require_room_for_an_upload(db, user, self._settings.uploads_per_hour, at)
+
+    def _mark_whole(self, arrival: Arrival) -> None:
+        """From now on, no newer upload can take this one's place."""
+        if arrival.refusal:
+            raise arrival.refusal
+        self._arrivals.remove(arrival)
 
     def _make_room(self, new: Arrival) -> None:
         """Ends the idlest upload of a user who is at the limit, as its sender may be gone."""
