@@ -62,7 +62,8 @@ def as_typed(parameter):
 
 
 def list_item(parameter):
-    default = f" Default: {parameter.default}." if parameter.default else ""
+    is_shown = parameter.default and not callable(parameter.default)
+    default = f" Default: {parameter.default}." if is_shown else ""
     variable = f" Variable: `{parameter.envvar}`." if parameter.envvar else ""
     return f"- `{as_typed(parameter)}`: {parameter.help}{default}{variable}"
 

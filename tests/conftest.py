@@ -32,7 +32,7 @@ def pytest_collection_finish():
 @pytest.fixture(scope="session", autouse=True)
 def no_personal_settings(tmp_path_factory):
     os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("config"))
-    for name in ("DURAK_SERVER", "DURAK_TOKEN", "DURAK_DB"):
+    for name in ("DURAK_SERVER", "DURAK_TOKEN", "DURAK_DB", "DURAK_DATA"):
         os.environ.pop(name, None)
 
 

@@ -7,7 +7,7 @@ from support import write_bot
 
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.contest.roster.enrolment import enrol
-from durak_ladder.contest.roster.reading import Student
+from durak_ladder.contest.roster.reading import Roster, Student
 from durak_ladder.store.bots import versions
 from durak_ladder.store.bots.versions import Quota, Upload
 from durak_ladder.store.people import users
@@ -34,7 +34,7 @@ def add_team(store, team, *names):
             Student(n, team, name, f"{n}.{team.encode().hex()}@example.org")
             for n, name in enumerate(names)
         ]
-        return enrol(db, "roster.csv", students).tokens[0][-1]
+        return enrol(db, Roster("roster.csv", students)).tokens[0][-1]
 
 
 def add_files(store, token, name, source, qualified=True, file_name="bot.py"):

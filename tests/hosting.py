@@ -3,6 +3,7 @@
 import html
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -90,9 +91,16 @@ class Arena:
         with self.store() as store, store.read() as db:
             yield db
 
-    def add_user(self, name):
+    def add_user(self, name, **role):
         with self.store() as store, store.write() as db:
-            return users.add_user(db, name)
+            return users.add_user(db, name, **role)
+
+    def reload(self):
+        """Sends SIGHUP, and returns what the server has logged by the time that it has answered."""
+        before = len(self.log)
+        self.process.send_signal(signal.SIGHUP)
+        wait_for(lambda: "eloaded" in self.log[before:] or self.process.poll() is not None)
+        return self.log[before:]
 
     def durak(self, *arguments, token="", **options):
         env = os.environ | {"DURAK_SERVER": self.server, "DURAK_TOKEN": token}

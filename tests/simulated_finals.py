@@ -1,11 +1,13 @@
 """Plays finals with the real stages and ranking, and with dice in place of bots."""
 
+from collections import Counter
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from simulated import chances, match_sums
 
+from durak_ladder.contest.final import marks
 from durak_ladder.contest.final.ranking import Ranking
 from durak_ladder.contest.final.stages import Stages, opening_size
 from durak_ladder.store.matches.finals import FinalMatch
@@ -59,6 +61,21 @@ def judged(elo, played, places=5):
 
 def mean_of(outcomes):
     return Outcome(*np.mean(list(outcomes), axis=0))
+
+
+def verdict_shares(score, mark=0.5, size=60, crashes=0.0, teams=1000):
+    """Judges many teams of one true score. Returns each verdict's share, and the mean games.
+
+    The share `crashes` of a team's matches is lost whole, and it makes up for that in the others.
+    """
+    dice, shape = np.random.default_rng(size), (teams, marks.MOST_GAMES // size + 1)
+    scores = (
+        dice.binomial(size, score / (1 - crashes), shape) / size * (dice.random(shape) >= crashes)
+    )
+    judged = [marks.judge(row, mark, size) for row in scores.tolist()]
+    counts = Counter(judgement.passed for judgement in judged)
+    shares = {verdict: counts[verdict] / teams for verdict in ("yes", "no", "close")}
+    return shares, size * np.mean([judgement.matches for judgement in judged])
 
 
 def splits_equals(seed):

@@ -24,6 +24,16 @@ def checked_name(text: str, marks: str = _BOT_MARKS) -> str:
     return name
 
 
+def checked_final_name(text: str) -> str:
+    """A final's name appears in addresses and file names, so it is plain and in lower case."""
+    if not re.fullmatch(rf"[^\W_][\w.-]{{0,{MAX_NAME - 1}}}", name := name_key(text)):
+        raise ArenaError(
+            f"{text[:60]!r} cannot be a final's name: start with a letter or digit, and use at "
+            f"most {MAX_NAME} letters, digits and _ - . as in week-2"
+        )
+    return name
+
+
 def without_owner_marks(owner: str) -> str:
     """Replaces the punctuation that a bot's name cannot hold with spaces."""
     return "".join(" " if c in OWNER_MARKS and c not in _BOT_MARKS else c for c in owner)

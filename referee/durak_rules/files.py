@@ -15,15 +15,15 @@ Line = tuple[int, str]
 File = str | os.PathLike[str]
 
 
-def as_text(data: io.BufferedIOBase | io.RawIOBase) -> io.TextIOWrapper:
-    """Decodes a file in the encoding that it was saved in. Reading may raise `UnicodeError`."""
+def as_text(data: io.BufferedIOBase | io.RawIOBase, encoding: str = "") -> io.TextIOWrapper:
+    """Decodes a file in `encoding`, or in the one detected. Reading may raise `UnicodeError`."""
     import chardet  # It is slow to load, and most bots never read a file.
 
     # One byte more than chardet examines tells it that the file goes on.
     stream = io.BufferedReader(data, chardet.DEFAULT_MAX_BYTES + 1)
-    encoding = chardet.detect(stream.peek())["encoding"]
+    encoding = encoding or chardet.detect(stream.peek())["encoding"] or "ascii"
     # A long file that starts in ASCII may have an accent further down.
-    return io.TextIOWrapper(stream, "utf-8" if encoding in ("ascii", None) else encoding)
+    return io.TextIOWrapper(stream, "utf-8" if encoding == "ascii" else encoding)
 
 
 def read_records(path: File) -> Iterator[Record]:

@@ -10,7 +10,7 @@ from statistics import mean
 import numpy as np
 from measure import report
 from simulated_audits import BONUS, FRIENDS, Field
-from simulated_finals import field, judged, splits_equals, staged
+from simulated_finals import field, judged, splits_equals, staged, verdict_shares
 
 from durak_ladder.contest.final.ranking import Ranking
 
@@ -21,6 +21,7 @@ def finals():
     _large_fields()
     _ties()
     _audits()
+    _pass_marks()
 
 
 def _large_fields():
@@ -36,6 +37,21 @@ def _large_fields():
 
 def _ties():
     report("two equal teams are told apart", 100 * mean(map(splits_equals, SEEDS)), "%", at_most=5)
+
+
+def _pass_marks():
+    for name, score, crashes in [
+        ("3 points above", 0.53, 0),
+        ("3 points below", 0.47, 0),
+        ("3 below, by crashes", 0.47, 0.15),
+        ("at the mark", 0.5, 0),
+        ("20 points above", 0.7, 0),
+    ]:
+        shares, games = verdict_shares(score, crashes=crashes, teams=20_000)
+        wrong = shares["no" if score > 0.5 else "yes"] + shares["no"] * (score == 0.5)
+        report(f"pass mark, {name}: close", 100 * shares["close"], "%")
+        report("  wrong", 100 * wrong, "%", at_most=5 if score == 0.5 else 1)
+        report("  games", games, "games")
 
 
 def _audits():

@@ -20,4 +20,4 @@ def test_a_set_of_flags_reaches_its_commands_with_its_environment_variables():
     public = {"--server": "DURAK_SERVER", "--tls-ca": None, "--insecure": None}
     assert variables("platform") == public | {"--json": None}
     assert variables("login") == public | {"--token": "DURAK_TOKEN"}
-    assert variables("user list") == {"--data": None, "--db": "DURAK_DB"}
+    assert variables("user list") == {"--data": "DURAK_DATA", "--db": "DURAK_DB"}

@@ -7,7 +7,7 @@ import pytest
 from contests import FIRST, LAST, add_files, add_team
 
 from durak_ladder.settings import load_settings
-from durak_ladder.store.copying import back_up
+from durak_ladder.store.copying import back_up, back_up_and_prune
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.disk import new_folder
 from durak_referee.errors import ArenaError
@@ -113,3 +113,16 @@ def test_a_new_folder_is_private_and_clears_the_drafts_of_killed_commands_alone(
             pass
         assert set(tmp_path.iterdir()) == {running.parent, tmp_path / "quick"}
     assert {path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == {0o700}
+
+
+def test_a_dated_backup_deletes_only_this_ladders_older_ones(store, tmp_path):
+    (store.folder / "arena.toml").unlink(missing_ok=True)
+    parent = tmp_path / "backups"
+    with closing(Store(tmp_path / "another", create=True)) as another:
+        theirs = back_up_and_prune(another, parent, 1)
+    served = back_up_and_prune(store, parent, 2)
+    copied = shutil.copytree(served, parent / f"{served.name} before the exam")
+    with closing(Store(served)) as restored, restored.serving():
+        pass
+    made = [back_up_and_prune(store, parent, 2) for _ in range(4)]
+    assert set(parent.iterdir()) == {theirs, served, copied, *made[2:]}

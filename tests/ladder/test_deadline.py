@@ -233,7 +233,7 @@ def test_a_runtime_that_the_final_lacks_stops_it_and_fails_no_upload(tmp_path, s
     said = arena.final("run", "--games", 6, status=1, env=os.environ | {"PATH": str(tools)}).stderr
     assert "queen@1 failed on a machine that lacks" in said and "node" in said
     with arena.db() as db:
-        assert versions.find_version(db, "queen").status == "qualifying" and not finals.find(db)
+        assert versions.find_version(db, "queen").status == "qualifying" and not finals.find(db, "")
     # With Node, the empty script fails by its own fault, and keeps its files.
     assert arena.entries("--games", 4) == {"ACE": "ace@1", "KING": "king@1"}
     assert (arena.data / "bots" / queen.digest / "bot.js").exists()

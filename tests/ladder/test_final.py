@@ -234,7 +234,7 @@ def test_a_final_that_cannot_be_played_says_why_and_freezes_nothing(tmp_path, sa
     final(arena, "run", "--hours", "nan", status=2)
     assert results(arena, "run", "--forecast")["forecast"]["games"] == 2000
     with arena.db() as db:
-        assert finals.find(db) is None
+        assert finals.find(db, "") is None
 
 
 @pytest.mark.slow
@@ -246,13 +246,13 @@ def test_after_kill_9_it_resumes_with_nothing_lost_or_doubled(ladder, sandbox, r
 
     def stored():
         with ladder.store.read() as db:
-            return finals.played(db)
+            return finals.played(db, "")
 
     with subprocess.Popen([*DURAK, *map(str, command)], stderr=subprocess.DEVNULL) as run:
         wait_for(lambda: len(stored()) >= 2)
         try:
             with pytest.raises(ArenaError, match="is being played"):
-                publishing.discard(ladder)
+                publishing.discard(ladder, "")
         finally:
             run.kill()
     before = stored()

@@ -12,7 +12,7 @@ from durak_ladder.errors import KeptError, LimitError
 from durak_ladder.settings import Settings
 from durak_ladder.store.bots import entry_choice, versions
 from durak_ladder.store.bots.inbox import PAYLOAD, Inbox
-from durak_ladder.store.bots.versions import Naming
+from durak_ladder.store.bots.naming import Naming
 from durak_ladder.store.db.schema import now
 from durak_ladder.store.people import history, users
 from durak_ladder.store.people.history import Action

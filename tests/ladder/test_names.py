@@ -4,7 +4,7 @@ import pytest
 from ladders import add_bot, play
 
 from durak_ladder.names import checked_name, names_meant
-from durak_ladder.store.bots.versions import Naming, name_for
+from durak_ladder.store.bots.naming import Naming, name_for
 from durak_ladder.store.matches import read_matches
 
 NAMES = ["v3@1", "v3@2", "v30@1", "greedy", "bot", "Bot", "bot@2", "Zoë@1", "me@home", "my bot@1"]

@@ -12,8 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import EXAMPLES, durak
 
-from durak_ladder.contest.roster.enrolment import enrol, import_students
-from durak_ladder.contest.roster.reading import read_roster
+from durak_ladder.contest.roster.columns import Picks
+from durak_ladder.contest.roster.enrolment import enrol, import_roster
+from durak_ladder.contest.roster.reading import open_sheet, read_roster
 from durak_ladder.contest.spreadsheets import as_csv, unescaped
 from durak_ladder.errors import TokenError
 from durak_ladder.store.db.database import Store
@@ -25,16 +26,18 @@ TWO = [("Kløver", "Søren Bø", "a@example.org"), ("R&D", "B, C", "b@example.or
 PLAIN = 'team,name,email\nKløver,Søren Bø,a@example.org\nR&D,"B, C",b@example.org\n'
 
 
-def read(tmp_path, data):
-    (tmp_path / "my class.csv").write_bytes(data if isinstance(data, bytes) else data.encode())
-    return [student[1:] for student in read_roster(tmp_path / "my class.csv")]
+def roster_of(data, encoding="", **picks):
+    data, picks = data if isinstance(data, bytes) else data.encode(), Picks(**picks)
+    return read_roster(open_sheet("my class.csv", data, picks, encoding), picks)
 
 
-def imported(ladder, text):
-    path = ladder.store.folder / "roster.csv"
-    path.write_text(f"team,name,email\n{text}")
+def read(data, **picks):
+    return [student[1:4] for student in roster_of(data, **picks).students]
+
+
+def imported(ladder, text, header="team,name,email\n", may_move=False):
     with ladder.store.write() as db:
-        return enrol(db, path, read_roster(path))
+        return enrol(db, roster_of(header + text), may_move)
 
 
 def holder(ladder, token):
@@ -62,7 +65,7 @@ def test_the_command_prints_and_saves_a_token_for_each_member_once(tmp_path, ros
     ]
     assert len({row["token"] for row in rows}) == 3
     again = durak(*command)
-    assert again.stdout == "team,name,email,token\n" and "3 earlier members" in again.stderr
+    assert again.stdout == "team,name,email,token\n" and "whose tokens stay: 3" in again.stderr
     assert "--member" in durak("user", "replace", "r&d", *command[3:], status=1).stderr
 
     roster.write_text("team,name\nLate,Comer")
@@ -99,7 +102,7 @@ def test_a_full_disk_leaves_no_token_that_was_not_stored(tmp_path, limit):
         store.close()  # Closing empties the write-ahead log.
         try:
             with pytest.raises(ArenaError, match="cannot write" if limit == 100 else "database"):
-                import_students(store, path, read_roster(path), show)
+                import_roster(store, roster_of(path.read_text()), show, path)
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, (soft, hard))
         with store.read() as db:
@@ -156,8 +159,8 @@ def test_the_commands_notice_an_output_that_is_full_or_closed(tmp_path):
         "Team;Name;Surname;Email\nKløver;Søren;Bø;a@example.org\nR&D;B,;C;b@example.org",
     ],
 )
-def test_a_roster_reads_the_same_however_it_was_saved(tmp_path, data):
-    assert read(tmp_path, data) == TWO
+def test_a_roster_reads_the_same_however_it_was_saved(data):
+    assert read(data) == TWO
 
 
 @pytest.mark.parametrize(
@@ -175,26 +178,27 @@ def test_a_roster_reads_the_same_however_it_was_saved(tmp_path, data):
         (",X,\nA,,", "line 4: X has no team.*\n  line 5: it has no name"),
     ],
 )
-def test_a_bad_row_is_named(tmp_path, rows, message):
+def test_a_bad_row_is_named(rows, message):
     with pytest.raises(ArenaError, match=message):
-        read(tmp_path, PLAIN + rows)
+        read(PLAIN + rows)
 
 
 @pytest.mark.parametrize(
     ("data", "message"),
     [
         ("", "has no header"),
-        ("name,email\nA,a@example.org", "name its columns team, name"),
+        ("Owls,A,a@example.org", "name its columns team, name"),
+        ("name,email\nA,a@example.org", "which column holds the team"),
         ("team,name\n,\n", "has nobody"),
-        (b"PK\x03\x04", "is a workbook: save its sheet as CSV"),
+        (b"PK\x03\x04", "is no .xlsx workbook that can be read: save it as CSV"),
         ("team,name\n" + "".join(f"t,{n}\n" for n in range(5001)), "limit of 5,000 members"),
         ("x" * 2_000_001, "limit of 2 MB"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
-def test_a_file_that_is_no_roster_is_refused(tmp_path, data, message):
+def test_a_file_that_is_no_roster_is_refused(data, message):
     with pytest.raises(ArenaError, match=message):
-        read(tmp_path, data)
+        read(data)
 
 
 def test_importing_again_adds_the_new_and_harms_nobody(ladder):
@@ -215,8 +219,8 @@ def test_importing_again_adds_the_new_and_harms_nobody(ladder):
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ("B,One,1@example.org", "is in the team A"),
-        ("SQUATTER,Two,", "SQUATTER is a user, and no team"),
+        ("B,One,1@example.org", "One from A to B"),
+        ("SQUATTER,Two,", "squatter is a user, and no team"),
         ("House,Two,", "House is a user, and no team"),
     ],
 )

@@ -50,6 +50,7 @@ def test_the_sandbox_starts_on_a_python_without_newer_system_calls(tmp_path, san
 @pytest.fixture
 def setting(tmp_path, monkeypatch):
     monkeypatch.setattr(advice, "SETTINGS", tmp_path)
+    monkeypatch.setattr(advice, "CONTAINER_MARKS", [tmp_path / ".dockerenv"])
     return lambda name, value: write_bot(tmp_path / name, f"{value}\n")
 
 
@@ -66,10 +67,13 @@ def setting(tmp_path, monkeypatch):
 def test_a_refused_namespace_is_put_down_to_the_setting_that_blocks_it(setting, sandbox, words):
     assert "Containers" in advice.advice_on(f"bwrap: {words}")
     setting("kernel/apparmor_restrict_unprivileged_userns", 1)
-    assert 'bwrap" flags=(unconfined) { userns, }' in advice.advice_on(f"bwrap: {words}")
-    assert "not tried on Ubuntu" in advice.advice_on(f"bwrap: {words}")
+    told = advice.advice_on(f"bwrap: {words}")
+    assert "bwrap-userns-restrict" in told and "unconfined" not in told
     setting("user/max_user_namespaces", 0)
     assert "user.max_user_namespaces=10000" in advice.advice_on(f"bwrap: {words}")
+    setting(".dockerenv", "")
+    told = advice.advice_on(f"bwrap: {words}")
+    assert "Containers" in told and "sudo" not in told
 
 
 @pytest.mark.parametrize(

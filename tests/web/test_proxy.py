@@ -102,6 +102,22 @@ def test_a_student_takes_part_through_nginx(tmp_path):
             assert "too large for the proxy" in said and "http2" not in said.lower()
 
 
+@pytest.mark.slow
+def test_an_upload_that_is_refused_before_it_is_read_gets_its_reason_through_nginx(tmp_path):
+    port, authority, trust = free_port(), trustme.CA(), ssl.create_default_context()
+    authority.configure_trust(trust)
+    arena = Arena(tmp_path, sandbox=False, keep_free_mb=10**9)
+    options = {"base_url": f"https://localhost:{port}", "verify": trust, "trust_env": False}
+    with (
+        arena,
+        nginx(tmp_path / "nginx", arena, port, authority),
+        httpx.Client(**options) as client,
+    ):
+        post(client, "/me/sign-in", token=arena.add_user("ann"))
+        answers = [post(client, "/me/upload", {"file": ("a.py", bytes(10**7))}) for _ in range(40)]
+    assert {(a.status_code, "disk is nearly full" in a.text) for a in answers} == {(503, True)}
+
+
 def test_only_a_trusted_proxy_is_believed_and_no_token_is_sent_round_it(tmp_path):
     arena = Arena(
         tmp_path, insecure=True, sandbox=False, trusted_proxies=["127.0.0.2/31"], keep_free_mb=10**9

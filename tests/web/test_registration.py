@@ -4,6 +4,7 @@ import pytest
 from fastapi import Request
 
 from durak_ladder.errors import LimitError
+from durak_ladder.settings import Settings
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.people import users
 from durak_ladder.web.account import registration
@@ -14,7 +15,7 @@ from durak_ladder.web.site import address_of
 def test_one_address_makes_only_so_many_users(tmp_path, monkeypatch):
     monkeypatch.setattr(registration, "NEW_USERS", 2)
     with closing(Store(tmp_path, create=True)) as store:
-        desk = Registration(store, "code")
+        desk = Registration(store, Settings(invite_code="code"))
 
         def join(name, address="192.0.2.1"):
             return desk.join(name, "code", address, browser=name)

@@ -96,7 +96,7 @@ def test_every_route_answers_and_carries_the_content_security_policy(ann):
     described = ann.get("/api/openapi.json").json()["paths"]
     routes = {path.format(name="ace", match_id=1) for path in described}
     others = {"/api/", "/api/openapi.json", f"/api/matches/{UNFINISHED}"}
-    unpublished = {"/api/final", "/api/final/records"}
+    unpublished = {"/api/final", "/api/final/records", "/api/finals/ace", "/api/finals/ace/records"}
     assert routes == {page for page in PAGES if page.startswith("/api/")} - others | unpublished
 
 

@@ -4,16 +4,16 @@ import logging
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timezone
 from threading import Event, Lock, RLock
-from typing import Any, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 import sqlalchemy as sa
 
 from durak_ladder.arena import benching
 from durak_ladder.arena.boards.board import Board
 from durak_ladder.arena.boards.rater import Rater
-from durak_ladder.deadline import in_its_zone
+from durak_ladder.deadline import in_its_zone, zone_of
 from durak_ladder.errors import DeniedError, LadderError, RetiredError
 from durak_ladder.names import split_version
 from durak_ladder.ratings.fit import ANCHOR_BOT
@@ -23,12 +23,13 @@ from durak_ladder.store.bots.inbox import Inbox
 from durak_ladder.store.bots.versions import BotVersion, label_of
 from durak_ladder.store.db import schema
 from durak_ladder.store.db.database import Store, host_errors
+from durak_ladder.store.disk import size_of
 from durak_ladder.store.matches import challenges, fits, write_matches
 from durak_ladder.store.matches.challenges import Challenge
 from durak_ladder.store.matches.write_matches import Fixture
 from durak_ladder.store.people import history, users
 from durak_ladder.store.people.history import ORGANISER, Action
-from durak_ladder.store.people.users import User
+from durak_ladder.store.people.users import Account, User
 from durak_referee.errors import ArenaError
 from durak_referee.result import MatchResult
 from durak_referee.text import one_line
@@ -122,17 +123,29 @@ class Ladder:
         with self.store.read() as db:
             return db.scalar(_TERMS) or {}
 
+    @property
+    def zone(self) -> timezone:
+        """Times are shown in the deadline's zone, so that they can be compared with it."""
+        return zone_of(self.closes_at)
+
+    def deadline_of(self, user: User | Account | None) -> datetime | None:
+        """Returns a user's own deadline, which an extension puts off, or everybody's for None."""
+        if self.closes_at and user and user.extended_to:
+            return max(self.closes_at, user.extended_to).astimezone(self.zone)
+        return self.closes_at
+
     def is_late(self, user: User, at: datetime) -> bool:
-        """Tells whether the user has missed the deadline. Reference bots have no deadline."""
-        return bool(self.closes_at and at > self.closes_at and not user.reference)
+        """Tells whether the user has missed their deadline. Reference bots have no deadline."""
+        return bool((deadline := self.deadline_of(user)) and at > deadline and not user.reference)
 
     def refuse_late(self, user: User, what: str, at: datetime) -> NoReturn:
         """Notes a late request in the history, and raises the refusal for its sender."""
-        assert self.closes_at
+        deadline = self.deadline_of(user)
+        assert deadline
         with self.store.write() as db:
             history.note(db, user.actor, Action.TOO_LATE, one_line(what[:80]), user.id, at)
         raise DeniedError(
-            f"the deadline has passed: entries closed on {in_its_zone(self.closes_at)}, and "
+            f"the deadline has passed: entries closed on {in_its_zone(deadline)}, and "
             "bots can no longer be changed. If that is a mistake, ask the organiser"
         )
 
@@ -217,9 +230,18 @@ class Ladder:
             challenge = challenges.find(db, user, number)
         self.end_challenge(challenge, "it was cancelled")
 
+    def zipped(self, user: User, bot: str, keep_free_mb: int) -> tuple[str, BinaryIO]:
+        """Returns a version's label and a zip of its files, for its owner or the staff."""
+        with self.store.read() as db:
+            version = versions.readable_version(db, user, bot)
+        with host_errors():
+            megabytes = size_of(self.files.folder(version.digest)) // 10**6
+            self.files.require_free(keep_free_mb + 2 * megabytes)
+            return label_of(version), self.files.zipped(version.digest, version.name)
+
     def set_disabled(self, name: str, disabled: bool) -> None:
         with self.changing() as db:
-            users.set_disabled(db, name, disabled)
+            name = users.set_disabled(db, name, disabled).name
             if disabled:
                 write_matches.void_unfinished_of(
                     db, name, "the owner of one of its bots was disabled"
@@ -228,10 +250,11 @@ class Ladder:
 
     def void(self, match_id: int, note: str, by: str = ORGANISER) -> bool:
         """Takes a match out of the ratings. Returns False if it is unknown or already void."""
+        note = one_line(note) or "voided by the organiser"
         with self.changing(is_news=False) as db:
-            if not write_matches.void(db, match_id, one_line(note)):
+            if not write_matches.void(db, match_id, note):
                 return False
-            history.note(db, by, Action.VOIDED, f"match {match_id}: {one_line(note)}")
+            history.note(db, by, Action.VOIDED, f"match {match_id}: {note}")
         self.refit()
         return True
 

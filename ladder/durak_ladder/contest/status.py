@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.scheduling import activity
 from durak_ladder.arena.scheduling.activity import Activity
+from durak_ladder.contest.extensions import extended
 from durak_ladder.contest.final.entries import outdated
 from durak_ladder.contest.final.plan import Plan, sha256
 from durak_ladder.contest.final.results import JsonObject
@@ -16,7 +17,7 @@ from durak_ladder.store import disk
 from durak_ladder.store.bots import entry_choice, versions
 from durak_ladder.store.bots.versions import label_of
 from durak_ladder.store.db.database import host_errors
-from durak_ladder.store.db.schema import now
+from durak_ladder.store.db.schema import SEASON, now
 from durak_ladder.store.matches import finals, write_matches
 from durak_ladder.store.people import history, users
 from durak_ladder.store.people.history import Action
@@ -63,7 +64,9 @@ def status_of(ladder: Ladder, settings: Settings) -> JsonObject:
             },
             "teams": len(teams),
             "teams_without_bot": [team.name for team in teams if team.id not in entries],
-            "final": _final(db, ladder),
+            "extensions": {team.name: at.isoformat() for at, team in extended(db, ladder)},
+            "final": _final(db, ladder, SEASON),
+            "checkpoints": {name: _final(db, ladder, name) for name in finals.names(db) if name},
         }
 
 
@@ -85,15 +88,16 @@ def _failures(db: sa.Connection, live: Activity) -> list[JsonObject]:
     ]
 
 
-def _final(db: sa.Connection, ladder: Ladder) -> JsonObject | None:
-    if not (final := finals.find(db)):
+def _final(db: sa.Connection, ladder: Ladder, name: str) -> JsonObject | None:
+    if not (final := finals.find(db, name)):
         return None
-    state = "playing" if disk.is_locked(ladder.store.folder / disk.FINAL_LOCK) else "interrupted"
+    is_playing = disk.is_locked(disk.final_lock(ladder.store.folder, name))
+    state = "playing" if is_playing else "interrupted"
     plan = Plan.model_validate_json(final.plan)
     return {
         "state": "published" if final.published else "sealed" if final.results else state,
-        "games": finals.games_played(db),
+        "games": finals.games_played(db, name),
         "budget": {"games": plan.games, "hours": plan.hours},
         "commitment": sha256(final.plan),
-        "outdated": outdated(db, ladder) or None,
+        "outdated": (name == SEASON and outdated(db, ladder)) or None,
     }

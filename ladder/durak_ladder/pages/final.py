@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from durak_ladder.contest.final.results import FinalResults
 from durak_ladder.errors import NotFoundError
-from durak_ladder.pages.rendering import Scale, render, viewer_data
+from durak_ladder.pages.rendering import Scale, final_path, render, viewer_data
 from durak_ladder.ratings.sums.losses import Meetings
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.matches import finals
@@ -26,15 +26,12 @@ class FinalAddresses(NamedTuple):
     ladder: str | None
 
 
-ON_THE_LADDER = FinalAddresses(
-    "/final",
-    "/final/entries/{}",
-    "/final/matches/{}/games/{}",
-    "/static/{}",
-    "/api/final",
-    "/api/final/records",
-    ladder="/",
-)
+def on_the_ladder(name: str) -> FinalAddresses:
+    home = final_path(name)
+    pages = home, home + "/entries/{}", home + "/matches/{}/games/{}"
+    return FinalAddresses(*pages, "/static/{}", f"/api{home}", f"/api{home}/records", ladder="/")
+
+
 IN_AN_ARCHIVE = FinalAddresses(
     "index.html",
     "entry-{}.html",
@@ -50,7 +47,7 @@ class FinalPages:
     def __init__(self, results: FinalResults, store: Store, addresses: FinalAddresses) -> None:
         self.results, self._store, self._to = results, store, addresses
         self._rows = {row.entry: row for row in results.standings + results.references}
-        self._matches = {match.number: match for match in results.matches}
+        self._matches = {match.number: match for match in results.matches + results.mark_matches}
         self._meetings = Meetings()
         for match in results.matches:
             self._meetings.add(match.entries, match.games, enumerate(match.losses))
@@ -78,7 +75,7 @@ class FinalPages:
         if number > match.games:
             raise NotFoundError(f"match {match.number} of the final has games 1 to {match.games}")
         with self._store.read() as db:
-            packed = finals.records_of(db, match.number)[0]
+            packed = finals.records_of(db, self.results.plan.name, match.number)[0]
         return Record.parse(gzip.decompress(packed).splitlines()[number - 1].decode())
 
     def game(self, match_number: int, number: int) -> str:
@@ -91,4 +88,4 @@ class FinalPages:
     def _page(self, template: str, **values: object) -> str:
         results = self.results
         common = {"results": results, "plan": results.plan, "rows": self._rows, "to": self._to}
-        return render(template, **common, **values)
+        return render(template, results.plan.zone, **common, **values)

@@ -14,10 +14,10 @@ from durak_ladder.store.db.database import Store
 from durak_ladder.store.disk import new_folder
 
 
-def export_final(store: Store, target: Path) -> list[str]:
+def export_final(store: Store, name: str, target: Path) -> list[str]:
     """Returns the teams whose files are missing. The folder appears only once it is whole."""
     with store.read() as db:
-        fields = results_json(db)
+        fields = results_json(db, name)
     results = FinalResults(**fields)
     with new_folder(target, "export") as draft:
         _write_site(store, results, draft / "site")
@@ -44,4 +44,4 @@ def _write_site(store: Store, results: FinalResults, folder: Path) -> None:
     for match in results.matches:
         write(to.game.format(match.number), pages.game(match.number, 1))
     with (folder / to.records).open("wb") as file:
-        file.writelines(packed_records(store, results.matches[-1].number))
+        file.writelines(packed_records(store, results.plan.name))

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from datetime import date, datetime
+from contextvars import ContextVar
+from datetime import UTC, date, datetime, tzinfo
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from urllib.parse import quote, urlencode
 import jinja2
 from pydantic_core import to_json
 
+from durak_ladder.deadline import in_its_zone
 from durak_ladder.names import is_removed
 from durak_ladder.records.frames import frames_of, shown_names
 from durak_referee.text import one_line, printable
@@ -19,6 +21,8 @@ from durak_rules.words import outcome_words
 
 HERE = Path(__file__).parent
 STATIC = HERE / "static"
+_zone: ContextVar[tzinfo] = ContextVar("zone")
+"""A page shows all its times in one zone, even those in an imported macro."""
 
 
 class Scale(NamedTuple):
@@ -53,8 +57,13 @@ def bot_path(name: str) -> str:
     return f"/bots/{quote(name, safe='')}"
 
 
+def final_path(name: str) -> str:
+    return f"/finals/{quote(name)}" if name else "/final"
+
+
 def _moment(moment: datetime) -> str:
-    return f"{_day(moment.date())}, {moment.hour:02}:{moment.minute:02} UTC"
+    moment = moment.astimezone(_zone.get())
+    return f"{_day(moment.date())}, {moment.hour:02}:{moment.minute:02} {moment.tzname()}"
 
 
 @lru_cache(maxsize=1024)
@@ -82,7 +91,11 @@ def _templates() -> jinja2.Environment:
     templates.policies["json.dumps_function"] = lambda value, **_: to_json(value).decode()
     cached = lru_cache(maxsize=4096)  # Long lists repeat the same links and macros.
     templates.globals.update(
-        link=cached(link), bot_path=cached(bot_path), is_removed=is_removed, cached=cached
+        link=cached(link),
+        final_path=final_path,
+        bot_path=cached(bot_path),
+        is_removed=is_removed,
+        cached=cached,
     )
     templates.filters.update(
         count="{:,}".format,
@@ -90,13 +103,16 @@ def _templates() -> jinja2.Environment:
         percent="{:.1%}".format,
         best_first=lambda entries: sorted(entries, key=lambda entry: -(entry.score or 0)),
         moment=_moment,
+        from_iso=datetime.fromisoformat,
+        exact_moment=lambda moment: in_its_zone(moment, _zone.get()),
         duration=_duration,
         printable=printable,
     )
     return templates
 
 
-def render(template: str, **values: object) -> str:
+def render(template: str, zone: tzinfo = UTC, /, **values: object) -> str:
+    _zone.set(zone)
     return _templates().get_template(template).render(values)
 
 

@@ -1,40 +1,39 @@
 """Puts a whole arena together: the store, the runner, the gRPC service and the website."""
 
-import ssl
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
-
-import grpc
 
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.arena.scheduling.runner import Runner
 from durak_ladder.arena.uploads.intake import Intake
 from durak_ladder.executors import open_executor
 from durak_ladder.executors.cores import cores
-from durak_ladder.locations import is_loopback
 from durak_ladder.server import grpc_port, http_port
 from durak_ladder.server.grpc_service import LadderService
 from durak_ladder.server.listening import in_background, listen
+from durak_ladder.server.reloading import reload
+from durak_ladder.server.tls import open_tls
 from durak_ladder.settings import DEFAULT_WEB_PORT, Settings
 from durak_ladder.store.db.database import Store
 from durak_ladder.web.app import make_app
 from durak_ladder.web.guide.markdown import about_html
 from durak_ladder.web.site import Site
-from durak_referee.errors import ArenaError
 
 
 class Arena(NamedTuple):
     runner: Runner
     port: int
     web_port: int
+    reload: Callable[[Callable[[], Settings]], None]
 
 
 @contextmanager
 def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
     """Opens the arena, which then answers requests. It plays once `runner.run` is called."""
-    credentials = _credentials(settings)
+    tls = open_tls(settings)
     about_html(settings)  # a wrong path fails now, and not in front of a visitor
     with ExitStack() as stack:
         store = stack.enter_context(closing(Store(data, create=True, url=settings.db)))
@@ -61,31 +60,10 @@ def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
         stack.enter_context(
             in_background(
                 intake.serving(),  # first, so that no new request overtakes the waiting ones
-                grpc_port.serving(service, rpc_listeners, credentials, jobs),
-                http_port.serving(site, settings, web_listeners, jobs),
+                grpc_port.serving(service, rpc_listeners, tls.credentials if tls else None, jobs),
+                http_port.serving(site, settings, web_listeners, tls, jobs),
             )
         )
-        yield Arena(runner, port, web_listeners[0].getsockname()[1])
-
-
-def _credentials(settings: Settings) -> grpc.ServerCredentials | None:
-    if not settings.tls_cert and not settings.tls_key:
-        if is_loopback(settings.host) or settings.insecure:
-            return None
-        raise ArenaError(
-            f"on {settings.host}, tokens would cross the network in the clear: give --tls-cert "
-            "and --tls-key, or --insecure if a proxy or a private network protects them"
+        yield Arena(
+            runner, port, web_listeners[0].getsockname()[1], partial(reload, ladder, settings, tls)
         )
-    if not settings.tls_cert or not settings.tls_key:
-        raise ArenaError("TLS needs both --tls-cert and --tls-key")
-    try:
-        # gRPC would report a wrong pair only as a port that it cannot bind.
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
-        pair = Path(settings.tls_key).read_bytes(), Path(settings.tls_cert).read_bytes()
-    except OSError as error:
-        raise ArenaError(
-            f"{settings.tls_cert} and {settings.tls_key} must be a certificate and its key, "
-            f"in PEM and without a password: {error}"
-        ) from None
-    return grpc.ssl_server_credentials([pair])

@@ -22,9 +22,9 @@ from durak_ladder.server.grpc_calls import Call
 from durak_ladder.settings import Settings
 from durak_ladder.store.bots import logs, read_bots, versions
 from durak_ladder.store.bots.inbox import PAYLOAD
-from durak_ladder.store.bots.versions import BotVersion, Naming, label_of
+from durak_ladder.store.bots.naming import Naming
+from durak_ladder.store.bots.versions import BotVersion, label_of
 from durak_ladder.store.db.database import host_errors
-from durak_ladder.store.disk import size_of
 from durak_ladder.store.matches import challenges, read_matches
 from durak_ladder.store.matches.challenges import Challenge
 from durak_ladder.store.people import users
@@ -227,13 +227,7 @@ class LadderService(LadderServiceServicer):
             requests.check(db, user, wanted, self._settings)
 
     def _zipped(self, context: Any, bot: str) -> tuple[str, BinaryIO]:
-        user, files = self._user(context), self._ladder.files
-        with self._read() as db:
-            version = versions.own_version(db, user, bot)
-        with host_errors():
-            megabytes = size_of(files.folder(version.digest)) // 10**6
-            files.require_free(self._settings.keep_free_mb + 2 * megabytes)
-            return label_of(version), files.zipped(version.digest, version.name)
+        return self._ladder.zipped(self._user(context), bot, self._settings.keep_free_mb)
 
     def _lines(self, request: pb.GetRecordsRequest, context: RpcContext) -> Iterator[list[str]]:
         """Yields the lines of each match that is asked for."""
@@ -251,12 +245,12 @@ class LadderService(LadderServiceServicer):
         yield lines
 
     def _entry(self, user: User) -> pb.GetEntryResponse:
-        waiting = self._intake.waiting_of(user)
+        waiting, zone = self._intake.waiting_of(user), self._ladder.zone
         with self._read() as db:
-            entry, why, chosen, notice = notices.entry_of(db, user)
-            notice = f"{notice} {notices.pending(db, user, waiting)}".strip()
+            entry, why, chosen, notice = notices.entry_of(db, user, zone)
+            notice = f"{notice} {notices.pending(db, user, waiting, zone)}".strip()
         # protobuf takes a datetime, though its stubs do not say so
-        closes_at: Any = self._settings.closes_at
+        closes_at: Any = self._ladder.deadline_of(user)
         return pb.GetEntryResponse(
             entry=entry, chosen=chosen, closes_at=closes_at, why=why, notice=notice
         )

@@ -19,6 +19,7 @@ from durak_ladder.connections import (
     ConnectionLimiter,
     connection_cap,
 )
+from durak_ladder.server.tls import Tls
 from durak_ladder.settings import Settings
 
 FILES_EACH = 2
@@ -33,12 +34,12 @@ T = TypeVar("T")
 
 @asynccontextmanager
 async def serving(
-    app: ASGIApp, settings: Settings, listeners: Sequence[socket.socket], jobs: int
+    app: ASGIApp, settings: Settings, listeners: Sequence[socket.socket], tls: Tls | None, jobs: int
 ) -> AsyncIterator[None]:
     gc.set_threshold(OBJECTS_A_COLLECTION)
     cap, proxies = connection_cap(FILES_EACH, jobs), settings.trusted_proxies
     config = uvicorn.Config(
-        _with_deadlines(app),
+        _with_deadlines(_reading_to_the_end(app)),
         interface="asgi3",
         lifespan="off",
         ws="none",
@@ -47,15 +48,14 @@ async def serving(
         server_header=False,
         limit_concurrency=4 * cap,  # A request runs on after its client has hung up.
         forwarded_allow_ips=None if proxies is None else list(proxies),
-        ssl_certfile=settings.tls_cert or None,
-        ssl_keyfile=settings.tls_key or None,
     )
     config.load()
     server, loop = uvicorn.Server(config), asyncio.get_running_loop()
 
     async def serve(connection: ClientConnection) -> None:
         protocol = _HttpProtocol(server, connection)
-        await loop.connect_accepted_socket(lambda: protocol, connection.socket, ssl=config.ssl)
+        context = tls.certificate.for_website if tls else None
+        await loop.connect_accepted_socket(lambda: protocol, connection.socket, ssl=context)
         await protocol.lost.wait()
 
     running = asyncio.create_task(server.serve(sockets=[]))
@@ -83,6 +83,39 @@ class _HttpProtocol(H11Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self.lost.set()
         super().connection_lost(exc)
+
+
+def _reading_to_the_end(app: ASGIApp) -> ASGIApp:
+    """Sends the refusal of a form at once, but ends it only when the client has stopped sending.
+
+    uvicorn closes a proxy's connection after the answer. With unread bytes, that resets it, and
+    nginx then shows a 502 in place of our reason.
+    """
+
+    async def reading_app(scope: Scope, receive: Receive, send: Send) -> None:
+        has_more = scope["method"] == "POST"
+
+        async def read() -> Message:
+            nonlocal has_more
+            message = await receive()
+            has_more = message.get("more_body", False)
+            return message
+
+        async def send_and_read(message: Message) -> None:
+            if (
+                has_more
+                and message["type"] == "http.response.body"
+                and not message.get("more_body")
+            ):
+                await send({**message, "more_body": True})
+                while has_more:
+                    await read()
+                message = {"type": "http.response.body"}
+            await send(message)
+
+        await (app(scope, read, send_and_read) if has_more else app(scope, receive, send))
+
+    return reading_app
 
 
 def _with_deadlines(app: ASGIApp) -> ASGIApp:

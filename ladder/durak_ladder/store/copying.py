@@ -20,11 +20,12 @@ from durak_ladder.store.bots.inbox import Inbox
 from durak_ladder.store.bots.versions import StoredFiles
 from durak_ladder.store.db import folder_tie, postgres
 from durak_ladder.store.db.database import Store, host_errors, migrate
-from durak_ladder.store.db.schema import metadata
+from durak_ladder.store.db.schema import metadata, now
 from durak_ladder.store.db.sqlite import DATABASE_FILE, open_engine
-from durak_ladder.store.disk import new_folder, size_of
+from durak_ladder.store.disk import SERVER_LOCK, new_folder, size_of
+from durak_ladder.store.people.users import ladder_id
 from durak_referee.config_files import read_toml, shortened
-from durak_referee.errors import ArenaError
+from durak_referee.errors import ArenaError, HostError
 from durak_referee.text import listed
 
 _COPIED_SETTINGS = Settings.model_fields.keys() - {"db"}
@@ -52,6 +53,23 @@ def back_up(store: Store, target: Path) -> None:
         if (store.folder / SETTINGS_FILE).is_file():
             _copy_settings(store.folder / SETTINGS_FILE, draft / SETTINGS_FILE)
             _copy_about(store.folder, draft)
+
+
+def back_up_and_prune(store: Store, parent: Path, keep: int) -> Path:
+    """Makes a dated backup in `parent`, and then keeps only the newest `keep` of this ladder."""
+    with store.read() as db:
+        mark = ladder_id(db)
+    target = parent / f"{now():%Y-%m-%dT%H%M%S.%f}Z-{mark}"
+    back_up(store, target)
+    own = (p for p in parent.iterdir() if re.fullmatch(rf"[\d-]+T[\d.]+Z-{mark}", p.name))
+    # A backup that has been served is somebody's live data.
+    earlier = [p for p in own if p != target and not (p / SERVER_LOCK).exists()]
+    for path in sorted(earlier, reverse=True)[keep - 1 :]:
+        try:
+            shutil.rmtree(path)
+        except OSError as error:
+            raise HostError(f"made {target}, but cannot delete the old {path}: {error}") from None
+    return target
 
 
 def _require_whole(stored: list[StoredFiles], copies: BotFiles, originals: BotFiles) -> None:

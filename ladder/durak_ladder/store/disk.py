@@ -12,7 +12,7 @@ from pathlib import Path
 
 from durak_referee.errors import ArenaError, HostError
 
-SERVER_LOCK, FINAL_LOCK = "server.lock", "final.lock"
+SERVER_LOCK = "server.lock"
 _DRAFT_PREFIX = ".durak-draft-"
 
 
@@ -74,6 +74,10 @@ def hold_lock(path: Path, refusal: str) -> Iterator[None]:
         else:
             raise ArenaError(refusal)
         yield
+
+
+def final_lock(data: Path, name: str) -> Path:
+    return data / (f"final-{name}.lock" if name else "final.lock")
 
 
 def is_locked(path: Path) -> bool:

@@ -13,6 +13,7 @@ from durak_ladder.web.play import routes as play
 from durak_ladder.web.problems import explain_problems
 from durak_ladder.web.public import api, final, ladder, metrics, replays
 from durak_ladder.web.site import Site
+from durak_ladder.web.staff import overview, rosters, teams
 
 _SECURITY_HEADERS = [
     (
@@ -44,8 +45,9 @@ def make_app(site: Site) -> ASGIApp:
     )
     app.state.site = site
     public = ladder, replays, take_part, api, final, metrics, manual, play
-    for routes in (*public, my_bots, signing, uploads, logs, challenges):
+    for routes in (*public, my_bots, signing, uploads, logs, challenges, overview, teams, rosters):
         app.include_router(routes.router)
+    app.include_router(overview.door)
     app.add_api_route("/health", api.health, include_in_schema=False)
     app.mount("/static", _StaticFiles(directory=STATIC))
     explain_problems(app)

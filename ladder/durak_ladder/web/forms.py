@@ -2,7 +2,8 @@
 
 import hmac
 import secrets
-from typing import Annotated
+from typing import Annotated, Any
+from urllib.parse import quote
 
 from fastapi import Depends, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
@@ -64,7 +65,7 @@ def _our_shared_token(request: Request) -> str:
     return ""
 
 
-def private_page(request: Request, template: str, status: int = 200, **values: object) -> Response:
+def private_page(request: Request, template: str, status: int = 200, **values: Any) -> Response:
     """Renders a page for this visitor alone. Each form on it must send `csrf` back."""
     browser = browser_of(request)
     if not (browser.isascii() and browser.isalnum()):
@@ -125,6 +126,17 @@ CheckedForm = Annotated[FormData, Depends(_checked)]
 def text_of(form: FormData, field: str) -> str:
     value = form.get(field)
     return value.strip() if isinstance(value, str) else ""
+
+
+def id_in(form: FormData, field: str) -> int:
+    """Returns 0, which nothing has as its id, if the field holds no id."""
+    text = text_of(form, field)
+    return int(text) if text.isdecimal() and len(text) < 10 else 0
+
+
+def download_headers(file_name: str) -> dict[str, str]:
+    disposition = f"attachment; filename*=UTF-8''{quote(file_name, safe='')}"
+    return {"Content-Disposition": disposition, "Cache-Control": "no-store"}
 
 
 def same_secret(given: str, expected: str) -> bool:

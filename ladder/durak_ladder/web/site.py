@@ -14,7 +14,7 @@ from durak_ladder.errors import NotFoundError
 from durak_ladder.pages.rendering import render
 from durak_ladder.settings import Settings
 from durak_ladder.store.db.schema import MAX_ID, now
-from durak_ladder.store.people.users import ladder_id
+from durak_ladder.store.people.users import User, ladder_id
 from durak_ladder.web.cache import Build, PageCache
 from durak_referee.running.host import Platform
 
@@ -48,17 +48,20 @@ class Site:
             self.mark = ladder_id(db)
         self._cache = PageCache(ladder)
 
-    @property
-    def deadline(self) -> str:
-        return deadline_words(closes_at, now()) if (closes_at := self.settings.closes_at) else ""
+    def deadline(self, user: User | None = None) -> str:
+        """Returns the sentence about the deadline. A team with an extension is told its own."""
+        if not (closes_at := self.ladder.deadline_of(user)):
+            return ""
+        own = "" if closes_at == self.ladder.closes_at else "Your team has an extension. "
+        return own + deadline_words(closes_at, now())
 
     @property
     def is_closed(self) -> bool:
-        return bool((closes_at := self.settings.closes_at) and now() > closes_at)
+        return bool((closes_at := self.ladder.closes_at) and now() > closes_at)
 
     def render(self, template: str, **values: object) -> str:
         """Renders a template that needs the site's settings, as all that extend base.html do."""
-        return render(template, site=self, **values)
+        return render(template, self.ladder.zone, site=self, **values)
 
     async def public_page(
         self, request: Request, build: Build, inputs: object = None, kind: str = "text/html"
@@ -68,7 +71,7 @@ class Site:
         `inputs` is whatever the page depends on, besides its address and the database.
         """
         address = request.scope["path"], request.scope["query_string"]
-        not_stored = self.deadline, self.intake.sandbox_problem
+        not_stored = hash(self.settings), self.deadline(), self.intake.sandbox_problem
         page = await self._cache.get((address, not_stored, inputs), build)
         # Browsers and proxies may keep it, but must ask each time whether it has changed.
         headers = {"ETag": f'"{hash(page):x}"', "Cache-Control": "no-cache"}

@@ -1,13 +1,15 @@
 """`durak audit` shows the evidence of copied bots, and of bots that help each other."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
-from typer import BadParameter
+from typer import BadParameter, Option
 
 from durak_cli import options
 from durak_cli.admin.data_folder import Config, HostingFlags, prepare_to_play
 from durak_cli.output.terminal import Progress, counted, say, say_json, say_table
+from durak_ladder.contest.audit.earlier import open_exports
 from durak_ladder.contest.audit.report import (
     PROBE_GAMES,
     Audit,
@@ -28,6 +30,10 @@ def audit(
         int, options.number("Play N more games to find helpers. They are not kept.", 0, 10**7)
     ] = 0,
     seats: Annotated[int | None, options.number(_SEATS_HELP, 2, 4)] = None,
+    against: Annotated[
+        list[Path] | None,
+        Option(metavar="DIR", help="Compare with an earlier season's export too. Repeatable."),
+    ] = None,
     config: Config = None,
     json: options.Json = False,
 ) -> None:
@@ -39,11 +45,17 @@ def audit(
         if games and not crowded:
             raise BadParameter("at two seats nobody can help another", param_hint="--games")
         ladder.refit()  # This adds the house bots to a ladder that was never served.
-        with open_referees(ladder, settings) as referees, host_errors():
+        with (
+            open_exports(against or ()) as earlier,
+            open_referees(ladder, settings) as referees,
+            host_errors(),
+        ):
             auditing = Audit(ladder, referees, lambda played: progress.advance(played))
-            progress = Progress(PROBE_GAMES * len(auditing.bots) + games, "games")
+            progress = Progress(
+                PROBE_GAMES * (audited := len(auditing.bots) + len(earlier)) + games, "games"
+            )
             with progress.shown():
-                copies, usual = auditing.find_copies(sizes[0], settings.match_games)
+                copies, usual = auditing.find_copies(sizes[0], settings.match_games, earlier)
                 found = [
                     auditing.find_collusion(size, games // len(crowded), settings.match_games)
                     for size in crowded
@@ -59,7 +71,7 @@ def audit(
             }
         )
         return
-    say(f"{counted(len(auditing.bots), 'bot')} audited. This is evidence, and no verdict.")
+    say(f"{counted(audited, 'bot')} audited. This is evidence, and no verdict.")
     _say_copies(copies, usual)
     _say_helpers(helpers, reaches)
 

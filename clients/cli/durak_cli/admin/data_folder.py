@@ -17,7 +17,7 @@ from durak_ladder.settings import Settings, load_settings, settings_file
 from durak_ladder.store.db.database import Store
 
 DEFAULT_DATA = Path("durak-data")
-Data = Annotated[Path, Option(metavar="DIR", help="The ladder's data folder.")]
+Data = Annotated[Path, Option(metavar="DIR", envvar="DURAK_DATA", help="The ladder's data folder.")]
 Config = Annotated[
     Path | None,
     Option(
@@ -40,12 +40,20 @@ class DataFlags:
         return {"db": self.db}
 
     def open_store(self, create: bool = False) -> AbstractContextManager[Store]:
-        return closing(Store(self.data, create, database_url(self.data, self.db)))
+        store = Store(self.data, create, database_url(self.data, self.db))
+        if store.is_new:
+            note(
+                f"Made a new ladder in {store.folder}. --data or DURAK_DATA names another folder.",
+                style="yellow",
+            )
+        return closing(store)
 
     @contextmanager
     def open_ladder(self) -> Iterator[Ladder]:
         with self.open_store() as store:
-            yield Ladder(store)
+            ladder = Ladder(store)
+            ladder.closes_at = Settings().under(ladder.terms()).closes_at
+            yield ladder
 
     @contextmanager
     def open_with_settings(self, config: Path | None) -> Iterator[tuple[Ladder, Settings]]:
@@ -68,9 +76,9 @@ class DataFlags:
             ignored = [key for key, value in written.terms.items() if value != settings.terms[key]]
             if file and ignored:
                 note(
-                    f"{file} has another {', '.join(ignored)} than the server last started with. "
-                    "This command uses the server's values: to change them, start it with that "
-                    "file.",
+                    f"{file} has another {', '.join(ignored)} than the server last ran with. "
+                    "This command uses the server's values: to change them, reload or start it "
+                    "with that file.",
                     style="yellow",
                 )
             ladder.closes_at = settings.closes_at

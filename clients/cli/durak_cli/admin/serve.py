@@ -15,7 +15,7 @@ from typing import IO, Annotated
 from typer import Exit, Option
 
 from durak_cli.admin.data_folder import DEFAULT_DATA, Data, HostingFlags, prepare_to_play
-from durak_cli.admin.signals import uninterrupted
+from durak_cli.admin.signals import HangUp, uninterrupted
 from durak_cli.options import MAX_PORT, number
 from durak_cli.output.install import mention_fast_build
 from durak_cli.output.terminal import indented, say
@@ -51,26 +51,33 @@ def serve(
     tls_cert: Annotated[str | None, Option(metavar="FILE", help="A PEM certificate chain.")] = None,
     tls_key: Annotated[str | None, Option(metavar="FILE", help="That chain's PEM key.")] = None,
 ) -> None:
-    """Host a ladder and its website. The flags override its settings."""
+    """Host a ladder and its website. The flags override its settings, which SIGHUP reloads."""
     # FastAPI is slow to load, and `durak --help` and `durak doctor` import this module too.
     from durak_ladder.server.assembly import open_arena
 
-    settings = load_settings(
-        config or settings_file(flags.data),
-        host=host,
-        port=port,
-        web_port=web_port,
-        tls_cert=tls_cert,
-        tls_key=tls_key,
-        **flags.overrides(),
-    )
+    file = config
+
+    def read_settings() -> Settings:
+        nonlocal file
+        file = file or settings_file(flags.data)  # A file that has gone must not mean the defaults.
+        given = {"host": host, "port": port, "web_port": web_port} | flags.overrides()
+        return load_settings(file, tls_cert=tls_cert, tls_key=tls_key, **given)
+
+    @contextmanager
+    def each_round() -> Iterator[None]:
+        with uninterrupted():
+            if hang_up.has_come():
+                arena.reload(read_settings)
+            yield
+
+    hang_up, settings = HangUp(), read_settings()
     _start_logging()
     prepare_to_play(settings)
     with open_arena(flags.data, settings) as arena:
         gc.freeze()  # Otherwise each full collection walks the libraries, and delays all pages.
         mention_fast_build()
         _say_first_steps(flags.data, settings, arena.port, arena.web_port)
-        arena.runner.run(uninterrupted)
+        arena.runner.run(each_round)
 
 
 def _say_first_steps(data: Path, settings: Settings, port: int, web_port: int) -> None:

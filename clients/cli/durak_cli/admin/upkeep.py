@@ -1,6 +1,6 @@
 """The commands that inspect, correct and copy a ladder's data folder, without its server."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,10 +10,10 @@ from durak_cli import options
 from durak_cli.admin.data_folder import DEFAULT_DATA, Config, Data, DataFlags
 from durak_cli.output.terminal import counted, say, say_json, say_table
 from durak_ladder.contest.status import status_of
-from durak_ladder.deadline import deadline_words
+from durak_ladder.deadline import deadline_words, in_its_zone
 from durak_ladder.errors import NotFoundError
 from durak_ladder.names import split_version
-from durak_ladder.store.copying import back_up, move_to_postgres
+from durak_ladder.store.copying import back_up, back_up_and_prune, move_to_postgres
 from durak_ladder.store.matches.read_matches import rated_records
 from durak_ladder.store.people.history import of_team
 from durak_ladder.store.people.users import find_user
@@ -25,13 +25,17 @@ def history(
     json: options.Json = False,
 ) -> None:
     """Show who changed what and when, oldest first."""
-    with flags.open_store() as store, store.read() as view:
+    with flags.open_ladder() as ladder, ladder.store.read() as view:
         changes = of_team(view, find_user(view, team).id if team else None)
     if json:
         say_json({"history": [c._asdict() | {"at": c.at.isoformat()} for c in changes]})
     else:
-        rows = [[f"{at:%Y-%m-%d %H:%M:%S.%f}"[:-3], of or "", *rest] for at, of, *rest in changes]
-        say_table(["When (UTC)", "Team", "Who", "What", "Details"], rows)
+        rows = [[_clock(at, ladder.zone), of or "", *rest] for at, of, *rest in changes]
+        say_table([f"When ({ladder.zone})", "Team", "Who", "What", "Details"], rows)
+
+
+def _clock(moment: datetime, zone: tzinfo) -> str:
+    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M:%S.%f}"[:-3]
 
 
 def void(
@@ -44,7 +48,7 @@ def void(
     """Take a match out of the ratings."""
     with flags.open_ladder() as ladder:
         reasons = "; ".join(filter(None, reason or ()))
-        if not ladder.void(match, reasons or "voided by the organiser"):
+        if not ladder.void(match, reasons):
             raise NotFoundError(f"there is no match {match} to void: `durak matches` lists them")
     say(f"Match {match} is void, and the ratings are refitted.")
 
@@ -66,10 +70,19 @@ def export(flags: DataFlags) -> None:
             print(record.to_json())
 
 
-def backup(flags: DataFlags, target: Annotated[Path, Argument(metavar="NEW_DIR")]) -> None:
+def backup(
+    flags: DataFlags,
+    target: Annotated[Path, Argument(metavar="DIR")],
+    keep: Annotated[
+        int | None, options.number("Make a dated backup inside DIR, and keep only the newest N.")
+    ] = None,
+) -> None:
     """Copy a ladder into a new data folder, even while it runs."""
     with flags.open_store() as store:
-        back_up(store, target)
+        if keep:
+            target = back_up_and_prune(store, target, keep)
+        else:
+            back_up(store, target)
     say(f"The backup is in {target}.")
 
 
@@ -91,6 +104,10 @@ def status(flags: DataFlags, config: Config = None, json: options.Json = False) 
         say(f"It takes no uploads, because {found['sandbox_problem']}", style="red")
     if settings.closes_at:
         say(deadline_words(settings.closes_at, datetime.now(UTC)))
+    for team, until in found["extensions"].items():
+        say(f"{team} has an extension until {in_its_zone(datetime.fromisoformat(until))}.")
+    for name, final in found["checkpoints"].items():
+        say(f"The checkpoint {name} is {final['state']}, after {counted(final['games'], 'game')}.")
     if final := found["final"]:
         say(f"The final is {final['state']}, after {counted(final['games'], 'game')}.")
         if final["outdated"]:
@@ -104,9 +121,10 @@ def status(flags: DataFlags, config: Config = None, json: options.Json = False) 
     workers = [[w["address"], w["slots"], w["problem"] or "ready"] for w in found["workers"]]
     _say_section("Workers", ["Where", ">Slots", "State"], workers)
     failures = [
-        [f["at"][:19].replace("T", " "), f["team"] or "", f["what"]] for f in found["failures"]
+        [_clock(datetime.fromisoformat(f["at"]), ladder.zone)[:19], f["team"] or "", f["what"]]
+        for f in found["failures"]
     ]
-    _say_section("Recent failures", ["When (UTC)", "Team", "What"], failures)
+    _say_section("Recent failures", [f"When ({ladder.zone})", "Team", "What"], failures)
     idle = found["teams_without_bot"]
     say(f"\nTeams without a bot: {len(idle):,} of {found['teams']:,}", style="bold")
     if idle:

@@ -1,21 +1,33 @@
 """`durak user` manages the users of a ladder, their teams and their tokens."""
 
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 from sqlalchemy import Connection
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from durak_cli.admin.data_folder import DataFlags
 from durak_cli.options import command_group
-from durak_cli.output.terminal import counted, note, say, say_csv, say_table, say_token
-from durak_ladder.contest.roster.enrolment import import_students
-from durak_ladder.contest.roster.reading import read_roster
+from durak_cli.output.terminal import note, say, say_csv, say_table, say_token
+from durak_ladder.contest import extensions
+from durak_ladder.contest.roster.columns import Picks
+from durak_ladder.contest.roster.enrolment import import_roster
+from durak_ladder.contest.roster.reading import open_sheet, read_roster
+from durak_ladder.contest.roster.tables import MAX_BYTES
 from durak_ladder.store.people import members, users
 from durak_ladder.store.people.users import issue_token
 from durak_referee.errors import ArenaError
 
 Name = Annotated[str, Argument(metavar="NAME")]
+Team = Annotated[str, Argument(metavar="TEAM")]
+MemberName = Annotated[str, Argument(metavar="MEMBER", help="A name or email address.")]
+_A_TIME = "2027-03-03T23:59+01:00"
+
+
+def _column(what: str) -> object:
+    return Option(metavar="COLUMN", help=f"The title or number of the column with {what}")
 
 
 def add(
@@ -24,59 +36,90 @@ def add(
     reference: Annotated[
         bool, Option("--reference", help="Its bots play like house bots, and win no prize.")
     ] = False,
+    staff: Annotated[
+        bool, Option("--staff", help="A reference user who also manages the teams at /staff.")
+    ] = False,
 ) -> None:
     """Add a user, and print their token, which is shown only once."""
     with flags.open_store(create=True) as store:
-        issue_token(
-            store, lambda connection: users.add_user(connection, name, reference), say_token
-        )
+        issue_token(store, lambda db: users.add_user(db, name, reference, staff), say_token)
 
 
 def import_(
     flags: DataFlags,
-    roster: Annotated[
-        Path, Argument(metavar="ROSTER", help="A CSV file: team, name and perhaps email.")
-    ],
+    roster: Annotated[Path, Argument(metavar="ROSTER", help="A class list, as CSV or .xlsx.")],
+    team: Annotated[str, _column("the team.")] = "",
+    name: Annotated[list[str] | None, _column("the name. Repeat it to join two.")] = None,
+    email: Annotated[str, _column("the address, or none.")] = "",
+    encoding: Annotated[str, Option(metavar="NAME", help="Default: the one detected.")] = "",
+    move: Annotated[
+        bool, Option("--move", help="Move the members who are listed in another team.")
+    ] = False,
 ) -> None:
     """Add new teams and members, and print and save their tokens."""
-    students = read_roster(roster)
+    try:
+        with roster.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise ArenaError(f"cannot read {roster}: {error.strerror}") from None
+    picks = Picks(team, name or (), email)
+    found = read_roster(open_sheet(str(roster), data, picks, encoding), picks)
+    note(found.how_read)
     with flags.open_store(create=True) as store:
-        done, saved = import_students(store, roster, students, say_csv)
-    note(f"Added {counted(len(done.tokens), 'member')} and {counted(done.new_teams, 'team')}.")
+        done, saved = import_roster(store, found, say_csv, roster, move)
+    note("\n".join(done.summary))
     if saved:
-        note(f"Their tokens are saved in {saved}, which only you can read.")
-    if done.known:
-        note(f"Not printed, as their tokens stay: {counted(done.known, 'earlier member')}.")
-    if done.corrected:
-        note(f"Corrected the name or address of {counted(done.corrected, 'member')}.")
-    if done.unlisted:
-        note(f"Not in this list, and still enrolled: {counted(done.unlisted, 'member')}.")
+        note(f"The new tokens are saved in {saved}, which only you can read.")
 
 
 def replace(
     flags: DataFlags,
-    name: Name,
-    member: Annotated[str | None, Option(metavar="TEXT", help="A name or email address.")] = None,
+    name: Annotated[str, Argument(metavar="NAME", help="A user, or a member's name or address.")],
+    member: Annotated[
+        str | None, Option(metavar="TEXT", help="A name or address within the team NAME.")
+    ] = None,
 ) -> None:
     """Print a new token for a user or a member. The old one stops working."""
 
-    def new_token(connection: Connection) -> str:
-        if member is not None:
-            return members.replace_token(connection, members.find_member(connection, name, member))
-        if team := members.members_of(connection, name):
-            names = ", ".join(each.name for each in team)
-            raise ArenaError(f"{name} is a team: say whose token with --member. It has {names}")
-        return users.replace_token(connection, name)
+    def new_token(db: Connection) -> str:
+        if member is None:
+            return members.replace_token_of(db, name)
+        return members.replace_token(db, members.find_member(db, name, member))
 
     with flags.open_store() as store:
         issue_token(store, new_token, say_token)
 
 
-def drop(
+def move(flags: DataFlags, member: MemberName, team: Team) -> None:
+    """Move a member into another team. Their token stays."""
+    with flags.open_store() as store, store.write() as db:
+        done = members.move(db, members.find_member(db, None, member), team)
+    say(done)
+
+
+def rename(flags: DataFlags, team: Team, new: Annotated[str, Argument(metavar="NEW")]) -> None:
+    """Rename a team or a user, who keeps their bots and tokens."""
+    with flags.open_store() as store, store.write() as db:
+        done = users.rename(db, team, new)
+    say(done)
+
+
+def extend(
     flags: DataFlags,
-    team: Annotated[str, Argument(metavar="TEAM")],
-    member: Annotated[str, Argument(metavar="MEMBER", help="A name or email address.")],
+    team: Team,
+    until: Annotated[str, Option(metavar="TIME", help=f"Such as {_A_TIME}, or none to withdraw.")],
 ) -> None:
+    """Give one team a later deadline."""
+    time = None
+    with suppress(ValueError):
+        time = datetime.fromisoformat(until.strip().upper())
+    if until.lower() != "none" and not (time and time.tzinfo):
+        raise BadParameter(f"give a date, time and offset, such as {_A_TIME}", param_hint="--until")
+    with flags.open_with_settings(None) as (ladder, _):
+        say(extensions.extend(ladder, team, time))
+
+
+def drop(flags: DataFlags, team: Team, member: MemberName) -> None:
     """Take a member out of a team. Their token stops working."""
     with flags.open_store() as store, store.write() as connection:
         found = members.find_member(connection, team, member)
@@ -91,7 +134,7 @@ def list_(flags: DataFlags) -> None:
     rows = [
         [
             account.name,
-            "disabled" if account.disabled else "reference" if account.reference else "active",
+            account.state,
             f"{account.created:%Y-%m-%d}",
             ", ".join(member.name for member in enrolled if member.user_id == account.id),
         ]
@@ -115,5 +158,6 @@ def enable(flags: DataFlags, name: Name) -> None:
 
 
 user = command_group(
-    "Manage a ladder's users and teams.", add, import_, replace, drop, list_, disable, enable
+    "Manage a ladder's users and teams.",
+    *(add, import_, replace, move, rename, extend, drop, list_, disable, enable),
 )

@@ -20,16 +20,20 @@ class Specs:
     """Makes the `MatchSpec` of a job, with the ladder's clocks and sandbox."""
 
     def __init__(self, settings: Settings, files: BotFiles) -> None:
-        self._files, self._seats = files, settings.seats
+        self._files, self._settings = files, settings
         self.sandbox = replace(settings.limits, hidden=(str(files.root.parent),))
-        self._common = MatchSpec(
+
+    @property
+    def _common(self) -> MatchSpec:
+        """The clocks are read anew for each match, as a reload may have changed them."""
+        return MatchSpec(
             bots=(),
             seed="",
             deals=range(0),
             mirrored=False,
             in_background=True,
-            time_control=TimeControl(settings.bank_ms, settings.move_ms),
-            sandbox=self.sandbox if settings.sandbox else None,
+            time_control=TimeControl(self._settings.bank_ms, self._settings.move_ms),
+            sandbox=self.sandbox if self._settings.sandbox else None,
         )
 
     def match(self, fixture: Fixture, sandbox_works: bool = True) -> MatchSpec:
@@ -51,7 +55,7 @@ class Specs:
                 deals=range(QUALIFYING_GAMES[seats]),
                 restarts=0,
             )
-            for seats in self._seats
+            for seats in self._settings.seats
         ]
 
     def challenge(self, challenge: Challenge, lineup: Sequence[BotVersion]) -> MatchSpec:

@@ -11,7 +11,8 @@ from durak_ladder.errors import NotFoundError
 from durak_ladder.names import checked_name
 from durak_ladder.store.bots import versions
 from durak_ladder.store.bots.inbox import Ticket
-from durak_ladder.store.bots.versions import BotVersion, Upload, label_of, name_for
+from durak_ladder.store.bots.naming import name_for
+from durak_ladder.store.bots.versions import BotVersion, Upload, label_of
 from durak_ladder.store.db.database import host_errors
 from durak_ladder.store.disk import flush_tree, size_of
 from durak_ladder.store.people import history, users
@@ -60,13 +61,15 @@ def carry_out(ladder: Ladder, ticket: Ticket, keep_free_mb: int) -> Receipt:
 def _sender(ladder: Ladder, ticket: Ticket) -> User:
     try:
         with ladder.store.read() as db:
-            account = users.find_user(db, ticket.owner)
+            if ticket.owner in users.former_names(db, ticket.owner_id):
+                return users.account_of(db, ticket.owner_id).as_user(ticket.member)
+            # The name is safer than the id, which an older database may give to somebody else.
+            return users.find_user(db, ticket.owner).as_user(ticket.member)
     except NotFoundError:
         raise HostError(
             f"the database has no user {ticket.owner}, who sent {ladder.inbox.root / ticket.id}: "
             "restore a newer database, add that user, or move that folder elsewhere"
         ) from None
-    return User(account.id, account.name, ticket.member, account.reference)
 
 
 def _change(ladder: Ladder, user: User, ticket: Ticket) -> Receipt:

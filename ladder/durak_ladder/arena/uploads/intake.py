@@ -28,7 +28,8 @@ from durak_ladder.deadline import in_its_zone
 from durak_ladder.errors import KeptError, LimitError, UnavailableError
 from durak_ladder.settings import Settings
 from durak_ladder.store.bots.inbox import TICKET, Ticket
-from durak_ladder.store.bots.versions import Naming, Quota
+from durak_ladder.store.bots.naming import Naming
+from durak_ladder.store.bots.versions import Quota
 from durak_ladder.store.db.database import host_errors
 from durak_ladder.store.matches.challenges import KEPT, Challenge
 from durak_ladder.store.people import users
@@ -58,8 +59,8 @@ class Intake:
         self.sandbox_problem: str | None = None
         self._ladder, self._settings, self._inbox = ladder, settings, ladder.inbox
         self._arrivals: set[Arrival] = set()
-        self._queues: dict[str, dict[Ticket, _Outcome]] = {}
-        self._workers: dict[str, asyncio.Task[None]] = {}
+        self._queues: dict[int, dict[Ticket, _Outcome]] = {}
+        self._workers: dict[int, asyncio.Task[None]] = {}
         self._forms = LatestForms[Receipt]()
         # Each kind of work has its own threads, so that those which wait for the database's lock
         # hold up no other. Unpacking few uploads at once also bounds the memory and the disk.
@@ -176,7 +177,7 @@ class Intake:
 
     def waiting_of(self, user: User) -> int:
         """Returns how many of the owner's requests are in the inbox. Any thread may call it."""
-        return len(self._queues.get(user.name, ()))
+        return len(self._queues.get(user.id, ()))
 
     async def _require_open(self, user: User, what: str, at: datetime) -> None:
         if self._ladder.is_late(user, at):
@@ -214,10 +215,10 @@ class Intake:
         limits = self._settings
         quota = Quota(limits.bots_per_owner, limits.storage_per_owner_mb, limits.uploads_per_hour)
         details |= {"owner": user.name, "member": user.member, "quota": quota, "bot": bot[:200]}
-        return Ticket(id=folder.name, arrived=at, action=action, **details)
+        return Ticket(id=folder.name, owner_id=user.id, arrived=at, action=action, **details)
 
     async def _take(self, ticket: Ticket, patience: float | None) -> Receipt:
-        ahead = len(self._queues.get(ticket.owner, ()))
+        ahead = len(self._queues.get(ticket.owner_id, ()))
         if ahead >= MOST_WAITING:
             raise LimitError(f"{ahead} of your uploads and changes are waiting: try again later")
         with host_errors():
@@ -232,21 +233,20 @@ class Intake:
         return outcome
 
     def _kept(self, ticket: Ticket) -> KeptError:
-        zone = self._settings.closes_at and self._settings.closes_at.tzinfo
-        arrived = in_its_zone(ticket.arrived.astimezone(zone) if zone else ticket.arrived)
+        arrived = in_its_zone(ticket.arrived, self._ladder.zone)
         what = "upload" if ticket.action is Action.UPLOADED else "change"
         kept = f"your {what} arrived on {arrived} and is kept, but the ladder has yet to check it"
         return KeptError(f"{kept}: `durak entry` shows what comes of it", on_site=kept)
 
     def _enqueue(self, ticket: Ticket) -> _Outcome:
         answer: _Outcome = asyncio.get_running_loop().create_future()
-        if ticket.owner not in self._queues:
-            self._queues[ticket.owner] = {}
-            self._workers[ticket.owner] = asyncio.create_task(self._work_off(ticket.owner))
-        self._queues[ticket.owner][ticket] = answer
+        if (owner := ticket.owner_id) not in self._queues:
+            self._queues[owner] = {}
+            self._workers[owner] = asyncio.create_task(self._work_off(owner))
+        self._queues[owner][ticket] = answer
         return answer
 
-    async def _work_off(self, owner: str) -> None:
+    async def _work_off(self, owner: int) -> None:
         queue = self._queues[owner]
         while queue:
             ticket = min(queue, key=lambda ticket: ticket.arrived)
@@ -271,7 +271,7 @@ class Intake:
             *(ticket.owner, self._inbox.root / ticket.id, error),
             exc_info=not isinstance(error, HostError),
         )
-        for waiting, answer in self._queues[ticket.owner].items():
+        for waiting, answer in self._queues[ticket.owner_id].items():
             if not answer.done():
                 answer.set_result(self._kept(waiting))
         await asyncio.sleep(RETRY_SECONDS)

@@ -1,12 +1,12 @@
 """Tells an owner what follows from a change, in the same words on the site and in a terminal."""
 
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from durak_ladder.deadline import in_its_zone
+from durak_ladder.deadline import in_its_zone, zone_of
 from durak_ladder.errors import NotFoundError
 from durak_ladder.names import split_version
 from durak_ladder.store.bots import entry_choice
@@ -77,7 +77,7 @@ def after_change(
     """Returns the notice for a change to a bot. In a contest, it also names the owner's entry."""
     if not is_contest(db, user, closes_at):
         return outlook(db, bot, it)
-    entry = entry_of(db, user)
+    entry = entry_of(db, user, zone_of(closes_at))
     words = f"Your entry for the final is {entry.label}, {entry.why}."
     words = words if entry.label else "You have no entry for the final."
     return _joined(outlook(db, bot, it), entry.notice or words)
@@ -90,17 +90,18 @@ def is_contest(db: sa.Connection, user: User, closes_at: datetime | None) -> boo
     )
 
 
-def pending(db: sa.Connection, user: User, waiting: int) -> str:
+def pending(db: sa.Connection, user: User, waiting: int, zone: tzinfo) -> str:
     """Tells of requests whose answer the owner may have missed. `waiting` are in the inbox."""
     if waiting:
         return f"The ladder has yet to check {waiting} of your uploads and changes."
     for last in history.latest(db, [Action.UPLOADED, Action.REFUSED], 1, user.id):
         if last.action == Action.REFUSED:
-            return f"Your last upload, on {in_its_zone(last.at)}, was refused — {last.subject}"
+            when = in_its_zone(last.at, zone)
+            return f"Your last upload, on {when}, was refused — {last.subject}"
     return ""
 
 
-def entry_of(db: sa.Connection, user: User) -> ShownEntry:
+def entry_of(db: sa.Connection, user: User, zone: tzinfo) -> ShownEntry:
     entry, heir = entry_choice.entry_of(db, user.id), entry_choice.prospective_entry_of(db, user.id)
     chosen, label, notice = _label(entry_choice.choice_of(db, user.id)), _label(entry), ""
     why = "as you chose" if label == chosen else "your newest version on the boards"
@@ -110,8 +111,8 @@ def entry_of(db: sa.Connection, user: User) -> ShownEntry:
         frozen = _label(entry_choice.frozen_entry_of(db, user.id))
         if {frozen} != {label, _label(heir)}:
             notice = (
-                f"The organiser froze the entries on {in_its_zone(frozen_at)}, so the final gets "
-                f"{frozen or 'none of yours'}. Later changes count only if it is frozen anew."
+                f"The organiser froze the entries on {in_its_zone(frozen_at, zone)}, so the final "
+                f"gets {frozen or 'none of yours'}. Later changes count only if it is frozen anew."
             )
             notice += f" You have since chosen {chosen}." if chosen not in ("", frozen) else ""
             return ShownEntry(frozen, "as it was frozen", chosen, notice)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from durak_ladder.ratings.fit import connected_groups
 from durak_referee.bots.builds import file_digest
+from durak_referee.bots.entries import MARK
 from durak_referee.bots.manifest import MANIFEST
 from durak_referee.result import Game
 from durak_rules import MOVES, Position
@@ -44,7 +45,9 @@ class Likeness(NamedTuple):
 def file_digests(folder: Path) -> frozenset[str]:
     """Hashes a bot's files without their names or the manifest, which a copier changes first."""
     files = (path for path in folder.rglob("*") if path.is_file() and path.stat().st_size)
-    return frozenset(file_digest(path) for path in files if path.name.lower() != MANIFEST)
+    return frozenset(
+        file_digest(path) for path in files if path.name.lower() not in (MANIFEST, MARK)
+    )
 
 
 def likenesses(

@@ -1,15 +1,16 @@
-"""Gathers an audit's evidence from the ladder, the final, and games of its own."""
+"""Gathers an audit's evidence from the ladder, its finals, and games of its own."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import chain, combinations
 from random import Random
 from statistics import median
 from typing import NamedTuple
 
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.contest.audit import collusion, copies
+from durak_ladder.contest.audit.earlier import EarlierEntry
 from durak_ladder.contest.referees import RefereePool
 from durak_ladder.ratings.sums import by_lineup
 from durak_ladder.store.bots import entry_choice, versions
@@ -66,36 +67,53 @@ class Audit:
     ) -> None:
         self._ladder, self._referees, self._on_games = ladder, referees, on_games
         with ladder.store.read() as db:
-            self._finalists = finals.entered(db)
-            found = [*self._finalists, *entry_choice.entries(db).values(), *versions.playing(db)]
+            self._finalists = {name: finals.entered(db, name) for name in finals.names(db)}
+            found = [
+                *chain(*self._finalists.values()),
+                *entry_choice.entries(db).values(),
+                *versions.playing(db),
+            ]
             found += versions.house_bots(db)  # This includes any that the organiser removed.
         self._by_id = {version.id: version for version in found}
         self.bots = list(self._by_id.values())
 
-    def find_copies(self, seats: int, match_games: int) -> tuple[list[CopyGroup], float | None]:
-        """Returns the groups of copies, and the share of moves on which the median pair agrees."""
+    def find_copies(
+        self, seats: int, match_games: int, earlier: Sequence[EarlierEntry] = ()
+    ) -> tuple[list[CopyGroup], float | None]:
+        """Returns the groups of copies, and the share of moves on which the median pair agrees.
+
+        The `earlier` entries are numbered after today's bots, and compared only with teams' bots.
+        """
         seed, bots = new_seed(), self.bots
         # `random` decides by the turn's seed alone, and leads to many kinds of position.
         rival = next(bot for bot in bots if bot.is_house and bot.name == "random")
+        names = [(bot.name, label_of(bot), bot.owner) for bot in bots]
+        names += [(f"{entry.team}/bot", f"{entry.team}/bot", entry.team) for entry in earlier]
 
         def probe(index: int) -> MatchSpec:
-            lineup = [bots[index], *[rival] * (seats - 1)]
-            spec = self._referees.specs.between(lineup, seed, PROBE_GAMES)
-            return replace(spec, tables=match_games)
+            spec = self._referees.specs.between([rival] * seats, seed, PROBE_GAMES)
+            if index < len(bots):
+                tested = self._referees.specs.between([bots[index]], seed, 0).bots[0]
+            else:
+                tested = earlier[index - len(bots)].bot
+            return replace(spec, bots=(tested, *spec.bots[1:]), tables=match_games)
+
+        def are_rivals(one: int, other: int) -> bool:
+            if other < len(bots):
+                return _are_rivals(bots[one], bots[other])
+            return one < len(bots) and bots[one].competes
 
         played = {}
-        for index, result in self._referees.results(range(len(bots)), probe):
+        for index, result in self._referees.results(range(len(names)), probe):
             played[index] = result.games
             self._on_games(PROBE_GAMES)
-        files = [copies.file_digests(self._ladder.files.folder(bot.digest)) for bot in bots]
-        pairs = [
-            pair
-            for pair in copies.likenesses(files, seed, [played[n] for n in range(len(bots))])
-            if _are_rivals(bots[pair.one], bots[pair.other])
-        ]
+        folders = [self._ladder.files.folder(bot.digest) for bot in bots]
+        files = list(map(copies.file_digests, folders + [entry.folder for entry in earlier]))
+        likenesses = copies.likenesses(files, seed, [played[n] for n in range(len(names))])
+        pairs = [pair for pair in likenesses if are_rivals(pair.one, pair.other)]
         shares = [pair.same_moves / pair.positions for pair in pairs if pair.positions]
-        groups = copies.grouped(len(bots), [pair for pair in pairs if pair.is_notable])
-        return list(map(self._copy_group, groups)), median(shares) if shares else None
+        groups = copies.grouped(len(names), [pair for pair in pairs if pair.is_notable])
+        return [_copy_group(group, names) for group in groups], median(shares) if shares else None
 
     def find_collusion(
         self, seats: int, more_games: int, match_games: int
@@ -127,25 +145,16 @@ class Audit:
         return [self._flagged_pair(found, seats) for found in examination.flagged], reach
 
     def _stored_sums(self, seats: int) -> list[bytes]:
-        """Returns the sums of these bots' matches on the ladder and in the final, by version id."""
+        """Returns the sums of these bots' matches on the ladder and in finals, by version id."""
         with self._ladder.store.read() as db:
-            rated, final = write_matches.rated_sums(db, self._by_id, seats), finals.played(db)
-        return rated + [
-            by_lineup.relabelled(
-                match.sums, [self._finalists[number].id for number in match.lineup]
-            )
-            for match in final
-            if len(match.lineup) == seats
-        ]
-
-    def _copy_group(self, group: Sequence[copies.Likeness]) -> CopyGroup:
-        bots = [self.bots[index] for index in sorted({n for pair in group for n in pair[:2]})]
-        owners = {bot.name: bot.owner for bot in bots}
-        return CopyGroup(
-            bots=list(owners),
-            teams=list(owners.values()),
-            pairs=[AlikePair([label_of(self.bots[n]) for n in p[:2]], *p[2:]) for p in group],
-        )
+            rated = write_matches.rated_sums(db, self._by_id, seats)
+            return rated + [
+                by_lineup.relabelled(match.sums, ids)
+                for name, entered in self._finalists.items()
+                for match in finals.played(db, name)
+                # A pass mark's bot may fill several seats of a table.
+                if len(set(ids := [entered[n].id for n in match.lineup])) == len(ids) == seats
+            ]
 
     def _flagged_pair(self, found: collusion.Evidence, seats: int) -> FlaggedPair:
         two = [self._by_id[version] for version in found.pair]
@@ -155,6 +164,19 @@ class Audit:
             [bot.owner for bot in two],
             *(seats, found.games, found.lost, found.expected, found.z),
         )
+
+
+def _copy_group(
+    group: Sequence[copies.Likeness], names: Sequence[tuple[str, str, str]]
+) -> CopyGroup:
+    """`names` holds each bot's name, its version's label and its team."""
+    members = (names[index] for index in sorted({n for pair in group for n in pair[:2]}))
+    owners = {name: owner for name, _, owner in members}
+    return CopyGroup(
+        bots=list(owners),
+        teams=list(owners.values()),
+        pairs=[AlikePair([names[n][1] for n in pair[:2]], *pair[2:]) for pair in group],
+    )
 
 
 def _are_rivals(one: BotVersion, other: BotVersion) -> bool:

@@ -74,6 +74,12 @@ class Paces:
         gap = APART * ELO_PER_LOG * math.sqrt(2 * seats / (opening + later))
         return Forecast(games, games * least, games * most, margin, gap)
 
+    def seconds_for_a_mark(self, bot: BotVersion, games: int, size: int, slots: int) -> float:
+        """Returns how long it takes if every entry plays `games` against the bot."""
+        its = (bot.start_seconds or USUAL_START) / size + (bot.game_seconds or USUAL_GAME)
+        tables = (pace.start / size + pace.game + (self._seats - 1) * its for pace in self.each)
+        return games * sum(seconds + MATCH_SECONDS / size for seconds in tables) / slots
+
     def games_in(self, seconds: float, match_games: int, slots: int) -> int:
         games = MANY_GAMES
         # Repeat, because a smaller budget has shorter matches, and so more starts for each game.

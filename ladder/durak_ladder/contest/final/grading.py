@@ -6,11 +6,14 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from durak_ladder.contest.final.plan import Plan
 from durak_ladder.contest.final.results import FinalResults, ResultRow
-from durak_ladder.contest.spreadsheets import as_csv
+from durak_ladder.contest.spreadsheets import Verbatim, as_csv
 from durak_ladder.store.bots.files import BotFiles
+from durak_ladder.store.db.schema import SEASON
 from durak_ladder.store.matches import finals
 from durak_ladder.store.people import members, users
+from durak_ladder.store.people.users import Account
 from durak_referee.bots.entries import write_entry
 from durak_referee.text import for_system, listed
 
@@ -19,33 +22,54 @@ _FIGURES = ["rank", "best_rank", "worst_rank", "elo", "low", "high", "games", "f
 
 def grades_csv(db: sa.Connection, results: FinalResults) -> str:
     """Lists the best team first, and teams without an entry last. A lone user gets one row."""
-    people = defaultdict(list)
-    for member in members.list_members(db):
-        people[member.team].append((member.name, member.email))
-    teams: dict[str, list[object]] = {
-        row.team: [f"{row.name}@{row.version}", *(getattr(row, f) for f in _FIGURES), _note(row)]
-        for row in results.standings
-    }
-    for account in users.list_users(db):
-        if not account.reference:
-            remark = "disabled" if account.disabled else "no entry"
-            teams.setdefault(account.name, [*[None] * (1 + len(_FIGURES)), remark])
-    return as_csv(
-        ["team", "name", "email", "bot", *_FIGURES, "note"],
-        (
-            [team, *person, *cells]
-            for team, cells in teams.items()
-            for person in people[team] or [(team, "")]
-        ),
-    )
+    plan, people = results.plan, defaultdict(list)
+    for member in (enrolled := members.list_members(db)):
+        people[member.user_id].append((member.name, member.email, member.details))
+    entered, teams = finals.entered(db, plan.name), members.teams_without_own_token(db)
+    # Teams go by id, as one may have been renamed since the freeze.
+    accounts = {account.id: account for account in users.list_users(db) if not account.reference}
+    graded: dict[int, ResultRow | None] = {entered[r.entry].owner_id: r for r in results.standings}
+    graded |= {id: None for id in accounts if id not in graded and (people[id] or id not in teams)}
+
+    header = ["team", "name", "email", "bot", *_FIGURES, "note"]
+    header += [f"{kind}_{mark.bot.name}" for mark in plan.marks for kind in ("score", "passed")]
+    titles, lines = list(dict.fromkeys(t for member in enrolled for t in member.details)), []
+    for user_id, row in graded.items():
+        account = accounts[user_id]
+        bot = row and f"{row.name}@{row.version}"
+        cells = [bot, *(row and getattr(row, figure) for figure in _FIGURES)]
+        cells += [_note(plan, account, row), *_mark_cells(results, row)]
+        for name, email, details in people[user_id] or [(account.name, "", {})]:
+            carried = (Verbatim(details.get(title, "")) for title in titles)
+            lines.append([account.name, name, email, *cells, *carried])
+    for title in titles:
+        while title in header:
+            title = f"roster_{title}"
+        header.append(title)
+    return as_csv(header, lines)
 
 
-def _note(row: ResultRow) -> str:
-    if row.disqualified:
-        return f"disqualified: {row.disqualified}"
-    if not row.started:
-        return "did not start"
-    return f"tie with {listed(row.tied_with)}" if row.tied_with else ""
+def _mark_cells(results: FinalResults, row: ResultRow | None) -> list[object]:
+    """A team does not pass without an entry, or with one that is disqualified."""
+    if row is None:
+        return [None, "no"] * len(results.plan.marks)
+    its = (verdict for verdict in results.verdicts if verdict.entry == row.entry)
+    return [cell for v in its for cell in (v.score, "no" if row.disqualified else v.passed)]
+
+
+def _note(plan: Plan, account: Account, row: ResultRow | None) -> str:
+    if row is None:
+        note = "disabled" if account.disabled else "no entry"
+    elif row.disqualified:
+        note = f"disqualified: {row.disqualified}"
+    elif not row.started:
+        note = "did not start"
+    else:
+        note = f"tie with {listed(row.tied_with)}" if row.tied_with else ""
+    if account.extended_to and plan.name == SEASON:
+        until = account.extended_to.astimezone(plan.zone).isoformat(timespec="seconds")
+        note += f"{', ' if note else ''}extension until {until}"
+    return note
 
 
 def copy_entries(
@@ -53,15 +77,15 @@ def copy_entries(
 ) -> list[str]:
     """Writes each team's frozen bot and forfeit logs. Returns the teams whose files are lost."""
     logs = defaultdict(list)
-    for match in results.matches:
+    for match in results.matches + results.mark_matches:
         if any(match.forfeits):
-            for number, text in finals.logs_of(db, match.number).items():
+            for number, text in finals.logs_of(db, results.plan.name, match.number).items():
                 logs[number].append(f"== match {match.number}\n{text}")
     taken: set[str] = set()
-    lacking, entered = [], finals.entered(db)
+    lacking, entered = [], finals.entered(db, results.plan.name)
     for number in results.plan.teams:
-        entry = results.plan.entries[number]
-        name = re.sub(r"[/:?]|\.$", "_", entry.team)  # The name must suit Windows too.
+        entry, team = results.plan.entries[number], entered[number].owner
+        name = re.sub(r"[/:?]|\.$", "_", team)  # The name must suit Windows too.
         while name.casefold() in taken:
             name += "_"
         taken.add(name.casefold())
@@ -70,7 +94,7 @@ def copy_entries(
         if files.folder(entry.digest).is_dir():
             write_entry(files.folder(entry.digest), folder / "bot", entry.name, entered[number].run)
         else:
-            lacking.append(entry.team)
+            lacking.append(team)
         if logs[number]:
             (folder / "forfeits.log").write_bytes("".join(logs[number]).encode(errors="replace"))
     return lacking

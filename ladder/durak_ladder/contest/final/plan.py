@@ -2,14 +2,15 @@
 
 import hashlib
 import json
-from datetime import datetime
+from datetime import datetime, timezone
 from typing import Self
 
 from pydantic import BaseModel
 
+from durak_ladder.deadline import zone_of
 from durak_ladder.names import label
 from durak_ladder.store.bots.versions import BotVersion
-from durak_ladder.store.db.schema import HOUSE
+from durak_ladder.store.db.schema import HOUSE, SEASON
 
 
 class Finalist(BaseModel, frozen=True):
@@ -35,6 +36,12 @@ class Finalist(BaseModel, frozen=True):
         return label(self.name, self.version, self.team == HOUSE)
 
 
+class PassMark(BaseModel, frozen=True):
+    bot: Finalist
+    score: float
+    """To pass, an entry must not lose this share of its games against the bot."""
+
+
 class FrozenLimits(BaseModel, frozen=True):
     """These fields have the same names and meanings as in `Settings`."""
 
@@ -48,7 +55,9 @@ class FrozenLimits(BaseModel, frozen=True):
 
 class Plan(BaseModel, frozen=True):
     title: str
+    name: str = SEASON
     frozen: datetime
+    """This time has the deadline's offset, and the final's pages show all times with it."""
     seed: str
     seats: int
     places: int
@@ -59,8 +68,18 @@ class Plan(BaseModel, frozen=True):
     match_games: int
     limits: FrozenLimits
     entries: list[Finalist]
+    marks: list[PassMark] = []
     discarded: list[str]
     """Earlier finals' commitments are listed, so nobody can quietly retry until a result suits."""
+
+    @property
+    def zone(self) -> timezone:
+        return zone_of(self.frozen)
+
+    @property
+    def bots(self) -> list[Finalist]:
+        """A line-up's numbers are indexes into this list."""
+        return [*self.entries, *(mark.bot for mark in self.marks)]
 
     @property
     def teams(self) -> list[int]:

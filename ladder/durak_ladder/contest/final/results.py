@@ -12,6 +12,7 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import BaseModel
 
+from durak_ladder.contest.final.marks import Verdict
 from durak_ladder.contest.final.plan import Plan, canonical, sha256
 from durak_ladder.contest.final.ranking import Ranking
 from durak_ladder.ratings.sums import by_lineup
@@ -20,7 +21,8 @@ from durak_ladder.store.matches import finals
 from durak_ladder.store.matches.finals import FinalMatch
 from durak_referee.errors import ArenaError
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 adds pass marks. Results without any keep format 1, which every release verifies."""
 UNSEALED = ("digest", "amendments", "original_standings")
 
 JsonObject = dict[str, Any]
@@ -65,7 +67,7 @@ class Amendment(BaseModel, frozen=True):
 class FinalResults(BaseModel, frozen=True):
     """This is the public JSON of /api/final, whose keys the manual explains."""
 
-    format: int = FORMAT
+    format: int
     seats: int
     games: int
     settled: bool
@@ -73,6 +75,8 @@ class FinalResults(BaseModel, frozen=True):
     standings: list[ResultRow]
     references: list[ResultRow]
     matches: list[MatchRow]
+    verdicts: list[Verdict] = []
+    mark_matches: list[MatchRow] = []
     plan: Plan
     commitment: str
     records_sha256: str
@@ -149,15 +153,15 @@ def sealed_text(results: FinalResults, plan: str) -> str:
     return canonical(fields | {"plan": json.loads(plan)})
 
 
-def results_json(db: sa.Connection) -> JsonObject:
+def results_json(db: sa.Connection, name: str) -> JsonObject:
     """Returns the sealed results, with their digest and with any amendments applied."""
-    if (text := finals.require(db).results) is None:
-        raise ArenaError("the final is not over: `durak final run` goes on with it")
+    if (text := finals.require(db, name).results) is None:
+        raise ArenaError(f"the final is not over: {finals.command('run', name)} goes on with it")
     fields: JsonObject = json.loads(text)
     entries = fields["plan"]["entries"]
     amendments = [
         Amendment(at=at, team=entries[entry]["team"], disqualified=disqualified, reason=reason)
-        for at, entry, disqualified, reason in finals.list_amendments(db)
+        for at, entry, disqualified, reason in finals.list_amendments(db, name)
     ]
     fields |= {
         "digest": sha256(text),
@@ -170,5 +174,5 @@ def results_json(db: sa.Connection) -> JsonObject:
     return fields
 
 
-def read_results(db: sa.Connection) -> FinalResults:
-    return FinalResults(**results_json(db))
+def read_results(db: sa.Connection, name: str) -> FinalResults:
+    return FinalResults(**results_json(db, name))

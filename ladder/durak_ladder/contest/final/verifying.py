@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from durak_ladder.contest.final import marks
 from durak_ladder.contest.final.plan import Plan, canonical, sha256
 from durak_ladder.contest.final.playing import with_results
 from durak_ladder.contest.final.ranking import Ranking
@@ -52,17 +53,33 @@ def verify(results_file: Path, games_file: Path, announced: str | None) -> Final
             yield number, line
 
     unread = lines()
-    played = [_replay_match(plan, row, games_file, unread) for row in results.matches]
+    played, for_marks = (
+        [_replay_match(plan, row, games_file, unread) for row in rows]
+        for rows in (results.matches, results.mark_matches)
+    )
     for number, _ in unread:
         raise line_error(games_file, number, "the final ends before this game")
     _require(hashed.hexdigest() == results.records_sha256, "the hash of the games")
-    _require(list(map(match_row, played)) == results.matches, "a match's result")
+    listed = results.matches + results.mark_matches
+    _require(list(map(match_row, played + for_marks)) == listed, "a match's result")
     totals = plan.seats, sum(match.games for match in played)
     _require(totals == (results.seats, results.games), "the number of games or seats")
     standings, references = standings_of(plan, Ranking(len(plan.entries), plan.teams, played))
     _require(_agree(standings + references, original + results.references), "the standings")
     _require(amended(original, results.amendments) == results.standings, "the amended standings")
+    _require(_verdicts_hold(results, for_marks), "the verdicts")
     return results
+
+
+def _verdicts_hold(results: FinalResults, played: Sequence[FinalMatch]) -> bool:
+    """Each verdict must rest on all of its games. Only a disqualified team may lack one."""
+    barred = {amendment.team for amendment in results.amendments}
+    return (
+        marks.verdicts(results.plan, played) == results.verdicts
+        and all(match.games == marks.match_size(results.plan) for match in played)
+        and sum(match.games for match in played) == sum(v.games for v in results.verdicts)
+        and all(verdict.passed or verdict.team in barred for verdict in results.verdicts)
+    )
 
 
 def _require(holds: bool, what: str) -> None:
@@ -78,14 +95,15 @@ def _read(path: Path) -> tuple[JsonObject, FinalResults]:
             raise ArenaError(f"{path} is from a newer durak-arena: upgrade this one")
         results = FinalResults(**fields)
         canonical(fields)
-        size, numbers = len(results.plan.entries), [match.number for match in results.matches]
-        lineups = [match.entries for match in results.matches]
+        plan, every = results.plan, results.matches + results.mark_matches
+        numbers = [match.number for match in every]
         if not (
-            numbers
+            results.matches
             and numbers == sorted(set(numbers))
-            and all(len(set(lineup)) == len(lineup) == results.plan.seats for lineup in lineups)
-            and all(0 <= entry < size for lineup in lineups for entry in lineup)
-            and all(match.games > 0 for match in results.matches)
+            and all(len(match.entries) == plan.seats and match.games > 0 for match in every)
+            and all(0 <= entry < len(plan.bots) for match in every for entry in match.entries)
+            and all(len(set(m.entries)) == plan.seats for m in results.matches)
+            and all(max(m.entries) < len(plan.entries) for m in results.matches)
         ):
             raise ValueError
         return fields, results
@@ -99,12 +117,13 @@ def _read(path: Path) -> tuple[JsonObject, FinalResults]:
 
 def _replay_match(plan: Plan, row: MatchRow, file: Path, lines: Iterator[Line]) -> FinalMatch:
     seed, games = plan.seed_of(row.number), []
+    names = [plan.bots[number].label for number in row.entries]
     for deal in range(row.games):
         if (line := next(lines, None)) is None:
             raise ArenaError(f"{file} ends in match {row.number}: download it again")
         record = checked(file, line)
         seating = seating_for(seed, deal, 0, plan.seats, mirrored=False)
-        players = tuple(plan.entries[row.entries[index]].label for index in seating)
+        players = tuple(names[index] for index in seating)
         if (record.seed, record.deal, record.players) != (seed, deal, players):
             raise line_error(file, line[0], f"not game {deal + 1} of match {row.number}")
         fault = None

@@ -1,38 +1,27 @@
-"""Reads a class list, as spreadsheets and course systems save it."""
+"""Reads the students of a class list, as spreadsheets and course systems save it."""
 
-import csv
-import io
 import re
-import unicodedata
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from durak_ladder.contest.spreadsheets import unescaped
+from durak_ladder.contest.roster.columns import (
+    Columns,
+    Picks,
+    Sheet,
+    address_columns,
+    columns_of,
+    require_chosen,
+    sheet_in,
+)
+from durak_ladder.contest.roster.tables import Row, tables_in
 from durak_ladder.names import OWNER_MARKS, checked_name, name_key
+from durak_ladder.store.people.users import TOKEN_PREFIX
 from durak_referee.config_files import shortened
 from durak_referee.errors import ArenaError
-from durak_referee.text import one_line
-from durak_rules.files import as_text
+from durak_referee.text import listed, one_line
 
-MAX_BYTES = 2 * 10**6
-MAX_MEMBERS = 5000
 MAX_CELL = 200
-HEADER_WITHIN = 30
 MOST_SHOWN = 20
-_SEPARATORS = ",;\t|"
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-# Headers are compared without spaces, punctuation or case. If a file has two, the earlier one wins.
-_SPELLINGS = {
-    "team": "team teamname teams group groupname groups",
-    "name": "name fullname studentname membername student member participant",
-    "first": "firstname givenname forename first",
-    "last": "lastname surname familyname last",
-    "email": "email emailaddress mail studentemail",
-}
-
-Columns = dict[str, int]
-NumberedRows = Iterator[tuple[int, list[str]]]
 
 
 class Student(NamedTuple):
@@ -40,111 +29,89 @@ class Student(NamedTuple):
     team: str
     name: str
     email: str
+    details: Mapping[str, str] = {}
+    """These are the row's other cells, by their titles."""
 
 
-def read_roster(path: Path) -> list[Student]:
-    """Reads the students from a CSV file. One error names all the bad rows."""
-    header, columns, rows = _find_table(path, _read_text(path))
+class Roster(NamedTuple):
+    file: str
+    students: list[Student]
+    how_read: str = ""
+    """These sentences say which encoding, columns and lines were used."""
+
+
+def open_sheet(file: str, data: bytes, picks: Picks, encoding: str = "") -> Sheet:
+    return sheet_in(file, tables_in(file, data, encoding), picks)
+
+
+def read_roster(sheet: Sheet, picks: Picks) -> Roster:
+    """Reads the students. One error names all the bad rows."""
+    require_chosen(sheet, columns := columns_of(sheet, picks))
+    others = _other_columns(sheet, columns)
+    # A form has columns for further members, which a small team leaves empty.
+    may_be_empty = bool(picks.name) and (len(address_columns(sheet)) > 1 or not columns.email)
     students: list[Student] = []
     faults: dict[int, str] = {}
     seen: dict[object, int] = {}
-    for line, cells in rows:
-        if not any(cells) or cells == header:  # The header repeats where two lists were joined.
+    skipped = []
+    for row in sheet.rows:
+        team, name, email = (_cell(row, indexes) for indexes in columns)
+        # A gradebook has rows such as "Points Possible" between its header and its students.
+        is_preamble = not (students or faults or team or email) and (columns.email or not name)
+        if is_preamble or (may_be_empty and not (name or email)):
+            skipped.append(f"{row.line} ({shortened(name)})" if name else str(row.line))
             continue
-        if len(students) + len(faults) == MAX_MEMBERS:
-            raise ArenaError(f"{path} is over the limit of {MAX_MEMBERS:,} members")
         try:
-            student = _parse_student(line, cells, header, columns)
-            who = name_key(student.email) or (name_key(student.team), name_key(student.name))
-            if seen.setdefault(who, line) != line:
-                same = "address" if student.email else "team and name, and no address,"
+            _check_row(sheet, row, team, name, email)
+            who = name_key(email) or (name_key(team), name_key(name))
+            if seen.setdefault(who, row.line) != row.line:
+                same = "address" if email else "team and name, and no address,"
                 raise ArenaError(f"it has the same {same} as line {seen[who]}")
-            students.append(student)
+            details = {title: one_line(_cell(row, [index])) for title, index in others.items()}
+            students.append(
+                Student(row.line, checked_name(team, OWNER_MARKS), name, email, details)
+            )
         except ArenaError as error:
-            faults[line] = str(error)
-    refuse_rows(path, faults)
+            faults[row.line] = str(error)
+    refuse_rows(sheet.file, faults)
     if not students:
-        raise ArenaError(f"{path} has nobody under its header: add a row for each member")
-    return students
+        raise ArenaError(f"{sheet.file} has nobody with a team: check its columns")
+    team, name, email = (" and ".join(map(sheet.label, each or ())) for each in columns)
+    how_read = f"Read {sheet.file} in {sheet.source}. The team is in column {team}, the name in "
+    how_read += f"{name}, and {f'the address in {email}' if email else 'no column has addresses'}."
+    how_read += f" Skipped these lines, which hold no member: {listed(skipped)}." * bool(skipped)
+    return Roster(sheet.file, students, how_read)
 
 
-def refuse_rows(path: Path, faults: dict[int, str]) -> None:
+def refuse_rows(file: str, faults: dict[int, str], advice: str = "Mend these rows") -> None:
     """Raises an error that lists the faults by line number, unless there are none."""
     lines = [f"\n  line {line}: {one_line(fault)}" for line, fault in sorted(faults.items())]
     if len(lines) > MOST_SHOWN:
         lines[MOST_SHOWN:] = [f"\n  and {len(lines) - MOST_SHOWN:,} more"]
     if lines:
-        raise ArenaError(f"nothing is imported. Mend these rows of {path}:{''.join(lines)}")
+        raise ArenaError(f"nothing is imported. {advice} of {file}:{''.join(lines)}")
 
 
-def _read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if data.startswith(_WORKBOOKS):
-            raise ArenaError(f"{path} is a workbook: save its sheet as CSV")
-        if len(data) > MAX_BYTES:
-            raise ArenaError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB")
-        return as_text(io.BytesIO(data)).read()
-    except OSError as error:
-        raise ArenaError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeError:
-        raise ArenaError(f"{path} cannot be read as text: save it as CSV in UTF-8") from None
+def _cell(row: Row, indexes: list[int] | None) -> str:
+    return " ".join(row.cells[n] for n in indexes or () if n < len(row.cells)).strip()
 
 
-def _find_table(path: Path, text: str) -> tuple[list[str], Columns, NumberedRows]:
-    """Finds the header and the rows under it. The right separator is one that yields a header."""
-    lines = text.split("\n")
-    for above, line in enumerate(lines[:HEADER_WITHIN]):
-        for separator in _SEPARATORS:
-            header = next(_split_rows(path, [line[:10_000]], separator, above))[1]
-            if columns := _find_columns(header):
-                return header, columns, _split_rows(path, lines[above + 1 :], separator, above + 1)
-    raise ArenaError(
-        f"{path} has no header in its first {HEADER_WITHIN} lines: "
-        "name its columns team, name and, if you like, email"
-    )
+def _other_columns(sheet: Sheet, columns: Columns) -> dict[str, int]:
+    """Maps titles to the columns that go into the grades. A list of tokens must never get there."""
+    used = {index for indexes in columns for index in indexes or ()}
+    others: dict[str, int] = {}
+    for index, title in enumerate(map(one_line, sheet.titles)):
+        has_tokens = any(cell.startswith(TOKEN_PREFIX) for cell in sheet.column(index))
+        if title and index not in used and not has_tokens:
+            others[f"{title} ({index + 1})" if title in others else title] = index
+    return others
 
 
-def _split_rows(path: Path, lines: Sequence[str], separator: str, above: int) -> NumberedRows:
-    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
-    line = above + 1
-    try:
-        for cells in reader:
-            # Keep a line break so that it is refused later: it usually means a lost quotation mark.
-            cells = [re.sub(r"[^\S\n]+", " ", cell).strip() for cell in cells]
-            yield line, [unescaped(unicodedata.normalize("NFC", cell)) for cell in cells]
-            line = above + reader.line_num + 1
-    except csv.Error:
-        refuse_rows(path, {line: "a cell never ends: check its quotation marks"})
-
-
-def _find_columns(header: Sequence[str]) -> Columns | None:
-    words = [re.sub(r"[\W_]", "", cell.casefold()) for cell in header]
-    columns = {
-        column: words.index(spelling)
-        for column, spellings in _SPELLINGS.items()
-        for spelling in reversed(spellings.split())
-        if spelling in words
-    }
-    if "first" in columns and "last" not in columns and "name" in columns:
-        columns["last"] = columns.pop("name")
-    if "last" in columns and "first" not in columns and "name" in columns:
-        columns["first"] = columns.pop("name")
-    if {"first", "last"} <= columns.keys():
-        columns.pop("name", None)
-    elif "name" not in columns:
-        return None
-    return columns if "team" in columns else None
-
-
-def _parse_student(line: int, cells: list[str], header: list[str], columns: Columns) -> Student:
-    named = max(index for index, title in enumerate(header) if title) + 1
-    if any(cells[len(header) :]) or (len(cells) > len(header) and not all(cells[:named])):
+def _check_row(sheet: Sheet, row: Row, team: str, name: str, email: str) -> None:
+    cells, titles = row.cells, sheet.titles
+    named = max(index for index, title in enumerate(titles) if title) + 1
+    if any(cells[len(titles) :]) or (len(cells) > len(titles) and not all(cells[:named])):
         raise ArenaError("it has more cells than the header: put a name with a comma in quotes")
-    row = {column: cells[index] if index < len(cells) else "" for column, index in columns.items()}
-    name = row["name"] if "name" in row else f"{row['first']} {row['last']}".strip()
-    team, email = row["team"], row.get("email", "")
     if "\n" in team + name + email:
         raise ArenaError("a cell runs over several lines: check its quotation marks")
     if not name:
@@ -156,4 +123,3 @@ def _parse_student(line: int, cells: list[str], header: list[str], columns: Colu
     is_plain = len(email) <= MAX_CELL and one_line(email) == email
     if email and not (is_plain and re.fullmatch(r"[^@\s]+@[^@\s]+", email)):
         raise ArenaError(f"{shortened(email)} is not an email address")
-    return Student(line, checked_name(team, OWNER_MARKS), name, email)

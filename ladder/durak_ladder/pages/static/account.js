@@ -1,9 +1,10 @@
-// Adds conveniences to an author's own pages, all of which also work without this script.
+// Adds conveniences to the authors' and the staff's pages, all of which also work without this script.
 "use strict";
 {
   // A page with a refusal is the answer to a form. Going back or reloading must not send the form again.
   if (document.querySelector('[role="alert"]')) {
-    history.replaceState(null, "", document.querySelector("form.challenge")?.action ?? "/me");
+    const home = location.pathname.match(/^\/staff(\/teams\/\d+)?/)?.[0] ?? "/me";
+    history.replaceState(null, "", document.querySelector("form.challenge")?.action ?? home);
   }
 
   const copy = document.querySelector("#copy");
@@ -25,7 +26,7 @@
     });
   }
 
-  const form = document.querySelector("form.upload");
+  const form = document.querySelector("form.upload:not(#roster)");
   if (form) {
     const { file, bot, name } = form.elements;
     const mine = (wanted) => [...bot.options].find(({ value }) => value.toLowerCase() === wanted.toLowerCase());

@@ -11,13 +11,13 @@ import sqlalchemy as sa
 from durak_ladder.store.bots.versions import (
     ACTIVE,
     DESCRIBED,
-    IN_THE_FINAL,
     PROVEN,
     BotVersion,
+    in_the_final,
     label_of,
 )
 from durak_ladder.store.db import rows
-from durak_ladder.store.db.schema import HOUSE, Status, bots, users, versions
+from durak_ladder.store.db.schema import HOUSE, SEASON, Status, bots, users, versions
 from durak_referee.errors import ArenaError
 
 _COMPETING = DESCRIBED.where(users.c.key != HOUSE, ~users.c.reference, ~users.c.disabled)
@@ -44,7 +44,7 @@ def prospective_entry_of(db: sa.Connection, user_id: int) -> BotVersion | None:
 
 
 def frozen_entry_of(db: sa.Connection, user_id: int) -> BotVersion | None:
-    return rows.first(db, BotVersion, IN_THE_FINAL.where(users.c.id == user_id))
+    return rows.first(db, BotVersion, in_the_final(SEASON).where(users.c.id == user_id))
 
 
 def has_changed_since_the_freeze(db: sa.Connection, user_id: int) -> bool:

@@ -13,7 +13,8 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from durak_ladder.store.bots.files import own_folders
-from durak_ladder.store.bots.versions import Naming, Quota
+from durak_ladder.store.bots.naming import Naming
+from durak_ladder.store.bots.versions import Quota
 from durak_ladder.store.disk import flush
 from durak_ladder.store.people.history import Action
 from durak_referee.errors import HostError
@@ -26,7 +27,9 @@ class Ticket(BaseModel, frozen=True):
 
     id: str
     arrived: datetime
+    owner_id: int
     owner: str
+    """This was the owner's name at the time of arrival."""
     member: str
     action: Action
     bot: str

@@ -1,4 +1,4 @@
-"""Stores what bots printed on the ladder, which only their owners may read."""
+"""Stores what bots printed on the ladder, which only their owners and the staff may read."""
 
 import zlib
 from collections import Counter
@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from durak_ladder.errors import DeniedError, NotFoundError
 from durak_ladder.names import split_version
-from durak_ladder.store.bots.versions import BotVersion, find_version, own_version
+from durak_ladder.store.bots.versions import BotVersion, find_version, readable_version
 from durak_ladder.store.db import rows
 from durak_ladder.store.db.schema import MAX_ID, entries, logs, versions
 from durak_ladder.store.people.users import User
@@ -55,8 +55,8 @@ def played_matches(db: sa.Connection, version_id: int) -> list[PlayedMatch]:
 
 
 def version_in(db: sa.Connection, user: User, bot: str, match_id: int) -> BotVersion:
-    """Returns the user's version that `bot` names, or the one that played a given match."""
-    version = own_version(db, user, bot)
+    """Returns the version that `bot` names, or the one that played a given match."""
+    version = readable_version(db, user, bot)
     if not match_id:
         return version
     query = sa.select(versions.c.number, entries.c.loss_twelfths).join_from(entries, versions)

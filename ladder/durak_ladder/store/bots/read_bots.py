@@ -226,7 +226,7 @@ def _interval(elo: float, margin: float) -> tuple[float, float, float]:
 def describe(
     db: sa.Connection, found: Sequence[BotVersion], viewer: User | None
 ) -> list[public.Version]:
-    """Returns versions as the public sees them. Only an owner gets a reason or a note."""
+    """Returns versions as the public sees them. Only an owner or staff get a reason or a note."""
     rated = defaultdict(list)
     more_games, more_forfeits = _unrated(db)
     for row in rows.fetch(db, _StoredRating, _RATINGS, versions=[version.id for version in found]):
@@ -239,10 +239,10 @@ def describe(
         public.Version(
             *(version.name, version.number, version.owner, version.digest),
             state=_state(version, version.owner_id in disabled),
-            reason=version.reason if viewer and viewer.id == version.owner_id else "",
+            reason=version.reason if viewer and viewer.may_read(version.owner_id) else "",
             submitted=version.submitted,
             ratings=rated[version.id],
-            note=version.note if viewer and viewer.id == version.owner_id else "",
+            note=version.note if viewer and viewer.may_read(version.owner_id) else "",
         )
         for version in found
     ]

@@ -1,16 +1,14 @@
-"""Finds bots and their versions, names uploads, and makes every change to a version's state."""
+"""Finds bots and their versions, and makes every change to a version's state."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-from enum import StrEnum, auto
-from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from durak_ladder.errors import DeniedError, LimitError, NotFoundError
-from durak_ladder.names import MAX_NAME, label, name_key, split_version, without_owner_marks
+from durak_ladder.names import label, name_key, split_version
 from durak_ladder.store.db import rows
 from durak_ladder.store.db.schema import (
     HOUSE,
@@ -104,13 +102,17 @@ PROVEN = (Status.QUALIFIED, Status.BENCHED)  # Both kinds have passed their qual
 ON_THE_BOARDS = versions.c.current & ~users.c.disabled
 ACTIVE = versions.c.current | versions.c.wanted.is_not(None)
 """An active version is on the boards, or is qualifying in order to get there."""
-IN_THE_FINAL = DESCRIBED.join(final_entries, final_entries.c.version_id == versions.c.id)
 _BOT_BY_NAME = rows.select(_Bot, bots).where(bots.c.key == sa.bindparam("key"))
 _VERSIONS_BY_NAME = (
     DESCRIBED.where(bots.c.key == sa.bindparam("key"))
     .where(~bots.c.removed)
     .order_by(versions.c.number.desc())
 )
+
+
+def in_the_final(name: str) -> "sa.Select[*tuple[Any, ...]]":
+    entered = DESCRIBED.join(final_entries, final_entries.c.version_id == versions.c.id)
+    return entered.where(final_entries.c.final == name).order_by(final_entries.c.number)
 
 
 def label_of(version: BotVersion) -> str:
@@ -147,6 +149,11 @@ def own_version(db: sa.Connection, user: User, text: str) -> BotVersion:
     return version
 
 
+def readable_version(db: sa.Connection, user: User, text: str) -> BotVersion:
+    """Finds a version whose logs and files the user may see. Staff may see all."""
+    return find_version(db, text) if user.staff else own_version(db, user, text)
+
+
 def bots_of(db: sa.Connection, user: User) -> list[str]:
     """Returns the names of the user's bots: the active ones first, and then by latest upload."""
     owned = sa.select(bots.c.name).join(versions).where(bots.c.owner_id == user.id)
@@ -180,10 +187,10 @@ def qualifying(db: sa.Connection) -> Sequence[BotVersion]:
 
 
 def stored(db: sa.Connection) -> list[StoredFiles]:
-    """Lists the versions whose files are kept. A removed bot's are kept only if in the final."""
-    in_the_final = versions.c.id.in_(sa.select(final_entries.c.version_id))
+    """Lists the versions whose files are kept. A removed bot's are kept only if in a final."""
+    is_finalist = versions.c.id.in_(sa.select(final_entries.c.version_id))
     kept = rows.select(StoredFiles, versions, bots).select_from(WITH_OWNERS)
-    return rows.fetch(db, StoredFiles, kept.where(~bots.c.removed | in_the_final))
+    return rows.fetch(db, StoredFiles, kept.where(~bots.c.removed | is_finalist))
 
 
 def stored_bytes(db: sa.Connection) -> int:
@@ -348,41 +355,3 @@ def _require_room_for_bot(db: sa.Connection, user: User, bot_id: int, most: int)
 
 def _update(db: sa.Connection, version_id: int, **values: object) -> None:
     db.execute(versions.update().where(versions.c.id == version_id).values(values))
-
-
-class Naming(StrEnum):
-    """Says how an upload's name is meant. Tickets store the values, so they never change."""
-
-    EXACT = auto()
-    """The author typed the name, and gets no other."""
-    DEFAULT = auto()
-    """The name is the file's or bot.toml's. Each owner gets a bot for it, always the same one."""
-    NEW = auto()
-    """The author wants a further bot, and not a new version of one."""
-
-
-def name_for(db: sa.Connection, user: User, wanted: str, naming: Naming, digest: str) -> str:
-    def suits(name: str) -> bool:
-        bot = db.execute(sa.select(bots).filter_by(key=name_key(name))).first()
-        if bot is None:
-            return True
-        if bot.owner_id != user.id or bot.removed:
-            return False
-        # If the "new" bot has these very files, then this upload was sent twice.
-        same = sa.select(versions.c.id).filter_by(bot_id=bot.id, digest=digest)
-        return naming is Naming.DEFAULT or db.scalar(same) is not None
-
-    return (
-        wanted
-        if naming is Naming.EXACT
-        else next(filter(suits, _candidate_names(wanted, user.name)))
-    )
-
-
-def _candidate_names(wanted: str, owner: str) -> Iterator[str]:
-    """Yields `bot`, `bot-ann`, `bot-ann-2` and so on. Names are never freed, so a choice lasts."""
-    yield wanted
-    owner = "-".join(without_owner_marks(owner).split())[: MAX_NAME // 2]
-    for number in count(1):
-        ending = f"-{owner}" if number == 1 else f"-{owner}-{number}"
-        yield wanted[: MAX_NAME - len(ending)].rstrip() + ending

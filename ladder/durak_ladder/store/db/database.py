@@ -34,10 +34,11 @@ class Store:
         self.engine = postgres.open_engine(url) if url else sqlite.open_engine(file)
         try:
             with host_errors():
-                if not (create or file.is_file() or folder_tie.is_tied(folder)):
+                self.is_new = not (file.is_file() or folder_tie.is_tied(folder))
+                if self.is_new and not create:
                     raise NotFoundError(
-                        f"there is no ladder in {folder}: name its folder with --data, "
-                        "or start one with `durak serve`"
+                        f"there is no ladder in {folder}: name its folder with --data or "
+                        "DURAK_DATA, or start one with `durak serve`"
                     )
                 if url:
                     self._prepare_postgres()

@@ -8,10 +8,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-REVISION = "7"
+REVISION = "8"
 MAX_ID = 2**31 - 1
 HOUSE = "house"
 """The name of the user who owns the house bots."""
+SEASON = ""
+"""The name of the season's own final. A final with any other name is a checkpoint."""
 
 
 class Status(StrEnum):
@@ -67,6 +69,14 @@ def now() -> datetime:
 _column: Callable[..., sa.Column[Any]] = partial(sa.Column, nullable=False)
 _id = partial(_column, "id", sa.Integer, primary_key=True)
 
+
+def _numbered_in_a_final() -> list[sa.Column[Any]]:
+    return [
+        _column("final", sa.Text, sa.ForeignKey("finals.name"), primary_key=True),
+        _column("number", sa.Integer, primary_key=True),
+    ]
+
+
 metadata = sa.MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
@@ -107,6 +117,9 @@ users = sa.Table(
     _column("created", Timestamp, default=now),
     # A reference user is the organiser's. Its bots are rated, but do not compete.
     _column("reference", sa.Boolean, server_default=sa.false()),
+    # Staff are reference users who may also see and manage the teams.
+    _column("staff", sa.Boolean, server_default=sa.false()),
+    _column("extended_to", Timestamp, nullable=True),
 )
 
 # Members are the people in a team. Their names and addresses are never public.
@@ -118,9 +131,11 @@ members = sa.Table(
     _column("name", sa.Text),
     _column("email", sa.Text),
     _column("token_hash", sa.Text, unique=True),
+    # The details are the roster's other columns, by their titles.
+    _column("details", sa.JSON, server_default="{}"),
 )
 
-# The history says who changed what. It names members, so only the organiser may see it.
+# The history says who changed what. It names members, so only the staff may see it.
 history = sa.Table(
     "history",
     metadata,
@@ -283,11 +298,12 @@ challenges = sa.Table(
     _column("records", sa.LargeBinary, nullable=True),
 )
 
-# This table has at most one row. The final has its own tables, so no ladder query can show it.
-final = sa.Table(
-    "final",
+# Finals have their own tables, so no ladder query can show them.
+finals = sa.Table(
+    "finals",
     metadata,
-    _id(),
+    _column("name", sa.Text, primary_key=True),
+    _column("frozen", Timestamp),
     # The plan and the results are JSON, kept as the exact text that was hashed.
     _column("plan", sa.Text),
     _column("results", sa.Text, nullable=True),
@@ -296,17 +312,18 @@ final = sa.Table(
     _column("published", Timestamp, nullable=True),
 )
 
+# The plan's entries come first, and then the bots of its pass marks.
 final_entries = sa.Table(
     "final_entries",
     metadata,
-    _column("number", sa.Integer, primary_key=True, autoincrement=False),
+    *_numbered_in_a_final(),
     _column("version_id", sa.Integer, sa.ForeignKey("versions.id")),
 )
 
 final_matches = sa.Table(
     "final_matches",
     metadata,
-    _column("number", sa.Integer, primary_key=True, autoincrement=False),
+    *_numbered_in_a_final(),
     _column("round", sa.Integer),
     # A line-up is a list of numbers from `final_entries`.
     _column("lineup", sa.JSON),
@@ -320,7 +337,7 @@ final_matches = sa.Table(
 final_games = sa.Table(
     "final_games",
     metadata,
-    _column("number", sa.Integer, sa.ForeignKey("final_matches.number"), primary_key=True),
+    *_numbered_in_a_final(),
     # The games are kept as a gzipped record file, so no later version can write them differently.
     _column("records", sa.LargeBinary),
     # The logs are those of the entries that forfeited, keyed by their numbers.
@@ -331,8 +348,9 @@ amendments = sa.Table(
     "amendments",
     metadata,
     _id(),
+    _column("final", sa.Text, sa.ForeignKey("finals.name")),
     _column("at", Timestamp, default=now),
-    _column("entry", sa.Integer, sa.ForeignKey("final_entries.number")),
+    _column("entry", sa.Integer),
     # False takes a disqualification back.
     _column("disqualified", sa.Boolean),
     _column("reason", sa.Text),

@@ -2,13 +2,14 @@
 
 import hashlib
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import datetime
+from itertools import chain
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from durak_ladder.errors import DisabledError, LadderError, NotFoundError, TokenError
+from durak_ladder.errors import DeniedError, DisabledError, LadderError, NotFoundError, TokenError
 from durak_ladder.names import OWNER_MARKS, checked_name, name_key
 from durak_ladder.store.db import rows
 from durak_ladder.store.db.database import Store
@@ -28,10 +29,16 @@ class User(NamedTuple):
     member: str = ""
     """This names the member whose token was used. It must reach no public page or log."""
     reference: bool = False
+    staff: bool = False
+    extended_to: datetime | None = None
 
     @property
     def actor(self) -> str:
         return self.member or self.name
+
+    def may_read(self, owner_id: int) -> bool:
+        """Says whether this user may see an owner's logs, files and notes."""
+        return self.staff or self.id == owner_id
 
 
 class Account(NamedTuple):
@@ -42,15 +49,28 @@ class Account(NamedTuple):
     disabled: bool
     created: datetime
     reference: bool
+    staff: bool
+    extended_to: datetime | None
+
+    @property
+    def state(self) -> str:
+        role = "staff" if self.staff else "reference" if self.reference else "active"
+        return "disabled" if self.disabled else role
+
+    def as_user(self, member: str = "") -> User:
+        return User(self.id, self.name, member, self.reference, self.staff, self.extended_to)
 
 
 _ACCOUNTS = rows.select(Account, users)
+_NOT_HOUSE = users.c.key != HOUSE
 
 
-def add_user(db: sa.Connection, name: str, reference: bool = False, by: str = ORGANISER) -> str:
+def add_user(
+    db: sa.Connection, name: str, reference: bool = False, staff: bool = False, by: str = ORGANISER
+) -> str:
     """Adds a user with a token of their own, and returns the token."""
     token = new_token()
-    add_owner(db, name, by, reference=reference, token_hash=hash_of(token))
+    add_owner(db, name, by, reference=reference or staff, staff=staff, token_hash=hash_of(token))
     return token
 
 
@@ -63,29 +83,61 @@ def add_owner(db: sa.Connection, name: str, by: str = ORGANISER, **values: objec
         )
     added = users.insert().values(name=name, key=name_key(name), **values)
     user_id: int = db.execute(added.returning(users.c.id)).scalar_one()
-    history.note(db, by, Action.ADDED, name, user_id)
+    history.note(
+        db, by, Action.ADDED, f"{name}, as staff" if values.get("staff") else name, user_id
+    )
     return user_id
 
 
 def find_user(db: sa.Connection, name: str) -> Account:
-    named = _ACCOUNTS.where(users.c.key == name_key(name), users.c.key != HOUSE)
-    if account := rows.first(db, Account, named):
+    """A former name finds a user too, until somebody else takes it."""
+    for key in chain([name_key(name)], _renamed_from(db, name)):
+        if account := rows.first(db, Account, _ACCOUNTS.where(users.c.key == key, _NOT_HOUSE)):
+            return account
+    missing = f"there is no user {name[:60]}"
+    raise NotFoundError(f"{missing}: `durak user list` shows them", on_site=missing)
+
+
+def _renamed_from(db: sa.Connection, name: str) -> Iterator[str]:
+    for change in history.latest(db, [Action.RENAMED], None):
+        if name_key(change.subject) == name_key(name):
+            yield name_key(change.team or "")
+
+
+def account_of(db: sa.Connection, user_id: int) -> Account:
+    if account := rows.first(db, Account, _ACCOUNTS.where(users.c.id == user_id, _NOT_HOUSE)):
         return account
-    raise NotFoundError(f"there is no user {name}: `durak user list` shows them")
+    raise NotFoundError(f"there is no team {user_id}")
 
 
-def replace_token(db: sa.Connection, name: str) -> str:
-    token = new_token()
-    _update(db, name, Action.REPLACED_TOKEN, token_hash=hash_of(token))
+def former_names(db: sa.Connection, user_id: int) -> list[str]:
+    return [change.subject for change in history.latest(db, [Action.RENAMED], None, user_id)]
+
+
+def rename(db: sa.Connection, name: str, new_name: str, by: str = ORGANISER) -> str:
+    """Renames a user, who keeps their bots and tokens. Returns a sentence that says so."""
+    account, new_name = find_user(db, name), checked_name(new_name, OWNER_MARKS)
+    if db.scalar(sa.select(users.c.id).filter_by(key=name_key(new_name))) not in (None, account.id):
+        raise LadderError(f"the name {new_name} is taken: choose another")
+    if new_name != account.name:
+        update(db, account, by, Action.RENAMED, account.name, name=new_name, key=name_key(new_name))
+    return f"The team is now called {new_name}, and keeps its bots and tokens."
+
+
+def replace_token(db: sa.Connection, name: str, by: str = ORGANISER) -> str:
+    account, token = find_user(db, name), new_token()
+    update(db, account, by, Action.REPLACED_TOKEN, account.name, token_hash=hash_of(token))
     return token
 
 
-def set_disabled(db: sa.Connection, name: str, disabled: bool) -> None:
-    _update(db, name, Action.DISABLED if disabled else Action.ENABLED, disabled=disabled)
+def set_disabled(db: sa.Connection, name: str, disabled: bool) -> Account:
+    account, action = find_user(db, name), Action.DISABLED if disabled else Action.ENABLED
+    update(db, account, ORGANISER, action, account.name, disabled=disabled)
+    return account
 
 
 def list_users(db: sa.Connection) -> list[Account]:
-    return rows.fetch(db, Account, _ACCOUNTS.where(users.c.key != HOUSE).order_by(users.c.key))
+    return rows.fetch(db, Account, _ACCOUNTS.where(_NOT_HOUSE).order_by(users.c.key))
 
 
 def competitors(db: sa.Connection) -> list[Account]:
@@ -108,7 +160,7 @@ def authenticate(db: sa.Connection, token: str | None) -> User:
         raise DisabledError(
             f"the user {account.name} is disabled, and their bots do not play: ask the organiser"
         )
-    return User(account.id, account.name, member, account.reference)
+    return account.as_user(member)
 
 
 def require_room_for_an_upload(db: sa.Connection, user: User, per_hour: int, at: datetime) -> None:
@@ -121,10 +173,14 @@ def count_upload(db: sa.Connection, user: User, at: datetime) -> None:
     db.execute(uploads.insert().values(user_id=user.id, at=at))
 
 
-def _update(db: sa.Connection, name: str, action: Action, **values: object) -> None:
-    account = find_user(db, name)
+def update(
+    db: sa.Connection, account: Account, by: str, action: Action, subject: str, **values: object
+) -> None:
+    """Changes a user's columns, and notes in the history who did it."""
+    if account.staff and by != ORGANISER:  # Otherwise one of them could act as another.
+        raise DeniedError(f"only the organiser can change {account.name}, who is staff")
     db.execute(users.update().filter_by(id=account.id).values(values))
-    history.note(db, ORGANISER, action, account.name, account.id)
+    history.note(db, by, action, subject, account.id)
 
 
 def new_token() -> str:

@@ -60,7 +60,7 @@ def show_log(
             "forfeited": _forfeited(db, shown) if shown and shown.forfeits else {},
         }
     log = {"bot": label_of(version), "text": text, "logs_kept": logs.LOGS_KEPT}
-    return forms.private_page(request, "account/log.html", 200, **log, **values)
+    return forms.private_page(request, "account/log.html", 200, user=user, **log, **values)
 
 
 def _listed(db: sa.Connection, its: PlayedMatch) -> _ListedMatch:

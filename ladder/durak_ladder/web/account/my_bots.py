@@ -14,6 +14,7 @@ from starlette.datastructures import FormData
 from durak_ladder.arena.uploads import notices
 from durak_ladder.errors import DisabledError, KeptError, NotFoundError, RetiredError, TokenError
 from durak_ladder.store.bots import read_bots, versions
+from durak_ladder.store.db.schema import now
 from durak_ladder.store.matches import challenges
 from durak_ladder.store.people import users
 from durak_ladder.store.people.history import Action
@@ -81,6 +82,20 @@ def my_bots(site: TheSite, request: Request, page: PageNumber = 1) -> Response:
     return response
 
 
+def sign_in_page(
+    request: Request,
+    error: TokenError,
+    status: int,
+    problem: str = "",
+    typed: Mapping[str, str] = {},
+    for_staff: bool = False,
+) -> Response:
+    is_shut_out = bool(forms.token_of(request))
+    told = {"problem": problem or words_for_page(error) * is_shut_out, "typed": typed}
+    who = {"is_shut_out": is_shut_out, "for_staff": for_staff}
+    return forms.private_page(request, "account/sign_in.html", status, **who, **told)
+
+
 def _page(
     site: Site,
     request: Request,
@@ -90,16 +105,12 @@ def _page(
     notice: str = "",
     typed: Mapping[str, str] = {},
 ) -> Response:
-    told = {"problem": problem, "notice": notice, "typed": typed}
     try:
         user = signed_in(site, request)
     except TokenError as error:
-        is_shut_out = bool(forms.token_of(request))
-        if is_shut_out and not problem:
-            told["problem"] = words_for_page(error)
-        template = "account/sign_in.html"
-        return forms.private_page(request, template, status, is_shut_out=is_shut_out, **told)
-    waiting = site.intake.waiting_of(user)
+        return sign_in_page(request, error, status, problem, typed)
+    told = {"problem": problem, "notice": notice, "typed": typed}
+    waiting, zone = site.intake.waiting_of(user), site.ladder.zone
     with site.read() as db:
         skip = (page - 1) * VERSIONS_SHOWN
         owned = read_bots.versions_owned_by(db, user, skip, VERSIONS_SHOWN + 1)
@@ -108,9 +119,10 @@ def _page(
         values = {
             "user": user,
             "form_id": secrets.token_hex(8),  # It tells a form sent twice from a second form.
-            "entry": notices.entry_of(db, user),
+            "entry": notices.entry_of(db, user, zone),
             "waiting": waiting,
-            "pending": "" if problem else notices.pending(db, user, waiting),
+            "pending": "" if problem else notices.pending(db, user, waiting, zone),
+            "is_open": not site.ladder.is_late(user, now()),
             "is_contest": notices.is_contest(db, user, site.settings.closes_at),
             "challenges": challenges.of(db, user),
             "bots": versions.bots_of(db, user),

@@ -6,6 +6,7 @@ from time import monotonic
 from durak_ladder.arena.uploads.repeats import LatestForms
 from durak_ladder.errors import DeniedError, LimitError
 from durak_ladder.names import name_key
+from durak_ladder.settings import Settings
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.people import users
 from durak_ladder.web.forms import same_secret
@@ -44,8 +45,8 @@ class HourlyLimit:
 
 
 class Registration:
-    def __init__(self, store: Store, invite_code: str) -> None:
-        self._store, self._code, self._lock = store, invite_code.strip().casefold(), Lock()
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store, self._settings, self._lock = store, settings, Lock()
         self._wrong_codes = HourlyLimit(WRONG_CODES, "wrong invite codes")
         self._new_users = HourlyLimit(NEW_USERS, "new users")
         self.undelivered = LatestForms[str]()
@@ -54,6 +55,10 @@ class Registration:
         Forget a token once it has arrived, or the next person at that browser could get it by
         typing the same name.
         """
+
+    @property
+    def _code(self) -> str:
+        return self._settings.invite_code.strip().casefold()
 
     def join(self, name: str, code: str, address: str, browser: str) -> str:
         """Returns the new user's token. A browser that asks again gets the same one."""

@@ -22,7 +22,7 @@ router = APIRouter(include_in_schema=False)
 
 @cached({}, condition=Condition())
 def _registration_of(site: Site) -> Registration:
-    return Registration(site.ladder.store, site.settings.invite_code)
+    return Registration(site.ladder.store, site.settings)
 
 
 @router.post("/me/join")
@@ -61,10 +61,11 @@ def sign_in(site: TheSite, request: Request, form: forms.UncheckedForm) -> Respo
         if token != forms.token_of(request):  # A second click may be signed in already.
             forms.require_ours(request, form)
         with site.read() as db:
-            users.authenticate(db, token or "none")
+            user = users.authenticate(db, token or "none")
     except ArenaError as error:
         return refused(site, request, "signing in failed", error, {})
-    return forms.with_token(request, to_my_bots(request), token)
+    home = RedirectResponse("/staff" if user.staff else "/me", 303)
+    return forms.with_token(request, home, token)
 
 
 @router.post("/me/sign-out")

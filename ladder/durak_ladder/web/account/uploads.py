@@ -11,7 +11,8 @@ from starlette.datastructures import FormData
 from durak_ladder.arena.uploads.arrival import Arrival
 from durak_ladder.arena.uploads.intake import Intake
 from durak_ladder.store.bots.inbox import PAYLOAD
-from durak_ladder.store.bots.versions import Naming, label_of
+from durak_ladder.store.bots.naming import Naming
+from durak_ladder.store.bots.versions import label_of
 from durak_ladder.store.db.database import host_errors
 from durak_ladder.web import forms
 from durak_ladder.web.account.my_bots import refused, signed_in, to_my_bots

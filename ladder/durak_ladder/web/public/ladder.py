@@ -70,7 +70,7 @@ async def standings(
             scale=Scale.covering(edges + [row.elo for row in rated]),
             top=top,
             matrix=read_bots.matrix(db, top, board.seats),
-            has_results=finals.published_state(db) is not None,
+            published=finals.published_names(db),
             only_house=all(row.owner == HOUSE for row in board.standings),
         )
 

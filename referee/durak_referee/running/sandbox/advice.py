@@ -2,10 +2,9 @@
 
 import os
 import re
-import shlex
 from pathlib import Path
 
-from durak_referee.running.sandbox.command import NOBODY, tool
+from durak_referee.running.sandbox.command import NOBODY
 
 INSTALL_TOOLS = "On Debian or Ubuntu: apt install bubblewrap util-linux"
 NEWER_BUBBLEWRAP = """\
@@ -21,7 +20,23 @@ OWN_FOLDER_FIRST = (
     "Put the runtime's own bin folder first on the PATH: the shims of asdf, mise, Volta and snap "
     "need files that the sandbox hides. All users must be able to read the runtime."
 )
+_OWN_MACHINE = (
+    "bubblewrap needs unprivileged user namespaces and a full /proc. Containers usually "
+    "forbid both: run the arena on the host or in a virtual machine."
+)
+_APPARMOR = """\
+AppArmor restricts user namespaces here, as on Ubuntu 24.04. Ubuntu's own profile lets
+/usr/bin/bwrap use them, and keeps the restriction for the programs that it starts:
+    sudo apt install bubblewrap apparmor-profiles
+    sudo ln -s /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/
+    sudo apparmor_parser --replace /etc/apparmor.d/bwrap-userns-restrict
+No other bwrap may come before it on the PATH. This was not tried on Ubuntu itself."""
 SETTINGS = Path("/proc/sys")
+# Docker, Podman, systemd and Kubernetes each leave one of these in a container.
+CONTAINER_MARKS = [
+    *("/.dockerenv", "/run/.containerenv", "/run/systemd/container"),
+    "/var/run/secrets/kubernetes.io",
+]
 
 # bubblewrap says one of these when it may not make its namespaces, or use them.
 _REFUSED = re.compile(
@@ -46,6 +61,9 @@ def advice_on(cause: str) -> str:
 
 
 def _on_namespaces() -> str:
+    # A container sees its host's settings, but changing those would not help it.
+    if any(map(os.path.exists, CONTAINER_MARKS)):
+        return _OWN_MACHINE
     for name in ("user.max_user_namespaces", "kernel.unprivileged_userns_clone"):
         if _setting(name) == "0":
             value = 1 if name.endswith("clone") else 10000
@@ -55,20 +73,8 @@ def _on_namespaces() -> str:
                 "    sudo sysctl --system"
             )
     if _setting("kernel.apparmor_restrict_unprivileged_userns") == "1":
-        # AppArmor knows a program by its real path.
-        program = os.path.realpath(tool("bwrap"))
-        profile = f'abi <abi/4.0>, profile durak-bwrap "{program}" flags=(unconfined) {{ userns, }}'
-        return (
-            "AppArmor restricts user namespaces here, as on Ubuntu 24.04. To let bubblewrap "
-            "use them:\n"
-            f"    echo {shlex.quote(profile)} | sudo tee /etc/apparmor.d/durak-bwrap\n"
-            "    sudo apparmor_parser --replace /etc/apparmor.d/durak-bwrap\n"
-            "This profile passes AppArmor's parser, but was not tried on Ubuntu itself."
-        )
-    return (
-        "bubblewrap needs unprivileged user namespaces and a full /proc. Containers usually "
-        "forbid both: run the arena on the host or in a virtual machine."
-    )
+        return _APPARMOR
+    return _OWN_MACHINE
 
 
 def _setting(name: str) -> str | None:
