@@ -14,7 +14,7 @@ ROOT = TESTS.parent
 README = ROOT / "README.md"
 DOCS = sorted((ROOT / "docs").glob("*.md"))
 MANUAL = [README, *DOCS]
-# These names belong to PostgreSQL, fishtest, the kernel, rich and uv, and one is a placeholder.
+# These names belong to PostgreSQL, fishtest, the kernel, rich and uv, and some are placeholders.
 FOREIGN_NAMES = {
     "pg_dump",
     "pg_restore",
@@ -22,6 +22,8 @@ FOREIGN_NAMES = {
     "RTM_NEWADDR",
     "NO_COLOR",
     "NEW_DIR",
+    "score_BOT",
+    "passed_BOT",
     "UV_DEFAULT_INDEX",
 }
 

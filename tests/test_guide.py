@@ -103,10 +103,12 @@ def test_the_contest_guide_leads_from_the_roster_to_the_grades(tmp_path, sandbox
     ):
         assert words in said
     with (tmp_path / "grades.csv").open() as file:
-        grades = [(row["name"], row["rank"], row["note"][:12]) for row in csv.DictReader(file)]
+        keys = "student number", "team", "rank", "passed_baseline"
+        grades = [(*map(row.get, keys), row["note"][:12]) for row in csv.DictReader(file)]
     assert grades == [
-        ("Student 1", "1", ""),
-        ("Student 2", "1", ""),
-        ("Student 3", "", "disqualified"),
-        ("Student 4", "", "no entry"),
+        ("0901", "Aces", "1", "yes", "extension un"),
+        ("0902", "Kings", "", "no", "disqualified"),
+        ("0903", "Kings", "", "no", "disqualified"),
+        ("0904", "Queens", "", "no", "no entry"),
     ]
+    assert "king@1" in (tmp_path / "mid-term.csv").read_text()

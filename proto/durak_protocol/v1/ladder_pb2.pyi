@@ -375,7 +375,7 @@ class GetEntryResponse(_message.Message):
     """For the author to read: what may yet change the entry, or that it is frozen."""
     @_builtins.property
     def closes_at(self) -> _timestamp_pb2.Timestamp:
-        """Unset without a deadline."""
+        """The owner's own deadline, with any extension. Unset without a deadline."""
 
     def __init__(
         self,

@@ -180,14 +180,14 @@ class LadderServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetLog(self, request, context):
-        """Owner. What a bot printed in a match that is over.
+        """Owner or staff. What a bot printed in a match that is over.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Download(self, request, context):
-        """Owner. A version's files, as a zip in chunks.
+        """Owner or staff. A version's files, as a zip in chunks.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -65,9 +65,9 @@ class LadderServiceStub:
     ChooseEntry: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.ChooseEntryRequest, _ladder_pb2.ChooseEntryResponse]
     """Owner. Enters a version in the final, in place of the newest one that is playing."""
     GetLog: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetLogRequest, _ladder_pb2.GetLogResponse]
-    """Owner. What a bot printed in a match that is over."""
+    """Owner or staff. What a bot printed in a match that is over."""
     Download: _grpc.UnaryStreamMultiCallable[_ladder_pb2.DownloadRequest, _ladder_pb2.DownloadResponse]
-    """Owner. A version's files, as a zip in chunks."""
+    """Owner or staff. A version's files, as a zip in chunks."""
     StartChallenge: _grpc.StreamUnaryMultiCallable[_ladder_pb2.StartChallengeRequest, _ladder_pb2.StartChallengeResponse]
     """Owner. Asks for an unrated, private match. Poll GetChallenge until it is over."""
     GetChallenge: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetChallengeRequest, _ladder_pb2.GetChallengeResponse]
@@ -106,9 +106,9 @@ class LadderServiceAsyncStub(LadderServiceStub):
     ChooseEntry: _aio.UnaryUnaryMultiCallable[_ladder_pb2.ChooseEntryRequest, _ladder_pb2.ChooseEntryResponse]  # type: ignore[assignment]
     """Owner. Enters a version in the final, in place of the newest one that is playing."""
     GetLog: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetLogRequest, _ladder_pb2.GetLogResponse]  # type: ignore[assignment]
-    """Owner. What a bot printed in a match that is over."""
+    """Owner or staff. What a bot printed in a match that is over."""
     Download: _aio.UnaryStreamMultiCallable[_ladder_pb2.DownloadRequest, _ladder_pb2.DownloadResponse]  # type: ignore[assignment]
-    """Owner. A version's files, as a zip in chunks."""
+    """Owner or staff. A version's files, as a zip in chunks."""
     StartChallenge: _aio.StreamUnaryMultiCallable[_ladder_pb2.StartChallengeRequest, _ladder_pb2.StartChallengeResponse]  # type: ignore[assignment]
     """Owner. Asks for an unrated, private match. Poll GetChallenge until it is over."""
     GetChallenge: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetChallengeRequest, _ladder_pb2.GetChallengeResponse]  # type: ignore[assignment]
@@ -186,7 +186,7 @@ class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ladder_pb2.GetLogRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_ladder_pb2.GetLogResponse, _abc.Awaitable[_ladder_pb2.GetLogResponse]]:
-        """Owner. What a bot printed in a match that is over."""
+        """Owner or staff. What a bot printed in a match that is over."""
 
     @_abc_1.abstractmethod
     def Download(
@@ -194,7 +194,7 @@ class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ladder_pb2.DownloadRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_ladder_pb2.DownloadResponse], _abc.AsyncIterator[_ladder_pb2.DownloadResponse]]:
-        """Owner. A version's files, as a zip in chunks."""
+        """Owner or staff. A version's files, as a zip in chunks."""
 
     @_abc_1.abstractmethod
     def StartChallenge(
