@@ -63,7 +63,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise ArenaError(
             f"{path.name} is not valid TOML: {shortened(str(error))}. "
-            "Put text in straight quotes, and write paths with /"
+            "Put text in straight quotes, write paths with /, and times with their seconds"
         ) from None
 
 

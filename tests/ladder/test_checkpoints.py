@@ -88,6 +88,8 @@ def test_a_term_has_checkpoints_and_a_final_with_verdicts_and_grades(tmp_path, s
         ["Idle", "", "no", "no entry", "9", "", ""],
     ]
     assert float(grades()[0]["score_greedy"]) > 0.5
+    assert "Nobody is left in Owls" in run("user", "move", "Mira", "Idle").stdout
+    assert [(row["team"], row["name"]) for row in grades()][::2] == [("Owls", ""), ("Idle", "Mira")]
     assert [(row["name"], row["bot"], row["note"]) for row in grades("--name", "mid-term")] == [
         ("Omar", "fox@1", ""),
         ("Mira", "owl@1", "disqualified: Copied"),
@@ -149,6 +151,27 @@ def test_pass_marks_resume_at_three_seats_beside_another_final(ladder, sandbox, 
 
 
 @pytest.mark.slow
+def test_a_broken_mark_passes_nobody_and_a_reused_name_disqualifies_nobody(tmp_path, sandbox):
+    arena = Arena(tmp_path)
+    with arena.store() as store:
+        add_teams(store, blue=FIRST, green=LAST)
+        add_files(store, arena.add_user("course", reference=True), "base", DEAD)
+
+    def run(*words, **options):
+        return durak(*words, "--data", arena.data, **options).stderr
+
+    assert "base@1, which sets a pass mark, did not start" in run(
+        "final", "run", "--games", 6, "--pass", "base", status=1
+    )
+    assert "is not over" in run("final", "results", status=1)
+    run("user", "rename", "blue", "navy")
+    run("user", "rename", "green", "blue")
+    assert "shows another team as blue" in run(
+        "final", "disqualify", "blue", "--reason", "x", status=1
+    )
+
+
+@pytest.mark.slow
 def test_an_audit_finds_last_years_bots(tmp_path, sandbox):
     old, new = Arena(tmp_path / "old"), Arena(tmp_path / "new").without_search()
     with old.store() as store:
@@ -161,10 +184,10 @@ def test_an_audit_finds_last_years_bots(tmp_path, sandbox):
     with new.store() as store:
         add_teams(store, heir=LAST, editor=f"# My own work\n{FIRST}")
     found = durak_json("audit", "--against", export, "--data", new.data)["copies"]
-    assert [(group["teams"], [p["same_files"] for p in group["pairs"]]) for group in found] == [
-        (["HEIR", "last year/LAST"], [True]),
+    assert sorted((g["teams"], [p["same_files"] for p in g["pairs"]]) for g in found) == [
         (["EDITOR", "last year/FIRST", "last year/TWIN"], [False, False]),
-    ][:: 1 if found[0]["teams"][0] == "HEIR" else -1]
+        (["HEIR", "last year/LAST"], [True]),
+    ]
     assert (
         "no entries in teams/"
         in durak("audit", "--against", tmp_path, "--data", new.data, status=1).stderr

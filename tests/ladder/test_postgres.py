@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import socket
@@ -5,16 +6,19 @@ import sys
 from contextlib import closing
 from urllib.parse import quote
 
+import alembic.command
+import alembic.config
 import pytest
 import sqlalchemy as sa
 from hosting import Arena
 from ladders import add_bot, play, schedule
 from postgres import PASSWORD, query, running_postgres
-from support import durak, durak_json, wait_for
+from support import TESTS, durak, durak_json, wait_for
 
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.store import copying
-from durak_ladder.store.db import schema
+from durak_ladder.store.db import folder_tie, schema, sqlite
+from durak_ladder.store.db import postgres as postgresql
 from durak_ladder.store.db.database import Store
 from durak_referee.errors import ArenaError, HostError
 
@@ -210,3 +214,33 @@ def test_an_idle_server_takes_its_lock_again(tmp_path, postgres, url):
         postgres.stop()
         postgres.start()
         wait_for(lambda: query(url, LOCKS))
+
+
+@slow
+def test_a_released_season_in_postgresql_keeps_its_final_through_the_migrations(url, tmp_path):
+    season = TESTS / "released/9bb03dd/season"
+    data = shutil.copytree(season / "data", tmp_path / "data")
+    old, tables = sqlite.open_engine(data / "ladder.db"), sa.MetaData()
+    new = postgresql.open_engine(url)
+    with old.connect() as source, new.connect() as target:
+        settings = alembic.config.Config(attributes={"connection": target})
+        settings.set_main_option("script_location", "durak_ladder.store.db:migrations")
+        alembic.command.upgrade(settings, "5")
+        tables.reflect(source)
+        for table in tables.sorted_tables:
+            target.execute(table.delete())
+            for row in source.execute(table.select()).mappings():
+                target.execute(table.insert().values(dict(row)))
+        for name in ("users", "bots", "versions", "history"):
+            target.exec_driver_sql(f"SELECT setval('{name}_id_seq', max(id)) FROM {name}")
+        folder_tie.tie(target, data)
+    old.dispose(), new.dispose()
+    where = ["--data", data, "--db", url]
+    assert durak_json("final", "results", *where) == json.loads(
+        (season / "results.json").read_text()
+    )
+    durak("final", "reinstate", "Jacks", "--reason", "It was no copy.", *where)
+    durak("final", "export", tmp_path / "out", *where)
+    durak(
+        "final", "verify", tmp_path / "out/site/results.json", tmp_path / "out/site/games.jsonl.gz"
+    )

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from support import EXAMPLES, durak
 
 from durak_ladder.contest.roster.columns import Picks
-from durak_ladder.contest.roster.enrolment import enrol, import_roster
+from durak_ladder.contest.roster.enrolment import enrol
+from durak_ladder.contest.roster.importing import import_roster
 from durak_ladder.contest.roster.reading import open_sheet, read_roster
 from durak_ladder.contest.spreadsheets import as_csv, unescaped
 from durak_ladder.errors import TokenError
@@ -149,6 +150,7 @@ def test_the_commands_notice_an_output_that_is_full_or_closed(tmp_path):
         PLAIN.replace("\n", "\r"),
         PLAIN.replace("\n", "\r\n\r\n"),
         PLAIN + PLAIN.splitlines()[0],
+        f"Teacher,t@example.org\n{PLAIN}",
         PLAIN.replace("team,name,email", "Group, Full Name ,E-Mail Address"),
         "sep=;\nTEAM;NAME;MAIL\nKløver;Søren Bø;a@example.org\nR&D;B, C;b@example.org",
         "Id\tE-mail\tStudent\tTeam name\n"

@@ -78,6 +78,8 @@ def test_an_export_gives_its_students(data, picks, students):
         ("lab-and-team", {}, ["1 (Group), such as Lab A", "4 (Team number)", "Add --team COLUMN,"]),
         ("german", {}, ["1 (Vorname)", "4 (Gruppen)", "--team COLUMN --name COLUMN,"]),
         ("german", {"team": "Team"}, ["no column Team", "4 (Gruppen)"]),
+        ("Team,Name,Partner\nA,One,Two\n", {}, ["--name COLUMN", "once for each"]),
+        (f"Team,Sender,Member 1,Member 2\nA,{MIRA},One,Two\n", {"name": ["4"]}, ["--email none"]),
         ("Team,Member 1,Member 2\nA,One,Two\n", {}, ["--name COLUMN"]),
         (f"Team,Name,Email,Partner\nA,One,{MIRA},{TOMAS}\n", {}, ["--email COLUMN"]),
         ("Team,Name,Email\nA,One,mira\n", {}, ["3 (Email), such as mira", "--email COLUMN"]),
@@ -99,6 +101,15 @@ def test_it_says_how_it_read_the_file_and_keeps_the_other_columns():
         "x": "2",
         "x (5)": "3",
     }
+
+
+def test_each_member_of_a_forms_row_gets_their_own_student_number():
+    form = "Team,Name,Number,Name,Number\nOwls,Mira,901,Tomas,902\n"
+    found = [roster_of(form, name=[column]).students[0] for column in "24"]
+    assert [(s.name, s.details) for s in found] == [
+        ("Mira", {"Number": "901"}),
+        ("Tomas", {"Number": "902"}),
+    ]
 
 
 def test_the_encoding_is_detected_or_given():
@@ -130,7 +141,10 @@ def test_a_workbook_reads_as_its_cells_are_shown():
 def test_a_workbook_that_unpacks_too_far_is_refused():
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/workbook.xml", bytes(21 * 10**6))
-    for data in (file.getvalue(), workbook([("A1000000", "0")], Class=[["team", "name"]])):
+    for data in (
+        file.getvalue(),
+        workbook([(f"XFD{n}", "0") for n in range(1, 40)], Class=[["team", "name"]]),
+    ):
         with pytest.raises(ArenaError, match="too large for a roster"):
             roster_of(data)
 

@@ -9,7 +9,8 @@ from ladders import board
 from durak_ladder.arena.uploads.clerk import carry_out
 from durak_ladder.contest.extensions import extend
 from durak_ladder.contest.final import entries, freezing
-from durak_ladder.contest.roster.enrolment import enrol, preview
+from durak_ladder.contest.roster.enrolment import enrol
+from durak_ladder.contest.roster.importing import preview
 from durak_ladder.contest.roster.reading import Roster, Student
 from durak_ladder.settings import Settings
 from durak_ladder.store.bots import logs
@@ -53,6 +54,9 @@ def test_a_renamed_team_keeps_its_tokens_bots_waiting_requests_and_roster(ladder
     assert holder(ladder, token).name == board(ladder)["bot-Olws"].owner == "Owls"
     again = imported(ladder, ("Olws", "Mira", "m@example.org"), ("Olws", "Omar", ""))
     assert ([row[0] for row in again.tokens], again.new_teams, again.moves) == (["Owls"], 0, [])
+    assert "Reads Olws as Owls" in again.summary[-1]
+    with pytest.raises(ArenaError, match="line 3: Olws is the old name of Owls"):
+        imported(ladder, ("Owls", "Mira", "m@example.org"), ("Olws", "Stranger", ""))
     with ladder.store.write() as db:
         user = users.authenticate(db, token)
         assert name_for(db, user, "bot", Naming.DEFAULT, "new") == "bot-Olws"
@@ -69,7 +73,8 @@ def test_a_roster_moves_members_only_when_asked_and_strands_no_bots(ladder):
     one, two = (row[-1] for row in imported(ladder, ("A", "One", ""), ("A", "Two", "")).tokens)
     add_files(ladder.store, one, "bot", FIRST)
     moved = [("A", "One", ""), ("B", "Two", "2@example.org", {"ID": "007"})]
-    assert preview(ladder.store, roster(*moved)).moves == ["Two from A to B"]
+    [move] = preview(ladder.store, roster(*moved)).moves
+    assert move.startswith("Two from A to B, going by the name alone")
     with pytest.raises(ArenaError, match=r"Add --move.*\n  line 3: Two from A to B"):
         imported(ladder, *moved)
     with pytest.raises(ArenaError, match="everybody would leave A"):
@@ -80,6 +85,13 @@ def test_a_roster_moves_members_only_when_asked_and_strands_no_bots(ladder):
     assert imported(ladder, ("B", "Two", "", {"Lab": "3"})).corrected == 1
     with ladder.store.read() as db:
         assert members.find_member(db, None, "2@EXAMPLE.org").details == {"ID": "007", "Lab": "3"}
+
+
+def test_a_namesake_does_not_replace_a_member_and_a_correction_is_named(ladder):
+    imported(ladder, ("A", "Wei Li", "1@a.org", {"ID": "1"}))
+    assert len(imported(ladder, ("A", "Wei Li", "2@a.org", {"ID": "2"})).tokens) == 1
+    corrected = imported(ladder, ("A", "Wei Li", "3@a.org", {"ID": "2"}))
+    assert corrected.summary[-1] == "Changes: Wei Li <2@a.org> to Wei Li <3@a.org>"
 
 
 def test_a_token_is_replaced_by_name_or_address_but_never_by_a_guess(ladder):
@@ -112,6 +124,8 @@ def test_staff_read_every_log_but_change_no_bot_and_do_not_compete(ladder):
 def test_an_extension_is_for_one_team_and_the_final_waits_for_it(ladder):
     tokens = add_teams(ladder.store, one=FIRST, two=LAST)
 
+    add_team(ladder.store, "idle")
+
     def late():
         return [
             name for name, token in tokens.items() if ladder.is_late(holder(ladder, token), now())
@@ -120,14 +134,22 @@ def test_an_extension_is_for_one_team_and_the_final_waits_for_it(ladder):
     with pytest.raises(ArenaError, match="no deadline to extend"):
         extend(ladder, "one", now())
     ladder.closes_at = (now() - DAY).astimezone(timezone(timedelta(hours=-6), "CST"))
-    for wrong in (now() - 2 * DAY, now() + 400 * DAY):
-        with pytest.raises(ArenaError, match="within a year after the deadline"):
+    for wrong, words in [
+        (now() - 2 * DAY, "not after"),
+        (now() + 400 * DAY, "over a year"),
+        (None, "no extension"),
+    ]:
+        with pytest.raises(ArenaError, match=words):
             extend(ladder, "one", wrong)
     assert extend(ladder, "one", now() + DAY).endswith(" UTC-06:00.")
     assert late() == ["two"]
     with ladder.store.read() as db, pytest.raises(ArenaError, match="the extension of ONE"):
         entries.require_closed(db, ladder)
-    extend(ladder, "one", None)
+    with pytest.raises(ArenaError, match="end its extension after that"):
+        extend(ladder, "one", None)
+    extend(ladder, "one", now())
+    extend(ladder, "idle", now() + DAY)
+    assert "withdrawn" in extend(ladder, "idle", None)
     assert late() == ["one", "two"]
     with ladder.store.write() as db:
         entries.require_closed(db, ladder)

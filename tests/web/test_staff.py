@@ -124,7 +124,8 @@ def test_an_extension_opens_one_teams_entries_at_once_and_times_share_one_zone(
     assert "UTC-06:00, with 1 day" in durak("entry", env=in_chicago).stdout
     for page in (owl.get("/me"), owl.get("/matches"), owl.get("/bots/owl"), staff.get(arena.owls)):
         assert set(re.findall(r"UTC[+\d:]*", page.text)) == {"UTC+08:00"}
-    assert "withdrawn" in told(post(staff, arena.owls, withdraw="", until=""))
+    assert "changed its bots" in told(post(staff, arena.owls, withdraw="", until=""))
+    post(staff, arena.owls, until=datetime.now(UTC).isoformat())
     arena.durak("submit", bot, token=arena.owl, status=1)
     assert [action for action, _ in changes_by(arena, "kind")] == ["extended"] * 2
 

@@ -7,7 +7,6 @@ from durak_ladder.arena.ladder import Ladder
 from durak_ladder.server.tls import Tls, load_certificate
 from durak_ladder.settings import Settings
 from durak_ladder.web.guide.markdown import about_html
-from durak_referee.errors import ArenaError
 
 NEED_A_RESTART = {
     *("host", "port", "web_port", "trusted_proxies", "insecure", "db", "jobs", "cluster"),
@@ -33,7 +32,7 @@ def reload(
         if new.provisional_games != settings.provisional_games:
             ladder.open_boards(new.provisional_games, new.seats)
         ladder.note_terms(new.terms)
-    except ArenaError as error:
+    except Exception as error:  # No mistake in a file may stop a running server.
         log.error("Nothing is reloaded, and the old settings stay in force: %s", error)
         return
     vars(settings).update(live)  # No other code may do this, so the model is frozen.

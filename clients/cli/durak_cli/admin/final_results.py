@@ -74,8 +74,16 @@ def _say_results(results: FinalResults) -> None:
     for mark in results.plan.marks:
         say(f"\nPass mark: {mark.score:.1%} against {mark.bot.label}", style="bold")
         its = (v for v in results.verdicts if v.bot == mark.bot.name and v.entry not in barred)
-        rows = ([v.team, f"{v.score or 0:.1%}", f"{v.games:,}", v.passed or "-"] for v in its)
+        rows = (
+            [v.team, "-" if v.score is None else f"{v.score:.1%}", f"{v.games:,}", v.passed or "-"]
+            for v in its
+        )
         say_table(["Team", ">Score", ">Games", "Passed"], rows)
+        if forfeits := results.forfeits_of(mark):
+            note(
+                f"{mark.bot.label} forfeited {counted(forfeits, 'game')}, raising these scores.",
+                style="yellow",
+            )
     for amendment in results.amendments:
         when = in_its_zone(amendment.at, results.plan.zone)
         verb = "disqualified" if amendment.disqualified else "reinstated"

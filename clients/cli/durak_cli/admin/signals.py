@@ -13,14 +13,15 @@ class HangUp:
     def __init__(self) -> None:
         self._has_come = False
         # Under nohup, the server is meant to outlive its terminal.
-        self._needs_terminal = os.isatty(2) and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
+        is_detached = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+        self._terminals = [] if is_detached else list(filter(os.isatty, range(3)))
         signal.signal(signal.SIGHUP, lambda *_: setattr(self, "_has_come", True))
 
     def has_come(self) -> bool:
         if not self._has_come:
             return False
         self._has_come = False
-        if self._needs_terminal and not os.isatty(2):
+        if not all(map(os.isatty, self._terminals)):
             sys.exit(128 + signal.SIGHUP)
         return True
 

@@ -13,7 +13,7 @@ from durak_cli.options import command_group
 from durak_cli.output.terminal import note, say, say_csv, say_table, say_token
 from durak_ladder.contest import extensions
 from durak_ladder.contest.roster.columns import Picks
-from durak_ladder.contest.roster.enrolment import import_roster
+from durak_ladder.contest.roster.importing import import_roster
 from durak_ladder.contest.roster.reading import open_sheet, read_roster
 from durak_ladder.contest.roster.tables import MAX_BYTES
 from durak_ladder.store.people import members, users
@@ -23,7 +23,7 @@ from durak_referee.errors import ArenaError
 Name = Annotated[str, Argument(metavar="NAME")]
 Team = Annotated[str, Argument(metavar="TEAM")]
 MemberName = Annotated[str, Argument(metavar="MEMBER", help="A name or email address.")]
-_A_TIME = "2027-03-03T23:59+01:00"
+_A_TIME = "2027-03-03T23:59:00+01:00"
 
 
 def _column(what: str) -> object:

@@ -24,7 +24,9 @@ def grades_csv(db: sa.Connection, results: FinalResults) -> str:
     """Lists the best team first, and teams without an entry last. A lone user gets one row."""
     plan, people = results.plan, defaultdict(list)
     for member in (enrolled := members.list_members(db)):
-        people[member.user_id].append((member.name, member.email, member.details))
+        # A checkpoint is past, so a later change of team must not rewrite its grades.
+        team = member.user_id if plan.name == SEASON else member.team_at(plan.frozen)
+        people[team].append((member.name, member.email, member.details))
     entered, teams = finals.entered(db, plan.name), members.teams_without_own_token(db)
     # Teams go by id, as one may have been renamed since the freeze.
     accounts = {account.id: account for account in users.list_users(db) if not account.reference}
@@ -39,7 +41,8 @@ def grades_csv(db: sa.Connection, results: FinalResults) -> str:
         bot = row and f"{row.name}@{row.version}"
         cells = [bot, *(row and getattr(row, figure) for figure in _FIGURES)]
         cells += [_note(plan, account, row), *_mark_cells(results, row)]
-        for name, email, details in people[user_id] or [(account.name, "", {})]:
+        nobody: tuple[str, str, dict[str, str]] = "" if user_id in teams else account.name, "", {}
+        for name, email, details in people[user_id] or [nobody]:
             carried = (Verbatim(details.get(title, "")) for title in titles)
             lines.append([account.name, name, email, *cells, *carried])
     for title in titles:
@@ -50,11 +53,16 @@ def grades_csv(db: sa.Connection, results: FinalResults) -> str:
 
 
 def _mark_cells(results: FinalResults, row: ResultRow | None) -> list[object]:
-    """A team does not pass without an entry, or with one that is disqualified."""
+    """A team does not pass without an entry, or with one that is disqualified.
+
+    One that was reinstated too late for a verdict is `close`, which leaves it to the teacher.
+    """
     if row is None:
         return [None, "no"] * len(results.plan.marks)
     its = (verdict for verdict in results.verdicts if verdict.entry == row.entry)
-    return [cell for v in its for cell in (v.score, "no" if row.disqualified else v.passed)]
+    return [
+        cell for v in its for cell in (v.score, "no" if row.disqualified else v.passed or "close")
+    ]
 
 
 def _note(plan: Plan, account: Account, row: ResultRow | None) -> str:

@@ -14,7 +14,7 @@ from durak_ladder.contest.final.ranking import Ranking
 from durak_ladder.contest.final.stages import Stages
 from durak_ladder.contest.referees import RefereePool
 from durak_ladder.ratings.sums import by_lineup
-from durak_ladder.ratings.sums.losses import forfeited_by
+from durak_ladder.ratings.sums.losses import forfeited_by, forfeiter
 from durak_ladder.store.bots.logs import log_text
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.db.schema import now
@@ -29,8 +29,12 @@ MATCHES_A_READ = 100
 
 
 def with_results(match: FinalMatch, games: Sequence[Game]) -> FinalMatch:
-    unstarted = sum(bool(game.fault and game.fault.cause is Cause.NO_START) for game in games)
-    return match._replace(sums=by_lineup.sum_games(match.lineup, games), unstarted=unstarted)
+    sums = by_lineup.sum_games(match.lineup, games)
+    return match._replace(sums=sums, unstarted=len(_unstarted(games)))
+
+
+def _unstarted(games: Sequence[Game]) -> list[Game]:
+    return [game for game in games if game.fault and game.fault.cause is Cause.NO_START]
 
 
 def packed_records(store: Store, name: str) -> Iterator[bytes]:
@@ -147,6 +151,14 @@ class Final:
             for index, number in enumerate(match.lineup)
             if (forfeited := forfeited_by(index, games))
         }
+        if marks.is_for_a_mark(self.plan, match.lineup) and any(
+            forfeiter(g) for g in _unstarted(games)
+        ):
+            # Storing such a match would pass the entry.
+            raise ArenaError(
+                f"{names[-1]}, which sets a pass mark, did not start. The same command resumes, "
+                f"and {finals.command('discard', self._name)} lets you choose another bot"
+            )
         if logs:
             self._referees.require_offers([self._entered[number] for number in logs])
         with self._store.write() as db:

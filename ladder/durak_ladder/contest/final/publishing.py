@@ -4,9 +4,10 @@ from contextlib import AbstractContextManager
 
 from durak_ladder.arena.ladder import Ladder
 from durak_ladder.contest.final.entries import outdated
-from durak_ladder.contest.final.plan import sha256
+from durak_ladder.contest.final.plan import Plan, sha256
 from durak_ladder.contest.final.results import FinalResults, read_results
 from durak_ladder.errors import NotFoundError
+from durak_ladder.names import name_key
 from durak_ladder.store import disk
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.db.schema import SEASON
@@ -45,11 +46,16 @@ def amend(ladder: Ladder, name: str, team: str, disqualified: bool, reason: str)
     if not 0 < len(reason) <= MAX_REASON:
         raise ArenaError(f"give a --reason of up to {MAX_REASON:,} characters: all will see it")
     with ladder.changing(is_news=False) as db:
-        finals.require(db, name)
+        plan = Plan.model_validate_json(finals.require(db, name).plan)
         owner, entered = users.find_user(db, team), enumerate(finals.entered(db, name))
         entry = next((n for n, v in entered if v.competes and v.owner_id == owner.id), None)
         if entry is None:
             raise NotFoundError(f"{owner.name} does not compete in the final")
+        if any(n != entry and name_key(plan.entries[n].team) == name_key(team) for n in plan.teams):
+            raise ArenaError(
+                f"this final shows another team as {team}: give the name that the one you mean "
+                f"does not share, such as {plan.entries[entry].team}"
+            )
         if (entry in finals.disqualified(db, name)) == disqualified:
             raise ArenaError(f"{owner.name} is {'already' if disqualified else 'not'} disqualified")
         finals.amend(db, name, entry, disqualified, reason)

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from durak_ladder.contest.final.marks import Verdict
-from durak_ladder.contest.final.plan import Plan, canonical, sha256
+from durak_ladder.contest.final.plan import PassMark, Plan, canonical, sha256
 from durak_ladder.contest.final.ranking import Ranking
 from durak_ladder.ratings.sums import by_lineup
 from durak_ladder.ratings.sums.losses import WHOLE_LOSS
@@ -83,6 +83,11 @@ class FinalResults(BaseModel, frozen=True):
     digest: str = ""
     amendments: list[Amendment] = []
     original_standings: list[ResultRow] | None = None
+
+    def forfeits_of(self, mark: PassMark) -> int:
+        """Returns how many games a mark's bot forfeited. Each of them raised an entry's score."""
+        number = len(self.plan.entries) + self.plan.marks.index(mark)
+        return sum(sum(m.forfeits[1:]) for m in self.mark_matches if m.entries[-1] == number)
 
 
 def standings_of(plan: Plan, ranking: Ranking) -> tuple[list[ResultRow], list[ResultRow]]:

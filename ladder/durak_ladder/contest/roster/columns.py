@@ -18,6 +18,7 @@ from durak_referee.text import listed
 HEADER_WITHIN = 30
 MAX_MEMBERS = 5000
 MAX_COLUMNS = 500
+ADDRESS = re.compile(r"[^@\s]+@[^@\s]+")
 NO_COLUMN = "none"
 # Titles are compared without spaces, punctuation or case. If a file has two, the earlier one wins.
 _SPELLINGS = {
@@ -71,8 +72,10 @@ def sheet_in(file: str, tables: Sequence[Table], picks: Picks) -> Sheet:
     found = []
     for table in tables:
         top = list(islice(table.rows, HEADER_WITHIN))
-        above_members = takewhile(lambda row: not any(map(_is_address, row.cells)), top)
-        if (header := max(above_members, key=merit, default=None)) and merit(header) > (0, 1):
+        # An address usually shows that the members have begun, but a title may hold one too.
+        above = list(takewhile(lambda row: not any(map(_is_address, row.cells)), top))
+        above += [row for row in top if merit(row) == (2, 0)]
+        if (header := max(above, key=merit, default=None)) and merit(header) > (0, 1):
             found.append((header, top[top.index(header) + 1 :], table))
     if not found:
         raise ArenaError(
@@ -99,11 +102,26 @@ def sheet_in(file: str, tables: Sequence[Table], picks: Picks) -> Sheet:
 def columns_of(sheet: Sheet, picks: Picks) -> Columns:
     team = [_picked(sheet, picks.team)] if picks.team else _team_column(sheet)
     name = [_picked(sheet, pick) for pick in picks.name] or _name_columns(sheet)
+    has_others = bool(name and other_members(sheet, name))
+    name = None if has_others and not picks.name else name
     if name_key(picks.email) == NO_COLUMN:
         return Columns(team, name, [])
     if picks.email:
         return Columns(team, name, [_picked(sheet, picks.email)])
-    return Columns(team, name, _address_column(sheet))
+    email = _address_column(sheet)
+    # A form may have only its sender's address, which is not that of each member in the row.
+    return Columns(team, name, None if has_others and email else email)
+
+
+def other_members(sheet: Sheet, name: Sequence[int]) -> list[int]:
+    """Lists the columns that name further members in the same row, as a sign-up form has them."""
+    pattern = re.compile(r"member(?!ship)|partner|(student|name)\d")
+    alike = {n for n, title in enumerate(sheet.titles) if pattern.search(_word(title))}
+    alike |= set(repeated) if len(repeated := _titled(sheet, "name")) > 1 else set()
+    own, others = list(map(sheet.column, name)), ((n, sheet.column(n)) for n in sorted(alike))
+    return [
+        n for n, cells in others if cells not in own and re.fullmatch(r"[^\d@]+", "".join(cells))
+    ]
 
 
 def require_chosen(sheet: Sheet, columns: Columns) -> None:
@@ -121,7 +139,9 @@ def require_chosen(sheet: Sheet, columns: Columns) -> None:
     several = ""
     if columns.name is None:
         lines.append("Give --name twice to join a first and a last name.")
-    if columns.email is None or len(_titled(sheet, "name")) > 1:
+    if columns.email is None:
+        lines.append("If no column has the members' own addresses, give --email none.")
+    if len(address_columns(sheet)) > 1 or other_members(sheet, []):
         lines.append(several := "If a row holds several members, import it once for each of them.")
     raise LadderError("\n".join(lines), on_site=f"{doubt}: choose below. {several}".strip())
 
@@ -146,7 +166,7 @@ def _address_column(sheet: Sheet) -> list[int] | None:
 
 
 def _is_address(cell: str) -> bool:
-    return bool(re.search(r"\w@\w", cell))
+    return bool(ADDRESS.fullmatch(cell))
 
 
 def _word(title: str) -> str:

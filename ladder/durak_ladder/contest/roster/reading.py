@@ -1,15 +1,15 @@
 """Reads the students of a class list, as spreadsheets and course systems save it."""
 
-import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from durak_ladder.contest.roster.columns import (
+    ADDRESS,
     Columns,
     Picks,
     Sheet,
-    address_columns,
     columns_of,
+    other_members,
     require_chosen,
     sheet_in,
 )
@@ -47,9 +47,8 @@ def open_sheet(file: str, data: bytes, picks: Picks, encoding: str = "") -> Shee
 def read_roster(sheet: Sheet, picks: Picks) -> Roster:
     """Reads the students. One error names all the bad rows."""
     require_chosen(sheet, columns := columns_of(sheet, picks))
-    others = _other_columns(sheet, columns)
-    # A form has columns for further members, which a small team leaves empty.
-    may_be_empty = bool(picks.name) and (len(address_columns(sheet)) > 1 or not columns.email)
+    partners = other_members(sheet, columns.name or [])
+    others = _other_columns(sheet, columns, partners)
     students: list[Student] = []
     faults: dict[int, str] = {}
     seen: dict[object, int] = {}
@@ -58,7 +57,8 @@ def read_roster(sheet: Sheet, picks: Picks) -> Roster:
         team, name, email = (_cell(row, indexes) for indexes in columns)
         # A gradebook has rows such as "Points Possible" between its header and its students.
         is_preamble = not (students or faults or team or email) and (columns.email or not name)
-        if is_preamble or (may_be_empty and not (name or email)):
+        # On a form, a small team leaves the columns for further members empty.
+        if is_preamble or (partners and not (name or email)):
             skipped.append(f"{row.line} ({shortened(name)})" if name else str(row.line))
             continue
         try:
@@ -80,6 +80,8 @@ def read_roster(sheet: Sheet, picks: Picks) -> Roster:
     how_read = f"Read {sheet.file} in {sheet.source}. The team is in column {team}, the name in "
     how_read += f"{name}, and {f'the address in {email}' if email else 'no column has addresses'}."
     how_read += f" Skipped these lines, which hold no member: {listed(skipped)}." * bool(skipped)
+    if set(columns.team or ()) & {*(columns.name or ()), *(columns.email or ())}:
+        how_read += " Teams' names are public, so that column will be: rename them to hide it."
     return Roster(sheet.file, students, how_read)
 
 
@@ -96,11 +98,15 @@ def _cell(row: Row, indexes: list[int] | None) -> str:
     return " ".join(row.cells[n] for n in indexes or () if n < len(row.cells)).strip()
 
 
-def _other_columns(sheet: Sheet, columns: Columns) -> dict[str, int]:
+def _other_columns(sheet: Sheet, columns: Columns, partners: list[int]) -> dict[str, int]:
     """Maps titles to the columns that go into the grades. A list of tokens must never get there."""
     used = {index for indexes in columns for index in indexes or ()}
+    # Where a row holds several members, the columns of each begin with their name.
+    own = min(columns.name or [0])
+    first = own if any(index < own for index in partners) else 0
+    end = min((index for index in partners if index > own), default=len(sheet.titles))
     others: dict[str, int] = {}
-    for index, title in enumerate(map(one_line, sheet.titles)):
+    for index, title in enumerate(map(one_line, sheet.titles[first:end]), first):
         has_tokens = any(cell.startswith(TOKEN_PREFIX) for cell in sheet.column(index))
         if title and index not in used and not has_tokens:
             others[f"{title} ({index + 1})" if title in others else title] = index
@@ -117,9 +123,11 @@ def _check_row(sheet: Sheet, row: Row, team: str, name: str, email: str) -> None
     if not name:
         raise ArenaError("it has no name")
     if not team:
-        raise ArenaError(f"{shortened(name)} has no team: write one in every row")
+        raise ArenaError(
+            f"{shortened(name)} has no team: write one in every row, without merged cells"
+        )
     if len(name) > MAX_CELL or one_line(name) != name:
         raise ArenaError(f"a name has up to {MAX_CELL} characters, and no control characters")
     is_plain = len(email) <= MAX_CELL and one_line(email) == email
-    if email and not (is_plain and re.fullmatch(r"[^@\s]+@[^@\s]+", email)):
+    if email and not (is_plain and ADDRESS.fullmatch(email)):
         raise ArenaError(f"{shortened(email)} is not an email address")

@@ -19,6 +19,7 @@ from durak_rules.files import as_text
 MAX_BYTES = 2 * 10**6
 MAX_UNPACKED = 20 * 10**6
 MAX_CELLS = 500_000
+_LAST_ROW = 2**20  # This is the limit of the format.
 _SEPARATORS = ",;\t|"
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
@@ -89,8 +90,10 @@ def _sheets(file: str, data: bytes) -> list[Table]:
                 sheet.reset_dimensions()
                 rows = []
                 for line, row in enumerate(sheet.rows, 1):
-                    if (cells := cells + len(row) + 1) > MAX_CELLS:
+                    if (cells := cells + len(row)) > MAX_CELLS or line > _LAST_ROW:
                         raise too_large
+                    if not row:
+                        continue
                     rows.append(_tidied(line, map(_shown, row)))
                     while rows[-1].cells[-1:] == [""]:  # These cells have only a style.
                         rows[-1].cells.pop()

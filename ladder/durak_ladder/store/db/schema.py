@@ -133,6 +133,7 @@ members = sa.Table(
     _column("token_hash", sa.Text, unique=True),
     # The details are the roster's other columns, by their titles.
     _column("details", sa.JSON, server_default="{}"),
+    _column("moves", sa.JSON, server_default="[]"),  # `Member` explains this one.
 )
 
 # The history says who changed what. It names members, so only the staff may see it.

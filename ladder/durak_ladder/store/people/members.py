@@ -1,5 +1,6 @@
 """Stores the members of teams. Each member has a token, which acts for the team."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -7,7 +8,7 @@ import sqlalchemy as sa
 from durak_ladder.errors import LadderError, NotFoundError
 from durak_ladder.names import name_key
 from durak_ladder.store.db import rows
-from durak_ladder.store.db.schema import members, users
+from durak_ladder.store.db.schema import bots, members, now, users
 from durak_ladder.store.people import history
 from durak_ladder.store.people.history import ORGANISER, Action
 from durak_ladder.store.people.users import find_user, hash_of, new_token
@@ -23,6 +24,11 @@ class Member(NamedTuple):
     name: str
     email: str
     details: dict[str, str]
+    moves: list[tuple[float, int]]
+    """Each pair holds the time of a move, and the team that the member left."""
+
+    def team_at(self, time: datetime) -> int:
+        return next((team for at, team in self.moves if at > time.timestamp()), self.user_id)
 
 
 _MEMBERS = rows.select(Member, members, team=users.c.name).join_from(members, users)
@@ -78,13 +84,15 @@ def add_member(
     return token
 
 
-def correct(db: sa.Connection, old: Member, new: Member, by: str) -> None:
+def correct(db: sa.Connection, old: Member, new: Member, by: str) -> str:
+    """Stores a member's new name, address and details, and returns the change in words."""
     _update(db, old, name=new.name, email=new.email, details=new.details)
     change = f"{old.name} <{old.email}> to {new.name} <{new.email}>"
     if (old.name, old.email) == (new.name, new.email):
         titles = [title for title, cell in new.details.items() if cell != old.details.get(title)]
         change = f"{listed(titles)} of {old.name}"
     history.note(db, by, Action.CORRECTED, change, old.user_id)
+    return change
 
 
 def move(db: sa.Connection, member: Member, team: str, by: str = ORGANISER) -> str:
@@ -94,11 +102,21 @@ def move(db: sa.Connection, member: Member, team: str, by: str = ORGANISER) -> s
         raise ArenaError(f"the user {account.name} is no team, and can have no members")
     if account.id == member.user_id:
         return f"{member.name} is in {account.name} already."
-    _update(db, member, user_id=account.id)
+    _update(
+        db, member, user_id=account.id, moves=[*member.moves, (now().timestamp(), member.user_id)]
+    )
     change = f"{member.name} from {member.team} to {account.name}"
     for user_id in (member.user_id, account.id):
         history.note(db, by, Action.MOVED, change, user_id)
+    if is_abandoned(db, member.team):
+        change += f". Nobody is left in {member.team}, whose bots compete until it is disabled"
     return f"Moved {change}."
+
+
+def is_abandoned(db: sa.Connection, team: str) -> bool:
+    """Says whether a team has bots but no members."""
+    theirs = sa.select(bots.c.id).filter_by(owner_id=find_user(db, team).id, removed=False)
+    return not members_of(db, team) and db.scalar(theirs) is not None
 
 
 def replace_token(db: sa.Connection, member: Member, by: str = ORGANISER) -> str:

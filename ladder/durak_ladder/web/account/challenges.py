@@ -71,6 +71,7 @@ def _form(
         "account/new_challenge.html",
         status_of(error) if error else 200,
         problem=error and f"there was no challenge — {words_for_page(error)}",
+        user=user,
         rivals=named,
         own=[versions.label_of(version) for version in owned if version.status in versions.PROVEN],
         games={"default": CHALLENGE_GAMES, "most": MOST_CHALLENGE_GAMES},
@@ -99,7 +100,7 @@ def show(
         "lost": lost,
         "page": paged(games, page, GAMES_SHOWN),
     }
-    return forms.private_page(request, "account/challenge.html", 200, **values)
+    return forms.private_page(request, "account/challenge.html", 200, user=user, **values)
 
 
 @router.post("/me/challenges/{number}/cancel")

@@ -9,8 +9,9 @@ from fastapi import Depends, HTTPException, Request, Response
 from starlette.datastructures import FormData, UploadFile
 
 from durak_ladder.contest.final.plan import sha256
-from durak_ladder.contest.roster import enrolment
+from durak_ladder.contest.roster import importing
 from durak_ladder.contest.roster.columns import Picks, columns_of
+from durak_ladder.contest.roster.enrolment import Enrolment
 from durak_ladder.contest.roster.reading import Roster, open_sheet, read_roster
 from durak_ladder.contest.roster.tables import MAX_BYTES
 from durak_ladder.contest.spreadsheets import as_csv
@@ -50,7 +51,7 @@ def roster(
         seen = shown["seen"] = sha256(repr(found.students))
         if forms.text_of(form, "import") == seen:
             return _import(site, request, staff, form, found)
-        shown["preview"] = enrolment.preview(site.ladder.store, found)
+        shown["preview"] = importing.preview(site.ladder.store, found)
     except ArenaError as error:
         shown |= {"status": problems.status_of(error), "problem": problems.words_for_page(error)}
     return staff_page(request, "roster.html", **shown)
@@ -66,10 +67,10 @@ def _file_in(form: FormData) -> tuple[str, bytes]:
 
 
 def _import(site: Site, request: Request, staff: Staff, form: FormData, found: Roster) -> Response:
-    def act() -> tuple[enrolment.Enrolment, Path | None]:
+    def act() -> tuple[Enrolment, Path | None]:
         store, may_move = site.ladder.store, "move" in form
-        return enrolment.import_roster(store, found, lambda _: None, None, may_move, staff.name)
+        return importing.import_roster(store, found, lambda _: None, None, may_move, staff.name)
 
     done, saved = once(site, staff, form, act)
-    tokens = b64encode(as_csv(enrolment.TOKEN_COLUMNS, done.tokens).encode("utf_8_sig")).decode()
+    tokens = b64encode(as_csv(importing.TOKEN_COLUMNS, done.tokens).encode("utf_8_sig")).decode()
     return staff_page(request, "imported.html", done=done, saved=saved, tokens=tokens)

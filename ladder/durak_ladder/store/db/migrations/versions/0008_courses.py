@@ -24,6 +24,7 @@ def upgrade() -> None:
     op.add_column("users", _column("staff", sa.Boolean, server_default=sa.false()))
     op.add_column("users", _column("extended_to", sa.Double, nullable=True))
     op.add_column("members", _column("details", sa.JSON, server_default="{}"))
+    op.add_column("members", _column("moves", sa.JSON, server_default="[]"))
     # SQLite cannot change a primary key, so the final's tables are made anew.
     for table in [*reversed(_KEPT), "final"]:
         op.execute(f"CREATE TABLE old_{table} AS SELECT * FROM {table}")
