@@ -39,7 +39,7 @@ def finished(arena):
 @pytest.mark.slow
 def test_twenty_kills_under_load_lose_nothing(tmp_path, sandbox):
     rng, arena = Random(20), Arena(tmp_path, uploads_per_hour=1000, **BUSY).without_search()
-    acknowledged, seen, families = [], {}, []
+    acknowledged, seen, families, states = [], {}, [], set()
 
     def upload(token, number, delay):
         time.sleep(delay)
@@ -63,6 +63,7 @@ def test_twenty_kills_under_load_lose_nothing(tmp_path, sandbox):
             if number % 3 == 0:  # and some just after an acknowledgement
                 uploader.join()
             seen |= {match.id: match for match in arena.matches()}
+            states |= {match.state for match in seen.values()}
         families += psutil.Process(arena.process.pid).children(recursive=True)
         arena.process.kill()
         arena.process.wait()
@@ -72,7 +73,7 @@ def test_twenty_kills_under_load_lose_nothing(tmp_path, sandbox):
     with Arena(tmp_path, jobs=2, provisional_games=0) as arena:  # only to catch up
         wait_for(lambda: seen.keys() <= finished(arena), 200)
         now = {match.id: match for match in arena.matches()}
-        assert {match.state for match in seen.values()} == {"scheduled", "finished"}
+        assert states == {"scheduled", "finished"}
         for old in seen.values():
             assert now[old.id].seed_hash == old.seed_hash
             assert old.state == "scheduled" or now[old.id] == old

@@ -104,7 +104,7 @@ def test_a_server_still_stops_when_its_terminal_closes(tmp_path):
             with open(ours, "rb") as terminal:
                 assert any(b"held up" in line for line in terminal)
             server.send_signal(signal.SIGHUP)
-            assert server.wait(60) == 129
+            assert server.wait(60) in (129, 120)  # Python gives 120 if a last line is unwritten.
         finally:
             server.kill()
 

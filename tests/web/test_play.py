@@ -184,7 +184,7 @@ def test_a_wrong_choice_of_bots_is_refused_and_the_rest_is_kept(guest):
 
 
 def test_a_game_starts_during_a_final_as_at_any_time(arena, guest):
-    with disk.hold_lock(arena.data / disk.FINAL_LOCK, ""):
+    with disk.hold_lock(disk.final_lock(arena.data, ""), ""):
         guest.sit("greedy")
 
 
