@@ -54,6 +54,7 @@ def workbook(formats=(), **sheets):
         ),
         ("Team,Name,Name 2\nA,One,\nB,Two,Three\n", {"name": ["name 2"]}, [("B", "Three", "")]),
         (f"Group,Team,Name,Tutor\nLab,A,One,{MIRA}\n", {"email": "none"}, [("A", "One", "")]),
+        ("Team,Name,Member ID\nA,One,s12345\n", {}, [("A", "One", "")]),
         (f"Team,Name,Email,Login\nA,One,,{MIRA}\n", {}, [("A", "One", MIRA)]),
     ],
 )
@@ -78,7 +79,7 @@ def test_an_export_gives_its_students(data, picks, students):
         ("lab-and-team", {}, ["1 (Group), such as Lab A", "4 (Team number)", "Add --team COLUMN,"]),
         ("german", {}, ["1 (Vorname)", "4 (Gruppen)", "--team COLUMN --name COLUMN,"]),
         ("german", {"team": "Team"}, ["no column Team", "4 (Gruppen)"]),
-        ("Team,Name,Partner\nA,One,Two\n", {}, ["--name COLUMN", "once for each"]),
+        ("Team,Name,Partner\nA,One,Two (lab 2)\n", {}, ["--name COLUMN", "once for each"]),
         (f"Team,Sender,Member 1,Member 2\nA,{MIRA},One,Two\n", {"name": ["4"]}, ["--email none"]),
         ("Team,Member 1,Member 2\nA,One,Two\n", {}, ["--name COLUMN"]),
         (f"Team,Name,Email,Partner\nA,One,{MIRA},{TOMAS}\n", {}, ["--email COLUMN"]),

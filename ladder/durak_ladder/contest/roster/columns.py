@@ -119,9 +119,11 @@ def other_members(sheet: Sheet, name: Sequence[int]) -> list[int]:
     alike = {n for n, title in enumerate(sheet.titles) if pattern.search(_word(title))}
     alike |= set(repeated) if len(repeated := _titled(sheet, "name")) > 1 else set()
     own, others = list(map(sheet.column, name)), ((n, sheet.column(n)) for n in sorted(alike))
-    return [
-        n for n, cells in others if cells not in own and re.fullmatch(r"[^\d@]+", "".join(cells))
-    ]
+    return [n for n, cells in others if cells not in own and any(map(_may_be_a_name, cells))]
+
+
+def _may_be_a_name(cell: str) -> bool:
+    return "@" not in cell and sum(map(str.isalpha, cell)) > sum(map(str.isdigit, cell))
 
 
 def require_chosen(sheet: Sheet, columns: Columns) -> None:
