@@ -28,6 +28,11 @@ def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return text.getvalue()
 
 
+def as_file(text: str) -> bytes:
+    """Without a byte order mark, a spreadsheet would not read the file as UTF-8."""
+    return text.encode("utf_8_sig")
+
+
 def _marked(cell: object) -> object:
     risky = _IS_FORMULA if isinstance(cell, Verbatim) else _NEEDS_MARK
     return risky.sub("'", cell) if isinstance(cell, str) else cell

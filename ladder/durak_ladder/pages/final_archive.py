@@ -7,6 +7,7 @@ from pathlib import Path
 from durak_ladder.contest.final.grading import copy_entries, grades_csv
 from durak_ladder.contest.final.playing import packed_records
 from durak_ladder.contest.final.results import FinalResults, results_json
+from durak_ladder.contest.spreadsheets import as_file
 from durak_ladder.pages.final import IN_AN_ARCHIVE, FinalPages
 from durak_ladder.pages.rendering import STATIC
 from durak_ladder.store.bots.files import BotFiles
@@ -23,8 +24,7 @@ def export_final(store: Store, name: str, target: Path) -> list[str]:
         _write_site(store, results, draft / "site")
         (draft / "site" / IN_AN_ARCHIVE.results).write_text(json.dumps(fields))
         with store.read() as db:
-            # Without a byte order mark, a spreadsheet would not read the file as UTF-8.
-            grades = grades_csv(db, results).encode("utf_8_sig")
+            grades = as_file(grades_csv(db, results))
             lacking = copy_entries(db, results, BotFiles(store.folder), draft / "teams")
         (draft / "grades.csv").write_bytes(grades)
     return lacking

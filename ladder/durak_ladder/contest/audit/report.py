@@ -91,12 +91,11 @@ class Audit:
         names += [(f"{entry.team}/bot", f"{entry.team}/bot", entry.team) for entry in earlier]
 
         def probe(index: int) -> MatchSpec:
-            spec = self._referees.specs.between([rival] * seats, seed, PROBE_GAMES)
-            if index < len(bots):
-                tested = self._referees.specs.between([bots[index]], seed, 0).bots[0]
-            else:
-                tested = earlier[index - len(bots)].bot
-            return replace(spec, bots=(tested, *spec.bots[1:]), tables=match_games)
+            tested = bots[index] if index < len(bots) else rival
+            spec = self._referees.specs.between([tested, *[rival] * (seats - 1)], seed, PROBE_GAMES)
+            if index >= len(bots):  # An earlier entry is no version, so it takes a rival's seat.
+                spec = replace(spec, bots=(earlier[index - len(bots)].bot, *spec.bots[1:]))
+            return replace(spec, tables=match_games)
 
         def are_rivals(one: int, other: int) -> bool:
             if other < len(bots):

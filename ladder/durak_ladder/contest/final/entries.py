@@ -81,11 +81,8 @@ def require_current(db: sa.Connection, ladder: Ladder, early: bool) -> None:
 
     With `early`, the organiser confirms that the freeze was meant to come before the deadline.
     """
-    stored, closes_at, problem = (
-        finals.require(db, SEASON),
-        last_deadline(db, ladder),
-        outdated(db, ladder),
-    )
+    stored, closes_at = finals.require(db, SEASON), last_deadline(db, ladder)
+    problem = outdated(db, ladder)
     if early and not (problem and stored.results):
         return
     if not problem and closes_at and Plan.model_validate_json(stored.plan).frozen <= closes_at:

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from durak_ladder.contest.roster.reading import Roster, Student, refuse_rows
 from durak_ladder.names import name_key
 from durak_ladder.store.db.schema import HOUSE
-from durak_ladder.store.people import history, members, users
-from durak_ladder.store.people.history import ORGANISER, Action
+from durak_ladder.store.people import members, users
+from durak_ladder.store.people.history import ORGANISER
 from durak_ladder.store.people.members import Member
 from durak_referee.errors import ArenaError
 
@@ -90,10 +90,7 @@ def _in_todays_teams(
 ) -> tuple[list[Student], list[str]]:
     """Gives each team its stored name, as a course system may have one from before a rename."""
     names = {name_key(name): name for name in today}
-    renames = reversed(history.latest(db, [Action.RENAMED], None))
-    former = {
-        name_key(c.subject): c.team or "" for c in renames if name_key(c.subject) not in names
-    }
+    former = {key: name for key, name in users.new_names(db).items() if key not in names}
     written = {name_key(student.team) for student in roster.students}
     students, remarks, faults = [], {}, {}
     for student in roster.students:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from durak_ladder.contest.roster.enrolment import Enrolment, enrol
 from durak_ladder.contest.roster.reading import Roster
-from durak_ladder.contest.spreadsheets import as_csv
+from durak_ladder.contest.spreadsheets import as_csv, as_file
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.disk import flush
 from durak_ladder.store.people.history import ORGANISER
@@ -73,7 +73,7 @@ def save_tokens(text: str, roster: Path, data: Path) -> Path:
     try:
         path.touch(0o600, exist_ok=False)
         try:
-            path.write_bytes(text.encode("utf_8_sig"))  # Without a BOM, Excel garbles names.
+            path.write_bytes(as_file(text))
             flush(path)
             flush(path.parent)
         except OSError:

@@ -81,7 +81,7 @@ def read_roster(sheet: Sheet, picks: Picks) -> Roster:
     how_read += f"{name}, and {f'the address in {email}' if email else 'no column has addresses'}."
     how_read += f" Skipped these lines, which hold no member: {listed(skipped)}." * bool(skipped)
     if set(columns.team or ()) & {*(columns.name or ()), *(columns.email or ())}:
-        how_read += " Teams' names are public, so that column will be: rename them to hide it."
+        how_read += " Everybody can see teams' names. To hide the members', rename the teams."
     return Roster(sheet.file, students, how_read)
 
 

@@ -2,9 +2,8 @@
 
 import hashlib
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import datetime
-from itertools import chain
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -91,17 +90,20 @@ def add_owner(db: sa.Connection, name: str, by: str = ORGANISER, **values: objec
 
 def find_user(db: sa.Connection, name: str) -> Account:
     """A former name finds a user too, until somebody else takes it."""
-    for key in chain([name_key(name)], _renamed_from(db, name)):
-        if account := rows.first(db, Account, _ACCOUNTS.where(users.c.key == key, _NOT_HOUSE)):
-            return account
+    if account := _named(db, name) or _named(db, new_names(db).get(name_key(name), name)):
+        return account
     missing = f"there is no user {name[:60]}"
     raise NotFoundError(f"{missing}: `durak user list` shows them", on_site=missing)
 
 
-def _renamed_from(db: sa.Connection, name: str) -> Iterator[str]:
-    for change in history.latest(db, [Action.RENAMED], None):
-        if name_key(change.subject) == name_key(name):
-            yield name_key(change.team or "")
+def _named(db: sa.Connection, name: str) -> Account | None:
+    return rows.first(db, Account, _ACCOUNTS.where(users.c.key == name_key(name), _NOT_HOUSE))
+
+
+def new_names(db: sa.Connection) -> dict[str, str]:
+    """Maps the key of each former name to the present name of the user who had it last."""
+    renames = reversed(history.latest(db, [Action.RENAMED], None))
+    return {name_key(change.subject): change.team or "" for change in renames}
 
 
 def account_of(db: sa.Connection, user_id: int) -> Account:

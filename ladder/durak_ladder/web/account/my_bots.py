@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from urllib.parse import quote, unquote
 
+import sqlalchemy as sa
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
@@ -112,10 +113,6 @@ def _page(
     told = {"problem": problem, "notice": notice, "typed": typed}
     waiting, zone = site.intake.waiting_of(user), site.ladder.zone
     with site.read() as db:
-        skip = (page - 1) * VERSIONS_SHOWN
-        owned = read_bots.versions_owned_by(db, user, skip, VERSIONS_SHOWN + 1)
-        if page > 1 and not owned:
-            raise NotFoundError(f"your list of versions has no page {page}")
         values = {
             "user": user,
             "form_id": secrets.token_hex(8),  # It tells a form sent twice from a second form.
@@ -126,10 +123,21 @@ def _page(
             "is_contest": notices.is_contest(db, user, site.settings.closes_at),
             "challenges": challenges.of(db, user),
             "bots": versions.bots_of(db, user),
-            "versions": read_bots.describe(db, owned[:VERSIONS_SHOWN], user),
-            "page": {"number": page, "last": page + (len(owned) > VERSIONS_SHOWN)},
+            **versions_page(db, user, page),
         }
     return forms.private_page(request, "account/my_bots.html", status, **told, **values)
+
+
+def versions_page(db: sa.Connection, owner: User, page: int) -> dict[str, object]:
+    """Returns a template's `versions`, as their owner sees them, and the `page` for its pager."""
+    skip = (page - 1) * VERSIONS_SHOWN
+    owned = read_bots.versions_owned_by(db, owner, skip, VERSIONS_SHOWN + 1)
+    if page > 1 and not owned:
+        raise NotFoundError(f"your list of versions has no page {page}")
+    return {
+        "versions": read_bots.describe(db, owned[:VERSIONS_SHOWN], owner),
+        "page": {"number": page, "last": page + (len(owned) > VERSIONS_SHOWN)},
+    }
 
 
 @router.post("/me/change")

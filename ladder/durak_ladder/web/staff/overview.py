@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request, Response
 
 from durak_ladder.contest.final.grading import grades_csv
 from durak_ladder.contest.final.results import read_results
+from durak_ladder.contest.spreadsheets import as_file
 from durak_ladder.contest.status import status_of
 from durak_ladder.errors import NotFoundError, TokenError
 from durak_ladder.names import name_key
@@ -51,8 +52,8 @@ def _page(site: Site, request: Request, status: int = 200, **told: Any) -> Respo
     return staff_page(request, "overview.html", status, state=state, people=people, **told)
 
 
-def refused(site: Site, request: Request, error: ArenaError, typed: object = None) -> Response:
-    told = {"problem": problems.words_for_page(error), "typed": typed or {}}
+def _refused(site: Site, request: Request, error: ArenaError, typed: object) -> Response:
+    told = {"problem": problems.words_for_page(error), "typed": typed}
     return _page(site, request, problems.status_of(error), **told)
 
 
@@ -73,7 +74,7 @@ def replace_token(
     try:
         token, change = once(site, staff, form, replace)
     except ArenaError as error:
-        return refused(site, request, error, form)
+        return _refused(site, request, error, form)
     return staff_page(request, "token.html", token=token, change=change)
 
 
@@ -88,7 +89,7 @@ def void(site: TheSite, request: Request, staff: Staff, form: forms.CheckedForm)
     try:
         once(site, staff, form, act)
     except ArenaError as error:
-        return refused(site, request, error, form)
+        return _refused(site, request, error, form)
     return redirect(request, "/staff", f"Match {number} is void, and the ratings are refitted.")
 
 
@@ -97,5 +98,4 @@ def grades(site: TheSite, name: str = "") -> Response:
     with site.read() as db:
         text = grades_csv(db, read_results(db, name_key(name)))
     headers = forms.download_headers(f"grades-{name}.csv" if name else "grades.csv")
-    # Without a byte order mark, a spreadsheet would not read the file as UTF-8.
-    return Response(text.encode("utf_8_sig"), media_type="text/csv", headers=headers)
+    return Response(as_file(text), media_type="text/csv", headers=headers)

@@ -14,7 +14,7 @@ from durak_ladder.contest.roster.columns import Picks, columns_of
 from durak_ladder.contest.roster.enrolment import Enrolment
 from durak_ladder.contest.roster.reading import Roster, open_sheet, read_roster
 from durak_ladder.contest.roster.tables import MAX_BYTES
-from durak_ladder.contest.spreadsheets import as_csv
+from durak_ladder.contest.spreadsheets import as_csv, as_file
 from durak_ladder.web import forms, problems
 from durak_ladder.web.site import Site, TheSite
 from durak_ladder.web.staff.access import Staff, once, staff_page, staff_router
@@ -72,5 +72,5 @@ def _import(site: Site, request: Request, staff: Staff, form: FormData, found: R
         return importing.import_roster(store, found, lambda _: None, None, may_move, staff.name)
 
     done, saved = once(site, staff, form, act)
-    tokens = b64encode(as_csv(importing.TOKEN_COLUMNS, done.tokens).encode("utf_8_sig")).decode()
+    tokens = b64encode(as_file(as_csv(importing.TOKEN_COLUMNS, done.tokens))).decode()
     return staff_page(request, "imported.html", done=done, saved=saved, tokens=tokens)

@@ -12,10 +12,9 @@ from starlette.datastructures import FormData
 from durak_ladder.arena.uploads import notices
 from durak_ladder.contest.extensions import extend
 from durak_ladder.errors import LadderError
-from durak_ladder.store.bots import read_bots
 from durak_ladder.store.people import history, members, users
 from durak_ladder.web import forms, problems
-from durak_ladder.web.account.my_bots import VERSIONS_SHOWN
+from durak_ladder.web.account.my_bots import versions_page
 from durak_ladder.web.site import Id, PageNumber, Site, TheSite, paged
 from durak_ladder.web.staff.access import Staff, once, redirect, staff_page, staff_router
 from durak_protocol.metadata import CHUNK
@@ -38,17 +37,15 @@ def _page(
 ) -> Response:
     with site.read() as db:
         account, teams = users.account_of(db, team_id), members.teams_without_own_token(db)
-        owner, skip = account.as_user(), (page - 1) * VERSIONS_SHOWN
-        owned = read_bots.versions_owned_by(db, owner, skip, VERSIONS_SHOWN + 1)
+        owner = account.as_user()
         told |= {
             "team": account,
             "is_team": team_id in teams,
             "members": members.members_of(db, account.name),
-            "others": [t.name for t in users.list_users(db) if t.id in teams - {team_id}],
+            "others": [t.name for t in users.list_users(db) if t.id in teams and t.id != team_id],
             "entry": notices.entry_of(db, owner, site.ladder.zone),
             "until": site.ladder.deadline_of(account),
-            "versions": read_bots.describe(db, owned[:VERSIONS_SHOWN], owner),
-            "page": {"number": page, "last": page + (len(owned) > VERSIONS_SHOWN)},
+            **versions_page(db, owner, page),
             "changes": paged(history.of_team(db, team_id)[::-1], changes, CHANGES_SHOWN),
         }
     return staff_page(request, "team.html", **told)
