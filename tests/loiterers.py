@@ -64,6 +64,15 @@ def calls(count, method, *messages, token="", end=False):
     return data
 
 
+def wait_for_ends(connection, count):
+    """Reads HTTP/2 frames until the server has ended `count` calls."""
+    with connection.makefile("rb") as file:
+        while count:
+            head = file.read(9)
+            file.read(int.from_bytes(head[:3]))
+            count -= head[3] == 1 and head[4] & 1  # These are the headers that end a stream.
+
+
 def upload_header(size):
     return pb.SubmitRequest(header=pb.Upload(file_name="bot.py", size=size))
 

@@ -21,7 +21,17 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 from hosting import Arena, bearer
 from ladders import add_bot, play
-from loiterers import LADDER, REFLECTION, WATCH, Loiterers, calls, form, is_closed, upload_header
+from loiterers import (
+    LADDER,
+    REFLECTION,
+    WATCH,
+    Loiterers,
+    calls,
+    form,
+    is_closed,
+    upload_header,
+    wait_for_ends,
+)
 from support import sdk_bot, wait_for
 
 from durak_ladder.arena.ladder import Ladder
@@ -147,7 +157,8 @@ def test_stalled_uploads_give_way_to_their_owners_next_and_cost_no_quota(arena, 
         assert "a newer one took its place" in first.exception().details()
     stalled.append(hold.web(b"".join(form(browser, bot.read_bytes()))))
     assert answer_to(stalled[-1]).startswith("HTTP/1.1 303")
-    hold.rpc(calls(20, LADDER + "Submit", upload_header(9), token=token))
+    crowd = hold.rpc(calls(20, LADDER + "Submit", upload_header(9), token=token))
+    wait_for_ends(crowd, 16)  # Otherwise one of them could be newer than the last upload.
     for connection in stalled[:4]:
         assert "a newer one took its place" in answer_to(connection)
     assert arena.upload(token, bot).number == 1
