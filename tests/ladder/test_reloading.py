@@ -10,13 +10,15 @@ import sys
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
+from queue import Queue
 
 import grpc
 import httpx
 import pytest
 from contests import FIRST, add_team
-from hosting import Arena, post
-from support import DURAK, TESTS, durak, durak_json, need_tool, write_bot
+from hosting import Arena, bearer, post
+from loiterers import upload_header
+from support import DURAK, TESTS, durak, durak_json, need_tool, wait_for, write_bot
 
 from durak_protocol.v1 import ladder_pb2 as pb
 from durak_protocol.v1.ladder_pb2_grpc import LadderServiceStub
@@ -92,6 +94,22 @@ def test_a_renewed_certificate_reaches_both_ports_and_an_unusable_one_neither(tm
             assert ("old settings stay" in arena.reload()) == (kind == "ed25519")
             certificate = certificate if kind == "ed25519" else renewed
         assert answers_with(arena, certificate)
+
+
+def test_an_upload_outlasts_a_renewal(tmp_path):
+    arena, data = Arena(tmp_path, tls_cert="cert.pem", tls_key="key.pem", **IDLE), FIRST.encode()
+    trust = grpc.ssl_channel_credentials(certify(arena.data, "P-256").encode())
+    token, chunks = arena.without_search().add_user("ann"), Queue()
+    with arena, grpc.secure_channel(arena.server, trust) as channel:
+        chunks.put(upload_header(len(data)))
+        upload = LadderServiceStub(channel).Submit.future(iter(chunks.get, None), 60, bearer(token))
+        wait_for(lambda: any((arena.data / "incoming").iterdir()))
+        renewed = certify(arena.data, "P-256")
+        arena.reload()
+        assert answers_with(arena, renewed)
+        chunks.put(pb.SubmitRequest(chunk=data))
+        chunks.put(None)
+        assert upload.result().version.number == 1
 
 
 def test_a_server_still_stops_when_its_terminal_closes(tmp_path):

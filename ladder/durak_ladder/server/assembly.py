@@ -60,7 +60,7 @@ def open_arena(data: Path, settings: Settings) -> Iterator[Arena]:
         stack.enter_context(
             in_background(
                 intake.serving(),  # first, so that no new request overtakes the waiting ones
-                grpc_port.serving(service, rpc_listeners, tls.credentials if tls else None, jobs),
+                grpc_port.serving(service, rpc_listeners, tls, jobs),
                 http_port.serving(site, settings, web_listeners, tls, jobs),
             )
         )

@@ -3,6 +3,7 @@
 import re
 import ssl
 from base64 import b64decode
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,17 +19,14 @@ _USABLE_KEYS = ("06092a864886f70d010101", "06082a8648ce3d030107", "06052b8104002
 
 class Certificate(NamedTuple):
     for_website: ssl.SSLContext
-    for_grpc: grpc.ServerCertificateConfiguration
+    for_grpc: grpc.ServerCredentials
 
 
+@dataclass
 class Tls:
     """Each new connection gets the present `certificate`, which can be replaced at any time."""
 
-    def __init__(self, certificate: Certificate) -> None:
-        self.certificate = certificate
-        self.credentials = grpc.dynamic_ssl_server_credentials(
-            certificate.for_grpc, lambda: self.certificate.for_grpc
-        )
+    certificate: Certificate
 
 
 def open_tls(settings: Settings) -> Tls | None:
@@ -61,4 +59,4 @@ def load_certificate(settings: Settings) -> Certificate:
             f"{settings.tls_cert} has a kind of key, such as Ed25519 or P-521, with which gRPC "
             "fails every handshake: get a certificate for an RSA, P-256 or P-384 key"
         )
-    return Certificate(context, grpc.ssl_server_certificate_configuration([(key, chain)]))
+    return Certificate(context, grpc.ssl_server_credentials([(key, chain)]))
