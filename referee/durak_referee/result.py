@@ -42,6 +42,10 @@ class Fault(NamedTuple):
         return f"{self.cause}: {lines[-1 if lines[0].startswith('Traceback') else 0][:400]}"
 
 
+LEFT = Fault(Cause.RESIGNED, "left the game")
+"""The fault of a person who gives up."""
+
+
 class Game(NamedTuple):
     deal: int
     leg: int

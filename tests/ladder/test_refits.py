@@ -173,13 +173,13 @@ def test_a_ladder_of_the_second_schema_opens_whole(ladder):
     before, store = shown(ladder), ladder.store
     with store.write() as db:
         later = "unrated members history amendments final_games final_matches final_entries finals"
-        for table in [*later.split(), "challenges"]:
+        for table in [*later.split(), "challenges", "friendlies"]:
             schema.metadata.tables[table].drop(db)
         added = [("ladder", "fitted"), ("versions", "fresh_after"), ("ratings", "fresh_after")]
         added += [("ladder", "terms"), ("users", "reference"), ("versions", "chosen")]
         added += [("versions", "start_seconds"), ("versions", "game_seconds")]
         added += [("versions", "line_tables"), ("ladder", "offers"), ("versions", "note")]
-        added += [("users", "staff"), ("users", "extended_to")]
+        added += [("users", "staff"), ("users", "extended_to"), ("matches", "redrawn")]
         for table, column in added:
             db.execute(sa.text(f"ALTER TABLE {table} DROP COLUMN {column}"))
         db.execute(sa.text("UPDATE alembic_version SET version_num = '2'"))

@@ -57,7 +57,10 @@ def test_ratings_follow_results_voids_and_removals(ladder, seats):
     assert_ratings_follow_the_export(ladder, seats)
 
     organiser = Ladder(ladder.store)  # An organiser's command has a `Ladder` of its own.
-    assert organiser.void(first.id, "why") and not organiser.void(first.id, "why")
+    organiser.void(first.id, "why")
+    for match_id, words in ((first.id, "is void already: why"), (99, "there is no match 99")):
+        with pytest.raises(ArenaError, match=words):
+            organiser.void(match_id, "another reason")
     play(ladder, "a", "b", *others)
     assert board(ladder, seats)["a"].games == 36
     assert_ratings_follow_the_export(ladder, seats)

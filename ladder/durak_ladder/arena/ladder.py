@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from durak_ladder.arena import benching
 from durak_ladder.arena.boards.board import Board
 from durak_ladder.arena.boards.rater import Rater
+from durak_ladder.arena.boards.redrawing import refitted
 from durak_ladder.deadline import in_its_zone, zone_of
 from durak_ladder.errors import DeniedError, LadderError, RetiredError
 from durak_ladder.names import split_version
@@ -24,7 +25,7 @@ from durak_ladder.store.bots.versions import BotVersion, label_of
 from durak_ladder.store.db import schema
 from durak_ladder.store.db.database import Store, host_errors
 from durak_ladder.store.disk import size_of
-from durak_ladder.store.matches import challenges, fits, write_matches
+from durak_ladder.store.matches import challenges, fits, friendlies, read_matches, write_matches
 from durak_ladder.store.matches.challenges import Challenge
 from durak_ladder.store.matches.write_matches import Fixture
 from durak_ladder.store.people import history, users
@@ -108,7 +109,7 @@ class Ladder:
                 "missing or older than they are, stop the server and restore the right one",
                 *(unknown, self.files.root),
             )
-        self.refit()
+        self._refit_with_charts()
 
     def note_terms(self, terms: Mapping[str, object]) -> None:
         """Stores the settings that a dispute may turn on, and notes any change in the history."""
@@ -248,15 +249,15 @@ class Ladder:
                 )
         self.refit()
 
-    def void(self, match_id: int, note: str, by: str = ORGANISER) -> bool:
-        """Takes a match out of the ratings. Returns False if it is unknown or already void."""
+    def void(self, match_id: int, note: str, by: str = ORGANISER) -> None:
+        """Takes a match out of the ratings."""
         note = one_line(note) or "voided by the organiser"
         with self.changing(is_news=False) as db:
+            match = read_matches.find_match(db, match_id)
             if not write_matches.void(db, match_id, note):
-                return False
+                raise LadderError(f"match {match_id} is void already: {match.note}")
             history.note(db, by, Action.VOIDED, f"match {match_id}: {note}")
-        self.refit()
-        return True
+        self._refit_with_charts()
 
     def remove(self, name: str) -> int:
         """Takes a bot and all its matches out of the ratings, and returns the number of matches."""
@@ -267,8 +268,9 @@ class Ladder:
             versions.remove(db, version.bot_id)
             history.note(db, ORGANISER, Action.REMOVED, version.name, version.owner_id)
             count = write_matches.void_all_of(db, version.bot_id, "one of its bots was removed")
+            friendlies.forget_those_of(db, version.name)
         self.delete_files_of(removed)
-        self.refit()
+        self._refit_with_charts()
         return count
 
     def delete_files_of(self, unwanted: Iterable[BotVersion]) -> None:
@@ -276,6 +278,22 @@ class Ladder:
         with self.store.write() as db:
             kept = {files.digest for files in versions.stored(db)}
             self.files.delete({version.digest for version in unwanted} - kept)
+
+    def _refit_with_charts(self) -> None:
+        """Refits, and takes voided games out of the rating charts. No writer waits for the fits."""
+        self.refit()
+        while True:
+            with self.store.read() as db:
+                if not (points := fits.points_with_voided_games(db)):
+                    return
+                listing, voids = fits.listing(db), fits.retracted(db)
+                played = {n: fits.sums_in_order(db, n) for n in {point.seats for point in points}}
+            found: dict[fits.ChartPoint, fits.RatingRow | None] = {}
+            for seats, sums in played.items():
+                found |= refitted([p for p in points if p.seats == seats], sums, listing)
+            with self.changing(is_news=False) as db:
+                if fits.retracted(db) == voids:  # Otherwise these fits hold a newer void's games.
+                    fits.redraw(db, found)
 
     def _try_refit(self) -> bool:
         """Fits once. Returns False if it must repeat, because another process stored a fit."""

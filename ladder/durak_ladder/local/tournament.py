@@ -61,5 +61,5 @@ class Scores:
         self.deals += 1
         self.games += len(games)
 
-    def between(self, bot: str, other: str) -> tuple[float, int] | None:
+    def between(self, bot: str, other: str) -> tuple[float | None, int] | None:
         return self._meetings.between(bot, other)

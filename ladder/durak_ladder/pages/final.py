@@ -6,6 +6,7 @@ from typing import NamedTuple
 from durak_ladder.contest.final.results import FinalResults
 from durak_ladder.errors import NotFoundError
 from durak_ladder.pages.rendering import Scale, final_path, render, viewer_data
+from durak_ladder.pages.show import Show
 from durak_ladder.ratings.sums.losses import Meetings
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.matches import finals
@@ -20,6 +21,7 @@ class FinalAddresses(NamedTuple):
     home: str
     entry: str
     game: str
+    show: str
     static: str
     results: str
     records: str
@@ -28,7 +30,7 @@ class FinalAddresses(NamedTuple):
 
 def on_the_ladder(name: str) -> FinalAddresses:
     home = final_path(name)
-    pages = home, home + "/entries/{}", home + "/matches/{}/games/{}"
+    pages = home, home + "/entries/{}", home + "/matches/{}/games/{}", home + "/show"
     return FinalAddresses(*pages, "/static/{}", f"/api{home}", f"/api{home}/records", ladder="/")
 
 
@@ -36,6 +38,7 @@ IN_AN_ARCHIVE = FinalAddresses(
     "index.html",
     "entry-{}.html",
     "match-{}.html",
+    "show.html",
     "static/{}",
     "results.json",
     "games.jsonl.gz",
@@ -51,6 +54,7 @@ class FinalPages:
         self._meetings = Meetings()
         for match in results.matches:
             self._meetings.add(match.entries, match.games, enumerate(match.losses))
+        self.show = Show(results, lambda match: list(map(Record.parse, self._lines(match))))
 
     def home(self) -> str:
         top = [row for row in self.results.standings if row.rank][:CROSSTABLE_TEAMS]
@@ -74,9 +78,7 @@ class FinalPages:
             raise NotFoundError(f"the final has no match {match_number}")
         if number > match.games:
             raise NotFoundError(f"match {match.number} of the final has games 1 to {match.games}")
-        with self._store.read() as db:
-            packed = finals.records_of(db, self.results.plan.name, match.number)[0]
-        return Record.parse(gzip.decompress(packed).splitlines()[number - 1].decode())
+        return Record.parse(self._lines(match.number)[number - 1])
 
     def game(self, match_number: int, number: int) -> str:
         record, to = self.record(match_number, number), self._to
@@ -84,6 +86,15 @@ class FinalPages:
         games = [viewer_data(number, record, analysis)]
         match = self._matches[match_number]
         return self._page("final/game.html", match=match, number=number, games=games)
+
+    def show_page(self, picks: str | bytes | None) -> str:
+        """Until the show's games are picked, the page says so, and reloads itself."""
+        return self._page("final/show.html", slides=self.show.slides(picks) if picks else None)
+
+    def _lines(self, match_number: int) -> list[str]:
+        with self._store.read() as db:
+            packed = finals.records_of(db, self.results.plan.name, match_number)[0]
+        return gzip.decompress(packed).decode().splitlines()
 
     def _page(self, template: str, **values: object) -> str:
         results = self.results

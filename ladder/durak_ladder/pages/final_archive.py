@@ -10,6 +10,7 @@ from durak_ladder.contest.final.results import FinalResults, results_json
 from durak_ladder.contest.spreadsheets import as_file
 from durak_ladder.pages.final import IN_AN_ARCHIVE, FinalPages
 from durak_ladder.pages.rendering import STATIC
+from durak_ladder.records.analysis.turning import latest_turns
 from durak_ladder.store.bots.files import BotFiles
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.disk import new_folder
@@ -39,6 +40,7 @@ def _write_site(store: Store, results: FinalResults, folder: Path) -> None:
     to, pages = IN_AN_ARCHIVE, FinalPages(results, store, IN_AN_ARCHIVE)
     shutil.copytree(STATIC, folder / to.static.format(""), copy_function=shutil.copyfile)
     write(to.home, pages.home())
+    write(to.show, pages.show_page(latest_turns(pages.show.choices)))
     for number in range(len(results.plan.entries)):
         write(to.entry.format(number), pages.entry(number))
     for match in results.matches:

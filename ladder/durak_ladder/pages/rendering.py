@@ -1,6 +1,7 @@
 """Renders the templates, and holds the helpers and filters that they use."""
 
 import math
+import re
 from collections.abc import Sequence
 from contextvars import ContextVar
 from datetime import UTC, date, datetime, tzinfo
@@ -15,6 +16,7 @@ from pydantic_core import to_json
 from durak_ladder.deadline import in_its_zone
 from durak_ladder.names import is_removed
 from durak_ladder.records.frames import frames_of, shown_names
+from durak_referee.result import LEFT, Cause
 from durak_referee.text import one_line, printable
 from durak_rules.records import Record
 from durak_rules.words import outcome_words
@@ -61,6 +63,19 @@ def final_path(name: str) -> str:
     return f"/finals/{quote(name)}" if name else "/final"
 
 
+def cause_words(text: str) -> str:
+    """Words a forfeit's cause for a reader. The protocol has a bot resign when its code fails."""
+    if text == str(LEFT):
+        return "gave up"
+    return re.sub(rf"\b{Cause.RESIGNED}(?=:|$)", "hit an error", text)
+
+
+def _percent(share: float, decimals: int = 1) -> str:
+    """Rounds an exact half to even, so that two shares of a whole still add up to 100%."""
+    steps = round(round(share * 10 ** (2 + decimals), 6))
+    return f"{steps / 10**decimals:.{decimals}f}%"
+
+
 def _moment(moment: datetime) -> str:
     moment = moment.astimezone(_zone.get())
     return f"{_day(moment.date())}, {moment.hour:02}:{moment.minute:02} {moment.tzname()}"
@@ -100,7 +115,8 @@ def _templates() -> jinja2.Environment:
     templates.filters.update(
         count="{:,}".format,
         elo="{:.0f}".format,
-        percent="{:.1%}".format,
+        percent=_percent,
+        cause=cause_words,
         best_first=lambda entries: sorted(entries, key=lambda entry: -(entry.score or 0)),
         moment=_moment,
         from_iso=datetime.fromisoformat,
@@ -121,7 +137,7 @@ def viewer_data(
 ) -> dict[str, object]:
     """Returns what viewer.js shows of a game. `analysis` is the commentary or its address."""
     names = shown_names(record.players)
-    cause = f" ({one_line(record.cause)})" if record.cause else ""
+    cause = f" ({cause_words(one_line(record.cause))})" if record.cause else ""
     return {
         "number": number,
         "players": names,

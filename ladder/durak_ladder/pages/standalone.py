@@ -29,8 +29,8 @@ def replay_page(title: str, games: Sequence[NumberedRecord]) -> str:
     ]
     return _in_one_file(
         "standalone/replay.html",
-        styles=["site.css", "table.css", "viewer.css"],
-        scripts=["theme.js", "cards.js", "table.js", "commentary.js", "viewer.js"],
+        styles=["site.css", "table.css", "chances.css", "viewer.css"],
+        scripts=["theme.js", "cards.js", "table.js", "chances.js", "commentary.js", "viewer.js"],
         title=one_line(title),
         games=shown,
         most_analysed=None if is_analysed else MOST_ANALYSED,

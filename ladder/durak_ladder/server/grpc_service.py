@@ -68,7 +68,7 @@ class LadderService(LadderServiceServicer):
                 await _receive(call, arrival, self._intake)
                 with call.working():
                     # The answer must hold the version, so this waits for as long as it takes.
-                    notice, version, known = await self._intake.upload(
+                    receipt = await self._intake.upload(
                         arrival,
                         header.file_name,
                         header.size,
@@ -77,11 +77,14 @@ class LadderService(LadderServiceServicer):
                         note=one_line(header.note),
                         patience=None,
                     )
+        version = receipt.version
         assert version
         described = await call.in_thread(self._version, version, user)
         chosen = (await call.in_thread(self._entry, user)).chosen
         other = "" if chosen == label_of(version) else chosen
-        return pb.SubmitResponse(version=described, known=known, chosen=other, notice=notice)
+        return pb.SubmitResponse(
+            version=described, known=receipt.known, chosen=other, notice=receipt.notice
+        )
 
     async def Retire(self, request: pb.RetireRequest, call: Call) -> pb.RetireResponse:  # type: ignore[override]
         _, receipt = await self._change(call, Action.RETIRED, request.bot)

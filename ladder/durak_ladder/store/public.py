@@ -78,3 +78,4 @@ class Opponent:
     version: int
     games: int
     score: float
+    undecided: bool

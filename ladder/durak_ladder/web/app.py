@@ -6,6 +6,7 @@ from fastapi import FastAPI, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from durak_ladder.errors import TokenError
 from durak_ladder.pages.rendering import STATIC
 from durak_ladder.web.account import challenges, logs, my_bots, signing, uploads
 from durak_ladder.web.guide import manual, take_part
@@ -51,6 +52,7 @@ def make_app(site: Site) -> ASGIApp:
     app.add_api_route("/health", api.health, include_in_schema=False)
     app.mount("/static", _StaticFiles(directory=STATIC))
     explain_problems(app)
+    app.add_exception_handler(TokenError, signing.ask_to_sign_in)
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:

@@ -58,10 +58,10 @@ def words_for_page(error: ArenaError) -> str:
 
 def explain_problems(app: FastAPI) -> None:
     for kind in (ArenaError, RequestValidationError, HTTPException, ClientDisconnect):
-        app.add_exception_handler(kind, _explain)
+        app.add_exception_handler(kind, explain)
 
 
-async def _explain(request: Request, error: Exception) -> Response:
+def explain(request: Request, error: Exception) -> Response:
     status, words, headers = status_of(error), str(error), None
     is_page = not request.url.path.startswith(("/api/", "/health"))
     if isinstance(error, RequestValidationError):

@@ -3,6 +3,7 @@
 import ipaddress
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Annotated, Generic, NamedTuple, TypeVar
 
 from fastapi import Depends, Path, Query, Request, Response
@@ -13,9 +14,11 @@ from durak_ladder.deadline import deadline_words
 from durak_ladder.errors import NotFoundError
 from durak_ladder.pages.rendering import render
 from durak_ladder.settings import Settings
-from durak_ladder.store.db.schema import MAX_ID, now
+from durak_ladder.store.db.schema import MAX_ID, SEASON, now
+from durak_ladder.store.matches import finals
 from durak_ladder.store.people.users import User, ladder_id
 from durak_ladder.web.cache import Build, PageCache
+from durak_referee.errors import HostError
 from durak_referee.running.host import Platform
 
 POLL_SECONDS = 2.0
@@ -47,6 +50,7 @@ class Site:
         with self.read() as db:
             self.mark = ladder_id(db)
         self._cache = PageCache(ladder)
+        self._has_final = False
 
     def deadline(self, user: User | None = None) -> str:
         """Returns the sentence about the deadline. A team with an extension is told its own."""
@@ -59,8 +63,16 @@ class Site:
     def is_closed(self) -> bool:
         return bool((closes_at := self.ladder.closes_at) and now() > closes_at)
 
+    @property
+    def has_final(self) -> bool:
+        """Whether the season's final is published, which cannot be undone."""
+        if not self._has_final:
+            with suppress(HostError), self.read() as db:  # A page must still tell of that failure.
+                self._has_final = SEASON in finals.published_names(db)
+        return self._has_final
+
     def render(self, template: str, **values: object) -> str:
-        """Renders a template that needs the site's settings, as all that extend base.html do."""
+        """Renders a template that extends base.html. It reads the database, so use a thread."""
         return render(template, self.ladder.zone, site=self, **values)
 
     async def public_page(

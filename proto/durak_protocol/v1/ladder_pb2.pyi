@@ -1156,12 +1156,15 @@ class Opponent(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     GAMES_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
+    UNDECIDED_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     version: _builtins.int
     games: _builtins.int
     """Games at one table."""
     score: _builtins.float
     """Of the losses that fell to either of the two, the opponent's share: 0.5 is level."""
+    undecided: _builtins.bool
+    """Neither of the two has lost at their tables, so the score of 0.5 says nothing."""
     def __init__(
         self,
         *,
@@ -1169,10 +1172,11 @@ class Opponent(_message.Message):
         version: _builtins.int = ...,
         games: _builtins.int = ...,
         score: _builtins.float = ...,
+        undecided: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["games", b"games", "name", b"name", "score", b"score", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["games", b"games", "name", b"name", "score", b"score", "undecided", b"undecided", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from durak_referee.bots import archives
 from durak_referee.bots.builds import file_digest
 from durak_referee.bots.manifest import find_manifest, read_manifest, spellings
-from durak_referee.bots.programs import RUNTIMES, misnamed, refuse_by_name
+from durak_referee.bots.programs import RUNTIMES, misnamed, require_runnable
 from durak_referee.config_files import shortened
 from durak_referee.errors import BotError
 from durak_referee.spec import BotKind, BotSpec
@@ -60,7 +60,7 @@ def stage(upload: Path, file_name: str, scratch: Path) -> BotSpec:
             return bot
         name, left_out = bot.run[0], bot.left_out
         upload = Path(bot.folder, name)
-    refuse_by_name(name, upload)
+    require_runnable(name, upload)
     # Every one-file bot gets the same file name. So a renamed copy is the same version, and a bot
     # called `random.py` shadows no module.
     suffix = Path(name).suffix.lower()

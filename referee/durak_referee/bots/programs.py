@@ -97,6 +97,13 @@ def refuse_by_name(name: str, path: Path) -> None:
             raise BotError(f"{name} is not a program, as {advice}")
 
 
+def require_runnable(name: str, path: Path) -> None:
+    """Refuses a bot of one file, called `name`, if no machine of an arena could run it."""
+    refuse_by_name(name, path)
+    if Path(name).suffix.lower() not in RUNTIMES and not is_program(path):
+        _check_binary(name, _head(path))
+
+
 def this_processor() -> str:
     """Returns Linux's name for this machine's kind of processor."""
     return platform.machine().replace("arm64", "aarch64")

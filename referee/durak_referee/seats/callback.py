@@ -2,15 +2,13 @@
 
 from collections.abc import Awaitable, Callable
 
-from durak_referee.result import Cause, Fault
+from durak_referee.result import LEFT
 from durak_referee.seats.base import Seat
 from durak_referee.seats.timing import SeatState, TimedDealer
 from durak_rules import Move, View
 
 Chooser = Callable[[View], Awaitable[Move | None]]
 """A function that returns a legal move, or None to resign."""
-
-_LEFT = Fault(Cause.RESIGNED, "left the game")
 
 
 class CallbackSeat(Seat):
@@ -31,4 +29,4 @@ class CallbackSeat(Seat):
                 await state.wake_up.wait()
             for turn in turns or []:
                 move = await self._choose(turn.view)
-                dealer.on_reply(state, [(turn.id, move or _LEFT)])
+                dealer.on_reply(state, [(turn.id, move or LEFT)])

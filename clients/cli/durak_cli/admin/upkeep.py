@@ -11,7 +11,6 @@ from durak_cli.admin.data_folder import DEFAULT_DATA, Config, Data, DataFlags
 from durak_cli.output.terminal import counted, say, say_json, say_table
 from durak_ladder.contest.status import status_of
 from durak_ladder.deadline import deadline_words, in_its_zone
-from durak_ladder.errors import NotFoundError
 from durak_ladder.names import split_version
 from durak_ladder.store.copying import back_up, back_up_and_prune, move_to_postgres
 from durak_ladder.store.matches.read_matches import rated_records
@@ -47,9 +46,7 @@ def void(
 ) -> None:
     """Take a match out of the ratings."""
     with flags.open_ladder() as ladder:
-        reasons = "; ".join(filter(None, reason or ()))
-        if not ladder.void(match, reasons):
-            raise NotFoundError(f"there is no match {match} to void: `durak matches` lists them")
+        ladder.void(match, "; ".join(filter(None, reason or ())))
     say(f"Match {match} is void, and the ratings are refitted.")
 
 

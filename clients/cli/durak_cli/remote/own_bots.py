@@ -164,9 +164,10 @@ def entry(
         if bot or newest:
             ladder.ChooseEntry(pb.ChooseEntryRequest(bot=bot or ""), CALL_SECONDS, metadata)
         found = ladder.GetEntry(pb.GetEntryRequest(), CALL_SECONDS, metadata)
-    say(f"Your entry is {found.entry}, {found.why}." if found.entry else "You have no entry.")
-    if found.notice:
-        say(found.notice)
+    if found.entry:
+        say(f"Your entry is {found.entry}, {found.why}.")
+    if found.notice or not found.entry:
+        say(found.notice or "You have no entry.")
     if found.HasField("closes_at"):
         say(deadline_words(found.closes_at.ToDatetime(UTC).astimezone(), datetime.now(UTC)))
 

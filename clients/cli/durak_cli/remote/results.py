@@ -133,7 +133,10 @@ def head_to_head(
 
 
 def _say_opponents(met: dict[str, Any]) -> None:
-    rows = [[_label(row), f"{row['games']:,}", f"{row['score']:.1%}"] for row in met["opponents"]]
+    rows = [
+        [_label(row), f"{row['games']:,}", "-" if row["undecided"] else f"{row['score']:.1%}"]
+        for row in met["opponents"]
+    ]
     say_table(["Opponent", ">Games", ">Score"], rows)
 
 

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from durak_ladder.arena.boards.board import Board, Ledger
 from durak_ladder.store.matches import fits
-from durak_ladder.store.matches.fits import MatchCursor, RatingRow, UnratedEntry
+from durak_ladder.store.matches.fits import ChartPoint, MatchCursor, RatingRow
 from durak_rules.events import SEAT_COUNTS
 
 # A stored rating may lag by this much Elo. Every match moves every rating a little, and thousands
@@ -37,7 +37,7 @@ class Rater:
         self._stored: dict[tuple[int, int], RatingRow] = {}
         self._stored_fit: int | None = None  # `_stored` holds the rows of this fit.
         self._edits: dict[tuple[int, int], RatingRow | None] = {}
-        self._history: dict[UnratedEntry, RatingRow | None] = {}
+        self._history: dict[ChartPoint, RatingRow | None] = {}
 
     def read(self, db: sa.Connection) -> None:
         self._listing, self._unrated = fits.listing(db), fits.unrated_entries(db)
@@ -64,7 +64,10 @@ class Rater:
         self.boards, self._stale = boards, set()
         self._unwritten |= {entry.seats for entry in self._unrated}
         rows = {seats: boards[seats].rows() for seats in self._unwritten}
-        self._history = {entry: rows[entry.seats].get(entry.version_id) for entry in self._unrated}
+        # If several matches of a version are new to this fit, it is the rating after the last.
+        latest = {(point.seats, point.version_id): point for point in self._unrated}
+        self._history = dict.fromkeys(self._unrated)
+        self._history |= {point: rows[seats].get(v) for (seats, v), point in latest.items()}
         self._edits = {(n, v): None for n, v in self._stored if n in rows and v not in rows[n]}
         drifted = []
         for seats, board_rows in rows.items():

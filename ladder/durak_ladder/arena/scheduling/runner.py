@@ -18,6 +18,7 @@ from durak_ladder.arena.scheduling.jobs import Qualifier, Specs, title_of
 from durak_ladder.arena.scheduling.shares import Shares
 from durak_ladder.arena.scheduling.slots import Running, Slots
 from durak_ladder.arena.uploads.intake import Intake
+from durak_ladder.errors import LadderError
 from durak_ladder.executors.base import Executor
 from durak_ladder.ratings.sums.losses import score, twelfths_lost
 from durak_ladder.settings import Settings
@@ -180,7 +181,8 @@ class Runner:
         if self._failures[match.id] >= MOST_FAILURES:
             note = f"the ladder could not play it in {MOST_FAILURES} tries"
             log.error("%s is given up: %s", title_of(match), note)
-            self._ladder.void(match.id, note, LADDER)
+            with suppress(LadderError):  # The organiser may have voided it meanwhile.
+                self._ladder.void(match.id, note, LADDER)
             del self._failures[match.id]
 
     def _pause(self, why: str) -> None:

@@ -18,7 +18,7 @@ from durak_ladder.store.disk import flush_tree, size_of
 from durak_ladder.store.people import history, users
 from durak_ladder.store.people.history import Action
 from durak_ladder.store.people.users import User
-from durak_referee.bots.packing import digest_of, left_out_notice, stage
+from durak_referee.bots.packing import digest_of, stage
 from durak_referee.errors import ArenaError, HostError
 from durak_referee.text import one_line
 
@@ -28,12 +28,18 @@ log = logging.getLogger("ladder")
 
 
 class Receipt(NamedTuple):
-    notice: str
-    """This text tells the owner what follows from the request."""
+    done: str = ""
+    """This text tells the owner what else the request has done, and stays true."""
+    outlook: str = ""
+    """This text tells what is to come, as things stand."""
     version: BotVersion | None = None
     """The version that was uploaded or activated, if there is one."""
     known: bool = False
     """This is True if the bot already had a version with the uploaded files."""
+
+    @property
+    def notice(self) -> str:
+        return notices.joined(self.done, self.outlook)
 
 
 def carry_out(ladder: Ladder, ticket: Ticket, keep_free_mb: int) -> Receipt:
@@ -78,13 +84,13 @@ def _change(ladder: Ladder, user: User, ticket: Ticket) -> Receipt:
         history.require_room_for_a_change(db, user.id, at)
     if ticket.action is Action.CHOSE:
         ladder.choose(user, bot, at)
-        return Receipt("")
+        return Receipt()
     if ticket.action is Action.RETIRED:
         ladder.retire(user, bot, at)
     else:
         version = ladder.activate(user, bot, ticket.quota.bots, at)
     with ladder.store.read() as db:
-        return Receipt(notices.after_change(db, user, ladder.closes_at, bot), version)
+        return Receipt("", notices.after_change(db, user, ladder.closes_at, bot), version)
 
 
 def _upload(ladder: Ladder, user: User, ticket: Ticket, keep_free_mb: int) -> Receipt:
@@ -129,6 +135,8 @@ def _store(ladder: Ladder, user: User, ticket: Ticket, scratch: Path, keep_free_
         version, known = versions.add_version(db, user, upload, ticket.quota)
         ladder.files.keep(folder, digest)
         taken = wanted if name != wanted and version.number == 1 else ""
-        notice = notices.after_upload(db, user, ladder.closes_at, version, replaced, taken)
+        done = notices.after_upload(version, replaced, taken, bot.left_out)
+        it = "" if bot.left_out else label_of(version)
+        outlook = notices.after_change(db, user, ladder.closes_at, version.name, it)
     log.info("%s submitted %s%s", user.name, label_of(version), " again" * known)
-    return Receipt(f"{notice} {left_out_notice(bot.left_out)}".strip(), version, known)
+    return Receipt(done, outlook, version, known)

@@ -1,5 +1,6 @@
 """Tells an owner what follows from a change, in the same words on the site and in a terminal."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, tzinfo
 from typing import NamedTuple
@@ -10,12 +11,13 @@ from durak_ladder.deadline import in_its_zone, zone_of
 from durak_ladder.errors import NotFoundError
 from durak_ladder.names import split_version
 from durak_ladder.store.bots import entry_choice
-from durak_ladder.store.bots.versions import BotVersion, label_of, versions_of
-from durak_ladder.store.db.schema import Status
+from durak_ladder.store.bots.versions import DESCRIBED, BotVersion, label_of, versions_of
+from durak_ladder.store.db.schema import Status, bots, versions
 from durak_ladder.store.matches import finals
 from durak_ladder.store.people import history
 from durak_ladder.store.people.history import Action
 from durak_ladder.store.people.users import User
+from durak_referee.bots.packing import left_out_notice
 
 
 class ShownEntry(NamedTuple):
@@ -52,15 +54,15 @@ def outlook(db: sa.Connection, bot: str, it: str = "") -> str:
     return ""
 
 
-def after_upload(
-    db: sa.Connection,
-    user: User,
-    closes_at: datetime | None,
-    version: BotVersion,
-    replaced: str,
-    taken: str,
-) -> str:
-    """Returns the notice for an upload.
+def outlook_of(db: sa.Connection, user: User) -> str:
+    """Says what will become of all the owner's versions that are still qualifying."""
+    waiting = DESCRIBED.where(bots.c.owner_id == user.id, ~bots.c.removed)
+    found = db.execute(waiting.where(versions.c.status == Status.QUALIFYING))
+    return joined(*(outlook(db, name) for name in sorted({row.name for row in found})))
+
+
+def after_upload(version: BotVersion, replaced: str, taken: str, left_out: Sequence[str]) -> str:
+    """Tells what an upload has done.
 
     `replaced` is the label of the version that was on the boards before. `taken` is the name that a
     new bot wanted, if somebody else has it.
@@ -68,19 +70,19 @@ def after_upload(
     told = [f"The name {taken} is taken, so this bot is called {version.name}."] if taken else []
     if version.current and replaced != label_of(version):
         told.append(f"It plays again, in place of {replaced}." if replaced else "It plays again.")
-    return _joined(*told, after_change(db, user, closes_at, version.name, label_of(version)))
+    return joined(*told, left_out_notice(left_out))
 
 
 def after_change(
     db: sa.Connection, user: User, closes_at: datetime | None, bot: str, it: str = ""
 ) -> str:
-    """Returns the notice for a change to a bot. In a contest, it also names the owner's entry."""
+    """Tells what is to come after a change to a bot. In a contest, it names the owner's entry."""
     if not is_contest(db, user, closes_at):
         return outlook(db, bot, it)
     entry = entry_of(db, user, zone_of(closes_at))
     words = f"Your entry for the final is {entry.label}, {entry.why}."
     words = words if entry.label else "You have no entry for the final."
-    return _joined(outlook(db, bot, it), entry.notice or words)
+    return joined(outlook(db, bot, it), entry.notice or words)
 
 
 def is_contest(db: sa.Connection, user: User, closes_at: datetime | None) -> bool:
@@ -128,5 +130,5 @@ def _label(version: BotVersion | None) -> str:
     return label_of(version) if version else ""
 
 
-def _joined(*sentences: str) -> str:
+def joined(*sentences: str) -> str:
     return " ".join(filter(None, sentences))

@@ -3,27 +3,9 @@
 {
   // A page with a refusal is the answer to a form. Going back or reloading must not send the form again.
   if (document.querySelector('[role="alert"]')) {
+    const back = document.querySelector('[name="back"]')?.value;
     const home = location.pathname.match(/^\/staff(\/teams\/\d+)?/)?.[0] ?? "/me";
-    history.replaceState(null, "", document.querySelector("form.challenge")?.action ?? home);
-  }
-
-  const copy = document.querySelector("#copy");
-  if (copy) {
-    const token = document.querySelector("#token");
-    const write = async () => {
-      try {
-        await navigator.clipboard.writeText(token.textContent);
-        return true;
-      } catch {
-        return document.execCommand("copy"); // Without TLS, a page has no `clipboard`.
-      }
-    };
-    copy.hidden = false;
-    copy.addEventListener("click", async () => {
-      getSelection().selectAllChildren(token);
-      const told = (await write()) ? "Copied." : "It is selected: copy it from your browser’s menu.";
-      document.querySelector("#copied").textContent = told;
-    });
+    history.replaceState(null, "", back || (document.querySelector("form.challenge")?.action ?? home));
   }
 
   const form = document.querySelector("form.upload:not(#roster)");

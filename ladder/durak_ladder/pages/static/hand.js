@@ -1,9 +1,11 @@
 // Turns the visitor's taps and keys into moves. It marks the legal moves but sends any other
 // too, as the server can say which rule that move breaks.
 "use strict";
-const makeHand = (onMove, onHint) => {
+const makeHand = ({ onMove, onLift, onHint }) => {
+  const DOUBLE_CLICK_MS = 500;
   let legal = [];
   let picked = []; // These cards begin a lead, which may yet get more.
+  let liftedAt = 0;
   let focused = -1;
 
   const buttons = () => [...byId("near").querySelectorAll("button")];
@@ -26,8 +28,11 @@ const makeHand = (onMove, onHint) => {
 
   const choose = (card) => {
     if (movesWith(card).length < 2) return play(card);
+    if (card === picked.at(-1) && performance.now() - liftedAt < DOUBLE_CLICK_MS) return actions.lead();
+    liftedAt = picked.includes(card) ? 0 : performance.now();
     const twins = picked.filter((other) => other[0] === card[0] && other !== card);
     picked = picked.includes(card) ? twins : [...twins, card];
+    onLift(picked);
     return mark();
   };
 
@@ -38,7 +43,7 @@ const makeHand = (onMove, onHint) => {
   };
 
   const actions = {
-    lead: () => play(picked.join(" ")),
+    lead: () => play(legal.find((move) => `${cardsIn(move).sort()}` === `${picked.toSorted()}`)),
     take: () => play("take"),
     pass: () => play("pass"),
     hint: () => legal.length && onHint(),
@@ -54,9 +59,11 @@ const makeHand = (onMove, onHint) => {
   for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
   document.addEventListener("keydown", (event) => {
     const action = KEYS[event.key.toLowerCase()];
+    // A key that is held down must not make a second move.
+    if (event.repeat && /^(enter| |l|t|p)$/i.test(event.key)) return event.preventDefault();
     if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    action();
+    return action();
   });
 
   return {
@@ -74,7 +81,7 @@ const makeHand = (onMove, onHint) => {
       if (focused >= 0) (buttons()[focused] ?? buttons().at(-1))?.focus({ preventScroll: true });
     },
     allow(moves) {
-      [legal, picked] = [moves, []];
+      if (`${moves}` !== `${legal}`) [legal, picked] = [moves, []];
       mark();
     },
   };

@@ -25,8 +25,8 @@ const words = (text, players) => {
 };
 
 // Adds what the server sent to `frames`, each as a whole table. A move comes only as its text, its
-// cards and who is next, and is drawn onto the frame before.
-const addFrames = (frames, sent) => {
+// cards and who is next, and is drawn onto the frame before. A recorded game has an `ending`.
+const addFrames = (frames, sent, ending) => {
   const after = (before, [text, played, to_move]) => {
     const [seat, cards] = [before.to_move, cardsIn(played)];
     const row = seat === before.defender ? "defences" : "attacks";
@@ -46,8 +46,14 @@ const addFrames = (frames, sent) => {
     const before = frames.at(-1);
     frames.push(Array.isArray(next) ? after(before, next) : { ...next, ...CLEARED, move: before?.move ?? 0 });
   }
+  if (ending) frames.at(-1).text += `. ${ending}`;
   return frames;
 };
+
+// A phone on its side has room for the table only without the page's header. Elsewhere, `wanted` must be in sight.
+const lowScreen = matchMedia("(orientation: landscape) and (max-height: 32rem)");
+const showStage = (wanted) => (lowScreen.matches ? byId("felt").scrollIntoView() : wanted?.scrollIntoView({ block: "nearest" }));
+lowScreen.addEventListener("change", () => showStage());
 
 const moveLine = (frame, players, tag) => {
   const number = element("span", "number", frame.settled ? "" : frame.move);

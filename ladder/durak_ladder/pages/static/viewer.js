@@ -3,10 +3,7 @@
 "use strict";
 {
   const games = JSON.parse(byId("games").textContent);
-  for (const game of games) {
-    game.frames = addFrames([], game.frames);
-    game.frames.at(-1).text += `. ${game.ending}`;
-  }
+  for (const game of games) game.frames = addFrames([], game.frames, game.ending);
   const state = { game: null, step: 0, seat: null, timer: null };
 
   const address = (frame) => {
@@ -163,18 +160,22 @@
   byId("game")?.addEventListener("change", ({ target }) => {
     location.hash = `game=${target.value}&${sameEyes()}`;
   });
-  // The keys mean the same wherever the focus is. Menus keep ↑ and ↓, and buttons keep Enter.
-  for (const kind of ["keydown", "keyup"]) {
-    document.addEventListener(kind, (event) => {
-      const action = KEYS[event.key.toLowerCase()];
-      if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
-      event.preventDefault(); // Firefox presses a button when Space is released.
-      if (kind === "keydown") action();
-    });
-  }
-  // The skip link changes the address too, but not the viewer's state.
-  addEventListener("hashchange", () => location.hash !== "#main" && followAddress());
+  // The keys mean the same wherever the focus is, but buttons and menus keep Space.
+  document.addEventListener("keydown", (event) => {
+    const action = KEYS[event.key.toLowerCase()];
+    if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
+    if (event.key === " " && event.target.matches("button, select")) return;
+    event.preventDefault();
+    action();
+  });
+  document.querySelector(".skip")?.addEventListener("click", (event) => {
+    event.preventDefault(); // The address must keep the move and the seat.
+    byId("main").tabIndex = -1;
+    byId("main").focus();
+  });
+  addEventListener("hashchange", followAddress);
   followAddress();
+  showStage();
   commentary.fetchFor(state.game).then(() => {
     listMoves();
     markMoves();

@@ -24,9 +24,9 @@ def score(twelfths: int, games: int) -> float:
     return (WHOLE_LOSS * games - twelfths) / (WHOLE_LOSS * games)
 
 
-def pair_score(my_losses: float, their_losses: float) -> float:
-    """Returns the other bot's share of what the two lost at one table."""
-    return their_losses / (my_losses + their_losses) if my_losses or their_losses else 0.5
+def pair_score(my_losses: float, their_losses: float) -> float | None:
+    """Returns the other bot's share of what the two lost at one table, if they lost anything."""
+    return their_losses / (my_losses + their_losses) if my_losses or their_losses else None
 
 
 def forfeiter(game: Game) -> int:
@@ -55,7 +55,7 @@ class Meetings:
             for other in table:
                 self._lost[table[index], other] += lost
 
-    def between(self, bot: Hashable, other: Hashable) -> tuple[float, int] | None:
+    def between(self, bot: Hashable, other: Hashable) -> tuple[float | None, int] | None:
         """Returns the `pair_score` of `bot` and the number of their games, if the two have met."""
         if not (games := self._met[bot, other]):
             return None

@@ -23,6 +23,7 @@ from durak_ladder.store.bots.versions import (
 )
 from durak_ladder.store.db import rows
 from durak_ladder.store.db.schema import (
+    BY_END,
     HOUSE,
     MAX_ID,
     MatchState,
@@ -152,7 +153,7 @@ _CAREER = (
     rows.select(_CareerRow, matches, entries)
     .join_from(entries, matches)
     .where(entries.c.version_id == sa.bindparam("version"), _RATED_AT_SEATS)
-    .order_by(matches.c.finished)
+    .order_by(*BY_END)
 )
 _TABLE_SIZES = sa.select(ladder.c.seats)
 _PROVISIONAL_GAMES = sa.select(ladder.c.provisional_games)
@@ -258,10 +259,11 @@ def _state(version: BotVersion, owner_is_disabled: bool) -> str:
 
 def head_to_head(db: sa.Connection, version_id: int, seats: int) -> list[public.Opponent]:
     met = db.execute(_OPPONENTS, {"version": version_id, "seats": seats}).all()
-    opponents = [
-        public.Opponent(name, number, games, pair_score(lost, won))
-        for name, number, games, lost, won in met
-    ]
+    opponents = []
+    for name, number, games, lost, won in met:
+        score = pair_score(lost, won)
+        shown = (0.5, True) if score is None else (score, False)
+        opponents.append(public.Opponent(name, number, games, *shown))
     return sorted(opponents, key=lambda row: (row.score, row.name, row.version))
 
 
@@ -272,7 +274,7 @@ def career(db: sa.Connection, version_id: int, seats: int) -> Career:
     games = 0
     for match in played:
         games += match.games
-        if match.elo is not None and match.margin is not None:  # Otherwise its fit is to come.
+        if match.elo is not None and match.margin is not None:
             history.append(RatingPoint(games, match.finished, match.elo, match.margin))
         if match.causes:
             causes.update({Cause(code): count for code, count in match.causes.items()})
@@ -284,7 +286,7 @@ def career(db: sa.Connection, version_id: int, seats: int) -> Career:
 
 def matrix(
     db: sa.Connection, top: Sequence[public.Standing], seats: int
-) -> list[list[tuple[float, int] | None]]:
+) -> list[list[tuple[float | None, int] | None]]:
     """Returns each bot's score against each other bot, and the number of their games together."""
     keys = [name_key(row.name) for row in top]
     current = sa.select(bots.c.key, versions.c.id).join_from(versions, bots)

@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-REVISION = "8"
+REVISION = "9"
 MAX_ID = 2**31 - 1
 HOUSE = "house"
 """The name of the user who owns the house bots."""
@@ -215,8 +215,11 @@ matches = sa.Table(
     _column("note", sa.Text, default=""),
     # The sums are all that the ratings need of a match: see `ratings.sums`.
     _column("sums", sa.LargeBinary, nullable=True),
+    # The match is void, and its games have been taken out of its bots' rating charts.
+    _column("redrawn", sa.Boolean, server_default=sa.false()),
     sa.Index(None, "state", "seats"),
 )
+BY_END = matches.c.finished, matches.c.id
 
 # The games have a table of their own, so that listing matches reads no moves.
 match_games = sa.Table(
@@ -239,7 +242,7 @@ entries = sa.Table(
     _column("causes", sa.JSON(none_as_null=True), nullable=True),
     _column("think_median_ms", sa.Double, nullable=True),
     _column("think_worst_ms", sa.Double, nullable=True),
-    # These two hold the version's rating just after the match, once that is fitted.
+    # These two hold the version's rating just after the match, if that was fitted.
     _column("elo", sa.Double, nullable=True),
     _column("margin", sa.Double, nullable=True),
     sa.Index(None, "version_id", "match_id"),
@@ -297,6 +300,18 @@ challenges = sa.Table(
     _column("summary", sa.JSON(none_as_null=True), nullable=True),
     _column("log", sa.LargeBinary, nullable=True),
     _column("records", sa.LargeBinary, nullable=True),
+)
+
+# A friendly is a visitor's game. `StoredFriendly` explains the columns.
+friendlies = sa.Table(
+    "friendlies",
+    metadata,
+    _id(),
+    _column("key", sa.Text, unique=True),
+    _column("started", Timestamp),
+    _column("rivals", sa.JSON),
+    _column("ending", sa.Text),
+    _column("record", sa.Text, nullable=True),
 )
 
 # Finals have their own tables, so no ladder query can show them.

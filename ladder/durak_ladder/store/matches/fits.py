@@ -9,6 +9,7 @@ from durak_ladder.ratings.fit import ANCHOR_BOT
 from durak_ladder.store.bots.versions import ON_THE_BOARDS, WITH_OWNERS, versions_of
 from durak_ladder.store.db import rows
 from durak_ladder.store.db.schema import (
+    BY_END,
     MatchState,
     Status,
     entries,
@@ -27,6 +28,7 @@ _MATCHES = sa.select(matches.c.id, matches.c.state, matches.c.seats, matches.c.s
 _RETRACTED = sa.select(sa.func.count()).where(
     matches.c.state == MatchState.VOID, matches.c.sums.is_not(None)
 )
+_TO_REDRAW = matches.c.state == MatchState.VOID, matches.c.sums.is_not(None), ~matches.c.redrawn
 _RATING = ratings.c.seats == sa.bindparam("of_seats"), ratings.c.version_id == sa.bindparam("of")
 _ENTRY = entries.c.match_id == sa.bindparam("match"), entries.c.version_id == sa.bindparam("of")
 
@@ -55,8 +57,8 @@ class RatingRow(NamedTuple):
     worst_rank: int | None
 
 
-class UnratedEntry(NamedTuple):
-    """Identifies a bot of a match that no stored fit includes yet."""
+class ChartPoint(NamedTuple):
+    """Identifies a point on a version's rating chart: its rating just after a match."""
 
     match_id: int
     seats: int
@@ -109,10 +111,28 @@ def finished_since(
     return MatchCursor(newest, tuple(unfinished), cursor.retracted)
 
 
-def unrated_entries(db: sa.Connection) -> list[UnratedEntry]:
-    waiting = rows.select(UnratedEntry, matches, entries).join_from(matches, entries)
+def unrated_entries(db: sa.Connection) -> list[ChartPoint]:
+    """Returns the points of the matches that no stored fit includes yet, oldest first."""
+    waiting = rows.select(ChartPoint, matches, entries).join_from(matches, entries)
     waiting = waiting.where(matches.c.id.in_(sa.select(unrated.c.match_id)))
-    return rows.fetch(db, UnratedEntry, waiting)
+    return rows.fetch(db, ChartPoint, waiting.order_by(*BY_END))
+
+
+def points_with_voided_games(db: sa.Connection) -> list[ChartPoint]:
+    """Returns each version's points from its first voided match on, unless they are redrawn."""
+    board = matches.c.seats, entries.c.version_id
+    voids = sa.select(*board, sa.func.min(matches.c.finished).label("since"))
+    first = voids.join_from(matches, entries).where(*_TO_REDRAW).group_by(*board).subquery()
+    points = rows.select(ChartPoint, matches, entries).join_from(matches, entries)
+    points = points.join(first, first.c.version_id == entries.c.version_id)
+    is_later = matches.c.seats == first.c.seats, matches.c.finished >= first.c.since
+    return rows.fetch(db, ChartPoint, points.where(*is_later))
+
+
+def sums_in_order(db: sa.Connection, seats: int) -> list[tuple[int, bytes]]:
+    """Returns the id and the sums of each rated match of a board, in the order of their ends."""
+    rated = sa.select(matches.c.id, matches.c.sums).filter_by(state=MatchState.FINISHED)
+    return list(db.execute(rated.filter_by(seats=seats).order_by(*BY_END)).tuples())
 
 
 def fitted(db: sa.Connection) -> int:
@@ -142,12 +162,21 @@ def write(
         db.execute(ratings.insert(), new)
 
 
-def note_history(db: sa.Connection, rated: Mapping[UnratedEntry, RatingRow | None]) -> None:
+def note_history(db: sa.Connection, rated: Mapping[ChartPoint, RatingRow | None]) -> None:
     """Takes matches off `unrated`, and notes each version's rating after them."""
-    if points := [
-        {"match": entry.match_id, "of": entry.version_id, "elo": row.elo, "margin": row.margin}
-        for entry, row in rated.items()
-        if row
+    _write_points(db, rated)
+    db.execute(unrated.delete().where(unrated.c.match_id.in_({point.match_id for point in rated})))
+
+
+def redraw(db: sa.Connection, refitted: Mapping[ChartPoint, RatingRow | None]) -> None:
+    """Stores new ratings for all the `points_with_voided_games`."""
+    _write_points(db, refitted)
+    db.execute(matches.update().where(*_TO_REDRAW).values(redrawn=True))
+
+
+def _write_points(db: sa.Connection, points: Mapping[ChartPoint, RatingRow | None]) -> None:
+    if values := [
+        {"match": match, "of": version, "elo": row and row.elo, "margin": row and row.margin}
+        for (match, _, version), row in points.items()
     ]:
-        db.execute(entries.update().where(*_ENTRY), points)
-    db.execute(unrated.delete().where(unrated.c.match_id.in_({entry.match_id for entry in rated})))
+        db.execute(entries.update().where(*_ENTRY), values)

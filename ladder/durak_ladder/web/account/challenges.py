@@ -8,12 +8,12 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
 
 from durak_ladder.arena.uploads import challenges as requests
-from durak_ladder.errors import NotFoundError, TokenError
+from durak_ladder.errors import NotFoundError
 from durak_ladder.pages.rendering import viewer_data
 from durak_ladder.store.bots import read_bots, versions
 from durak_ladder.store.matches import challenges
 from durak_ladder.web import forms
-from durak_ladder.web.account.my_bots import refused, signed_in
+from durak_ladder.web.account.my_bots import signed_in
 from durak_ladder.web.account.uploads import receive
 from durak_ladder.web.problems import status_of, words_for_page
 from durak_ladder.web.public.replays import analysis_of
@@ -59,10 +59,7 @@ async def start(site: TheSite, request: Request, rivals: Rivals) -> Response:
 def _form(
     site: Site, request: Request, rivals: list[str], error: ArenaError | None = None
 ) -> Response:
-    try:
-        user = signed_in(site, request)
-    except TokenError as shut_out:
-        return refused(site, request, "a challenge needs an account", shut_out, {})
+    user = signed_in(site, request)
     with site.read() as db:
         owned = read_bots.versions_owned_by(db, user, 0, VERSIONS_OFFERED)
         named = [versions.label_of(versions.find_version(db, rival)) for rival in rivals]

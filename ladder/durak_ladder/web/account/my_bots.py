@@ -27,7 +27,7 @@ from durak_referee.errors import ArenaError
 
 VERSIONS_SHOWN = 20
 NOTICE_COOKIE = "durak_notice"
-_KEPT_FIELDS = ("name", "code", "bot")
+_KEPT_FIELDS = ("name", "code", "bot", "back")
 
 router = APIRouter(include_in_schema=False)
 
@@ -123,6 +123,7 @@ def _page(
             "is_contest": notices.is_contest(db, user, site.settings.closes_at),
             "challenges": challenges.of(db, user),
             "bots": versions.bots_of(db, user),
+            "outlook": notices.outlook_of(db, user),
             **versions_page(db, user, page),
         }
     return forms.private_page(request, "account/my_bots.html", status, **told, **values)
@@ -152,19 +153,18 @@ async def change(site: TheSite, request: Request, form: forms.UncheckedForm) -> 
 
 
 async def _change(site: Site, user: User, form: FormData, at: datetime) -> str:
-    """Does what a button asks for, and returns the notice. A second click changes nothing."""
+    """Does what a button asks for. A second click changes nothing.
+
+    The notice that this returns stays on the page, so it tells only what was done. What is to come
+    is in the part of the page that refreshes itself.
+    """
     if "choose" in form:
-        await site.intake.change(user, Action.CHOSE, forms.text_of(form, "choose"), at)
-        return ""  # The page always shows the entry.
+        await site.intake.change(user, Action.CHOSE, bot := forms.text_of(form, "choose"), at)
+        return f"You chose {bot or 'whichever version is your newest'} for the final."
     if bot := forms.text_of(form, "retire"):
         with suppress(RetiredError):
             await site.intake.change(user, Action.RETIRED, bot, at)
-        return f"{bot} is retired. {await run_in_threadpool(_outlook, site, user, bot)}".strip()
+        return f"{bot} is retired."
     receipt = await site.intake.change(user, Action.ACTIVATED, forms.text_of(form, "activate"), at)
     assert receipt.version
-    return f"{versions.label_of(receipt.version)} is playing. {receipt.notice}".strip()
-
-
-def _outlook(site: Site, user: User, bot: str) -> str:
-    with site.read() as db:
-        return notices.after_change(db, user, site.settings.closes_at, bot)
+    return f"You activated {versions.label_of(receipt.version)}."

@@ -1,7 +1,9 @@
 """Joining, signing in and out, and the page that shows a browser its token."""
 
+import re
 from contextlib import suppress
 from threading import Condition
+from urllib.parse import quote
 
 from cachetools import cached
 from fastapi import APIRouter, Request, Response
@@ -12,10 +14,13 @@ from durak_ladder.errors import TokenError
 from durak_ladder.names import name_key
 from durak_ladder.store.people import users
 from durak_ladder.web import forms
-from durak_ladder.web.account.my_bots import refused, signed_in, to_my_bots
+from durak_ladder.web.account.my_bots import refused, sign_in_page, signed_in, to_my_bots
 from durak_ladder.web.account.registration import Registration
+from durak_ladder.web.problems import explain
 from durak_ladder.web.site import Site, TheSite, address_of
 from durak_referee.errors import ArenaError
+
+_PRIVATE_PAGE = re.compile(r"/(me|staff)(/[!-~]*)?")
 
 router = APIRouter(include_in_schema=False)
 
@@ -54,18 +59,28 @@ def show_token(site: TheSite, request: Request) -> Response:
     return forms.private_page(request, "account/token.html", user=user, token=token, is_new=is_new)
 
 
+def ask_to_sign_in(request: Request, error: Exception) -> Response:
+    """Answers for a private page with the form to sign in, which then leads back to that page."""
+    if request.method != "GET" or not isinstance(error, TokenError):
+        return explain(request, error)
+    back = f"{quote(request.scope['path'])}?{request.url.query}".rstrip("?")
+    problem = "" if forms.token_of(request) else "this page is private: sign in to see it"
+    return sign_in_page(request, error, 403, problem, {"back": back}, back.startswith("/staff"))
+
+
 @router.post("/me/sign-in")
 def sign_in(site: TheSite, request: Request, form: forms.UncheckedForm) -> Response:
-    token = forms.text_of(form, "token")
+    token, back = forms.text_of(form, "token"), forms.text_of(form, "back")
     try:
         if token != forms.token_of(request):  # A second click may be signed in already.
             forms.require_ours(request, form)
         with site.read() as db:
             user = users.authenticate(db, token or "none")
     except ArenaError as error:
-        return refused(site, request, "signing in failed", error, {})
-    home = RedirectResponse("/staff" if user.staff else "/me", 303)
-    return forms.with_token(request, home, token)
+        return refused(site, request, "signing in failed", error, {"back": back})
+    if not _PRIVATE_PAGE.fullmatch(back):
+        back = "/staff" if user.staff else "/me"
+    return forms.with_token(request, RedirectResponse(back, 303), token)
 
 
 @router.post("/me/sign-out")

@@ -38,7 +38,7 @@ async def upload(site: TheSite, request: Request) -> Response:
                     raise BotError("there was no file: choose the bot's file or archive first")
                 name = forms.text_of(form, "name") or forms.text_of(form, "bot")
                 naming = Naming.EXACT if name else Naming.NEW if "bot" in form else Naming.DEFAULT
-                notice, version, known = await site.intake.upload(
+                more, _, version, known = await site.intake.upload(
                     arrival, file_name, size, name, naming, forms.text_of(form, "form_id")
                 )
     except ArenaError as error:
@@ -46,7 +46,7 @@ async def upload(site: TheSite, request: Request) -> Response:
     assert version
     label = label_of(version)
     done = f"These files are {label} already." if known else f"Uploaded {label}."
-    return to_my_bots(request, f"{done} {notice}".strip())
+    return to_my_bots(request, f"{done} {more}".strip())
 
 
 async def receive(request: Request, arrival: Arrival, intake: Intake) -> tuple[FormData, str, int]:

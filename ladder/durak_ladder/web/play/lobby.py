@@ -1,6 +1,8 @@
-"""Starts friendlies within the arena's limits, and remembers the latest ones."""
+"""Starts friendlies within the arena's limits, and finds them again."""
 
+import asyncio
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import sqlalchemy as sa
@@ -13,13 +15,18 @@ from durak_ladder.names import name_key, split_version
 from durak_ladder.settings import Settings
 from durak_ladder.store.bots import versions
 from durak_ladder.store.bots.versions import BotVersion
-from durak_ladder.web.play.friendly import Friendly, Visitor
-from durak_referee.errors import ArenaError
+from durak_ladder.store.matches import friendlies
+from durak_ladder.store.matches.friendlies import KEPT_FOR, StoredFriendly
+from durak_ladder.web.play.friendly import Friendly, Visitor, log
+from durak_referee.errors import ArenaError, HostError
 from durak_referee.spec import MatchSpec
 from durak_rules.deals import new_seed
 
 MOST_RIVALS = 3
 REMEMBERED = 100
+KEEPING_SECONDS = 1.0
+"""A visitor waits this long for a busy database, which then stores the game when it can."""
+RESTARTED = "The arena was restarted, and this game could not go on"
 
 
 class Lobby:
@@ -29,6 +36,7 @@ class Lobby:
         self._store, self._settings, self._intake = ladder.store, settings, intake
         self._specs = Specs(settings, ladder.files)
         self._games: dict[str, Friendly] = {}  # The oldest comes first.
+        self._keeper = ThreadPoolExecutor(1, "friendlies")  # One thread keeps the writes in order.
 
     def rivals(self, db: sa.Connection) -> list[BotVersion]:
         """Returns the bots on offer. While the sandbox is broken, those are only the house bots."""
@@ -50,29 +58,56 @@ class Lobby:
             return replace(spec, sandbox=None)
         return spec
 
-    def find(self, game_id: str) -> Friendly:
-        if game := self._games.get(game_id):
-            return game
-        raise NotFoundError("this game is no longer kept: start another under Play")
+    def table_of(self, key: str) -> Friendly | None:
+        """Returns a game if it is under way, or among the latest since the server started."""
+        return self._games.get(key)
+
+    async def state_of(self, key: str) -> StoredFriendly:
+        if game := self._games.get(key):
+            return game.state
+        if key.isalnum() and (stored := await asyncio.to_thread(self._read, key)):
+            return stored._replace(ending=stored.ending or RESTARTED)
+        raise NotFoundError(
+            f"there is no such game, as games are kept for up to {KEPT_FOR.days} days: "
+            "start another under Play"
+        )
 
     def game_of(self, browser: str) -> Friendly | None:
         """Returns the game that this browser is playing, if there is one."""
-        return next((game for game in self._running(browser) if not game.ending), None)
+        return next((game for game in self._running(browser) if not game.is_over), None)
 
-    async def start(self, visitor: Visitor, spec: MatchSpec) -> Friendly:
-        """Starts a game, and calls off any other that this browser is playing."""
+    async def start(self, visitor: Visitor, spec: MatchSpec, may_end: str) -> Friendly:
+        """Starts a game. If the browser is playing another, `may_end` must be that one's key."""
         while running := self._running(visitor.browser):
             game = running[0]
-            if game.rivals == spec.names and not (game.has_moved or game.ending):
-                return game  # The form was sent twice.
+            if not game.is_over and game.state.key != may_end:
+                if game.state.rivals == spec.names and not game.answers:
+                    return game  # The form was sent twice.
+                raise ArenaError("no cards were dealt, as that would end your game under way")
             await game.call_off("You left this game for another")
         self._check_room(visitor)
-        game = Friendly(visitor, spec, self._settings.play_idle_seconds)
-        self._games[game.id] = game
+        game = Friendly(visitor, spec, self._settings.play_idle_seconds, self._keep)
+        self._games[game.state.key] = game
         over = [game for game in self._games.values() if not game.is_running]
         for forgotten in over[:-REMEMBERED]:
-            del self._games[forgotten.id]
+            del self._games[forgotten.state.key]
+        await self._keep(game.state)
         return game
+
+    async def _keep(self, game: StoredFriendly) -> None:
+        writing = asyncio.wrap_future(self._keeper.submit(self._write, game))
+        await asyncio.wait([writing], timeout=KEEPING_SECONDS)
+
+    def _write(self, game: StoredFriendly) -> None:
+        try:
+            with self._store.write() as db:
+                friendlies.keep(db, game)
+        except HostError as error:
+            log.warning("A game at /play is not stored: %s", error)
+
+    def _read(self, key: str) -> StoredFriendly | None:
+        with self._store.read() as db:
+            return friendlies.find(db, key)
 
     def _running(self, browser: str | None = None) -> list[Friendly]:
         games = self._games.values()

@@ -42,7 +42,7 @@ class _VisitorsSeat(CallbackSeat):
         state.connected.set_result(None)  # Otherwise the bots' CPU time would be excused.
         await super().serve(state, dealer)
 
-    async def _next_move(self, view: View) -> Move | None:
+    async def _next_move(self, view: View) -> Move:
         while not await wait_readable(self._site, TICK):
             # A bot can wake itself with a timer, but its bank limits what it can use that way.
             for state in self._states:
@@ -51,7 +51,7 @@ class _VisitorsSeat(CallbackSeat):
             if not any(state.is_away for state in self._states):
                 with descendants_stopped(lambda: not self._site.poll()):
                     self._site.poll(STOPPED_SECONDS)
-        move: Move | None = self._site.recv()
+        move: Move = self._site.recv()
         return move
 
 

@@ -51,7 +51,7 @@ router = APIRouter(prefix="/api", responses=PROBLEMS)
 
 
 @router.get("/", include_in_schema=False)
-async def index(site: TheSite, request: Request) -> HTMLResponse:
+def index(site: TheSite, request: Request) -> HTMLResponse:
     return HTMLResponse(site.render("public/api.html", paths=request.app.openapi()["paths"]))
 
 

@@ -14,11 +14,12 @@ from durak_ladder.contest.final.results import FinalResults, results_json
 from durak_ladder.errors import NotFoundError
 from durak_ladder.names import name_key
 from durak_ladder.pages.final import FinalPages, on_the_ladder
+from durak_ladder.records.analysis import turning
 from durak_ladder.store.db.database import Store
 from durak_ladder.store.db.schema import SEASON
 from durak_ladder.store.matches import finals
 from durak_ladder.web.public.api import PROBLEMS
-from durak_ladder.web.public.replays import analysis_of
+from durak_ladder.web.public.replays import analysis_of, ask_analyst
 from durak_ladder.web.site import Id, TheSite
 
 
@@ -54,6 +55,13 @@ _pages, _api = APIRouter(include_in_schema=False), APIRouter(responses=PROBLEMS)
 @_pages.get("")
 async def home(final: TheFinal) -> HTMLResponse:
     return HTMLResponse(final.home_page)
+
+
+@_pages.get("/show")
+async def show(request: Request, final: TheFinal) -> HTMLResponse:
+    choices = await run_in_threadpool(lambda: final.pages.show.choices)
+    picks = await ask_analyst(request, turning, choices)
+    return HTMLResponse(await run_in_threadpool(final.pages.show_page, picks))
 
 
 @_pages.get("/entries/{number}")

@@ -57,7 +57,9 @@ async def standings(
 ) -> Response:
     def build(db: sa.Connection) -> str:
         board = read_bots.standings(db, seats)
-        shown = paged(board.standings, page, BOARD_ROWS)
+        is_played = board.seats in site.settings.seats
+        listed = [row for row in board.standings if is_played or row.games]
+        shown = paged(listed, page, BOARD_ROWS)
         rated = [row for row in shown.rows if row.games]
         ranked = [row for row in rated if row.rank] or rated
         top = [row for row in board.standings if row.games][:MATRIX_BOTS]
@@ -65,6 +67,7 @@ async def standings(
         return site.render(
             "public/standings.html",
             board=board,
+            is_played=is_played,
             page=shown,
             sizes=_size_tabs(site, board.seats),
             scale=Scale.covering(edges + [row.elo for row in rated]),

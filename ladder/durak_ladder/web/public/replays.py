@@ -1,6 +1,8 @@
 """The replay of a ladder game, and the analysis of any game."""
 
+from collections.abc import Hashable
 from functools import cache
+from types import ModuleType
 from typing import Annotated
 
 import sqlalchemy as sa
@@ -9,9 +11,10 @@ from fastapi.concurrency import run_in_threadpool
 
 from durak_ladder.errors import NotFoundError
 from durak_ladder.pages.rendering import viewer_data
+from durak_ladder.records.analysis import commentary
 from durak_ladder.store import public
 from durak_ladder.store.matches import read_matches
-from durak_ladder.web.public.analyst import Analyst
+from durak_ladder.web.public.analyst import Analyst, Job
 from durak_ladder.web.site import POLL_SECONDS, Id, Site, TheSite, address_of, site_of
 from durak_referee.result import Game
 from durak_rules import End, Record
@@ -46,9 +49,11 @@ async def game(
 ) -> Response:
     def build(db: sa.Connection) -> str:
         record, *following = _records(db, match_id, number, 2)
-        match, listed = None, list(range(1, number + 1 + len(following)))
+        match, listed = (
+            read_matches.find_match(db, match_id),
+            list(range(1, number + 1 + len(following))),
+        )
         if loser is not None or end:
-            match = read_matches.find_match(db, match_id)
             listed = [game.deal + 1 for game in filtered_games(db, match, loser, end)]
         return site.render(
             "public/game.html",
@@ -76,9 +81,13 @@ async def analysis(site: TheSite, request: Request, match_id: Id, number: Id) ->
 
 async def analysis_of(request: Request, record: Record) -> Response:
     """Answers with the game's commentary, or with 202 if the browser is to ask again."""
-    analyst = _analyst_of(site_of(request))
-    found = await analyst.commentary(record, address_of(request), POLL_SECONDS)
+    found = await ask_analyst(request, commentary, record)
     return Response(found, media_type="application/json") if found else Response(status_code=202)
+
+
+async def ask_analyst(request: Request, module: ModuleType, subject: Hashable) -> bytes | None:
+    analyst = _analyst_of(site_of(request))
+    return await analyst.answer(Job(module.__name__, subject), address_of(request), POLL_SECONDS)
 
 
 def _records(db: sa.Connection, match_id: int, first: int, most: int) -> list[Record]:

@@ -81,13 +81,10 @@ def replace_token(
 @router.post("/void")
 def void(site: TheSite, request: Request, staff: Staff, form: forms.CheckedForm) -> Response:
     number, reason = forms.id_in(form, "match"), forms.text_of(form, "reason")
-
-    def act() -> None:
-        if not site.ladder.void(number, reason, staff.name):
-            raise NotFoundError("no match has that number, or it is void already: see Matches")
-
     try:
-        once(site, staff, form, act)
+        if not number:
+            raise NotFoundError("that is no match's number: see Matches")
+        once(site, staff, form, lambda: site.ladder.void(number, reason, staff.name))
     except ArenaError as error:
         return _refused(site, request, error, form)
     return redirect(request, "/staff", f"Match {number} is void, and the ratings are refitted.")
