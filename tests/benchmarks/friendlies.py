@@ -25,12 +25,13 @@ from playwright.sync_api import sync_playwright
 
 REPLIES, OTHER_GAMES, THINKING_SECONDS, SECONDS = 150, 7, 2, 30
 # Makes a move. Gives the time from the click to the picture that has the bot's next move in it,
-# or null if the visitor is to move again first.
+# or null if the bout ends or the visitor is to move again first.
 TIMED_MOVE = """async () => {
   const find = (selector) => document.querySelector(selector);
   const nextPicture = () => new Promise((then) => requestAnimationFrame(() => setTimeout(then)));
   const lines = () => [...document.querySelectorAll("#moves li:not(.settled)")];
-  const told = lines().length;
+  const bouts = () => document.querySelectorAll("#moves .settled").length;
+  const [told, ended] = [lines().length, bouts()];
   const choice = () => find(".legal, .choices [aria-disabled=false]");
   if (choice().matches("[aria-pressed]")) choice().click();
   const started = performance.now();
@@ -38,6 +39,7 @@ TIMED_MOVE = """async () => {
   for (;;) {
     await new Promise((then) => new MutationObserver((_, it) => then(it.disconnect()))
       .observe(find(".playing"), { subtree: true, childList: true }));
+    if (bouts() > ended) return null;
     if (lines().slice(told).some((line) => line.querySelector(".name").textContent !== "You")) {
       await nextPicture();
       return performance.now() - started;

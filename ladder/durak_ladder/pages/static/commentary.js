@@ -53,12 +53,12 @@ const commentary = (() => {
       const { analysis, frames } = state.game;
       byId("commentary").hidden = !analysis;
       byId("mistake").hidden = !mistakesFor(state).length;
-      if (!analysis?.chances) return byId("verdict").replaceChildren(waiting);
       const mistake = mistakeAt(state, frames[state.step]);
-      byId("verdict").replaceChildren(...verdict(state, mistake));
-      for (const card of cardsIn(mistake?.better)) {
-        byId("felt").querySelector(`.hand [data-card="${card}"]`)?.classList.add("better");
+      for (const card of byId("felt").querySelectorAll(".hand [data-card]")) {
+        card.classList.toggle("better", cardsIn(mistake?.better).includes(card.dataset.card));
       }
+      if (!analysis?.chances) return byId("verdict").replaceChildren(waiting);
+      byId("verdict").replaceChildren(...verdict(state, mistake));
       byId("knowing").textContent = state.seat === null ? "with all hands known" : "by what this seat could know";
       return drawChances(state.game, state.step, { seat: state.seat, mistakes: mistakesFor(state) });
     },

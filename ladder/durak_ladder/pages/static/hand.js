@@ -6,7 +6,6 @@ const makeHand = ({ onMove, onLift, onHint }) => {
   let legal = [];
   let picked = []; // These cards begin a lead, which may yet get more.
   let liftedAt = 0;
-  let focused = -1;
 
   const buttons = () => [...byId("near").querySelectorAll("button")];
   const movesWith = (card) => legal.filter((move) => cardsIn(move).includes(card));
@@ -67,18 +66,13 @@ const makeHand = ({ onMove, onLift, onHint }) => {
   });
 
   return {
-    // Drawing the table replaces the cards. Call putDown before it and pickUp after it, to keep the focus.
-    putDown() {
-      focused = buttons().indexOf(document.activeElement);
-    },
-    pickUp(hand) {
-      for (const card of [...hand.children]) {
-        const button = element("button", "");
-        Object.assign(button, { type: "button", value: card.dataset.card, onclick: () => choose(button.value) });
-        card.replaceWith(button);
-        button.append(card);
-      }
-      if (focused >= 0) (buttons()[focused] ?? buttons().at(-1))?.focus({ preventScroll: true });
+    holder: (card) =>
+      Object.assign(element("button", "", card), { type: "button", value: card.dataset.card, onclick: () => choose(card.dataset.card) }),
+    // If `draw` takes away the card that has the focus, the card in its place gets it.
+    keepingFocus(draw) {
+      const at = buttons().indexOf(document.activeElement);
+      draw();
+      if (at >= 0 && !buttons().includes(document.activeElement)) (buttons()[at] ?? buttons().at(-1))?.focus({ preventScroll: true });
     },
     allow(moves) {
       if (`${moves}` !== `${legal}`) [legal, picked] = [moves, []];

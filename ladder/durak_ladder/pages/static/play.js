@@ -30,8 +30,7 @@
   const draw = (before) => {
     const frame = frames[shown - 1];
     const losers = news.ending && shown === frames.length ? news.losers : null;
-    hand.putDown();
-    drawTable(news, frame, { eyes: news.seat, losers, before, onHand: hand.pickUp });
+    hand.keepingFocus(() => drawTable(news, frame, { eyes: news.seat, losers, before, holder: hand.holder }));
     byId("caption").replaceChildren(...words(frame.text, news.players));
     const list = byId("moves");
     list.append(...frames.slice(list.children.length, shown).map((next) => moveLine(next, news.players, "div")));
@@ -82,9 +81,9 @@
     while (shown < frames.length) {
       const [before, frame] = [frames[shown - 1], frames[shown]];
       shown += 1;
-      withdrawOffer();
-      draw(byId("near").firstChild ? before : null);
       const rest = restAfter(frame, before);
+      withdrawOffer();
+      if (rest || shown === frames.length) draw(byId("near").firstChild ? before : null);
       if (!rest) continue;
       say(frame.out[news.seat] ? "You are out. The others play on…" : "");
       isResting = true;

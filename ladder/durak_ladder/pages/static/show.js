@@ -1,7 +1,7 @@
 // Runs a final's show. A slide uncovers some places, or plays a game. The address holds the slide's number.
 "use strict";
 {
-  const [QUICK_MS, SLOW_MS, OPENING_MS] = [450, 1200, 2500];
+  const [QUICK_MS, SLOW_MS, OPENING_MS] = [400, 1200, 2500];
   const SLOW_MOVES = 8; // A game slows down this many moves before it turns.
   const slides = [{}, ...JSON.parse(byId("slides").textContent)];
   for (const { game } of slides) if (game) game.frames = addFrames([], game.frames, game.ending);

@@ -63,8 +63,8 @@ const moveLine = (frame, players, tag) => {
 
 // Draws a frame of `game`, which has `players`, `trump` and perhaps the visitor's `seat`.
 // `eyes` is the seat whose knowledge is shown, or null to show all hands. `losers` is given once
-// the game is over. Cards fly from where they were in the frame `before`. `onHand` is called with
-// the element of the near hand.
+// the game is over. Cards fly from where they were in the frame `before`. `holder` puts each card
+// of the near hand into another element.
 const drawTable = (() => {
   const LONG_HAND = 9;
   const FLIGHT = { duration: 280, easing: "ease-out" };
@@ -78,50 +78,60 @@ const drawTable = (() => {
     return seat === frame.attacker ? "attacks" : "";
   };
 
-  const drawSeat = (game, frame, seat, { eyes, losers }) => {
+  // Gives `parent` a child for each key, and returns them. A card is slow to draw, so those that are there stay.
+  const fill = (parent, keys, make) => {
+    for (const child of [...parent.children]) if (!keys.includes(child.key)) child.remove();
+    return keys.map((key, at) => {
+      const child = [...parent.children].find((old) => old.key === key) ?? Object.assign(make(key), { key });
+      if (parent.children[at] !== child) parent.insertBefore(child, parent.children[at] ?? null);
+      return child;
+    });
+  };
+  // A hidden card's key is a number.
+  const backs = (count) => [...Array(Math.max(0, count)).keys()];
+  const cardFor = (key) => drawCard(typeof key === "string" ? key : null);
+  const newSeat = () => element("div", "seat", element("div", "plate"), element("div", "hand"));
+
+  const drawSeat = (drawn, game, frame, { eyes, losers, holder }) => {
+    const [seat, [plate, hand]] = [drawn.key, drawn.children];
     const size = frame.sizes[seat];
     const faces = cardsIn(eyes === null || eyes === seat ? frame.hands[seat] : frame.known[seat]);
     const isTrump = (card) => card[1] === game.trump[1];
     faces.sort((a, b) => isTrump(a) - isTrump(b));
-    const cards = [...Array(size - faces.length).fill(null), ...faces].map(drawCard);
-    const hand = element("div", size > LONG_HAND ? "hand long" : "hand", ...cards);
+    fill(hand, [...backs(size - faces.length), ...faces], (key) => holder?.(cardFor(key)) ?? cardFor(key));
+    hand.classList.toggle("long", size > LONG_HAND);
     hand.style.setProperty("--gaps", Math.max(1, size - 1));
     hand.style.setProperty("--gaps-in-two-rows", Math.ceil(size / 2) - 1);
 
     const count = element("span", "count", `${size} card${size === 1 ? "" : "s"}`);
-    const plate = element("div", "plate", element("bdi", "name", game.players[seat]), count);
+    plate.replaceChildren(element("bdi", "name", game.players[seat]), count);
     const role = roleOf(frame, seat, losers);
     if (role) plate.append(element("span", `role ${role}`, role));
-    const drawn = element("div", seat === frame.to_move && !losers ? "seat to-move" : "seat", plate, hand);
+    drawn.classList.toggle("to-move", seat === frame.to_move && !losers);
     drawn.dataset.seat = seat;
-    return drawn;
   };
 
-  const drawPiles = ({ trump }, frame) => {
-    const backs = (count) => Array.from({ length: Math.min(3, count) }, () => drawCard(null));
-    const trumpCard = drawCard(trump);
-    trumpCard.classList.add("trump", frame.stock ? "in-stock" : "drawn");
-    const stock = element("div", "stack", trumpCard, ...backs(Math.max(0, frame.stock - 1)));
-    const suit = element("span", "", `Trump ${symbolOf(trump[1])}`);
-    byId("stock").replaceChildren(stock, element("span", "", `Stock ${frame.stock}`), suit);
+  const drawPile = (id, keys, ...labels) => {
+    const isStack = (key) => key === "stack";
+    const [stack] = fill(byId(id), ["stack", ...labels], (key) => (isStack(key) ? element("div", key) : element("span", "", key)));
+    return fill(stack, keys, cardFor);
+  };
 
-    const discard = cardsIn(frame.discard);
-    const pile = element("div", "stack messy", ...backs(discard.length));
-    byId("discard").replaceChildren(pile, element("span", "", `Discard ${discard.length}`));
-    byId("discard").title = frame.discard;
+  const drawPiles = ({ trump }, { stock, discard }) => {
+    const [trumpCard] = drawPile("stock", [trump, ...backs(Math.min(3, stock - 1))], `Stock ${stock}`, `Trump ${symbolOf(trump[1])}`);
+    trumpCard.classList.add("trump");
+    trumpCard.classList.toggle("drawn", !stock);
+    const count = cardsIn(discard).length;
+    drawPile("discard", backs(Math.min(3, count)), `Discard ${count}`);
+    byId("discard").title = discard;
   };
 
   const drawBout = (frame) => {
     const defences = cardsIn(frame.defences);
-    const laid = (name) => {
-      const card = drawCard(name);
-      card.classList.toggle("fresh", frame.played.includes(name));
-      return card;
-    };
-    const pairs = cardsIn(frame.attacks).map((attack, at) =>
-      element("div", "pair", ...[attack, defences[at]].filter(Boolean).map(laid)),
-    );
-    byId("bout").replaceChildren(...pairs);
+    fill(byId("bout"), cardsIn(frame.attacks), () => element("div", "pair")).forEach((pair, at) => {
+      const cards = fill(pair, [pair.key, defences[at]].filter(Boolean), cardFor);
+      for (const card of cards) card.classList.toggle("fresh", frame.played.includes(card.key));
+    });
   };
 
   const faceUp = () => [...byId("felt").querySelectorAll(":is(.hand, .bout) [data-card]")];
@@ -156,19 +166,17 @@ const drawTable = (() => {
       const had = before.sizes[seat] - cardsIn(before.known[seat]).length;
       flights.push(...hidden.slice(had).map((card) => [card, flight(card, stock)]));
     });
-    for (const [card, frames] of flights) card.animate(frames, FLIGHT);
+    for (const [card, frames] of flights) if (frames[0].translate !== "0px 0px") card.animate(frames, FLIGHT);
     for (const [name, box] of boxes) if (frame.discard.includes(name)) sweepAway(name, box);
   };
 
-  return (game, frame, { eyes = null, losers = null, before = null, onHand } = {}) => {
+  return (game, frame, { eyes = null, losers = null, before = null, holder } = {}) => {
     const moves = before && !stillness.matches;
     const boxes = moves && new Map(faceUp().map((card) => [card.dataset.card, card.getBoundingClientRect()]));
-    const [near, ...rivals] = game.players.map((_, at) =>
-      drawSeat(game, frame, ((eyes ?? game.seat ?? 0) + at) % game.players.length, { eyes, losers }),
-    );
-    byId("near").replaceChildren(near);
-    byId("rivals").replaceChildren(...rivals);
-    onHand?.(near.querySelector(".hand"));
+    for (const animation of faceUp().flatMap((card) => card.getAnimations())) animation.cancel();
+    const [near, ...rivals] = game.players.map((_, at) => ((eyes ?? game.seat ?? 0) + at) % game.players.length);
+    drawSeat(fill(byId("near"), [near], newSeat)[0], game, frame, { eyes, losers, holder });
+    for (const drawn of fill(byId("rivals"), rivals, newSeat)) drawSeat(drawn, game, frame, { eyes, losers });
     drawPiles(game, frame);
     drawBout(frame);
     if (moves) moveCards(frame, before, boxes);

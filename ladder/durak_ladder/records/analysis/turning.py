@@ -32,7 +32,10 @@ def turning_move(duel: Duel, chances: Sequence[Chances]) -> int:
 
 
 def latest_turns(choices: Choices) -> str:
-    """Returns JSON with a pick from each choice, or null. No game is picked twice."""
+    """Returns JSON with a pick from each choice, or null. No game is picked twice.
+
+    The pick has the fewest moves after its turn, and is the shortest of any such games.
+    """
     picks: list[dict[str, object] | None] = []
     taken = set()
     for duels in choices:
@@ -41,11 +44,12 @@ def latest_turns(choices: Choices) -> str:
             if duel.record not in taken:
                 chances = chances_of(review(1, duel.record, FILE_NODES, estimated=()))
                 turn = turning_move(duel, chances)
-                judged.append((turn / len(duel.record.moves), index, turn, chances))
+                moves = len(duel.record.moves)
+                judged.append(((moves - turn, moves), index, turn, chances))
         if not judged:
             picks.append(None)
             continue
-        _, index, turn, chances = max(judged)
+        _, index, turn, chances = min(judged)
         taken.add(duels[index].record)
         picks.append({"index": index, "turn": turn, "chances": [p._asdict() for p in chances]})
     return json.dumps(picks)

@@ -32,6 +32,8 @@ from durak_rules import IllegalMoveError, Move, NotationError, Record
 
 FIRST_RIVAL = "greedy"
 LEVELS = dict(zip(HOUSE_BOTS, ("Very easy", "Easy", "Medium", "Hard", "Very hard"), strict=True))
+QUICK_REPLY_SECONDS = 0.06
+"""A reply within this time goes out with the visitor's own move, and both are drawn at once."""
 _FRESH = {"Cache-Control": "no-store"}
 
 Seen = Annotated[int, Query(ge=0, description="How many frames the browser has.")]
@@ -140,6 +142,7 @@ async def move(state: State, game: OwnGame, seen: Seen, form: forms.CheckedForm)
     try:
         if game:
             game.play(Move.parse(forms.text_of(form, "move")), seen)
+            await game.wait_for_news(seen + 1, QUICK_REPLY_SECONDS)
     except (NotationError, IllegalMoveError) as error:
         return await _reply(state, game, seen, refused=str(error))
     return await _reply(state, game, seen)
