@@ -23,11 +23,11 @@ class Guest:
             timeout=60,
         )
 
-    def ask_for(self, *bots):
-        return post(self.client, "/play", bot=bots)
+    def ask_for(self, *bots, **fields):
+        return post(self.client, "/play", bot=bots, **fields)
 
-    def sit(self, *bots):
-        response = self.ask_for(*bots)
+    def sit(self, *bots, **fields):
+        response = self.ask_for(*bots, **fields)
         assert response.status_code == 303, response.text
         self.path = response.headers["location"]
         return self.reload()

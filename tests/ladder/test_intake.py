@@ -89,9 +89,9 @@ def test_a_change_waits_for_the_uploads_before_it_and_a_repeat_after_a_crash_is_
 
 def test_an_upload_says_what_the_entry_will_be(ladder, ann):
     def told(source, name):
-        notice, version, _ = asyncio.run(upload(Intake(ladder, Settings()), ann, source, name))
-        ladder.record_qualifier(version, None, "")
-        return notice
+        receipt = asyncio.run(upload(Intake(ladder, Settings()), ann, source, name))
+        ladder.record_qualifier(receipt.version, None, "")
+        return receipt.notice
 
     assert told(FIRST, "ace").endswith(
         "ace@1 becomes your entry for the final once it has qualified."

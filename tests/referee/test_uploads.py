@@ -285,10 +285,10 @@ def test_a_file_name_that_is_not_utf8_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("head", "words"),
     [
-        (b"MZ\x90\x00", "built for Windows, but this machine is Linux on x86_64"),
-        (b"\xcf\xfa\xed\xfe", "built for macOS"),
+        (b"MZ\x90\x00", "mine is built for Windows, but this machine is Linux on x86_64"),
+        (b"\xcf\xfa\xed\xfe", "mine is built for macOS"),
         (b"\x7fELF".ljust(18, b"\0") + b"\xb7\0", "built for Linux on aarch64"),
-        (b"int main() {}", "is not a program"),
+        (b"int main() {}", "mine is not a program"),
         (b"#!", "is not a program"),
         (b"#!/usr/bin/env no-such-runtime\n", "needs no-such-runtime, which is not installed"),
     ],
@@ -296,6 +296,5 @@ def test_a_file_name_that_is_not_utf8_is_named(tmp_path):
 def test_a_program_that_cannot_run_here_is_told_why(tmp_path, monkeypatch, head, words):
     monkeypatch.setattr(platform, "system", lambda: "Linux")
     monkeypatch.setattr(platform, "machine", lambda: "x86_64")
-    bot = submitted(tmp_path, folder_of(tmp_path, {"mine": head}) / "mine")
     with pytest.raises(BotError, match=words):
-        command_for(bot, "/bot")
+        command_for(submitted(tmp_path, folder_of(tmp_path, {"mine": head}) / "mine"), "/bot")

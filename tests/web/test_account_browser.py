@@ -133,13 +133,14 @@ def test_a_second_bot_py_is_edited_retired_and_brought_back(arena, sign_in, tmp_
     waits = f"while not os.path.exists({str(gate)!r}): time.sleep(0.05)"
     choose_file(page, sdk_bot(tmp_path / "edited.py", before=waits))
     press(page, "Upload")
-    expect(notice(page)).to_contain_text("Uploaded bot-bob@2. It takes over from bot-bob@1")
+    expect(notice(page)).to_have_text("Uploaded bot-bob@2.")
+    expect(page.locator("main")).to_contain_text("bot-bob@2 takes over from bot-bob@1")
     click_twice(page, "/me/change", "Retire")
-    expect(notice(page)).to_have_text(
-        "bot-bob@1 is retired. bot-bob@2 plays once it has qualified."
-    )
+    expect(notice(page)).to_have_text("bot-bob@1 is retired.")
+    expect(page.locator("main")).to_contain_text("bot-bob@2 plays once it has qualified.")
     gate.touch()
     expect(page.get_by_role("row").filter(has_text="bot-bob@2")).to_contain_text("playing")
+    expect(page.locator("main")).not_to_contain_text("once it has qualified")
 
     choose_file(page, original)
     press(page, "Upload")

@@ -1,7 +1,9 @@
 """The mistakes and chances that a replay shows, and the bounds on that work."""
 
 import asyncio
+import json
 from dataclasses import replace
+from functools import partial
 from statistics import mean
 
 import pytest
@@ -11,12 +13,14 @@ from durak_client.house.search.playouts import cheapest_first
 from durak_ladder.records.analysis.commentary import chances_of, commentary, own_chances
 from durak_ladder.records.analysis.estimates import best_moves, view_of
 from durak_ladder.records.analysis.mistakes import review
+from durak_ladder.records.analysis.turning import Duel, latest_turns
 from durak_ladder.web.public import analyst
 from durak_rules import TAKE, End, Outcome, Position, Record
 from durak_rules.deals import deck_for
 
 FILE = EXAMPLES / "games.jsonl"
 GAMES = [Record.parse(line) for line in FILE.read_text().splitlines()]
+job = partial(analyst.Job, commentary.__module__)
 
 
 def simple_game(deal, seats, choose=lambda position: cheapest_first(position)[0]):
@@ -107,7 +111,7 @@ def test_games_are_analysed_once_one_at_a_time_and_only_so_many_wait(monkeypatch
     real, log = analyst._analyse, []
 
     async def noted(game):
-        log.append(game.deal)
+        log.append(game.subject.deal)
         found = await real(game)
         log.append("done")
         return found
@@ -115,8 +119,8 @@ def test_games_are_analysed_once_one_at_a_time_and_only_so_many_wait(monkeypatch
     async def ask():
         one = analyst.Analyst()
         askers = [(0, "a"), (0, "b"), (1, "a"), (2, "a"), (3, "b"), (4, "c")]
-        found = await asyncio.gather(*(one.commentary(games[n], who, 60) for n, who in askers))
-        return [*found, await one.commentary(games[0], "c", 0)]
+        found = await asyncio.gather(*(one.answer(job(games[n]), who, 60) for n, who in askers))
+        return [*found, await one.answer(job(games[0]), "c", 0)]
 
     monkeypatch.setattr(analyst, "_analyse", noted)
     monkeypatch.setattr(analyst, "MOST_WAITING", 3)
@@ -126,5 +130,20 @@ def test_games_are_analysed_once_one_at_a_time_and_only_so_many_wait(monkeypatch
 
 def test_an_analysis_that_takes_too_long_is_ended(monkeypatch, caplog):
     monkeypatch.setattr(analyst, "LONGEST_SECONDS", 0)
-    assert asyncio.run(analyst.Analyst().commentary(GAMES[0], "a", 60)) is None
+    assert asyncio.run(analyst.Analyst().answer(job(GAMES[0]), "a", 60)) is None
     assert "it took too long" in caplog.text
+
+
+def test_a_show_picks_the_games_that_turned_latest_and_none_twice():
+    games = [game for game in GAMES if len(game.players) == 2 and game.outcome.end is End.FOOL]
+    duels = tuple(Duel(game, (1 - game.outcome.losers[0],)) for game in games)
+    *picks, none_left = json.loads(latest_turns((duels,) * (len(duels) + 1)))
+    assert len(picks) > 2 and none_left is None
+    assert sorted(pick["index"] for pick in picks) == list(range(len(duels)))
+    after_the_turn = [len(games[pick["index"]].moves) - pick["turn"] for pick in picks]
+    assert after_the_turn == sorted(after_the_turn) and after_the_turn[0] < after_the_turn[-1]
+    for pick in picks:
+        loser = str(games[pick["index"]].outcome.losers[0])
+        hopes = {point["move"]: point["scores"].get(loser, 0) for point in pick["chances"]}
+        assert hopes[pick["turn"]] >= 0.5 or not pick["turn"]
+        assert all(hope < 0.5 for move, hope in hopes.items() if move > pick["turn"])

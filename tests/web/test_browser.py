@@ -81,6 +81,32 @@ def test_a_replay_file_works_alone_and_shows_a_name_as_text(open_page, tmp_path)
     check_viewer(page, Record.parse(line))
 
 
+def check_show(page):
+    """The places come from last to first, and the winner's only after a game of the top two."""
+    places, game = page.locator("#places li:visible .team > bdi"), page.locator("#game")
+    expect(page.locator("#opening")).to_contain_text("A clicker")
+    expect(places).to_have_count(0)
+    page.keyboard.press("PageDown")
+    expect(places).to_have_count(2)
+    assert page.evaluate("Boolean(document.fullscreenElement)")
+    page.keyboard.press("PageDown")
+    expect(page.locator("#between")).to_have_text(re.compile("^(GOOD|POOR) against (GOOD|POOR)$"))
+    expect(page.locator("#caption")).to_contain_text(
+        re.compile("beats|takes")
+    )  # It plays by itself.
+    expect(page.locator("#legend")).to_contain_text("%")
+    page.keyboard.press("PageDown")
+    expect(page.locator("#caption")).to_contain_text("is the fool")
+    for part in ("#between", "#felt", "#chances", "#caption"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    for key, first in [("PageDown", "POOR"), ("PageDown", "GOOD"), ("PageUp", "POOR")]:
+        page.keyboard.press(key)
+        expect(places.first).to_have_text(first)
+    page.reload()
+    expect(places).to_have_count(3)
+    expect(game).to_be_hidden()
+
+
 def test_a_final_is_revealed_from_last_to_first_on_its_site_and_in_its_archive(
     open_page, tmp_path, sandbox
 ):
@@ -98,6 +124,9 @@ def test_a_final_is_revealed_from_last_to_first_on_its_site_and_in_its_archive(
             (arena.site, "/final"),
             ((tmp_path / "out/site").as_uri(), "/index.html"),
         ]:
+            page = open_page(folder, home)
+            page.get_by_role("link", name="Show on a projector").click()
+            check_show(page)
             page = open_page(folder, f"{home}#reveal")
             page.set_viewport_size({"width": 360, "height": 700})
             shown = page.locator("#places a:visible")

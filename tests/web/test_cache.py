@@ -146,7 +146,7 @@ def test_a_browser_keeps_a_public_page_until_it_changes(ladder):
     again = get("/matches/1", kept)
     assert (again.status_code, again.content) == (304, b"")
     ladder.void(match.id, "a test")
-    assert "not rated: a test" in get("/matches/1", kept).text
+    assert "not rated: A test" in get("/matches/1", kept).text
 
 
 def test_a_browser_keeps_scripts_briefly_and_private_pages_never(ladder):

@@ -1,6 +1,7 @@
 """An organiser's own site, and its deadline, on a real server."""
 
 import html
+import re
 import threading
 from contextlib import closing
 from datetime import UTC, datetime, timedelta, timezone
@@ -53,7 +54,10 @@ def test_the_deadline_closes_every_route_and_an_upload_in_time_still_counts(tmp_
         assert "1 Mar 2031, 23:59 UTC+01:00, with 2 days 3 hours left" in client.get("/").text
         about = client.get("/about").text
         assert ">Grüße</h1>" in about and "<script>x" not in about and "· &lt;Cup&gt;" in about
-        assert "ace@1</bdi></b>, as you chose" in post(client, "/me/change", choose="ace@1").text
+        chosen = post(client, "/me/change", choose="ace@1").text
+        assert "ace@1</bdi></b>, as you chose" in chosen and "You chose ace@1 for the" in chosen
+        text = post(client, "/me/upload", files={"file": ("notes.txt", b"My plan")})
+        assert text.status_code == 400 and "notes.txt is not a program" in text.text
         told = arena.durak("submit", sdk_bot(tmp_path / "ace.py", before=waits), token=token).stderr
         assert "The final still gets ace@1" in told
         assert (
@@ -112,6 +116,22 @@ def test_the_deadline_closes_every_route_and_an_upload_in_time_still_counts(tmp_
     assert len(late) == 9 and {change["actor"] for change in late} == {"Secret Name"}
     durak("backup", tmp_path / "backup", "--data", arena.data)
     assert (tmp_path / "backup/my page.md").is_file()
+
+
+def test_a_private_page_asks_to_sign_in_and_then_shows_itself(tmp_path):
+    arena = Arena(tmp_path, closes_at=CLOSES_AT, keep_free_mb=10**9, sandbox=False)
+    with arena.store() as store:
+        add_files(store, token := add_team(store, "Owls"), "owl", FIRST, qualified=False)
+    with arena, httpx.Client(base_url=arena.site, trust_env=False) as client:
+        page = client.get("/me/logs/owl@1?match=0")
+        back = re.search(r'name="back" value="(.*?)"', page.text)[1]
+        assert page.status_code == 403 and ">Sign in</button>" in page.text
+        assert f'value="{back}"' in post(client, "/me/sign-in", token="wrong", back=back).text
+        for asked, led in [("//example.org/me", "/me"), (back, "/me/logs/owl%401?match=0")]:
+            assert post(client, "/me/sign-in", token=token, back=asked).headers["location"] == led
+        assert "Logs of" in client.get(back).text
+        page = client.get("/me").text
+        assert "owl@1 becomes your entry" in page and "no entry" not in page
 
 
 def test_a_missing_page_stops_the_server_at_its_start(tmp_path):

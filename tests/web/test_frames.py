@@ -26,7 +26,7 @@ def drawn():
     sent = [frames_of(game, NAMES[: len(game.players)]) for game in GAMES]
     script = (STATIC / "table.js").read_text()
     script += "console.log(JSON.stringify(SENT.map((sent) => addFrames([], sent))))"
-    known = f"const SENT = {json.dumps(sent)}, matchMedia = () => null;"
+    known = f"const SENT = {json.dumps(sent)}, matchMedia = () => new EventTarget();"
     node = need_tool("node", "apt install nodejs")
     return json.loads(subprocess.check_output([node], input=(known + script).encode()))
 

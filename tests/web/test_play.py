@@ -7,7 +7,7 @@ from random import Random
 import psutil
 import pytest
 from guests import Guest, seeded
-from hosting import Arena
+from hosting import Arena, hidden_fields, told
 from support import is_running, sdk_bot, wait_for
 
 from durak_client import Turn
@@ -88,14 +88,14 @@ def enter(arena, tmp_path, name, when_alone, before=""):
 @pytest.mark.parametrize("bots", [["heuristic"], ["greedy", "random", "greedy"]])
 def test_no_byte_tells_a_card_before_the_seat_may_know_it(guest, bots):
     guest.sit(*bots)
-    seat, told = guest.news["seat"], []
+    seat, said = guest.news["seat"], []
     while True:
-        told.append((guest.moves_made, guest.heard[:]))
+        said.append((guest.moves_made, guest.heard[:]))
         guest.heard.clear()
         if guest.news["ending"]:
             break
-        guest.play(Random(len(told)).choice(guest.news["legal"]))
-        if len(told) == 3:
+        guest.play(Random(len(said)).choice(guest.news["legal"]))
+        if len(said) == 3:
             guest.reload()
     record = record_of(guest)
     record.verify()
@@ -107,8 +107,8 @@ def test_no_byte_tells_a_card_before_the_seat_may_know_it(guest, bots):
         shown = [view.lowest_trump.card] if view.lowest_trump else []
         known |= set(map(str, [*view.hand, *played, *shown, view.trump_card]))
         known_by_move.append(known.copy())
-    assert len(told) > 5 and len(known_by_move[told[3][0]]) < 30
-    for move, responses in told:
+    assert len(said) > 5 and len(known_by_move[said[3][0]]) < 30
+    for move, responses in said:
         sent = " ".join(f"{response.headers} {response.text}" for response in responses)
         sent = re.sub("<path [^>]*>", "", sent)  # In a path, "9C" is a curve.
         assert set() < set(CARD.findall(sent)) <= known_by_move[move]
@@ -135,7 +135,7 @@ def test_a_game_is_its_browsers_alone_until_it_is_over(arena, guest):
     assert guest.client.post(f"{guest.path}/give-up?seen=0", data={"csrf": "x"}).status_code == 403
 
     assert guest.give_up().news["ending"] == "You gave up"
-    assert other.client.get(f"{guest.path}/replay").status_code == 200
+    assert "visitor forfeits (gave up)" in other.client.get(guest.path, follow_redirects=True).text
     record = record_of(guest)
     assert [record.players[seat] for seat in record.outcome.losers] == ["visitor"]
     assert not [match for match in arena.matches() if match.games == 1]
@@ -164,13 +164,16 @@ def test_a_refused_move_names_its_rule_and_changes_nothing(guest):
 def test_a_form_or_a_move_sent_twice_acts_once(guest):
     path = guest.sit("greedy").path
     assert guest.sit("Greedy").path == path
-    seen = len(guest.frames)
-    frames = guest.play(guest.news["legal"][0]).frames
-    guest.send("move", seen, move=guest.news["legal"][0])
+    seen, (first, other, *_) = len(guest.frames), guest.news["legal"]
+    frames = guest.play(first).frames
+    assert not guest.send("move", seen, move=first).json()["refused"]
+    assert "went on in another tab" in guest.send("move", seen, move=other).json()["refused"]
     assert guest.reload().frames == frames
     assert f'href="{path}">Resume' in guest.client.get("/play").text
 
-    assert guest.sit("greedy").path != path
+    refusal = guest.ask_for("greedy")  # This is what Rematch in an old tab sends.
+    assert "would end your game under way" in told(refusal) and not guest.reload().news["ending"]
+    assert guest.sit("greedy", may_end=hidden_fields(refusal)["may_end"]).path != path
     assert guest.client.get(f"{path}/news").json()["ending"] == "You left this game for another"
 
 
@@ -192,15 +195,47 @@ def test_a_ladder_bot_is_sandboxed_and_only_the_cause_of_its_fault_shows(arena, 
     mine = tmp_path / "outside"
     mine.touch()
     enter(arena, tmp_path, "frail", f"assert os.path.exists({str(mine)!r}), 'a private reason'")
-    assert guest.sit("frail").play_out().news["ending"] == "frail@1 forfeits (resigned)"
+    assert guest.sit("frail").play_out().news["ending"] == "frail@1 forfeits (hit an error)"
     for path in ("/replay", "/record"):
         guest.client.get(guest.path + path)
+    assert "forfeits (hit an error)" in guest.heard[-2].text
     assert not [response for response in guest.heard if "private reason" in response.text]
 
 
 def test_a_bot_has_its_usual_clock(arena, guest, tmp_path):
     enter(arena, tmp_path, "sleepy", "time.sleep(600)")
     assert guest.sit("sleepy").play_out().news["ending"] == "sleepy@1 forfeits (timeout)"
+
+
+def test_giving_up_does_not_wait_for_a_bot_that_hangs(tmp_path, sandbox):
+    with Arena(tmp_path, provisional_games=0, bank_ms=600_000).without_search() as arena:
+        enter(arena, tmp_path, "stuck", "time.sleep(600)")
+        guest = Guest(arena).sit("stuck")
+        while guest.news["legal"]:
+            guest.news = guest.send("move", move=guest.news["legal"][0]).json()
+            guest.frames += guest.news["frames"]
+        assert guest.give_up().news["ending"] == "You gave up"
+        record_of(guest).verify()
+        assert len(record_of(guest).moves) == guest.moves_made
+        wait_for(lambda: not referees(arena))
+
+
+def test_a_restart_keeps_a_finished_game_and_explains_an_unfinished_one(tmp_path, sandbox):
+    arena = Arena(tmp_path, **NO_MATCHES)
+    with arena:
+        done, busy = Guest(arena).sit("greedy").play_out(), Guest(arena).sit("random", "heuristic")
+        record = record_of(done)
+        arena.process.kill()
+    with arena:
+        done.client.base_url = busy.client.base_url = arena.site
+        assert record_of(done) == record
+        assert busy.client.get(done.path).headers["location"] == f"{done.path}/replay"
+        assert "Anybody with this link" in busy.client.get(f"{done.path}/replay").text
+        assert "The arena was restarted" in busy.play(busy.news["legal"][0]).news["ending"]
+        lobby = busy.client.get(busy.path)
+        assert "The arena was restarted" in told(lobby)
+        assert re.findall(r'value="(\w+)" selected', lobby.text) == ["random", "heuristic"]
+        assert "kept for up to 30 days" in busy.client.get("/play/unknown").text
 
 
 def after_two_bouts(arena, guest, name):
@@ -236,7 +271,9 @@ def test_games_are_capped_and_none_outlives_its_server(tmp_path, sandbox):
         assert refusal.status_code == 429 and "Your network has as many games" in refusal.text
         Guest(arena, "192.0.2.1").sit("greedy")
         assert "All tables are taken" in Guest(arena, "192.0.2.2").ask_for("greedy").text
-        first.sit("random")  # This replaces the visitor's own game.
+        first.sit(
+            "random", may_end=first.path.rpartition("/")[2]
+        )  # This replaces the visitor's own game.
         assert len(referees(arena)) == 2
 
         wait_for(lambda: all(referee.children() for referee in referees(arena)))
@@ -249,7 +286,10 @@ def test_an_abandoned_game_ends_and_frees_its_table(tmp_path, sandbox):
     with Arena(tmp_path, play_games=1, play_idle_seconds=1, **NO_MATCHES) as arena:
         away = Guest(arena).sit("greedy")
         wait_for(lambda: not referees(arena))
-        assert "you had not moved for a while" in away.reload().news["ending"]
+        wait_for(lambda: away.reload().news["ending"])
+        assert away.news["ending"] == "You lost on time, with no move in 1 second"
+        assert record_of(away).cause == "timeout: no move in 1 second"
+        assert "You have 1 second for each move" in away.client.get("/play").text
         wait_for(lambda: Guest(arena).ask_for("greedy").status_code == 303)
 
 

@@ -1,6 +1,8 @@
 """A friendly in a real Chromium."""
 
 import re
+import socket
+from datetime import datetime, timedelta
 
 import pytest
 from guests import seeded
@@ -11,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 # At two seats the visitor leads, with 6S 7H 7S 9S QH KS against 8C 8D 9H TD JH AH. Spades trump.
 SEED = "pair-2"
-PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
+PHONE = {"has_touch": True, "is_mobile": True}
 COUNTS_FLIGHTS = """() => {
   const animate = Element.prototype.animate;
   window.flights = [];
@@ -20,12 +22,19 @@ COUNTS_FLIGHTS = """() => {
     return animate.call(this, frames, options);
   };
 }"""
-SKIPS_PAUSES = "() => { const wait = setTimeout; window.setTimeout = (then) => wait(then); }"
+SKIPS_PAUSES = "() => { const wait = setTimeout; window.setTimeout = (then) => wait(then, 10); }"
+# With this, each reading of the table's clock is 200 s later than the one before.
+LATE = (
+    "import itertools; from durak_ladder.web.play import friendly; "
+    "friendly.monotonic = itertools.count(0, 200).__next__"
+)
 
 
 @pytest.fixture(scope="module")
 def arena(tmp_path_factory, sandbox):
-    arena = Arena(tmp_path_factory.mktemp("play"), keep_free_mb=10**9)
+    arena = Arena(
+        tmp_path_factory.mktemp("play"), keep_free_mb=10**9, play_games=30, play_games_each=30
+    )
     arena.prelude = seeded(SEED)
     with arena:
         yield arena
@@ -58,7 +67,9 @@ def test_a_whole_game_by_mouse_and_keys_with_a_reload_a_replay_and_a_rematch(ope
     page.get_by_role("button", name="Pass").click(force=True)
     expect(page.locator("#prompt")).to_contain_text("You have the lead, and a lead is one or more")
 
-    for name in ("7 of hearts", "7 of spades", "Lead 2 cards"):
+    page.get_by_role("button", name="7 of hearts").click()
+    expect(page.locator("#prompt")).to_contain_text(re.compile("Press Lead to play 7♥"))
+    for name in ("7 of spades", "Lead 2 cards"):
         page.get_by_role("button", name=name).click()
     expect(page.locator("#moves")).to_contain_text(re.compile("You lead 7♥. 7♠"))
     assert {"7H", "7S"} <= set(page.evaluate("flights"))
@@ -94,11 +105,13 @@ def test_a_whole_game_by_mouse_and_keys_with_a_reload_a_replay_and_a_rematch(ope
     assert page.url != first
 
 
-def test_four_seats_fit_a_phone_and_nothing_flies_for_who_prefers_that(open_page, arena):
-    page = deal(open_page, arena, "greedy", "greedy", "heuristic", reduced_motion="reduce", **PHONE)
+@pytest.mark.parametrize(("width", "height"), [(360, 640), (640, 360)])
+def test_four_seats_fit_a_phone_and_nothing_flies_if_so_preferred(open_page, arena, width, height):
+    phone = PHONE | {"viewport": {"width": width, "height": height}, "reduced_motion": "reduce"}
+    page = deal(open_page, arena, "greedy", "greedy", "heuristic", **phone)
     for part in ("#felt", "#prompt", "#during"):
         expect(page.locator(part)).to_be_in_viewport(ratio=1)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
     told = page.locator("#moves li").count()
     page.locator(".choices [aria-disabled=false]").tap()
     expect(page.locator("#moves li").nth(told)).to_contain_text("You")
@@ -121,10 +134,75 @@ def test_the_house_bots_are_levels_and_a_hint_names_the_champions_move(open_page
         wait_for_turn(page)
 
 
-def test_a_move_outlasts_a_lost_connection(open_page, arena):
+@pytest.mark.parametrize("then", ["abort", "hang"])
+def test_a_move_outlasts_a_lost_answer(open_page, arena, then):
     page = deal(open_page, arena, "greedy", allow=["ERR_"])
-    page.route("**/move?*", lambda route: (route.fetch(), route.abort()), times=1)
+    page.route(
+        "**/move?*", lambda route: (route.fetch(), then == "abort" and route.abort()), times=1
+    )
     page.get_by_role("button", name="queen of hearts").click()
     expect(page.locator("#prompt")).to_contain_text("does not answer")
     wait_for_turn(page)
     assert cards(page, "#bout") == ["QH", "AH"]
+
+
+def after_a_move(open_page, arena):
+    """Returns a table whose clock stands still, with the first card led and beaten."""
+    page = deal(open_page, arena, "greedy")
+    page.clock.install()
+    page.reload()
+    wait_for_turn(page)
+    page.clock.pause_at(datetime.now() + timedelta(minutes=1))
+    page.get_by_role("button", name="queen of hearts").click()
+    expect(page.locator("#prompt")).to_contain_text("pass")
+    return page
+
+
+def test_the_second_click_of_a_double_click_does_nothing_and_a_bouts_end_stays(open_page, arena):
+    page = after_a_move(open_page, arena)
+    page.clock.run_for(500)
+    page.get_by_role("button", name="Pass").click(force=True)
+    page.clock.run_for(200)
+    expect(page.get_by_role("button", name="Pass")).to_be_enabled()
+    assert cards(page, "#bout") == ["QH", "AH"]
+
+    page.get_by_role("button", name="Pass").click()
+    expect(page.locator("#caption")).to_contain_text("beats off the attack")
+    page.clock.run_for(800)
+    expect(page.locator("#caption")).to_contain_text("beats off the attack")
+    page.clock.resume()
+    expect(page.locator("#caption")).to_contain_text("greedy leads")
+
+
+def test_a_double_click_leads_one_of_a_pair_and_a_second_tab_follows(open_page, arena):
+    page = deal(open_page, arena, "greedy")
+    tab = page.context.new_page()
+    tab.goto(page.url)
+    wait_for_turn(tab)
+    expect(tab.locator(".known")).to_be_hidden()
+    page.get_by_role("button", name="7 of spades").evaluate("card => (card.click(), card.click())")
+    expect(tab.locator("#caption")).to_have_text("greedy takes")
+    wait_for_turn(tab)
+    tab.get_by_role("button", name="Pass").click()
+    expect(page.locator("#rivals [data-card='7S']")).to_be_visible()
+    expect(page.locator(".known")).to_contain_text("everybody saw it take")
+    expect(page.locator(".known")).to_be_visible()
+
+
+def test_an_idle_visitor_is_warned_and_a_restart_offers_a_rematch(open_page, tmp_path, sandbox):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    arena = Arena(tmp_path, "--web-port", port, keep_free_mb=10**9, play_idle_seconds=600)
+    arena.prelude = f"{seeded(SEED)}; {LATE}"
+    with arena:
+        page = deal(open_page, arena, "heuristic", allow=["ERR_"])
+        expect(page.get_by_role("alert")).to_contain_text("Move soon, or you lose on time")
+        expect(page).to_have_title(re.compile(r"Move within \d+ s"))
+        arena.process.kill()
+    with arena:
+        expect(page.locator("#prompt")).to_contain_text("The arena was restarted")
+        expect(page.get_by_role("alert")).to_be_hidden()
+        page.get_by_role("button", name="Rematch").click()
+        expect(page.locator("#prompt")).to_contain_text("Lead a card")
+        expect(page.locator("#rivals .name")).to_have_text("heuristic")
+        page.close()

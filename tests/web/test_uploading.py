@@ -54,7 +54,7 @@ def test_a_second_user_has_a_bot_of_the_same_file_name(arena, author, tmp_path):
     author("ann", bot=[FIRST])
     bob, cy = author("bob"), author("cy")
     assert "The name bot is taken, so this bot is called bot-bob." in told(upload(bob, FIRST))
-    assert told(upload(bob, LAST)).startswith("Uploaded bot-bob@2. It ")
+    assert told(upload(bob, LAST)).startswith("Uploaded bot-bob@2.")
     refusal = upload(bob, FIRST, name="bot", bot="")
     assert told(refusal) == "Nothing was uploaded — the name bot is taken: choose another."
     assert 'name="name" value="bot"' in refusal.text and selected(refusal) == [""]

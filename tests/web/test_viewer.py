@@ -64,11 +64,34 @@ def test_the_keys_step_and_play_wherever_the_focus_is(open_page, arena):
         page.keyboard.press("ArrowLeft")
         assert page.locator("#rivals .face-down").count() >= 5
         assert [page.input_value(menu) for menu in ("#eyes", "#speed")] == ["0", "800"]
-        for is_playing in ("true", "false"):
-            page.keyboard.press("Space")
-            expect(page.locator("#play")).to_have_attribute("aria-pressed", is_playing)
-        assert int(page.input_value("#scrub")) < 20
-        page.keyboard.press("Home")
+    page.focus("#scrub")
+    for is_playing in ("true", "false"):
+        page.keyboard.press("Space")
+        expect(page.locator("#play")).to_have_attribute("aria-pressed", is_playing)
+
+
+def test_space_presses_a_button_and_the_skip_link_keeps_the_address(open_page, arena):
+    page = open_page(arena.site, "/matches/1/games/1#move=3&seat=1")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator("main")).to_be_focused()
+    assert page.url.endswith("#move=3&seat=1")
+    page.focus("#first")
+    page.keyboard.press("Space")
+    expect(page.locator("#counter")).to_contain_text("Move 0 of")
+    expect(page.locator("#play")).to_have_attribute("aria-pressed", "false")
+
+
+@pytest.mark.parametrize(("width", "height"), [(360, 640), (640, 360)])
+def test_a_phone_shows_the_table_the_seats_and_a_mistake_together(open_page, arena, width, height):
+    page = open_page(arena.site, "/matches/1/games/2", viewport={"width": width, "height": height})
+    page.get_by_role("button", name="Next mistake").click()
+    page.evaluate("byId('felt').scrollIntoView()")
+    for part in ("#felt", "#eyes", "#verdict"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+    assert page.locator("#verdict").evaluate(
+        "words => words.scrollHeight <= words.clientHeight + 1"
+    )
 
 
 @pytest.mark.parametrize("width", [360, 1280])
@@ -126,6 +149,7 @@ def test_a_replay_marks_the_mistakes_of_durak_analyse(open_page, arena, tmp_path
     page, file = open_page(arena.site, "/matches/1/games/2"), tmp_path / "games.jsonl"
     file.write_text(page.request.get(f"{arena.site}/api/matches/1/records").text())
     mistakes = durak_json("analyse", file, "--game", 2)["mistakes"]
+    players = Record.parse(file.read_text().splitlines()[1]).players
     expect(page.locator("#moves .mistake .number")).to_have_text([str(m["move"]) for m in mistakes])
     expect(page.locator("#chances path")).to_have_count(2)
     expect(page.locator("#chances circle")).to_have_count(len(mistakes))
@@ -133,9 +157,8 @@ def test_a_replay_marks_the_mistakes_of_durak_analyse(open_page, arena, tmp_path
     for mistake in mistakes:
         page.get_by_role("button", name="Next mistake").click()
         expect(page.locator("#counter")).to_contain_text(f"Move {mistake['move']} of")
-        expect(page.locator("#verdict")).to_contain_text(
-            "proven" if mistake["proven"] else "likely"
-        )
+        kind, who = "proven" if mistake["proven"] else "likely", players[mistake["seat"]]
+        expect(page.locator("#verdict")).to_contain_text(f"A {kind} mistake by {who}:")
         marked = page.locator(".card.better").evaluate_all("c => c.map(card => card.dataset.card)")
         cards = set(mistake["better"].split()) - {"take", "pass", *mistake["played"].split()}
         assert set(marked) == cards

@@ -98,10 +98,14 @@ def refuse_by_name(name: str, path: Path) -> None:
 
 
 def require_runnable(name: str, path: Path) -> None:
-    """Refuses a bot of one file, called `name`, if no machine of an arena could run it."""
+    """Refuses a bot of one file, called `name`, unless it is a script or a binary for this system.
+
+    A Linux binary's processor is judged where it is to run, which may be another machine.
+    """
     refuse_by_name(name, path)
-    if Path(name).suffix.lower() not in RUNTIMES and not is_program(path):
-        _check_binary(name, _head(path))
+    head = _head(path)
+    if Path(name).suffix.lower() not in RUNTIMES and not head.startswith((b"#!", b"\x7fELF")):
+        _check_binary(name, head)
 
 
 def this_processor() -> str:

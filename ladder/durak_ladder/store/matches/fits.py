@@ -132,7 +132,8 @@ def points_with_voided_games(db: sa.Connection) -> list[ChartPoint]:
 def sums_in_order(db: sa.Connection, seats: int) -> list[tuple[int, bytes]]:
     """Returns the id and the sums of each rated match of a board, in the order of their ends."""
     rated = sa.select(matches.c.id, matches.c.sums).filter_by(state=MatchState.FINISHED)
-    return list(db.execute(rated.filter_by(seats=seats).order_by(*BY_END)).tuples())
+    found = db.execute(rated.filter_by(seats=seats).order_by(*BY_END))
+    return [(row.id, row.sums) for row in found]
 
 
 def fitted(db: sa.Connection) -> int:
