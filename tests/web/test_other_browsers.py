@@ -51,6 +51,10 @@ class Page:
     def find(self, selector):
         return wait_for(lambda: self.driver.find_elements("css selector", selector))
 
+    def width(self, selector):
+        script = "return arguments[0].getBoundingClientRect().width"
+        return self.driver.execute_script(script, self.find(selector)[0])
+
     def click(self, selector):
         ActionChains(self.driver).click(self.find(selector)[0]).perform()
 
@@ -105,10 +109,10 @@ def test_a_replay_a_report_and_a_show_work_from_files(page, files):
     page.click("#forward")
     page.press(Keys.SPACE)
     page.reads("#counter", "Move 2 of")
-    assert page.find("#play[aria-pressed=false]") and page.find("#bout .card")[0].size["width"] > 40
+    assert page.find("#play[aria-pressed=false]") and page.width("#bout .card") > 40
 
     page.open((files / "cup/report.html").as_uri())
-    assert page.find(".matrix .self")[0].size["height"] > 20
+    assert page.width(".matrix .self") > 30
     before = page.find("body")[0].value_of_css_property("background-color")
     page.click("#theme")
     assert page.find("body")[0].value_of_css_property("background-color") != before
