@@ -119,7 +119,10 @@ def test_a_final_is_revealed_from_last_to_first_on_its_site_and_in_its_archive(
         ["export", tmp_path / "out"],
     ):
         durak("final", *words, "--data", arena.data)
+    arena.prelude = "from durak_ladder.web.public import replays; replays.POLL_SECONDS = 0"
     with arena:
+        early = open_page(arena.site, "/final/show#1")  # It has to wait for the picks.
+        expect(early.locator("#places li:visible")).to_have_count(2)
         for folder, home in [
             (arena.site, "/final"),
             ((tmp_path / "out/site").as_uri(), "/index.html"),

@@ -8,7 +8,7 @@ import psutil
 import pytest
 from guests import Guest, seeded
 from hosting import Arena, hidden_fields, told
-from support import is_running, sdk_bot, wait_for
+from support import durak, is_running, sdk_bot, wait_for
 
 from durak_client import Turn
 from durak_client.house import champion
@@ -200,6 +200,9 @@ def test_a_ladder_bot_is_sandboxed_and_only_the_cause_of_its_fault_shows(arena, 
         guest.client.get(guest.path + path)
     assert "forfeits (hit an error)" in guest.heard[-2].text
     assert not [response for response in guest.heard if "private reason" in response.text]
+    durak("remove", "frail", "--data", arena.data)
+    assert guest.client.get(f"{guest.path}/replay").status_code == 404
+    del guest.path  # There is no game left to give up.
 
 
 def test_a_bot_has_its_usual_clock(arena, guest, tmp_path):

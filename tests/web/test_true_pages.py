@@ -76,10 +76,18 @@ def test_a_chart_after_a_void_is_that_of_a_ladder_without_the_match(
     assert chart(ladder, "ace") == {n: pytest.approx(at, abs=0.01) for n, at in expected.items()}
     assert "void" not in visitor(ladder)("/matches/1/games/1").text
 
-    monkeypatch.setattr(redrawing, "MOST_FITS", 2)
+    monkeypatch.setattr(redrawing, "MOST_POINTS", 2)
     ladder.void(1, "another")
     assert list(chart(ladder, "ace")) == [12, 36]
     assert chart(ladder, "ace")[36][0] == pytest.approx(board(ladder)["ace"].elo, abs=0.01)
+
+
+def test_a_busy_rival_does_not_thin_a_short_chart(ladder, monkeypatch):
+    monkeypatch.setattr(redrawing, "MOST_POINTS", 3)
+    for pair in [("ace", "bee"), *[("bee", "greedy")] * 3, *[("ace", "greedy")] * 12]:
+        play(ladder, *pair, games=2)
+    ladder.void(1, "a test")
+    assert list(chart(ladder, "bee")) == [2, 4, 6]
 
 
 def test_matches_that_are_fitted_together_give_one_point(ladder):
@@ -115,7 +123,7 @@ def test_links_to_the_final_follow_its_publication_and_invitations_the_deadline(
     assert 'href="/api/final"' in get("/api/").text
 
 
-def test_a_visitors_game_is_kept_within_the_limits_and_goes_with_its_bot(ladder, monkeypatch):
+def test_a_visitors_game_is_kept_within_the_limits(ladder, monkeypatch):
     def kept():
         with ladder.store.read() as db:
             return [key for key in "abcde" if friendlies.find(db, key)]
@@ -129,5 +137,4 @@ def test_a_visitors_game_is_kept_within_the_limits_and_goes_with_its_bot(ladder,
     monkeypatch.setattr(friendlies, "MOST_KEPT", 3)
     with ladder.store.write() as db:
         friendlies.keep(db, StoredFriendly("e", now(), ["greedy"]))
-    ladder.remove("Bee")
-    assert kept() == ["c", "e"]
+    assert kept() == ["c", "d", "e"]

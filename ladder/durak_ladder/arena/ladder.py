@@ -25,7 +25,7 @@ from durak_ladder.store.bots.versions import BotVersion, label_of
 from durak_ladder.store.db import schema
 from durak_ladder.store.db.database import Store, host_errors
 from durak_ladder.store.disk import size_of
-from durak_ladder.store.matches import challenges, fits, friendlies, read_matches, write_matches
+from durak_ladder.store.matches import challenges, fits, read_matches, write_matches
 from durak_ladder.store.matches.challenges import Challenge
 from durak_ladder.store.matches.write_matches import Fixture
 from durak_ladder.store.people import history, users
@@ -268,7 +268,6 @@ class Ladder:
             versions.remove(db, version.bot_id)
             history.note(db, ORGANISER, Action.REMOVED, version.name, version.owner_id)
             count = write_matches.void_all_of(db, version.bot_id, "one of its bots was removed")
-            friendlies.forget_those_of(db, version.name)
         self.delete_files_of(removed)
         self._refit_with_charts()
         return count

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from durak_ladder.arena.boards.board import Board, Ledger
 from durak_ladder.store.matches.fits import BoardListing, ChartPoint, RatingRow
 
-MOST_FITS = 40
-"""Each point needs a fit of the whole board, so a longer stretch of a chart gets fewer points."""
+# Each point needs a fit of the whole board, so a long stretch of a chart gets fewer points.
+MOST_POINTS = 60
+MOST_FITS = 400
 
 
 def refitted(
@@ -21,8 +22,12 @@ def refitted(
     of_match = defaultdict(list)
     for point in points:
         of_match[point.match_id].append(point)
-    ends = [count for count, (match_id, _) in enumerate(played, 1) if match_id in of_match]
-    ends = sorted(ends[:: -math.ceil(len(ends) / MOST_FITS) or 1])
+    ends_of = defaultdict(list)
+    for count, (match_id, _) in enumerate(played, 1):
+        for point in of_match.get(match_id, ()):
+            ends_of[point.version_id].append(count)
+    wanted = {end for ends in ends_of.values() for end in _thinned(ends, MOST_POINTS)}
+    ends = _thinned(sorted(wanted), MOST_FITS)
     found: dict[ChartPoint, RatingRow | None] = dict.fromkeys(points)
     ledger, board = Ledger(points[0].seats), None
     ledger.start_afresh(listing.fresh_after)
@@ -33,3 +38,8 @@ def refitted(
         latest = {point.version_id: point for match_id in added for point in of_match[match_id]}
         found |= {point: rows[version_id] for version_id, point in latest.items()}
     return found
+
+
+def _thinned(ends: list[int], most: int) -> list[int]:
+    """Returns evenly spaced items, with the last among them."""
+    return sorted(ends[:: -math.ceil(len(ends) / most) or 1])

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from durak_ladder.names import name_key, split_version
 from durak_ladder.store.db import rows
-from durak_ladder.store.db.schema import friendlies, now
+from durak_ladder.store.db.schema import bots, friendlies, now
 
 KEPT_FOR = timedelta(days=30)
 MOST_KEPT = 20_000
@@ -37,11 +37,9 @@ def find(db: sa.Connection, key: str) -> StoredFriendly | None:
     return rows.first(db, StoredFriendly, kept.filter_by(key=key))
 
 
-def forget_those_of(db: sa.Connection, bot: str) -> None:
-    """Deletes the games of a removed bot, as its name must not be shown any more."""
-    for key, rivals in db.execute(sa.select(friendlies.c.key, friendlies.c.rivals)).all():
-        if any(name_key(split_version(rival)[0]) == name_key(bot) for rival in rivals):
-            db.execute(friendlies.delete().filter_by(key=key))
+def has_removed_rival(db: sa.Connection, game: StoredFriendly) -> bool:
+    keys = [name_key(split_version(rival)[0]) for rival in game.rivals]
+    return any(db.scalars(sa.select(bots.c.removed).where(bots.c.key.in_(keys))))
 
 
 def _is_recent() -> sa.ColumnElement[bool]:

@@ -63,9 +63,9 @@ class Lobby:
         return self._games.get(key)
 
     async def state_of(self, key: str) -> StoredFriendly:
-        if game := self._games.get(key):
+        if (game := self._games.get(key)) and not game.state.ending:
             return game.state
-        if key.isalnum() and (stored := await asyncio.to_thread(self._read, key)):
+        if key.isalnum() and (stored := await asyncio.to_thread(self._read, key, game)):
             return stored._replace(ending=stored.ending or RESTARTED)
         raise NotFoundError(
             f"there is no such game, as games are kept for up to {KEPT_FOR.days} days: "
@@ -105,9 +105,11 @@ class Lobby:
         except HostError as error:
             log.warning("A game at /play is not stored: %s", error)
 
-    def _read(self, key: str) -> StoredFriendly | None:
+    def _read(self, key: str, game: Friendly | None) -> StoredFriendly | None:
+        """Returns a game that is over, unless it would show the name of a removed bot."""
         with self._store.read() as db:
-            return friendlies.find(db, key)
+            found = game.state if game else friendlies.find(db, key)
+            return None if found and friendlies.has_removed_rival(db, found) else found
 
     def _running(self, browser: str | None = None) -> list[Friendly]:
         games = self._games.values()
