@@ -76,7 +76,7 @@ def test_a_chart_after_a_void_is_that_of_a_ladder_without_the_match(
     assert chart(ladder, "ace") == {n: pytest.approx(at, abs=0.01) for n, at in expected.items()}
     assert "void" not in visitor(ladder)("/matches/1/games/1").text
 
-    monkeypatch.setattr(redrawing, "MOST_POINTS", 2)
+    monkeypatch.setattr(redrawing, "MOST_FITS", 2)
     ladder.void(1, "another")
     assert list(chart(ladder, "ace")) == [12, 36]
     assert chart(ladder, "ace")[36][0] == pytest.approx(board(ladder)["ace"].elo, abs=0.01)

@@ -16,6 +16,7 @@
     clearTimeout(timer);
     drawTable(game, frame, { losers: isPlaying() ? null : game.losers, before });
     drawChances(game, step, { hidesFuture: true });
+    byId("gap").classList.toggle("absent", byId("legend").textContent.endsWith("%"));
     byId("caption").replaceChildren(element("span", "", ...words(frame.text, game.players)));
     const wait = step === 0 ? OPENING_MS : frame.move < turn - SLOW_MOVES ? QUICK_MS : SLOW_MS;
     timer = isPlaying() ? setTimeout(() => drawGame(step + 1), wait) : null;
@@ -28,6 +29,7 @@
     history.replaceState(null, "", `#${at}`);
     byId("opening").hidden = at > 0;
     byId("places").hidden = !entries;
+    byId("banner").hidden = !entries;
     byId("game").hidden = !game;
     byId("leave").hidden = at < slides.length - 1;
     const out = slides.slice(0, at + 1).flatMap((slide) => slide.entries ?? []);
@@ -38,7 +40,10 @@
     if (!game) return;
     const names = contenders.flatMap((seat) => [" against ", element("bdi", "name", game.players[seat])]);
     byId("between").replaceChildren(...names.slice(1));
+    byId("ahead").textContent = byId("places").querySelector(`[data-entry="${slides[at + 1].entries[0]}"] .place`).textContent;
+    game.seat = contenders[0];
     drawGame(0);
+    for (const seat of document.querySelectorAll(".seat")) seat.classList.toggle("outsider", !contenders.includes(Number(seat.dataset.seat)));
   };
 
   // A browser may refuse, as a phone does, and the show then runs in its window.

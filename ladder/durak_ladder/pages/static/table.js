@@ -106,7 +106,7 @@ const drawTable = (() => {
     const count = element("span", "count", `${size} card${size === 1 ? "" : "s"}`);
     plate.replaceChildren(element("bdi", "name", game.players[seat]), count);
     const role = roleOf(frame, seat, losers);
-    if (role) plate.append(element("span", `role ${role}`, role));
+    if (role) plate.append(element("span", `role ${role}`, game.players[seat] === "You" ? role.replace(/s$/, "") : role));
     drawn.classList.toggle("to-move", seat === frame.to_move && !losers);
     drawn.dataset.seat = seat;
   };

@@ -44,7 +44,7 @@ def _require_published(site: TheSite, request: Request) -> PublishedFinal:
     with site.read() as db:
         amendments = finals.published_state(db, name)
     if amendments is None:
-        raise NotFoundError("no such final's results are published yet: come back later")
+        raise NotFoundError("no results are published at this address yet: come back later")
     return _read_final(site.ladder.store, name, amendments)
 
 
