@@ -2,8 +2,8 @@
 
 docs/performance.md has the main figures. Chromium plays `greedy`, on the server's own cores and
 without a graphics card. A reply is timed from the click to the first picture that has the bot's
-move in it. While the ladder rests, the 95th percentile is 41 ms. Further moves of bots, and any move
-after the end of a bout, are held back so that they can be read, and are not timed.
+move in it. While the ladder rests, the 95th percentile is 41 ms. Further moves of bots, and any
+move after the end of a bout, are held back so that they can be read, and are not timed.
 
 The busy ladder fills both cores, and seven other visitors each play three house bots, with a move
 every 2 s. Beside those games, the ladder finishes 114% as many matches in 30 s as it does before

@@ -152,7 +152,8 @@ def test_stalled_uploads_give_way_to_their_owners_next_and_cost_no_quota(arena, 
     with stalling() as requests, new_channel(arena) as channel:
         stream = requests(upload_header(9), pb.SubmitRequest(chunk=b"x"))
         first = submit(channel).future(stream, 30, bearer(token))
-        wait_for(lambda: any((arena.data / "incoming").iterdir()))
+        # It is the idlest upload only once the server has read its byte.
+        wait_for(lambda: any((arena.data / "incoming").glob("*/*")))
         stalled = [hold.web(head + body[:500]) for _ in range(4)]
         assert "a newer one took its place" in first.exception().details()
     stalled.append(hold.web(b"".join(form(browser, bot.read_bytes()))))

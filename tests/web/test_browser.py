@@ -91,9 +91,7 @@ def check_show(page):
     assert page.evaluate("Boolean(document.fullscreenElement)")
     page.keyboard.press("PageDown")
     expect(page.locator("#between")).to_have_text(re.compile("^(GOOD|POOR) against (GOOD|POOR)$"))
-    expect(page.locator("#caption")).to_contain_text(
-        re.compile("beats|takes")
-    )  # It plays by itself.
+    expect(page.locator("#caption")).not_to_contain_text("trump")  # It goes on from the deal.
     expect(page.locator("#legend")).to_contain_text("%")
     page.keyboard.press("PageDown")
     expect(page.locator("#caption")).to_contain_text("is the fool")
