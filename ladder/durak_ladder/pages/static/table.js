@@ -50,9 +50,12 @@ const addFrames = (frames, sent, ending) => {
   return frames;
 };
 
+// A notice above the table, such as that of a void match, stays in sight.
+const scrollToTable = () => (document.querySelector("main > .notice.bad") ?? byId("felt")).scrollIntoView();
+
 // A phone on its side has room for the table only without the page's header. Elsewhere, `wanted` must be in sight.
 const lowScreen = matchMedia("(orientation: landscape) and (max-height: 32rem)");
-const showStage = (wanted) => (lowScreen.matches ? byId("felt").scrollIntoView() : wanted?.scrollIntoView({ block: "nearest" }));
+const showStage = (wanted) => (lowScreen.matches ? scrollToTable() : wanted?.scrollIntoView({ block: "nearest" }));
 lowScreen.addEventListener("change", () => showStage());
 
 const moveLine = (frame, players, tag) => {

@@ -177,7 +177,7 @@
   followAddress();
   showStage();
   // A link to a move is about the table and the words under it, which fill a phone's screen.
-  if (location.hash.includes("move=") && matchMedia("(max-width: 36rem)").matches) byId("felt").scrollIntoView();
+  if (location.hash.includes("move=") && matchMedia("(max-width: 36rem)").matches) scrollToTable();
   commentary.fetchFor(state.game).then(() => {
     listMoves();
     markMoves();
