@@ -9,8 +9,10 @@ from contests import HEURISTIC, LAST, add_teams
 from guests import seeded
 from hosting import Arena
 from selenium import webdriver
+from selenium.common import WebDriverException
 from selenium.webdriver import ActionChains, Keys
-from support import EXAMPLES, durak, need_tool, wait_for
+from selenium.webdriver.support.wait import WebDriverWait
+from support import EXAMPLES, durak, need_tool
 
 pytestmark = pytest.mark.slow
 
@@ -43,13 +45,15 @@ def webkit(env):
 class Page:
     def __init__(self, driver):
         self.driver, self.open = driver, driver.get
+        # While the browser goes to another page, a command may fail or return None.
+        self.until = WebDriverWait(driver, 60, 0.05, [WebDriverException]).until
 
     def reads(self, selector, words):
-        script = "return document.querySelector(arguments[0])?.innerText ?? ''"
-        wait_for(lambda: words in self.driver.execute_script(script, selector))
+        script = "return document.querySelector(arguments[0])?.innerText"
+        self.until(lambda driver: words in (driver.execute_script(script, selector) or ""))
 
     def find(self, selector):
-        return wait_for(lambda: self.driver.find_elements("css selector", selector))
+        return self.until(lambda driver: driver.find_elements("css selector", selector))
 
     def width(self, selector):
         script = "return arguments[0].getBoundingClientRect().width"
