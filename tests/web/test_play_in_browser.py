@@ -5,6 +5,7 @@ import socket
 from datetime import datetime, timedelta
 
 import pytest
+from contests import GREEDY, add_files, add_team
 from guests import seeded
 from hosting import Arena
 from playwright.sync_api import expect
@@ -13,6 +14,7 @@ pytestmark = pytest.mark.slow
 
 # At two seats the visitor leads, with 6S 7H 7S 9S QH KS against 8C 8D 9H TD JH AH. Spades trump.
 SEED = "pair-2"
+LONG = "W" * 40
 PHONE = {"has_touch": True, "is_mobile": True}
 COUNTS_FLIGHTS = """() => {
   const animate = Element.prototype.animate;
@@ -35,6 +37,8 @@ def arena(tmp_path_factory, sandbox):
     arena = Arena(
         tmp_path_factory.mktemp("play"), keep_free_mb=10**9, play_games=30, play_games_each=30
     )
+    with arena.store() as store:
+        add_files(store, add_team(store, "Long"), LONG, GREEDY)
     arena.prelude = seeded(SEED)
     with arena:
         yield arena
@@ -108,7 +112,8 @@ def test_a_whole_game_by_mouse_and_keys_with_a_reload_a_replay_and_a_rematch(ope
 @pytest.mark.parametrize(("width", "height"), [(360, 640), (640, 360)])
 def test_four_seats_fit_a_phone_and_nothing_flies_if_so_preferred(open_page, arena, width, height):
     phone = PHONE | {"viewport": {"width": width, "height": height}, "reduced_motion": "reduce"}
-    page = deal(open_page, arena, "greedy", "greedy", "heuristic", **phone)
+    page = deal(open_page, arena, LONG, LONG, "heuristic", **phone)
+    expect(page.locator("#caption")).to_contain_text(LONG)
     for part in ("#felt", "#prompt", "#during"):
         expect(page.locator(part)).to_be_in_viewport(ratio=1)
     assert page.evaluate("document.documentElement.scrollWidth") <= width
