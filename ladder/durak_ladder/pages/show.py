@@ -39,8 +39,8 @@ class Show:
             if pick:
                 record, rivals = duels[pick["index"]]
                 game = viewer_data(1, record, {"chances": pick["chances"]})
-                pair = sorted([*record.outcome.losers, *rivals])
-                slides.append({"game": game, "turn": pick["turn"], "contenders": pair})
+                seats = sorted([*record.outcome.losers, *rivals])
+                slides.append({"game": game, "turn": pick["turn"], "contenders": seats})
             slides.append({"entries": [row.entry for row in group]})
         return slides
 
@@ -61,12 +61,10 @@ class Show:
             if len(met) < 2 or met.isdisjoint(row.entry for row in group):
                 continue
             for record in self._records_of(match.number):
-                seated, loser = (
-                    [entry_of[name] for name in record.players],
-                    record.outcome.losers[0],
-                )
-                if record.outcome.end is End.FOOL and seated[loser] in met:
-                    rivals = tuple(seated.index(entry) for entry in met - {seated[loser]})
+                seated = [entry_of[name] for name in record.players]
+                loser = seated[record.outcome.losers[0]]
+                if record.outcome.end is End.FOOL and loser in met:
+                    rivals = tuple(seated.index(entry) for entry in met - {loser})
                     yield Duel(replace(record, players=tuple(names[n] for n in seated)), rivals)
 
 

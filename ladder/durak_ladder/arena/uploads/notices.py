@@ -11,8 +11,8 @@ from durak_ladder.deadline import in_its_zone, zone_of
 from durak_ladder.errors import NotFoundError
 from durak_ladder.names import split_version
 from durak_ladder.store.bots import entry_choice
-from durak_ladder.store.bots.versions import DESCRIBED, BotVersion, label_of, versions_of
-from durak_ladder.store.db.schema import Status, bots, versions
+from durak_ladder.store.bots.versions import BotVersion, label_of, qualifying, versions_of
+from durak_ladder.store.db.schema import Status
 from durak_ladder.store.matches import finals
 from durak_ladder.store.people import history
 from durak_ladder.store.people.history import Action
@@ -56,9 +56,8 @@ def outlook(db: sa.Connection, bot: str, it: str = "") -> str:
 
 def outlook_of(db: sa.Connection, user: User) -> str:
     """Says what will become of all the owner's versions that are still qualifying."""
-    waiting = DESCRIBED.where(bots.c.owner_id == user.id, ~bots.c.removed)
-    found = db.execute(waiting.where(versions.c.status == Status.QUALIFYING))
-    return joined(*(outlook(db, name) for name in sorted({row.name for row in found})))
+    names = {version.name for version in qualifying(db) if version.owner_id == user.id}
+    return joined(*(outlook(db, name) for name in sorted(names)))
 
 
 def after_upload(version: BotVersion, replaced: str, taken: str, left_out: Sequence[str]) -> str:

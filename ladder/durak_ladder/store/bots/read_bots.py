@@ -274,6 +274,7 @@ def career(db: sa.Connection, version_id: int, seats: int) -> Career:
     games = 0
     for match in played:
         games += match.games
+        # A match has no point while its fit is to come, or if one fit took in a later match too.
         if match.elo is not None and match.margin is not None:
             history.append(RatingPoint(games, match.finished, match.elo, match.margin))
         if match.causes:

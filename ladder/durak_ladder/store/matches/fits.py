@@ -25,10 +25,9 @@ PAGE_ROWS = 5000
 _LISTED = sa.select(versions.c.id, versions.c.status).select_from(WITH_OWNERS).where(ON_THE_BOARDS)
 _CAME_BACK = sa.select(versions.c.id, versions.c.fresh_after).where(versions.c.fresh_after > 0)
 _MATCHES = sa.select(matches.c.id, matches.c.state, matches.c.seats, matches.c.sums)
-_RETRACTED = sa.select(sa.func.count()).where(
-    matches.c.state == MatchState.VOID, matches.c.sums.is_not(None)
-)
-_TO_REDRAW = matches.c.state == MatchState.VOID, matches.c.sums.is_not(None), ~matches.c.redrawn
+_WAS_RATED_AND_VOIDED = matches.c.state == MatchState.VOID, matches.c.sums.is_not(None)
+_RETRACTED = sa.select(sa.func.count()).where(*_WAS_RATED_AND_VOIDED)
+_TO_REDRAW = *_WAS_RATED_AND_VOIDED, ~matches.c.redrawn
 _RATING = ratings.c.seats == sa.bindparam("of_seats"), ratings.c.version_id == sa.bindparam("of")
 _ENTRY = entries.c.match_id == sa.bindparam("match"), entries.c.version_id == sa.bindparam("of")
 
@@ -63,6 +62,9 @@ class ChartPoint(NamedTuple):
     match_id: int
     seats: int
     version_id: int
+
+
+_POINTS = rows.select(ChartPoint, matches, entries).join_from(matches, entries)
 
 
 class MatchCursor(NamedTuple):
@@ -113,8 +115,7 @@ def finished_since(
 
 def unrated_entries(db: sa.Connection) -> list[ChartPoint]:
     """Returns the points of the matches that no stored fit includes yet, oldest first."""
-    waiting = rows.select(ChartPoint, matches, entries).join_from(matches, entries)
-    waiting = waiting.where(matches.c.id.in_(sa.select(unrated.c.match_id)))
+    waiting = _POINTS.where(matches.c.id.in_(sa.select(unrated.c.match_id)))
     return rows.fetch(db, ChartPoint, waiting.order_by(*BY_END))
 
 
@@ -123,8 +124,7 @@ def points_with_voided_games(db: sa.Connection) -> list[ChartPoint]:
     board = matches.c.seats, entries.c.version_id
     voids = sa.select(*board, sa.func.min(matches.c.finished).label("since"))
     first = voids.join_from(matches, entries).where(*_TO_REDRAW).group_by(*board).subquery()
-    points = rows.select(ChartPoint, matches, entries).join_from(matches, entries)
-    points = points.join(first, first.c.version_id == entries.c.version_id)
+    points = _POINTS.join(first, first.c.version_id == entries.c.version_id)
     is_later = matches.c.seats == first.c.seats, matches.c.finished >= first.c.since
     return rows.fetch(db, ChartPoint, points.where(*is_later))
 

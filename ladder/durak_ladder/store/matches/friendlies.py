@@ -23,6 +23,10 @@ class StoredFriendly(NamedTuple):
     record: str | None = None
     """A game that was called off has an ending, but no record."""
 
+    @property
+    def kept_until(self) -> datetime:
+        return self.started + KEPT_FOR
+
 
 def keep(db: sa.Connection, game: StoredFriendly) -> None:
     """Stores a game in its present state, and forgets the games that are past the limits."""

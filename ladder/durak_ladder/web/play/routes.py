@@ -17,7 +17,7 @@ from durak_ladder.errors import DeniedError, NotFoundError
 from durak_ladder.names import name_key, split_version
 from durak_ladder.pages.rendering import viewer_data
 from durak_ladder.store.bots import read_bots
-from durak_ladder.store.matches.friendlies import KEPT_FOR, StoredFriendly
+from durak_ladder.store.matches.friendlies import StoredFriendly
 from durak_ladder.web import forms
 from durak_ladder.web.play.friendly import Friendly, Visitor
 from durak_ladder.web.play.lobby import MOST_RIVALS, Lobby
@@ -123,10 +123,8 @@ async def start(site: TheSite, request: Request, form: forms.CheckedForm) -> Res
 @router.get("/{key}")
 async def table(site: TheSite, request: Request, state: State, game: OwnGame) -> Response:
     if game:
-        values = {"game": state, "news": _news(game, 0), "until": state.started + KEPT_FOR}
-        return await run_in_threadpool(
-            lambda: forms.private_page(request, "play/game.html", 200, **values)
-        )
+        page, so_far = "play/game.html", _news(game, 0)
+        return await run_in_threadpool(forms.private_page, request, page, game=state, news=so_far)
     if state.record:
         return RedirectResponse(f"/play/{state.key}/replay", 303)
     return await _lobby_page(site, request, state.rivals, f"That game is over: “{state.ending}.”")
@@ -195,8 +193,8 @@ def _ending(state: StoredFriendly) -> dict[str, object]:
 @router.get("/{key}/replay")
 def replay(site: TheSite, state: State, record: FinishedRecord) -> Response:
     shown = viewer_data(1, record, f"/play/{state.key}/analysis")
-    games, until = [shown | {"seat": record.players.index(VISITOR)}], state.started + KEPT_FOR
-    return HTMLResponse(site.render("play/replay.html", game=state, games=games, until=until))
+    games = [shown | {"seat": record.players.index(VISITOR)}]
+    return HTMLResponse(site.render("play/replay.html", game=state, games=games))
 
 
 @router.get("/{key}/analysis")

@@ -1,4 +1,4 @@
-"""Adds the games that visitors play, and notes which voids the rating charts allow for."""
+"""Adds the games that visitors play, and marks the void matches that are out of the charts."""
 
 import sqlalchemy as sa
 from alembic import op
